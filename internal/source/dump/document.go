@@ -1,0 +1,244 @@
+package dump
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// head is the little that must be known of a value to route it.
+type head struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Metadata   struct {
+		Name         string `json:"name"`
+		GenerateName string `json:"generateName"`
+		Continue     string `json:"continue"`
+	} `json:"metadata"`
+	Items   json.RawMessage `json:"items"`
+	Status  shortString     `json:"status"`
+	Message shortString     `json:"message"`
+}
+
+// shortString decodes a field that is a string in a Status and large elsewhere.
+type shortString string
+
+func (s *shortString) UnmarshalJSON(data []byte) error {
+	if data[0] != '"' {
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(s))
+}
+
+func (h head) gvk() schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(h.APIVersion, h.Kind)
+}
+
+// isList tells a list from an object whose kind happens to end in "List".
+func (h head) isList() bool { return strings.HasSuffix(h.Kind, "List") && h.Metadata.Name == "" }
+
+// readHead also checks the syntax of the whole value. Fields of the wrong type
+// are left empty, for the caller to miss.
+func readHead(data []byte, pos Position) (head, error) {
+	var h head
+	if bad, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &h)); ok {
+		pos.Line += bytes.Count(data[:max(bad.Offset-1, 0)], []byte("\n"))
+		return h, at(pos, fmt.Errorf("invalid JSON: %w", bad))
+	}
+	return h, nil
+}
+
+// document routes one top-level value. The items of a list arrive one by one,
+// and the rest of it at the end, because kubectl writes a list's kind last.
+type document struct {
+	*text
+	start Position
+	// typed is the kind of the items, if the list named it before them.
+	typed schema.GroupVersionKind
+	// waiting holds the items that have no kind until the list names it.
+	waiting spool
+	// hasItems is set once a list opens; objects counts its items that look like one.
+	hasItems bool
+	objects  int
+}
+
+func (t *text) newDocument() *document { return &document{text: t, start: t.here()} }
+
+// openItems takes what is known of the list before its items.
+func (d *document) openItems(before head) {
+	d.hasItems = true
+	d.typed = itemKind(before)
+}
+
+func itemKind(list head) schema.GroupVersionKind {
+	if !list.isList() || list.Kind == "List" || list.APIVersion == "" {
+		return schema.GroupVersionKind{}
+	}
+	return list.gvk().GroupVersion().WithKind(strings.TrimSuffix(list.Kind, "List"))
+}
+
+func (d *document) item(data []byte, line int) error {
+	pos := d.position(line)
+	h, err := readHead(data, pos)
+	if err != nil {
+		return err
+	}
+	switch {
+	case h.Kind != "" && h.APIVersion != "":
+		d.objects++
+		if h.isList() {
+			return (&document{text: d.text, start: pos}).finish(data)
+		}
+		return d.object(h.gvk(), h, data, pos)
+	case h.Metadata.Name == "" && h.APIVersion == "" && d.objects == 0 && d.typed.Empty():
+		return nil // Other JSON has "items" too.
+	case string(data) == "null":
+		return nil
+	}
+	d.objects++
+	if !d.typed.Empty() {
+		return d.object(d.typed, h, data, pos)
+	}
+	return d.setAside(data, line)
+}
+
+// finish takes the document without the items that were streamed.
+func (d *document) finish(data []byte) error {
+	defer d.waiting.close()
+	h, err := readHead(data, d.start)
+	switch {
+	case err != nil:
+		return err
+	case h.isList():
+		return d.finishList(h)
+	case h.Kind == "Table" && h.gvk().Group == "meta.k8s.io":
+		return at(d.start, errTable)
+	case h.Kind == "Status" && h.Status == "Failure":
+		return at(d.start, fmt.Errorf("the API server sent an error in place of objects; mend that and save them again: %s", h.Message))
+	case d.objects > 0 && h.Metadata.Name == "":
+		return at(d.lastLine(), fmt.Errorf("the list that starts on line %d ends without its kind: %w", d.start.Line, errCutShort))
+	case h.Kind != "" && h.APIVersion != "":
+		return d.object(h.gvk(), h, data, d.start)
+	case d.isFragment(h):
+		return at(d.start, errors.New("this object lacks its apiVersion or kind; if the file is truncated, save or copy it again"))
+	}
+	return nil
+}
+
+// isFragment tells a piece of an object from other YAML or JSON in a folder.
+func (d *document) isFragment(h head) bool {
+	amongObjects := d.named || d.found > d.foundBefore
+	return h.Metadata.Name != "" && (amongObjects || h.APIVersion != "" || h.Kind != "") ||
+		amongObjects && (h.APIVersion != "" || h.Kind != "") ||
+		d.hasItems && h.APIVersion != ""
+}
+
+// lastLine is the line on which the document ended.
+func (d *document) lastLine() Position { return d.position(max(d.start.Line, d.line-1)) }
+
+// finishSequence ends a bare array of objects, as `jq .items` prints.
+func (d *document) finishSequence() error {
+	return d.replay(schema.GroupVersionKind{})
+}
+
+func (d *document) finishList(list head) error {
+	d.found++
+	d.typed = itemKind(list)
+	// These items were not streamed: the list is nested, or in flow style.
+	if hasPrefix(list.Items, "[") {
+		var items []json.RawMessage
+		if err := json.Unmarshal(list.Items, &items); err != nil {
+			return at(d.start, err)
+		}
+		for _, item := range items {
+			if err := d.item(item, d.start.Line); err != nil {
+				return err
+			}
+		}
+	} else if len(list.Items) > 0 && string(list.Items) != "null" {
+		return at(d.start, errors.New("the items of this list are not a sequence"))
+	}
+	switch kind := d.typed.GroupKind(); {
+	case d.typed.Empty():
+	case list.Metadata.Continue == "":
+		d.summary.Listed[kind] = true
+	case d.wants(d.typed):
+		d.paged[kind] = d.start
+	}
+	return d.replay(d.typed)
+}
+
+func (d *document) object(gvk schema.GroupVersionKind, h head, data []byte, pos Position) error {
+	d.found++
+	switch {
+	case gvk.Empty():
+		return at(pos, errors.New("this item lacks its apiVersion or kind, and its list names none; save it with `kubectl get -o yaml`"))
+	case !d.wants(gvk):
+		d.summary.SkippedObjects++
+		return nil
+	case h.Metadata.Name == "" && h.Metadata.GenerateName == "":
+		return at(pos, fmt.Errorf("this %s has no name; if the file is truncated, save or copy it again", gvk.Kind))
+	}
+	d.summary.Objects++
+	return at(pos, d.visit(Object{GVK: gvk, JSON: data, Position: pos}))
+}
+
+// waitingItem precedes each item in the spool.
+type waitingItem struct{ Line, Size int64 }
+
+func (d *document) setAside(data []byte, line int) error {
+	if err := binary.Write(&d.waiting, binary.LittleEndian, waitingItem{int64(line), int64(len(data))}); err != nil {
+		return err
+	}
+	_, err := d.waiting.Write(data)
+	return err
+}
+
+// replay hands over the items that waited for their kind.
+func (d *document) replay(gvk schema.GroupVersionKind) error {
+	content, err := d.waiting.content()
+	if err != nil || content.Size() == 0 {
+		return err
+	}
+	in := bufio.NewReader(content)
+	var data []byte
+	for {
+		var item waitingItem
+		if err := binary.Read(in, binary.LittleEndian, &item); err != nil {
+			return ignoreEOF(err)
+		}
+		data = slices.Grow(data[:0], int(item.Size))[:item.Size]
+		if _, err := io.ReadFull(in, data); err != nil {
+			return err
+		}
+		pos := d.position(int(item.Line))
+		h, err := readHead(data, pos)
+		if err := cmp.Or(err, d.meter.cancelled()); err != nil {
+			return err
+		}
+		if err := d.object(gvk, h, data, pos); err != nil {
+			return err
+		}
+	}
+}
+
+// checkPages refuses a paged list whose last page is nowhere in the input.
+func (r *reader) checkPages() error {
+	byName := func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) }
+	for _, kind := range slices.SortedFunc(maps.Keys(r.paged), byName) {
+		if !r.summary.Listed[kind] {
+			return at(r.paged[kind], fmt.Errorf("this is one page of a longer %sList; fetch it without a limit, or add the other pages", kind.Kind))
+		}
+	}
+	return nil
+}
