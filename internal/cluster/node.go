@@ -1,0 +1,42 @@
+package cluster
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// FenceTaint is the key of the NoSchedule taint that the rebalancer sets.
+const FenceTaint = "holdpoint.io/rebalancing"
+
+// Node is what the checks need of a node.
+type Node struct {
+	Meta
+	Labels map[string]string
+	// Taints leaves out the fence, which no check may see.
+	Taints      []corev1.Taint
+	Fenced      bool
+	Cordoned    bool
+	Ready       bool
+	Allocatable Resources
+	MaxPods     int64
+}
+
+// Zone returns the node's zone, or "".
+func (n *Node) Zone() string {
+	return cmp.Or(n.Labels[corev1.LabelTopologyZone], n.Labels[corev1.LabelFailureDomainBetaZone])
+}
+
+// Infrastructure is OpenShift's description of the cluster's topology.
+type Infrastructure struct {
+	Meta
+	SingleReplica bool
+}
+
+// ClusterVersion is OpenShift's record of its own upgrades.
+type ClusterVersion struct {
+	Meta
+	// Upgrading is true once an update is accepted and until it completes. A
+	// request that is being refused does not count.
+	Upgrading bool
+}

@@ -1,0 +1,89 @@
+package cluster
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Pod is what the checks need of a pod.
+type Pod struct {
+	Meta
+	Labels Labels
+	Node   string
+	Phase  corev1.PodPhase
+	// Claims names the claims that hold lasting data; ephemeral ones are left out.
+	Claims     []string
+	Scheduling Scheduling
+	Requests   Resources
+
+	// ReadyCondition is the condition alone, as the Eviction API reads it.
+	// Healthy is the test for a replica.
+	ReadyCondition bool
+	// NeverReady is true of a pod that is still starting for the first time.
+	NeverReady bool
+	// Mirror marks the API's copy of a static pod.
+	Mirror      bool
+	HostNetwork bool
+	// RunsOnce marks a pod that is not restarted when it ends: a batch task.
+	RunsOnce bool
+	// ClientPort is the container port named "client", or 0.
+	ClientPort int32
+	Restarts   int32
+	IP         string
+
+	Scheduled    time.Time
+	ReadyChanged time.Time
+	// Trouble is the scheduler's refusal, or the reason a container is waiting.
+	Trouble    string
+	Finalizers []string
+}
+
+// Resources is an amount of the resources that decide whether a pod fits.
+type Resources struct {
+	MilliCPU int64
+	Memory   int64
+}
+
+// Healthy reports whether the pod can be counted on as a replica.
+func (p *Pod) Healthy() bool {
+	return p.ReadyCondition && p.Phase == corev1.PodRunning && !p.Terminating()
+}
+
+// Finished reports whether the pod's containers have ended for good.
+func (p *Pod) Finished() bool {
+	return p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed
+}
+
+// Unscheduled reports whether the pod is waiting for a node.
+func (p *Pod) Unscheduled() bool { return p.Node == "" && !p.Terminating() && !p.Finished() }
+
+// Revision is the StatefulSet revision that the pod was made from.
+func (p *Pod) Revision() string { return p.Labels.Get("controller-revision-hash") }
+
+// LastChange is the pod's latest creation, scheduling, readiness or deletion.
+func (p *Pod) LastChange() time.Time {
+	return Latest(p.Created, p.Scheduled, p.ReadyChanged, p.Deleted)
+}
+
+// Latest returns the latest of some times, or zero.
+func Latest(times ...time.Time) time.Time {
+	var latest time.Time
+	for _, t := range times {
+		if t.After(latest) {
+			latest = t
+		}
+	}
+	return latest
+}
+
+// Earliest returns the earliest of some times that is not zero, or zero.
+func Earliest(times ...time.Time) time.Time {
+	var earliest time.Time
+	for _, t := range times {
+		if !t.IsZero() && (earliest.IsZero() || t.Before(earliest)) {
+			earliest = t
+		}
+	}
+	return earliest
+}

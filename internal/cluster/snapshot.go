@@ -1,0 +1,187 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+)
+
+// Origin says where a Snapshot's records came from.
+type Origin struct {
+	Coverage Coverage
+	// Namespaces is the namespaces that were read; empty means all.
+	Namespaces []string
+	// FromFiles is true of a dump, which can lack objects that the cluster has.
+	FromFiles bool
+	// RecordedAt is the time that a snapshot file or a must-gather gives itself.
+	RecordedAt time.Time
+	// NewestEvent is the latest past event in a dump: a lower bound on its age.
+	NewestEvent time.Time
+}
+
+// Snapshot is the cluster at one moment. Nothing in it may be changed.
+type Snapshot struct {
+	Origin
+
+	// Nodes are in name order. The other lists have no order, since sorting
+	// them would be most of the cost of a Snapshot.
+	Nodes          []*Node
+	Pods           []*Pod
+	StatefulSets   []*StatefulSet
+	Claims         []*Claim
+	Volumes        []*Volume
+	StorageClasses []*StorageClass
+	Budgets        []*Budget
+
+	// SingleReplica is true on OpenShift with infrastructureTopology: SingleReplica.
+	SingleReplica bool
+	// Upgrading is true while OpenShift is applying an update.
+	Upgrading bool
+
+	nodes       map[string]*Node
+	volumes     map[string]*Volume
+	claims      map[namespaced]*Claim
+	revisions   map[namespaced]*ControllerRevision
+	replicaSets map[namespaced]*ReplicaSet
+	podsByNode  map[string][]*Pod
+	others      []Record
+}
+
+type namespaced struct{ namespace, name string }
+
+func (m *Meta) key() namespaced { return namespaced{m.Namespace, m.Name} }
+
+// NewSnapshot indexes records, of which there must be one for each object.
+func NewSnapshot(origin Origin, records []Record) *Snapshot {
+	s := &Snapshot{
+		Origin:      origin,
+		revisions:   map[namespaced]*ControllerRevision{},
+		replicaSets: map[namespaced]*ReplicaSet{},
+	}
+	for _, record := range records {
+		s.add(record)
+	}
+	slices.SortFunc(s.Nodes, func(a, b *Node) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(s.others, func(a, b Record) int { return a.Metadata().Ref().Compare(b.Metadata().Ref()) })
+	s.index()
+	s.noteUnreadable()
+	return s
+}
+
+func (s *Snapshot) add(record Record) {
+	switch r := record.(type) {
+	case *Pod:
+		s.Pods = append(s.Pods, r)
+	case *StatefulSet:
+		s.StatefulSets = append(s.StatefulSets, r)
+	case *Claim:
+		s.Claims = append(s.Claims, r)
+	case *Volume:
+		s.Volumes = append(s.Volumes, r)
+	case *Node:
+		s.Nodes = append(s.Nodes, r)
+	case *StorageClass:
+		s.StorageClasses = append(s.StorageClasses, r)
+	case *Budget:
+		s.Budgets = append(s.Budgets, r)
+	case *ControllerRevision:
+		s.revisions[r.key()] = r
+	case *ReplicaSet:
+		s.replicaSets[r.key()] = r
+	case *Infrastructure:
+		s.SingleReplica = s.SingleReplica || r.SingleReplica
+	case *ClusterVersion:
+		s.Upgrading = s.Upgrading || r.Upgrading
+	default:
+		s.others = append(s.others, r)
+	}
+}
+
+func (s *Snapshot) index() {
+	s.nodes = make(map[string]*Node, len(s.Nodes))
+	for _, node := range s.Nodes {
+		s.nodes[node.Name] = node
+	}
+	s.volumes = make(map[string]*Volume, len(s.Volumes))
+	for _, volume := range s.Volumes {
+		s.volumes[volume.Name] = volume
+	}
+	s.claims = make(map[namespaced]*Claim, len(s.Claims))
+	for _, claim := range s.Claims {
+		s.claims[claim.key()] = claim
+	}
+	s.podsByNode = make(map[string][]*Pod, len(s.Nodes))
+	for _, pod := range s.Pods {
+		if pod.Node != "" && !pod.Finished() {
+			s.podsByNode[pod.Node] = append(s.podsByNode[pod.Node], pod)
+		}
+	}
+}
+
+// noteUnreadable charges a malformed object to its whole kind when there is
+// no workload to charge it to.
+func (s *Snapshot) noteUnreadable() {
+	coverage := Coverage{}
+	maps.Copy(coverage, s.Coverage)
+	for _, m := range All[*Malformed](s) {
+		if !m.spoilsOneWorkload() && coverage.Has(m.Kind) {
+			coverage[m.Kind] = KindCoverage{Unreadable, m.describe()}
+		}
+	}
+	s.Coverage = coverage
+}
+
+func (m *Malformed) spoilsOneWorkload() bool {
+	return m.Kind == KindPod || m.Kind == KindStatefulSet || m.System != ""
+}
+
+func (m *Malformed) describe() string {
+	return fmt.Sprintf("%s %s is malformed: %s", m.Kind, m.Name, m.Problem)
+}
+
+// All returns, in order, the records of a type that Snapshot has no list of:
+// malformed objects, and whatever the operators' adapters produce.
+func All[T Record](s *Snapshot) []T {
+	var all []T
+	for _, record := range s.others {
+		if typed, ok := record.(T); ok {
+			all = append(all, typed)
+		}
+	}
+	return all
+}
+
+// Node returns the node with this name, or nil.
+func (s *Snapshot) Node(name string) *Node { return s.nodes[name] }
+
+// Claim returns the claim with this name, or nil.
+func (s *Snapshot) Claim(namespace, name string) *Claim { return s.claims[namespaced{namespace, name}] }
+
+// VolumeOf returns the volume that the named claim is bound to, or nil.
+func (s *Snapshot) VolumeOf(namespace, claim string) *Volume {
+	if c := s.Claim(namespace, claim); c != nil {
+		return s.volumes[c.Volume]
+	}
+	return nil
+}
+
+// PodsOn returns the unfinished pods of a node, in no order.
+func (s *Snapshot) PodsOn(node string) []*Pod { return s.podsByNode[node] }
+
+// RevisionCreated returns when a set's update revision was made, or zero.
+func (s *Snapshot) RevisionCreated(set *StatefulSet) time.Time {
+	if revision := s.revisions[namespaced{set.Namespace, set.UpdateRevision}]; revision != nil {
+		return revision.Created
+	}
+	return time.Time{}
+}
+
+// Compare orders addresses by namespace, name and kind.
+func (r Ref) Compare(other Ref) int {
+	if r.Namespace != other.Namespace {
+		return cmp.Compare(r.Namespace, other.Namespace)
+	}
+	return cmp.Or(cmp.Compare(r.Name, other.Name), cmp.Compare(r.Kind, other.Kind))
+}

@@ -1,0 +1,68 @@
+package cluster
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// The annotations with which an admin consents to a move.
+const (
+	MoveAnnotation          = "holdpoint.io/move"
+	DropAnnotation          = "holdpoint.io/drop-pvc"
+	OpenShiftDropAnnotation = "openshift.io/cluster-monitoring-drop-pvc"
+)
+
+// Consent holds the values of a claim's consent annotations, unjudged.
+type Consent struct {
+	Move, Drop, OpenShiftDrop string
+}
+
+// ClaimSpec is what a claim or a claim template asks for.
+type ClaimSpec struct {
+	Class string
+	// DefaultClass is true when no class is named, not even the empty one.
+	DefaultClass bool
+	Bytes        int64
+	AccessModes  []corev1.PersistentVolumeAccessMode
+	Block        bool
+	// Selector limits the volumes by label, in labels.Parse's syntax.
+	Selector string
+}
+
+// Claim is a PersistentVolumeClaim.
+type Claim struct {
+	Meta
+	ClaimSpec
+	Labels  Labels
+	Phase   corev1.PersistentVolumeClaimPhase
+	Volume  string
+	Consent Consent
+}
+
+// Volume is a PersistentVolume.
+type Volume struct {
+	Meta
+	Labels      Labels
+	Class       string
+	Bytes       int64
+	AccessModes []corev1.PersistentVolumeAccessMode
+	Block       bool
+	Phase       corev1.PersistentVolumePhase
+	Reclaim     corev1.PersistentVolumeReclaimPolicy
+	// ClaimedBy is the claim that the volume is bound or reserved to.
+	ClaimedBy    Ref
+	ClaimedByUID types.UID
+	Reach        Reach
+	// OnNode is true of local and hostPath volumes, whatever their Reach.
+	OnNode bool
+}
+
+// StorageClass says where new volumes can be had.
+type StorageClass struct {
+	Meta
+	Provisioner     string
+	WaitForConsumer bool
+	Default         bool
+	// Reach is the class's allowedTopologies.
+	Reach Reach
+}

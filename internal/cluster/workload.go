@@ -1,0 +1,206 @@
+package cluster
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Workload is the unit that must stay available.
+type Workload struct {
+	Ref
+	// UID is the controller's; it is empty for pods gathered by label.
+	UID types.UID
+	// Stateful is false for the controller of pods that keep no data. Only the
+	// drain check has anything to say about those.
+	Stateful bool
+	// Quorum is true when the workload stops on losing half its replicas.
+	Quorum bool
+	System System
+	// Resource is nil unless the workload's custom resource is in the Snapshot.
+	Resource Resource
+
+	// Sets and Pods are in name order. Pods includes those that are leaving
+	// after a scale-down.
+	Sets []*Set
+	Pods []*Pod
+
+	// Desired is how many replicas there should be, and Replicas is those
+	// replicas. It lists only the first few missing pods of each set, and is
+	// empty for a stateless workload.
+	Desired  int
+	Replicas []Replica
+
+	// Gaps is what the Snapshot lacks of this workload.
+	Gaps []Gap
+}
+
+// Set is a StatefulSet with the pods that it controls.
+type Set struct {
+	*StatefulSet
+	Pods []*Pod
+}
+
+// Replica is one place in a workload, filled or not.
+type Replica struct {
+	// Name is the pod's.
+	Name string
+	// Pod is nil when the replica is missing.
+	Pod *Pod
+	// Set is nil outside a StatefulSet, and Ordinal then means nothing.
+	Set     *Set
+	Ordinal int
+	Claims  []string
+}
+
+// Part is a kind of knowledge about a workload. Parts combine with |.
+type Part uint8
+
+// The parts that a Snapshot can lack.
+const (
+	PartResource Part = 1 << iota
+	PartSets
+	PartPods
+	PartClaims
+)
+
+// Gap is a part of a workload that is malformed or not in the input.
+type Gap struct {
+	Part      Part
+	Malformed bool
+	Detail    string
+}
+
+// Healthy reports whether the replica is there and can be counted on.
+func (r Replica) Healthy() bool { return r.Pod != nil && r.Pod.Healthy() }
+
+// Node returns the node of the replica's pod, or "".
+func (r Replica) Node() string {
+	if r.Pod == nil || r.Pod.Finished() {
+		return ""
+	}
+	return r.Pod.Node
+}
+
+// Outdated reports whether the pod is on another revision than its set wants.
+// The set's currentRevision is no guide: it lags under OnDelete, and equals
+// the update revision after a rollback that has not happened yet.
+func (r Replica) Outdated() bool {
+	if r.Pod == nil || r.Set == nil || r.Set.UpdateRevision == "" {
+		return false
+	}
+	revision := r.Pod.Revision()
+	return revision != "" && revision != r.Set.UpdateRevision
+}
+
+// Scheduling returns the rules that the replica's next pod will have. A
+// current pod is a better guide than the template, as admission adds to it.
+func (r Replica) Scheduling() Scheduling {
+	switch {
+	case r.fromTemplate():
+		return r.Set.Scheduling
+	case r.Pod != nil:
+		return r.Pod.Scheduling
+	}
+	return Scheduling{}
+}
+
+// Labels returns the labels that the replica's next pod will have.
+func (r Replica) Labels() Labels {
+	switch {
+	case r.fromTemplate():
+		return r.Set.PodLabels
+	case r.Pod != nil:
+		return r.Pod.Labels
+	}
+	return ""
+}
+
+func (r Replica) fromTemplate() bool {
+	return r.Set != nil && (r.Pod == nil || r.Outdated() && !r.Set.HoldsBack(r.Ordinal))
+}
+
+// HasClaims reports whether any replica keeps data on a claim.
+func (w *Workload) HasClaims() bool {
+	return slices.ContainsFunc(w.Replicas, func(r Replica) bool { return len(r.Claims) > 0 })
+}
+
+// Running reports whether any pod has started and not ended.
+func (w *Workload) Running() bool {
+	return slices.ContainsFunc(w.Pods, func(p *Pod) bool { return p.Phase == corev1.PodRunning })
+}
+
+// AllReady reports whether every replica is there and every pod is healthy.
+func (w *Workload) AllReady() bool {
+	return len(w.Pods) >= w.Desired && !slices.ContainsFunc(w.Pods, func(p *Pod) bool { return !p.Healthy() })
+}
+
+// Starting reports whether a new pod has not yet been Ready.
+func (w *Workload) Starting() bool {
+	return slices.ContainsFunc(w.Pods, func(p *Pod) bool { return p.NeverReady })
+}
+
+// Lacks reports whether the Snapshot lacks any of these parts.
+func (w *Workload) Lacks(parts Part) bool {
+	return slices.ContainsFunc(w.Gaps, func(gap Gap) bool { return gap.Part&parts != 0 })
+}
+
+// Nodes returns the sorted names of the nodes that hold the workload's pods.
+func (w *Workload) Nodes() []string {
+	var nodes []string
+	for _, pod := range w.Pods {
+		if pod.Node != "" && !pod.Finished() {
+			nodes = append(nodes, pod.Node)
+		}
+	}
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
+}
+
+// LastChange is the latest change to any pod or, with no pods, the creation
+// of the newest controller.
+func (w *Workload) LastChange() time.Time {
+	var last time.Time
+	for _, pod := range w.Pods {
+		last = Latest(last, pod.LastChange())
+	}
+	if !last.IsZero() {
+		return last
+	}
+	for _, set := range w.Sets {
+		last = Latest(last, set.Created)
+	}
+	if w.Resource != nil {
+		last = Latest(last, w.Resource.Metadata().Created)
+	}
+	return last
+}
+
+// Ring is replicas that stand in for one another: a whole workload, or one
+// datacenter of a Cassandra cluster.
+type Ring struct {
+	Datacenter string
+	Replicas   []Replica
+}
+
+// Rings splits the replicas by datacenter.
+func (w *Workload) Rings() []Ring {
+	if len(w.Sets) < 2 {
+		return []Ring{{Replicas: w.Replicas}}
+	}
+	var rings []Ring
+	for _, replica := range w.Replicas {
+		var datacenter string
+		if replica.Set != nil {
+			datacenter = replica.Set.Datacenter
+		}
+		i := slices.IndexFunc(rings, func(ring Ring) bool { return ring.Datacenter == datacenter })
+		if i < 0 {
+			i, rings = len(rings), append(rings, Ring{Datacenter: datacenter})
+		}
+		rings[i].Replicas = append(rings[i].Replicas, replica)
+	}
+	return rings
+}

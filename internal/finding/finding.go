@@ -1,0 +1,77 @@
+package finding
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// State is how far along a finding is.
+type State string
+
+// The states.
+const (
+	Pending State = "pending"
+	Firing  State = "firing"
+	Held    State = "held"
+	Waived  State = "waived"
+)
+
+// Key identifies a finding within a Report.
+type Key struct {
+	Check    string   `json:"check"`
+	Reason   Reason   `json:"reason"`
+	Workload Workload `json:"workload"`
+}
+
+// Finding is an observation with an age, a severity and a state.
+type Finding struct {
+	Key
+	Severity Severity  `json:"severity"`
+	State    State     `json:"state"`
+	Since    time.Time `json:"since"`
+	Message  string    `json:"message"`
+	Evidence []string  `json:"evidence"`
+	Remedy   Remedy    `json:"remedy"`
+	Runbook  string    `json:"runbook"`
+
+	// Gating is true in the namespaces whose findings count towards the verdict.
+	Gating bool `json:"gating"`
+	// FiresAt is when a pending finding's grace ends.
+	FiresAt time.Time `json:"firesAt,omitzero"`
+	Hold    Hold      `json:"hold,omitempty"`
+	Waiver  *Waiver   `json:"waiver,omitempty"`
+	// Stale is true when the check has failed since this was last seen.
+	Stale bool `json:"stale,omitempty"`
+	// Nodes names the nodes whose drain this bears on, in order.
+	Nodes []string `json:"nodes,omitempty"`
+}
+
+// Verdict returns what this finding alone would make of the verdict.
+func (f *Finding) Verdict() Verdict {
+	switch {
+	case !f.Gating:
+		return Safe
+	case f.Severity == Blocker && f.State == Firing:
+		return Blocked
+	case f.Severity == SeverityUnknown && f.State == Firing:
+		return Unknown
+	case f.Severity == Blocker && (f.State == Pending || f.State == Held && f.Hold == HeldByCordon):
+		return Settling
+	}
+	return Safe
+}
+
+// Sort puts the findings that matter most first.
+func Sort(findings []Finding) {
+	states := []State{Firing, Pending, Held, Waived}
+	slices.SortFunc(findings, func(a, b Finding) int {
+		return cmp.Or(
+			cmp.Compare(a.Verdict().rank(), b.Verdict().rank()),
+			cmp.Compare(slices.Index(states, a.State), slices.Index(states, b.State)),
+			a.Workload.Compare(b.Workload),
+			cmp.Compare(a.Check, b.Check),
+			cmp.Compare(a.Reason, b.Reason),
+		)
+	})
+}

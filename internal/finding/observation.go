@@ -1,0 +1,140 @@
+package finding
+
+import (
+	"cmp"
+	"time"
+)
+
+// Workload is the address of a workload.
+type Workload struct {
+	Namespace string `json:"namespace"`
+	Kind      string `json:"kind"`
+	Name      string `json:"name"`
+}
+
+func (w Workload) String() string { return w.Namespace + "/" + w.Name }
+
+// Compare orders workloads by namespace, name and kind.
+func (w Workload) Compare(other Workload) int {
+	return cmp.Or(cmp.Compare(w.Namespace, other.Namespace), cmp.Compare(w.Name, other.Name), cmp.Compare(w.Kind, other.Kind))
+}
+
+// Observation is something that is wrong now, however briefly it has been.
+// The engine ages it into a Finding. A collector makes one for each workload
+// and reason; if it makes more, the engine merges them.
+type Observation struct {
+	Workload Workload
+	Reason   Reason
+	// Advisory makes a warning of a reason that usually blocks.
+	Advisory bool
+
+	// Message is one sentence, and Evidence one line for each instance. The
+	// engine makes both printable and bounds them.
+	Message  string
+	Evidence []string
+	Remedy   Remedy
+
+	// Since is the best guess at when this began, from timestamps that no loop
+	// can reset. It is used only if Holdpoint was not watching, and if it is
+	// zero the workload's last pod change stands in.
+	Since time.Time
+	Grace Grace
+	Hold  Hold
+
+	// Standing is true of a fault that a rollout does not mend, so that
+	// progress elsewhere in the workload does not restart its clock.
+	Standing bool
+	// Milestones name steps achieved, such as "cleanup done on pod x". One
+	// that was never seen before is progress for the whole workload. New
+	// revisions and pods first Ready on them are milestones already.
+	Milestones []string
+	// Replicas names the replicas that are down. When they have all recovered
+	// and others have taken their place, the clock starts again.
+	Replicas []string
+
+	// Nodes names the nodes whose drain this bears on. Nil means every node
+	// that holds a pod of the workload.
+	Nodes []string
+}
+
+// Grace is how patient to be with an observation.
+type Grace int
+
+// The grace classes; the engine knows their lengths.
+const (
+	GraceNormal Grace = iota
+	// GracePrompt is for what is never legitimate for long.
+	GracePrompt
+	// GraceStarting applies while a new pod has not yet been Ready.
+	GraceStarting
+	// GraceStreaming is for actions that stream data. It extends to the
+	// workload's GraceStarting observations, since a joining pod is unready.
+	GraceStreaming
+)
+
+// Hold is an explanation that keeps an observation from firing.
+type Hold string
+
+// The holds.
+const (
+	NotHeld Hold = ""
+	// HeldOnPurpose is a canary, a partition, OnDelete or a paused operation.
+	HeldOnPurpose Hold = "deliberate"
+	// HeldByCordon lasts as long as a node's upgrade reasonably can.
+	HeldByCordon Hold = "cordon"
+)
+
+// Result is what one collector returns.
+type Result struct {
+	Observations []Observation
+	Measurements Measurements
+	// Racks pictures workloads' racks for the status page.
+	Racks map[Workload][]Rack
+	// Partial lists what the check had to do without, beyond missing kinds.
+	Partial []string
+	// Note tells how the check ran, without making it partial.
+	Note string
+}
+
+// Observe adds an observation.
+func (r *Result) Observe(o Observation) { r.Observations = append(r.Observations, o) }
+
+// Measurements are the numbers that the collectors export, healthy or not.
+type Measurements struct {
+	Spread          []Spread `json:"spread,omitempty"`
+	RackSkew        []Count  `json:"rackSkew,omitempty"`
+	ZnodeMismatches []Count  `json:"znodeMismatches,omitempty"`
+	Actions         []Action `json:"actions,omitempty"`
+}
+
+// Add appends other's measurements.
+func (m *Measurements) Add(other Measurements) {
+	m.Spread = append(m.Spread, other.Spread...)
+	m.RackSkew = append(m.RackSkew, other.RackSkew...)
+	m.ZnodeMismatches = append(m.ZnodeMismatches, other.ZnodeMismatches...)
+	m.Actions = append(m.Actions, other.Actions...)
+}
+
+// Count is one number about one workload.
+type Count struct {
+	Workload Workload `json:"workload"`
+	Value    int      `json:"value"`
+}
+
+// Spread is how a workload's replicas lie over nodes or zones.
+type Spread struct {
+	Workload    Workload `json:"workload"`
+	Topology    string   `json:"topology"`
+	Domains     int      `json:"domains"`
+	MaxReplicas int      `json:"maxReplicas"`
+}
+
+// Action is an operator's unfinished action. Rack and Name become labels, so
+// they are bounded, and unique within a workload.
+type Action struct {
+	Workload Workload `json:"workload"`
+	Rack     string   `json:"rack"`
+	Name     string   `json:"action"`
+	// Since is set by the engine, from the workload's ActionStuck finding.
+	Since time.Time `json:"since"`
+}

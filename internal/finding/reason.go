@@ -1,0 +1,74 @@
+// Package finding is the vocabulary of an evaluation: what collectors
+// observe, what the engine makes of it, and the Report that every output reads.
+package finding
+
+// Reason is the bounded, CamelCase name of a kind of finding.
+type Reason string
+
+// Each reason has one alert and one runbook.
+const (
+	WorkloadSinglePointOfFailure Reason = "WorkloadSinglePointOfFailure"
+	MajorityOnOneNode            Reason = "MajorityOnOneNode"
+	SingleZone                   Reason = "SingleZone"
+	AntiAffinityUnsatisfiable    Reason = "AntiAffinityUnsatisfiable"
+	ReplicaUnschedulable         Reason = "ReplicaUnschedulable"
+	RolloutStuck                 Reason = "RolloutStuck"
+	ReplicaUnavailable           Reason = "ReplicaUnavailable"
+	TerminationStuck             Reason = "TerminationStuck"
+	RackRevisionSkew             Reason = "RackRevisionSkew"
+	SpecNotApplied               Reason = "SpecNotApplied"
+	ActionStuck                  Reason = "ActionStuck"
+	ActionFailed                 Reason = "ActionFailed"
+	ImageConfigDrift             Reason = "ImageConfigDrift"
+	ZnodeStatusMismatch          Reason = "ZnodeStatusMismatch"
+	QuorumLost                   Reason = "QuorumLost"
+	DrainBlocked                 Reason = "DrainBlocked"
+	VolumePinned                 Reason = "VolumePinned"
+	NotJudged                    Reason = "NotJudged"
+)
+
+// Reasons returns every reason.
+func Reasons() []Reason {
+	return []Reason{
+		WorkloadSinglePointOfFailure, MajorityOnOneNode, SingleZone, AntiAffinityUnsatisfiable, ReplicaUnschedulable,
+		RolloutStuck, ReplicaUnavailable, TerminationStuck,
+		RackRevisionSkew, SpecNotApplied, ActionStuck, ActionFailed, ImageConfigDrift,
+		ZnodeStatusMismatch, QuorumLost, DrainBlocked, VolumePinned, NotJudged,
+	}
+}
+
+// Alert returns the name of the reason's alert and runbook.
+func (r Reason) Alert() string { return "Holdpoint" + string(r) }
+
+// Severity returns the reason's usual severity.
+func (r Reason) Severity() Severity {
+	switch r {
+	case SingleZone, ImageConfigDrift:
+		return Warning
+	case NotJudged:
+		return SeverityUnknown
+	default:
+		return Blocker
+	}
+}
+
+// Severity says what a finding does to the verdict.
+type Severity string
+
+// The severities.
+const (
+	Blocker         Severity = "blocker"
+	Warning         Severity = "warning"
+	SeverityUnknown Severity = "unknown"
+)
+
+// The names of the checks.
+const (
+	CheckSpread      = "spread"
+	CheckRollout     = "rollout"
+	CheckRackSkew    = "rackskew"
+	CheckStuckAction = "stuckaction"
+	CheckImageConfig = "imageconfig"
+	CheckZnode       = "znode"
+	CheckDrain       = "drain"
+)

@@ -1,0 +1,113 @@
+package finding
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Remedy says how to mend a finding: lines of prose, and commands on lines of
+// their own, indented by two spaces. Build one with Advise, so that text from
+// the cluster cannot start a line.
+type Remedy string
+
+const commandIndent = "  "
+
+// Advise returns a remedy of one sentence and the commands that go with it.
+func Advise(prose string, commands ...string) Remedy { return Remedy("").Then(prose, commands...) }
+
+// Then adds a sentence and its commands to a remedy.
+func (r Remedy) Then(prose string, commands ...string) Remedy {
+	lines := []string{strings.TrimSpace(Printable(prose))}
+	for _, command := range commands {
+		lines = append(lines, commandIndent+Printable(command))
+	}
+	if r != "" {
+		r += "\n"
+	}
+	return r + Remedy(strings.Join(lines, "\n"))
+}
+
+// RemedyLine is a sentence or a command.
+type RemedyLine struct {
+	Text    string
+	Command bool
+}
+
+// Lines takes a remedy apart for display.
+func (r Remedy) Lines() []RemedyLine {
+	var lines []RemedyLine
+	for line := range strings.Lines(string(r)) {
+		text, command := strings.CutPrefix(strings.TrimSuffix(line, "\n"), commandIndent)
+		lines = append(lines, RemedyLine{Text: text, Command: command})
+	}
+	return lines
+}
+
+// Command joins words into a shell command, quoting those that need it.
+func Command(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = word
+		if word == "" || strings.ContainsFunc(word, specialToShell) {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// Kubectl returns a kubectl command in a namespace.
+func Kubectl(namespace string, words ...string) string {
+	return Command(append([]string{"kubectl", "-n", namespace}, words...)...)
+}
+
+func specialToShell(r rune) bool {
+	return r >= utf8.RuneSelf || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:=,@+%", r)
+}
+
+// Printable makes text safe for one line of a terminal: white space becomes a
+// space, and control and direction characters are written as escapes.
+func Printable(text string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return text
+	}
+	var printable strings.Builder
+	for _, r := range text {
+		switch {
+		case unicode.IsPrint(r):
+			printable.WriteRune(r)
+		case unicode.IsSpace(r):
+			printable.WriteByte(' ')
+		default:
+			printable.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return printable.String()
+}
+
+// Truncate shortens text to at most limit bytes, and marks the cut.
+func Truncate(text string, limit int) string {
+	const mark = "..."
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
+}
+
+// List joins names for a sentence, and counts those beyond the first few.
+func List(names []string) string {
+	const most = 5
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return strings.Join(names[:most], ", ") + " and " + strconv.Itoa(len(names)-most) + " more"
+}
+
+// Plural returns a count with its noun: "1 node", "2 nodes".
+func Plural(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(count) + " " + noun
+}

@@ -1,0 +1,30 @@
+package finding
+
+import "time"
+
+// Waiver takes findings out of the verdict and the alerts. An empty field
+// matches anything.
+type Waiver struct {
+	Namespace string `json:"namespace,omitempty"`
+	Workload  string `json:"workload,omitempty"`
+	Check     string `json:"check,omitempty"`
+	Reason    Reason `json:"reason,omitempty"`
+	Why       string `json:"why"`
+	// Expires is zero for a lasting waiver.
+	Expires time.Time `json:"expires,omitzero"`
+}
+
+// Active reports whether the waiver is in force.
+func (w *Waiver) Active(now time.Time) bool { return w.Expires.IsZero() || now.Before(w.Expires) }
+
+// Covers reports whether the waiver matches a finding.
+func (w *Waiver) Covers(key Key) bool {
+	return matches(w.Namespace, key.Workload.Namespace) && matches(w.Workload, key.Workload.Name) &&
+		matches(w.Check, key.Check) && matches(w.Reason, key.Reason)
+}
+
+// CoversCheck reports whether the waiver matches everything that a check
+// could find, so that the check's failure does not matter either.
+func (w *Waiver) CoversCheck(check string) bool { return w.Covers(Key{Check: check}) }
+
+func matches[T ~string](pattern, value T) bool { return pattern == "" || pattern == value }

@@ -1,0 +1,55 @@
+package source
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/operators"
+)
+
+func (k Kind) convertMeta(o metav1.Object) cluster.Meta {
+	meta := cluster.Meta{
+		Kind:      k.Name,
+		Namespace: o.GetNamespace(),
+		Name:      o.GetName(),
+		UID:       o.GetUID(),
+		Created:   o.GetCreationTimestamp().UTC(),
+	}
+	if deadline := o.GetDeletionTimestamp(); deadline != nil {
+		grace := time.Duration(ptr.Deref(o.GetDeletionGracePeriodSeconds(), 0)) * time.Second
+		meta.Deleted = deadline.Add(-grace).UTC()
+	}
+	if owner := metav1.GetControllerOfNoCopy(o); owner != nil {
+		group := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group
+		meta.Owner = cluster.Owner{Group: group, Kind: cluster.Kind(owner.Kind), Name: owner.Name, UID: owner.UID}
+		meta.Owner.System = adapterOf(k.adapters, meta.Owner).System
+	}
+	return meta
+}
+
+// adapterOf returns the adapter for an owner's kind, or the zero Adapter.
+func adapterOf(known []operators.Adapter, owner cluster.Owner) operators.Adapter {
+	for _, adapter := range known {
+		if owner.Is(adapter.Resource.Group, adapter.Kind) {
+			return adapter
+		}
+	}
+	return operators.Adapter{}
+}
+
+// describeDecodeError names the field at fault in the object's terms, not Go's.
+func describeDecodeError(err error) string {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+		found, _, _ := strings.Cut(mismatch.Value, " ")
+		return fmt.Sprintf("%s cannot hold this %s", mismatch.Field, found)
+	}
+	return err.Error()
+}

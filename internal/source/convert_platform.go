@@ -1,0 +1,62 @@
+package source
+
+import (
+	"encoding/json"
+
+	configv1 "github.com/openshift/api/config/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+)
+
+func convertNode(meta cluster.Meta, node *corev1.Node) (cluster.Record, error) {
+	record := &cluster.Node{
+		Meta:        meta,
+		Labels:      node.Labels,
+		Cordoned:    node.Spec.Unschedulable,
+		Allocatable: convertResources(node.Status.Allocatable),
+		MaxPods:     node.Status.Allocatable.Pods().Value(),
+	}
+	for _, taint := range node.Spec.Taints {
+		if taint.Key == cluster.FenceTaint {
+			record.Fenced = true
+			continue
+		}
+		record.Taints = append(record.Taints, taint)
+	}
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			record.Ready = condition.Status == corev1.ConditionTrue
+		}
+	}
+	return record, nil
+}
+
+func convertInfrastructure(meta cluster.Meta, data []byte) (cluster.Record, error) {
+	var infrastructure struct {
+		Status struct {
+			Topology configv1.TopologyMode `json:"infrastructureTopology"`
+		} `json:"status"`
+	}
+	if err := json.Unmarshal(data, &infrastructure); err != nil {
+		return nil, err
+	}
+	single := meta.Name == "cluster" && infrastructure.Status.Topology == configv1.SingleReplicaTopologyMode
+	return &cluster.Infrastructure{Meta: meta, SingleReplica: single}, nil
+}
+
+func convertClusterVersion(meta cluster.Meta, data []byte) (cluster.Record, error) {
+	var version struct {
+		Status struct {
+			History []struct {
+				State configv1.UpdateState `json:"state"`
+			} `json:"history"`
+		} `json:"status"`
+	}
+	if err := json.Unmarshal(data, &version); err != nil {
+		return nil, err
+	}
+	// An update enters the history, newest first, when its payload is accepted.
+	history := version.Status.History
+	return &cluster.ClusterVersion{Meta: meta, Upgrading: len(history) > 0 && history[0].State == configv1.PartialUpdate}, nil
+}

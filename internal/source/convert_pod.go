@@ -1,0 +1,104 @@
+package source
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/resource"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+)
+
+// firstStatusWithin is how soon after taking a pod the kubelet first reports
+// it unready. A Ready condition that changed later has been True.
+const firstStatusWithin = 5 * time.Second
+
+func convertPod(meta cluster.Meta, pod *corev1.Pod) (cluster.Record, error) {
+	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	record := &cluster.Pod{
+		Meta:        meta,
+		Labels:      cluster.NewLabels(pod.Labels),
+		Node:        pod.Spec.NodeName,
+		Phase:       cmp.Or(pod.Status.Phase, corev1.PodPending),
+		Claims:      claimNames(&pod.Spec),
+		Requests:    convertResources(resource.PodRequests(pod, resource.PodResourcesOptions{})),
+		Mirror:      mirror,
+		HostNetwork: pod.Spec.HostNetwork,
+		RunsOnce:    pod.Spec.RestartPolicy == corev1.RestartPolicyNever || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure,
+		ClientPort:  clientPort(&pod.Spec),
+		IP:          pod.Status.PodIP,
+	}
+	// A DaemonSet's pods never move, and each has an affinity of its own.
+	if meta.Owner.Kind != cluster.KindDaemonSet {
+		record.Scheduling = cluster.NewScheduling(&pod.Spec)
+	}
+	if meta.Terminating() {
+		record.Finalizers = pod.Finalizers
+	}
+	readConditions(&pod.Status, record)
+	readContainers(&pod.Status, record)
+	return record, nil
+}
+
+func readConditions(status *corev1.PodStatus, record *cluster.Pod) {
+	for _, condition := range status.Conditions {
+		holds := condition.Status == corev1.ConditionTrue
+		switch {
+		case condition.Type == corev1.PodReady:
+			record.ReadyCondition, record.ReadyChanged = holds, condition.LastTransitionTime.UTC()
+		case condition.Type == corev1.PodScheduled && holds:
+			record.Scheduled = condition.LastTransitionTime.UTC()
+		case condition.Type == corev1.PodScheduled:
+			record.Trouble = cmp.Or(condition.Message, condition.Reason)
+		}
+	}
+	started := cluster.Latest(record.Created, record.Scheduled)
+	if status.StartTime != nil {
+		started = cluster.Latest(started, status.StartTime.Time)
+	}
+	record.NeverReady = !record.ReadyCondition && !record.Terminating() && !record.Finished() &&
+		(record.Phase == corev1.PodPending || !record.ReadyChanged.After(started.Add(firstStatusWithin)))
+}
+
+// readContainers keeps what explains an unready pod. A Ready pod's restarts
+// are history, and would only make its record churn.
+func readContainers(status *corev1.PodStatus, record *cluster.Pod) {
+	if record.ReadyCondition {
+		return
+	}
+	for _, container := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
+		record.Restarts = max(record.Restarts, container.RestartCount)
+		if waiting := container.State.Waiting; waiting != nil && record.Trouble == "" {
+			record.Trouble = waiting.Reason
+		}
+	}
+	record.Trouble = cmp.Or(record.Trouble, status.Reason)
+}
+
+func claimNames(spec *corev1.PodSpec) []string {
+	var names []string
+	for i := range spec.Volumes {
+		if claim := spec.Volumes[i].PersistentVolumeClaim; claim != nil {
+			names = append(names, claim.ClaimName)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func clientPort(spec *corev1.PodSpec) int32 {
+	for i := range spec.Containers {
+		for _, port := range spec.Containers[i].Ports {
+			if port.Name == "client" {
+				return port.ContainerPort
+			}
+		}
+	}
+	return 0
+}
+
+func convertResources(list corev1.ResourceList) cluster.Resources {
+	return cluster.Resources{MilliCPU: list.Cpu().MilliValue(), Memory: list.Memory().Value()}
+}

@@ -1,0 +1,187 @@
+// Package source makes Snapshots, from a live cluster or from files. Both go
+// through the same conversion, so they give the same findings.
+package source
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/operators"
+)
+
+// Scope is what to read.
+type Scope struct {
+	// Namespaces is empty for all.
+	Namespaces []string
+	// Kinds is empty for all.
+	Kinds []cluster.Kind
+	// ConfigMaps picks the few ConfigMaps that are worth watching.
+	ConfigMaps []Selection
+}
+
+// Selection narrows a list or a watch. An empty field narrows nothing.
+type Selection struct {
+	Namespace, Name, LabelSelector string
+}
+
+// Selections returns the requests that together read a kind within the scope.
+func (s Scope) Selections(kind Kind) []Selection {
+	picks := []Selection{{}}
+	if kind.Name == cluster.KindConfigMap {
+		picks = s.ConfigMaps
+	}
+	var selections []Selection
+	for _, pick := range picks {
+		if !kind.Namespaced || pick.Namespace != "" || len(s.Namespaces) == 0 {
+			selections = append(selections, pick)
+			continue
+		}
+		for _, namespace := range s.Namespaces {
+			pick.Namespace = namespace
+			selections = append(selections, pick)
+		}
+	}
+	return selections
+}
+
+// Kind is how to fetch and convert one kind of object.
+type Kind struct {
+	Name       cluster.Kind
+	Resource   schema.GroupVersionResource
+	Namespaced bool
+	// Custom kinds come from a CustomResourceDefinition that may be absent.
+	Custom bool
+
+	system cluster.System
+	// newObject is set for built-in kinds, and convertJSON for custom ones.
+	newObject     func() object
+	convertObject func(cluster.Meta, object) (cluster.Record, error)
+	convertJSON   func(cluster.Meta, []byte) (cluster.Record, error)
+	adapters      []operators.Adapter
+}
+
+type object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Kinds returns the kinds within a scope.
+func Kinds(scope Scope) []Kind {
+	const namespaced, clusterWide = true, false
+	core, apps := corev1.SchemeGroupVersion, appsv1.SchemeGroupVersion
+	openshift := schema.GroupVersion{Group: "config.openshift.io", Version: "v1"}
+	known := adapters()
+	kinds := []Kind{
+		builtin(cluster.KindPod, core.WithResource("pods"), namespaced, convertPod),
+		builtin(cluster.KindStatefulSet, apps.WithResource("statefulsets"), namespaced, statefulSetConverter(known)),
+		builtin(cluster.KindReplicaSet, apps.WithResource("replicasets"), namespaced, convertReplicaSet),
+		builtin(cluster.KindControllerRevision, apps.WithResource("controllerrevisions"), namespaced, convertRevision),
+		builtin(cluster.KindClaim, core.WithResource("persistentvolumeclaims"), namespaced, convertClaim),
+		builtin(cluster.KindBudget, policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), namespaced, convertBudget),
+		builtin(cluster.KindVolume, core.WithResource("persistentvolumes"), clusterWide, convertVolume),
+		builtin(cluster.KindStorageClass, storagev1.SchemeGroupVersion.WithResource("storageclasses"), clusterWide, convertStorageClass),
+		builtin(cluster.KindNode, core.WithResource("nodes"), clusterWide, convertNode),
+		{Name: cluster.KindInfrastructure, Resource: openshift.WithResource("infrastructures"), Custom: true, convertJSON: convertInfrastructure},
+		{Name: cluster.KindClusterVersion, Resource: openshift.WithResource("clusterversions"), Custom: true, convertJSON: convertClusterVersion},
+	}
+	for _, adapter := range known {
+		kinds = append(kinds, Kind{
+			Name: adapter.Kind, Resource: adapter.Resource, Namespaced: true, Custom: true,
+			system: adapter.System, convertJSON: adapter.Convert,
+		})
+	}
+	for i := range kinds {
+		kinds[i].adapters = known
+	}
+	return slices.DeleteFunc(kinds, func(kind Kind) bool {
+		return len(scope.Kinds) > 0 && !slices.Contains(scope.Kinds, kind.Name)
+	})
+}
+
+// builtin describes a kind that has a Go type. convert may return a nil
+// record for an object that no check cares about.
+func builtin[T any, P interface {
+	*T
+	object
+}](name cluster.Kind, resource schema.GroupVersionResource, namespaced bool, convert func(cluster.Meta, P) (cluster.Record, error),
+) Kind {
+	return Kind{
+		Name: name, Resource: resource, Namespaced: namespaced,
+		newObject: func() object { return P(new(T)) },
+		convertObject: func(meta cluster.Meta, o object) (cluster.Record, error) {
+			typed, ok := o.(P)
+			if !ok {
+				return nil, fmt.Errorf("the API server sent a %T", o)
+			}
+			return convert(meta, typed)
+		},
+	}
+}
+
+// GroupKind returns the kind with its API group.
+func (k Kind) GroupKind() schema.GroupKind {
+	return schema.GroupKind{Group: k.Resource.Group, Kind: string(k.Name)}
+}
+
+// FromJSON converts an object from a file. It returns a cluster.Malformed for
+// one that cannot be read, and nil for one that no check cares about.
+func (k Kind) FromJSON(data []byte) cluster.Record {
+	if k.Custom {
+		meta, err := k.decodeMeta(data)
+		if err != nil {
+			return k.malformed(meta, err)
+		}
+		record, err := k.convertJSON(meta, data)
+		return k.recordOrMalformed(meta, record, err)
+	}
+	decoded := k.newObject()
+	if err := kjson.Unmarshal(data, decoded); err != nil {
+		meta, _ := k.decodeMeta(data)
+		return k.malformed(meta, err)
+	}
+	return k.FromObject(decoded)
+}
+
+// FromObject converts an object from the API server, as FromJSON does.
+func (k Kind) FromObject(o object) cluster.Record {
+	meta := k.convertMeta(o)
+	if custom, ok := o.(*unstructured.Unstructured); ok {
+		data, err := custom.MarshalJSON()
+		if err != nil {
+			return k.malformed(meta, err)
+		}
+		return k.FromJSON(data)
+	}
+	record, err := k.convertObject(meta, o)
+	return k.recordOrMalformed(meta, record, err)
+}
+
+// decodeMeta returns as much of the metadata as can be read.
+func (k Kind) decodeMeta(data []byte) (cluster.Meta, error) {
+	var partial metav1.PartialObjectMetadata
+	err := json.Unmarshal(data, &partial)
+	return k.convertMeta(&partial), err
+}
+
+func (k Kind) recordOrMalformed(meta cluster.Meta, record cluster.Record, err error) cluster.Record {
+	if err != nil {
+		return k.malformed(meta, err)
+	}
+	return record
+}
+
+func (k Kind) malformed(meta cluster.Meta, err error) cluster.Record {
+	return &cluster.Malformed{Meta: meta, System: k.system, Problem: describeDecodeError(err)}
+}
