@@ -1,0 +1,50 @@
+# Keep in step with hack/tools.sh and test/lab/programs.go.
+HOLDPOINT_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/holdpoint
+export HOLDPOINT_CACHE
+
+VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null || echo v0.0.0-dev)
+REVISION := $(shell git rev-parse HEAD 2>/dev/null)
+STAMP := github.com/prometheus/common/version
+LDFLAGS := -X $(STAMP).Version=$(VERSION:v%=%) -X $(STAMP).Revision=$(REVISION)
+
+.PHONY: build demo unit test lint generate tools lab bench clean help
+
+build: ## Build bin/holdpoint
+	go build -ldflags '$(LDFLAGS)' -o bin/holdpoint ./cmd/exporter
+
+demo: build ## Judge the incidents in examples/, then serve them; needs only Go
+	bin/holdpoint check -f examples; test $$? -eq 1
+	@echo; echo 'Serving the same findings at http://127.0.0.1:9762/ until Ctrl-C.'
+	bin/holdpoint serve -f examples --web.listen-address=127.0.0.1:9762
+
+unit: ## Run the quick tests; needs only Go
+	go test $$(go list ./... | grep -v /holdpoint/test/)
+
+test: tools ## Run every test, with the race detector
+	go test -race -count=1 -timeout=30m ./...
+
+lint: ## Run go vet and golangci-lint on both modules
+	hack/tools.sh golangci-lint
+	for module in . test/tools; do \
+		(cd $$module && go vet ./... && PATH="$$HOLDPOINT_CACHE/bin:$$PATH" golangci-lint run) || exit; \
+	done
+
+generate: ## Rewrite the generated files
+	hack/tools.sh helm
+	PATH="$$HOLDPOINT_CACHE/bin:$$PATH" go generate ./...
+
+tools: ## Install the programs that the tests need
+	hack/tools.sh
+
+lab: tools build ## Run a control plane, a sick workload and Holdpoint until Ctrl-C
+	go build -o bin/lab ./test/cmd/lab
+	HOLDPOINT_BINARY='$(CURDIR)/bin/holdpoint' bin/lab
+
+bench: tools ## Measure time and memory on a large fleet
+	go run ./test/bench
+
+clean: ## Remove what the build wrote
+	rm -rf bin dist
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
