@@ -23,7 +23,8 @@ var (
 
 // converter turns the pieces of one YAML document into JSON.
 type converter struct {
-	out []byte
+	block blockWriter
+	out   []byte
 	// anchors holds the values that earlier pieces named, as JSON. Python's and
 	// Ruby's emitters refer from one item of a list to another.
 	anchors     map[string][]byte
@@ -38,6 +39,13 @@ type converter struct {
 // toJSON converts one piece. The result is valid until the next call; an error
 // comes with its line in the piece.
 func (c *converter) toJSON(text []byte) (data []byte, line int, err error) {
+	if data, ok := c.block.toJSON(text); ok {
+		return data, 0, nil
+	}
+	return c.parseToJSON(text)
+}
+
+func (c *converter) parseToJSON(text []byte) (data []byte, line int, err error) {
 	if !utf8.Valid(text) {
 		text = bytes.ToValidUTF8(text, []byte("\ufffd"))
 	}
@@ -124,7 +132,7 @@ func (c *converter) value(n *yaml.Node, depth int) (err error) {
 	case yaml.SequenceNode:
 		err = c.sequence(n, depth)
 	default:
-		c.scalar(n)
+		c.out = appendScalar(c.out, n)
 	}
 	if err != nil || n.Anchor == "" || c.aliasDepth > 0 {
 		return err
@@ -234,22 +242,19 @@ func (c *converter) closeWith(closer byte) {
 	c.out = append(bytes.TrimSuffix(c.out, []byte(",")), closer)
 }
 
-// scalar keeps timestamps, and whatever else JSON has no type for, as written.
-func (c *converter) scalar(n *yaml.Node) {
+// appendScalar keeps timestamps, and whatever else JSON has no type for, as written.
+func appendScalar(out []byte, n *yaml.Node) []byte {
 	switch n.Tag {
 	case "!!null":
-		c.out = append(c.out, "null"...)
-		return
+		return append(out, "null"...)
 	case "!!bool":
-		c.out = strconv.AppendBool(c.out, strings.EqualFold(n.Value, "true"))
-		return
+		return strconv.AppendBool(out, strings.EqualFold(n.Value, "true"))
 	case "!!int", "!!float":
 		if number, ok := jsonNumber(n); ok {
-			c.out = append(c.out, number...)
-			return
+			return append(out, number...)
 		}
 	}
-	c.out = appendString(c.out, n.Value)
+	return appendString(out, n.Value)
 }
 
 func jsonNumber(n *yaml.Node) ([]byte, bool) {
