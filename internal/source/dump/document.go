@@ -21,7 +21,7 @@ type head struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Metadata   struct {
-		Name         string `json:"name"`
+		Identity
 		GenerateName string `json:"generateName"`
 		Continue     string `json:"continue"`
 	} `json:"metadata"`
@@ -190,7 +190,7 @@ func (d *document) object(gvk schema.GroupVersionKind, h head, data []byte, pos 
 		return at(pos, fmt.Errorf("this %s has no name; if the file is truncated, save or copy it again", gvk.Kind))
 	}
 	d.summary.Objects++
-	return at(pos, d.visit(Object{GVK: gvk, JSON: data, Position: pos}))
+	return at(pos, d.visit(Object{GVK: gvk, Identity: h.Metadata.Identity, JSON: data, Position: pos}))
 }
 
 // waitingItem precedes each item in the spool.

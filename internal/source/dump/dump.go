@@ -65,9 +65,20 @@ type Error struct {
 func (e *Error) Error() string { return fmt.Sprintf("%s: %s", e.Position, printable(e.Err.Error())) }
 func (e *Error) Unwrap() error { return e.Err }
 
+// Identity is the metadata that tells objects, and copies of one, apart.
+type Identity struct {
+	Namespace         string `json:"namespace"`
+	Name              string `json:"name"`
+	UID               string `json:"uid"`
+	ResourceVersion   string `json:"resourceVersion"`
+	Generation        int64  `json:"generation"`
+	CreationTimestamp string `json:"creationTimestamp"`
+}
+
 // Object is one Kubernetes object.
 type Object struct {
 	GVK schema.GroupVersionKind
+	Identity
 	// JSON is valid only until the callback returns. It lacks apiVersion and
 	// kind if the object came from a typed list.
 	JSON []byte

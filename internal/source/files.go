@@ -1,0 +1,187 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/source/dump"
+)
+
+// FileOptions configures ReadFiles. The zero value reads everything.
+type FileOptions struct {
+	Scope Scope
+	// Stdin is read for the path "-".
+	Stdin io.Reader
+	// Progress, if set, is called about once a mebibyte.
+	Progress func(dump.Progress)
+}
+
+// ReadFiles makes a Snapshot of the objects in files, folders and archives.
+// Of an object that appears more than once, the newest copy counts.
+func ReadFiles(ctx context.Context, paths []string, opts FileOptions) (*cluster.Snapshot, error) {
+	f := &files{scope: opts.Scope, kinds: map[schema.GroupKind]*fileKind{}}
+	for _, kind := range Kinds(opts.Scope) {
+		f.kinds[kind.GroupKind()] = &fileKind{Kind: kind, selections: opts.Scope.Selections(kind), copies: map[address]*objectCopy{}}
+	}
+	summary, err := dump.Read(ctx, paths, dump.Options{Want: f.wants, Stdin: opts.Stdin, Progress: opts.Progress}, f.add)
+	if err != nil {
+		return nil, err
+	}
+	return cluster.NewSnapshot(f.origin(summary), f.records()), nil
+}
+
+// files gathers the records of one ReadFiles.
+type files struct {
+	scope  Scope
+	kinds  map[schema.GroupKind]*fileKind
+	copies []*objectCopy
+	// headers are those of the snapshots in the input; headed is the file of the last.
+	headers     []Header
+	headed      string
+	newestEvent time.Time
+}
+
+type fileKind struct {
+	Kind
+	selections []Selection
+	copies     map[address]*objectCopy
+	// dumped is set by an object outside any snapshot.
+	dumped bool
+}
+
+type address struct{ namespace, name string }
+
+// objectCopy is the newest copy of an object so far.
+type objectCopy struct {
+	// record is nil for an object that no check cares about, which still
+	// supersedes its older copies.
+	record  cluster.Record
+	version version
+}
+
+func (f *files) wants(gvk schema.GroupVersionKind) bool {
+	return f.kinds[gvk.GroupKind()] != nil || isHeader(gvk)
+}
+
+func (f *files) add(o dump.Object) error {
+	if isHeader(o.GVK) {
+		header, err := decodeHeader(o)
+		f.headers, f.headed = append(f.headers, header), o.File
+		return err
+	}
+	kind := f.kinds[o.GVK.GroupKind()]
+	kind.dumped = kind.dumped || o.File != f.headed
+	f.newestEvent = cluster.Latest(f.newestEvent, newestEvent(o.JSON))
+	// An object with only a generateName has not been created.
+	if o.Name == "" || !kind.selects(o) {
+		return nil
+	}
+	at, offered := address{o.Namespace, o.Name}, versionOf(o.Identity)
+	kept := kind.copies[at]
+	if kept == nil {
+		kept = &objectCopy{}
+		kind.copies[at], f.copies = kept, append(f.copies, kept)
+	} else if offered.olderThan(kept.version) {
+		return nil
+	}
+	kept.record, kept.version = kind.FromJSON(o.JSON), offered
+	if m, ok := kept.record.(*cluster.Malformed); ok {
+		m.Namespace, m.Name = o.Namespace, o.Name // Decoding may have stopped short of them.
+	}
+	return nil
+}
+
+// selects does to an object in a file what the API server would do to a list.
+func (k *fileKind) selects(o dump.Object) bool {
+	return len(k.selections) == 0 || slices.ContainsFunc(k.selections, func(s Selection) bool {
+		return (s.Namespace == "" || s.Namespace == o.Namespace) && (s.Name == "" || s.Name == o.Name) &&
+			(s.LabelSelector == "" || hasLabels(o.JSON, s.LabelSelector))
+	})
+}
+
+func hasLabels(object []byte, selector string) bool {
+	var partial metav1.PartialObjectMetadata
+	parsed, err := labels.Parse(selector)
+	return err == nil && json.Unmarshal(object, &partial) == nil && parsed.Matches(labels.Set(partial.Labels))
+}
+
+func (f *files) records() []cluster.Record {
+	records := make([]cluster.Record, 0, len(f.copies))
+	for _, kept := range f.copies {
+		if kept.record != nil {
+			records = append(records, kept.record)
+		}
+	}
+	return records
+}
+
+func (f *files) origin(summary dump.Summary) cluster.Origin {
+	origin := cluster.Origin{
+		Coverage:    cluster.Coverage{},
+		Namespaces:  f.scope.Namespaces,
+		FromFiles:   true,
+		RecordedAt:  summary.GatheredAt,
+		NewestEvent: f.newestEvent,
+	}
+	for groupKind, kind := range f.kinds {
+		coverage := recordedCoverage(f.headers, kind.Name)
+		switch {
+		case kind.dumped || summary.Listed[groupKind]:
+			coverage = cluster.KindCoverage{Availability: cluster.Synced}
+		case coverage.Availability == cluster.NotProvided && coverage.Cause == "":
+			coverage.Cause = fmt.Sprintf("not in the input; add them with `%s`", kind.fetchCommand())
+		}
+		origin.Coverage[kind.Name] = coverage
+	}
+	for _, header := range f.headers {
+		origin.RecordedAt = cluster.Latest(origin.RecordedAt, header.TakenAt.UTC())
+	}
+	if len(origin.Namespaces) == 0 {
+		origin.Namespaces = recordedNamespaces(f.headers)
+	}
+	return origin
+}
+
+func (k Kind) fetchCommand() string {
+	resource := k.Resource.Resource
+	if k.Custom {
+		resource = k.Resource.GroupResource().String()
+	}
+	if k.Namespaced {
+		resource += " -A"
+	}
+	return "kubectl get " + resource + " -o yaml"
+}
+
+// version orders the copies of an object. A manifest that never met an API
+// server has none, and so yields to any copy that did.
+type version struct {
+	created, generation int64
+	resource            uint64
+}
+
+func versionOf(id dump.Identity) version {
+	v := version{generation: id.Generation}
+	if created, err := time.Parse(time.RFC3339, id.CreationTimestamp); err == nil {
+		v.created = created.Unix()
+	}
+	v.resource, _ = strconv.ParseUint(id.ResourceVersion, 10, 64)
+	return v
+}
+
+// olderThan looks at creation first, since a restore from backup makes the
+// object anew under resource versions that start over.
+func (v version) olderThan(other version) bool {
+	return cmp.Or(cmp.Compare(v.created, other.created), cmp.Compare(v.resource, other.resource), cmp.Compare(v.generation, other.generation)) < 0
+}

@@ -1,0 +1,109 @@
+package source
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/source/dump"
+)
+
+const (
+	headerGroup   = "holdpoint.io"
+	headerVersion = "v1"
+	headerKind    = "Snapshot"
+)
+
+// Header is the first item of a file from `holdpoint snapshot`. It says what
+// the objects cannot: when they were read, and which kinds could be.
+type Header struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+
+	TakenAt time.Time `json:"takenAt"`
+	// Namespaces is empty for all.
+	Namespaces []string                        `json:"namespaces,omitempty"`
+	Coverage   map[cluster.Kind]HeaderCoverage `json:"coverage"`
+}
+
+// HeaderCoverage is a cluster.KindCoverage as it is stored.
+type HeaderCoverage struct {
+	Availability cluster.Availability `json:"availability"`
+	Cause        string               `json:"cause,omitempty"`
+}
+
+// NewHeader returns a header of the current version.
+func NewHeader(takenAt time.Time, namespaces []string, coverage cluster.Coverage) Header {
+	header := Header{
+		TypeMeta:   metav1.TypeMeta{APIVersion: headerGroup + "/" + headerVersion, Kind: headerKind},
+		ObjectMeta: metav1.ObjectMeta{Name: "snapshot"},
+		TakenAt:    takenAt.UTC().Truncate(time.Second),
+		Namespaces: namespaces,
+		Coverage:   map[cluster.Kind]HeaderCoverage{},
+	}
+	for kind, c := range coverage {
+		header.Coverage[kind] = HeaderCoverage(c)
+	}
+	return header
+}
+
+func isHeader(gvk schema.GroupVersionKind) bool {
+	return gvk.Group == headerGroup && gvk.Kind == headerKind
+}
+
+func decodeHeader(o dump.Object) (Header, error) {
+	var header Header
+	if o.GVK.Version != headerVersion {
+		return header, fmt.Errorf("this snapshot has format %s, and this Holdpoint reads %s; use a newer Holdpoint", o.GVK.Version, headerVersion)
+	}
+	if err := json.Unmarshal(o.JSON, &header); err != nil {
+		return header, fmt.Errorf("the snapshot's header is damaged; take it again: %s", describeDecodeError(err))
+	}
+	if header.TakenAt.IsZero() {
+		return header, errors.New("the snapshot's header lacks takenAt; take it again")
+	}
+	for kind, coverage := range header.Coverage {
+		if precedence(coverage.Availability) < 0 {
+			return header, fmt.Errorf("the snapshot gives %s the unknown availability %q; use a newer Holdpoint", kind, coverage.Availability)
+		}
+	}
+	return header, nil
+}
+
+// precedence ranks what snapshots say of one kind. Each may be of another
+// namespace, so one that could not read the kind outranks one that could.
+func precedence(a cluster.Availability) int {
+	if a.Broken() {
+		return 3
+	}
+	return slices.Index([]cluster.Availability{cluster.NotProvided, cluster.NotInstalled, cluster.Synced}, a)
+}
+
+func recordedCoverage(headers []Header, kind cluster.Kind) cluster.KindCoverage {
+	coverage := cluster.KindCoverage{Availability: cluster.NotProvided}
+	for _, header := range headers {
+		if c, ok := header.Coverage[kind]; ok && precedence(c.Availability) >= precedence(coverage.Availability) {
+			coverage = cluster.KindCoverage(c)
+		}
+	}
+	return coverage
+}
+
+// recordedNamespaces returns those that the snapshots were limited to, or nil.
+func recordedNamespaces(headers []Header) []string {
+	var namespaces []string
+	for _, header := range headers {
+		if len(header.Namespaces) == 0 {
+			return nil
+		}
+		namespaces = append(namespaces, header.Namespaces...)
+	}
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces)
+}
