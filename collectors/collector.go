@@ -1,0 +1,80 @@
+// Package collectors holds the checks. Each is a pure function from a
+// Snapshot to observations and measurements; ageing them is the engine's job.
+package collectors
+
+import (
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/placement"
+)
+
+// Collector is one check, with the kinds that decide its status.
+type Collector struct {
+	Name string
+	Help string
+	// Needs are kinds whose failure fails the check. A dump without one makes
+	// it partial.
+	Needs []cluster.Kind
+	// Wants are kinds whose failure or absence makes the check partial.
+	Wants []cluster.Kind
+	// Subjects are the custom kinds that the check is about. It needs those
+	// that are installed, and is absent when none is.
+	Subjects []cluster.Kind
+
+	Collect func(*Input) finding.Result
+}
+
+// All returns every check, in the order in which they run and are reported.
+func All() []Collector {
+	return []Collector{
+		spread(),
+		rollout(),
+	}
+}
+
+// Input is everything that a check may look at.
+type Input struct {
+	Snapshot *cluster.Snapshot
+	// Workloads is sorted, and includes the stateless ones.
+	Workloads []*cluster.Workload
+	Placement *placement.Index
+	Now       time.Time
+	Settings
+}
+
+// Settings are what the flags and the configuration tell the checks.
+type Settings struct {
+	UpgradeStrategy UpgradeStrategy
+	// ImageConfigs are the configured locations of cass-operator's ImageConfig.
+	ImageConfigs []cluster.Ref
+}
+
+// UpgradeStrategy is what an upgrade does to a node.
+type UpgradeStrategy string
+
+// The upgrade strategies. The zero value means StrategyAuto.
+const (
+	StrategyAuto    UpgradeStrategy = "auto"
+	StrategyInPlace UpgradeStrategy = "in-place"
+	StrategyReplace UpgradeStrategy = "replace"
+)
+
+// observe starts an observation about a workload.
+func observe(w *cluster.Workload, reason finding.Reason) finding.Observation {
+	return finding.Observation{Workload: refOf(w), Reason: reason}
+}
+
+func refOf(w *cluster.Workload) finding.Workload {
+	return finding.Workload{Namespace: w.Namespace, Kind: string(w.Kind), Name: w.Name}
+}
+
+// rolloutGrace is the grace for something that a rollout in the workload
+// would mend: longer while it waits for a new pod.
+func rolloutGrace(w *cluster.Workload) finding.Grace {
+	if w.Starting() {
+		return finding.GraceStarting
+	}
+	return finding.GraceNormal
+}

@@ -1,0 +1,73 @@
+package collectors
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/placement"
+)
+
+// observeDown starts an observation about replicas that are not serving. It
+// is as old as the one down longest, and excused only if they all are.
+func observeDown(in *Input, w *cluster.Workload, reason finding.Reason, down []cluster.Replica) finding.Observation {
+	o := observe(w, reason)
+	o.Replicas, o.Grace, o.Hold = replicaNames(down), finding.GraceStarting, finding.HeldByCordon
+	for _, replica := range down {
+		o.Since = cluster.Earliest(o.Since, downSince(replica))
+		// An ordered set creates no more pods until the newest is Ready.
+		if starting := replica.Pod == nil && w.Starting() || replica.Pod != nil && replica.Pod.NeverReady; !starting {
+			o.Grace = finding.GraceNormal
+		}
+		if !awaitsNode(in, w, replica) {
+			o.Hold = finding.NotHeld
+		}
+	}
+	// Draining the node that has the only replicas down costs nothing more.
+	if node := down[0].Node(); !slices.ContainsFunc(down, func(r cluster.Replica) bool { return r.Node() != node }) &&
+		!slices.ContainsFunc(w.Replicas, func(r cluster.Replica) bool { return r.Node() == node && r.Healthy() }) {
+		o.Nodes = append([]string{}, slices.DeleteFunc(w.Nodes(), func(n string) bool { return n == node })...)
+	}
+	return o
+}
+
+// downSince dates a replica's trouble, or returns zero for a missing pod.
+func downSince(replica cluster.Replica) time.Time {
+	pod := replica.Pod
+	switch {
+	case pod == nil:
+		return time.Time{}
+	case pod.Terminating():
+		return pod.Deleted
+	}
+	// A crash loop can turn Ready for a moment at each start. From the fifth
+	// restart on, the kubelet spaces them five minutes apart.
+	const quickRestarts, backOff = 4, 5 * time.Minute
+	changed := pod.ReadyChanged
+	if pod.Trouble == "CrashLoopBackOff" && pod.Restarts > quickRestarts && !changed.IsZero() {
+		changed = changed.Add(-time.Duration(min(pod.Restarts-quickRestarts, 1000)) * backOff)
+	}
+	return cluster.Latest(pod.Created, pod.Scheduled, changed)
+}
+
+// awaitsNode reports whether a cordon explains why a replica is down: it is
+// on a cordoned node, or would be scheduled if one were open and no other.
+func awaitsNode(in *Input, w *cluster.Workload, replica cluster.Replica) bool {
+	if name := replica.Node(); name != "" {
+		node := in.Snapshot.Node(name)
+		return node != nil && placement.Draining(node)
+	}
+	c := in.Placement.Successor(w.Namespace, replica)
+	cordoned := false
+	for node := range in.Placement.Homes(c) {
+		if !in.Placement.HasRoom(c, node) || in.Placement.Repellent(c, node) != nil {
+			continue
+		}
+		if placement.Open(node) {
+			return false
+		}
+		cordoned = cordoned || placement.Draining(node)
+	}
+	return cordoned
+}

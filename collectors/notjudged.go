@@ -1,0 +1,43 @@
+package collectors
+
+import (
+	"strings"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// judgeable reports whether the Snapshot has these parts of a workload, and
+// observes NotJudged if not. When several checks miss the same thing, the
+// engine keeps one finding.
+func judgeable(w *cluster.Workload, parts cluster.Part, result *finding.Result) bool {
+	if !w.Lacks(parts) {
+		return true
+	}
+	var evidence []string
+	malformed := false
+	for _, gap := range w.Gaps {
+		evidence = append(evidence, gap.Detail)
+		malformed = malformed || gap.Malformed
+	}
+	kinds := "statefulsets,controllerrevisions,pods,pvc,pdb"
+	if w.System != "" {
+		kinds = strings.ToLower(string(w.Kind)) + "s," + kinds
+	}
+	advice := "Add what is missing to the input:"
+	if malformed {
+		advice = "Look at the field that the evidence names, and correct it or the file:"
+	}
+	result.Observe(notJudged(w, finding.Advise(advice, finding.Kubectl(w.Namespace, "get", kinds, "-o", "yaml")), evidence...))
+	return false
+}
+
+// notJudged says that a check could not tell whether a workload is safe. The
+// first line of evidence is the cause.
+func notJudged(w *cluster.Workload, remedy finding.Remedy, evidence ...string) finding.Observation {
+	o := observe(w, finding.NotJudged)
+	o.Message = "This workload cannot be judged: " + evidence[0] + "."
+	o.Evidence, o.Remedy = evidence, remedy
+	o.Grace, o.Standing = finding.GracePrompt, true
+	return o
+}

@@ -1,0 +1,114 @@
+package collectors
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+func spread() Collector {
+	return Collector{
+		Name:    finding.CheckSpread,
+		Help:    "replicas that share a node or a zone, or cannot be scheduled",
+		Needs:   []cluster.Kind{cluster.KindPod, cluster.KindStatefulSet, cluster.KindClaim, cluster.KindVolume, cluster.KindNode},
+		Wants:   []cluster.Kind{cluster.KindInfrastructure, cluster.KindReplicaSet},
+		Collect: collectSpread,
+	}
+}
+
+func collectSpread(in *Input) finding.Result {
+	var result finding.Result
+	// One node is a choice, and no spread could be better than the one it has.
+	oneNode := in.Snapshot.SingleReplica || len(in.Snapshot.Nodes) == 1
+	for _, w := range in.Workloads {
+		if !w.Stateful || !judgeable(w, cluster.PartSets|cluster.PartPods, &result) {
+			continue
+		}
+		// Without its claims a workload cannot pass, but can still be seen to fail.
+		judgeable(w, cluster.PartClaims, &result)
+		measureSpread(in, w, &result)
+		var stranded []string
+		if !oneNode {
+			stranded = judgeSeparation(in, w, &result)
+		}
+		judgeUnscheduled(in, w, stranded, &result)
+		if !oneNode && stranded == nil {
+			for _, ring := range w.Rings() {
+				judgeConcentration(in, w, ring, &result)
+			}
+		}
+	}
+	return result
+}
+
+// domain is a node or a zone, with the replicas in it.
+type domain struct {
+	name     string
+	replicas []cluster.Replica
+}
+
+// byDomain groups replicas, fullest domain first. Those in none are left out.
+func byDomain(replicas []cluster.Replica, domainOf func(cluster.Replica) string) []domain {
+	var domains []domain
+	index := map[string]int{}
+	for _, replica := range replicas {
+		name := domainOf(replica)
+		if name == "" {
+			continue
+		}
+		i, ok := index[name]
+		if !ok {
+			i, index[name] = len(domains), len(domains)
+			domains = append(domains, domain{name: name})
+		}
+		domains[i].replicas = append(domains[i].replicas, replica)
+	}
+	slices.SortFunc(domains, func(a, b domain) int {
+		return cmp.Or(len(b.replicas)-len(a.replicas), cmp.Compare(a.name, b.name))
+	})
+	return domains
+}
+
+func zoneOf(snapshot *cluster.Snapshot, node string) string {
+	if n := snapshot.Node(node); n != nil {
+		return n.Zone()
+	}
+	return ""
+}
+
+// measureSpread counts the replicas that are running and staying.
+func measureSpread(in *Input, w *cluster.Workload, result *finding.Result) {
+	if w.Desired == 0 {
+		return
+	}
+	node := func(r cluster.Replica) string {
+		if r.Pod == nil || r.Pod.Terminating() || r.Pod.Phase != corev1.PodRunning {
+			return ""
+		}
+		return r.Pod.Node
+	}
+	measure := func(topology string, domains []domain) {
+		m := finding.Spread{Workload: refOf(w), Topology: topology, Domains: len(domains)}
+		if len(domains) > 0 {
+			m.MaxReplicas = len(domains[0].replicas)
+		}
+		result.Measurements.Spread = append(result.Measurements.Spread, m)
+	}
+	measure("node", byDomain(w.Replicas, node))
+	// Where nodes have no zones, no figure is truer than a zero.
+	if zones := byDomain(w.Replicas, func(r cluster.Replica) string { return zoneOf(in.Snapshot, node(r)) }); zones != nil {
+		measure("zone", zones)
+	}
+}
+
+func replicaNames(replicas []cluster.Replica) []string {
+	names := make([]string, len(replicas))
+	for i, replica := range replicas {
+		names[i] = replica.Name
+	}
+	return names
+}

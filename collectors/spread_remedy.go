@@ -1,0 +1,35 @@
+package collectors
+
+import (
+	"strings"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// moveRemedy says how to get a replica onto another node.
+func moveRemedy(_ *Input, w *cluster.Workload, _ cluster.Replica) finding.Remedy {
+	return finding.Advise("Move a replica to another node. This shows which, and what it would cost:",
+		finding.Command("holdpoint", "rebalance", "-n", w.Namespace))
+}
+
+// pinningClaim returns a claim whose volume ties a replica to one machine.
+func pinningClaim(in *Input, w *cluster.Workload, replica cluster.Replica) *cluster.Claim {
+	for _, name := range replica.Claims {
+		if volume := in.Snapshot.VolumeOf(w.Namespace, name); volume != nil && in.Placement.TiedToNode(volume) {
+			return in.Snapshot.Claim(w.Namespace, name)
+		}
+	}
+	return nil
+}
+
+// editCommand opens the object that a workload's pod template comes from.
+func editCommand(w *cluster.Workload) string {
+	switch {
+	case w.UID != "" || w.Kind == cluster.KindDeployment:
+		return finding.Kubectl(w.Namespace, "edit", strings.ToLower(string(w.Kind)), w.Name)
+	case len(w.Sets) > 0:
+		return finding.Kubectl(w.Namespace, "edit", "statefulset", w.Sets[0].Name)
+	}
+	return finding.Kubectl(w.Namespace, "get", "pods", "-o", "wide")
+}

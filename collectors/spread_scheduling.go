@@ -1,0 +1,186 @@
+package collectors
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/placement"
+)
+
+// judgeSeparation observes an anti-affinity that the workload's volumes or
+// nodes cannot satisfy, even if the running pods predate it. It returns the
+// replicas that it has already left Pending.
+func judgeSeparation(in *Input, w *cluster.Workload, result *finding.Result) (stranded []string) {
+	if len(w.Replicas) < 2 || !slices.ContainsFunc(w.Replicas, func(r cluster.Replica) bool { return !r.Scheduling().Peers.IsZero() }) {
+		return nil
+	}
+	for _, group := range separatedGroups(in, w) {
+		left := in.Placement.Unplaceable(group.candidates, group.topologyKey)
+		if left == nil {
+			continue
+		}
+		o := observe(w, finding.AntiAffinityUnsatisfiable)
+		o.Standing = true
+		o.Message = fmt.Sprintf("The pod template requires one replica per %s, but the volumes and nodes give only %d for %d replicas.",
+			group.topologyKey, len(group.replicas)-len(left), len(group.replicas))
+		for _, i := range left {
+			replica := group.replicas[i]
+			o.Evidence = append(o.Evidence, describeLeftOver(in, w, replica))
+			if replica.Pod != nil && replica.Pod.Unscheduled() {
+				stranded, o.Replicas = append(stranded, replica.Name), append(o.Replicas, replica.Name)
+			}
+			if replica.Set != nil {
+				o.Since = cluster.Latest(o.Since, in.Snapshot.RevisionCreated(replica.Set.StatefulSet))
+			}
+			if replica.Pod != nil {
+				o.Since = cluster.Latest(o.Since, replica.Pod.Created)
+			}
+		}
+		o.Remedy = separationRemedy(in, w, group.replicas[left[0]])
+		result.Observe(o)
+	}
+	return stranded
+}
+
+// separated is replicas that must each have a domain of their own.
+type separated struct {
+	topologyKey string
+	replicas    []cluster.Replica
+	candidates  []placement.Candidate
+}
+
+// separatedGroups finds the replicas that repel one another. Those with a
+// node come first, so that the ones left over are the ones that are Pending.
+func separatedGroups(in *Input, w *cluster.Workload) []separated {
+	var groups []separated
+	for _, placed := range []bool{true, false} {
+		for _, replica := range w.Replicas {
+			if (replica.Node() != "") != placed {
+				continue
+			}
+			c := in.Placement.Successor(w.Namespace, replica)
+			for _, key := range slices.Compact(in.Placement.Separations(c, c)) {
+				i := slices.IndexFunc(groups, func(g separated) bool {
+					return g.topologyKey == key && slices.Contains(in.Placement.Separations(c, g.candidates[0]), key)
+				})
+				if i < 0 {
+					i, groups = len(groups), append(groups, separated{topologyKey: key})
+				}
+				if !slices.ContainsFunc(groups[i].replicas, func(r cluster.Replica) bool { return r.Name == replica.Name }) {
+					groups[i].replicas, groups[i].candidates = append(groups[i].replicas, replica), append(groups[i].candidates, c)
+				}
+			}
+		}
+	}
+	return groups
+}
+
+func describeLeftOver(in *Input, w *cluster.Workload, replica cluster.Replica) string {
+	line := fmt.Sprintf("pod %s will have no place when it is next created", replica.Name)
+	if replica.Pod != nil && replica.Pod.Unscheduled() {
+		line = fmt.Sprintf("pod %s is Pending and has no place", replica.Name)
+	}
+	if claim := pinningClaim(in, w, replica); claim != nil {
+		return fmt.Sprintf("%s: the volume of claim %s is tied to a node that another replica needs", line, claim.Name)
+	}
+	return line + ": other replicas need every domain that its volumes, selectors and tolerations allow"
+}
+
+func separationRemedy(in *Input, w *cluster.Workload, replica cluster.Replica) finding.Remedy {
+	if len(in.Placement.Successor(w.Namespace, replica).Volumes) > 0 && in.Placement.Eligible(replica.Scheduling().Nodes).Len() >= len(w.Replicas) {
+		return moveRemedy(in, w, replica).Then("Or make the anti-affinity preferred instead of required:", editCommand(w))
+	}
+	return finding.Advise("Add nodes that suit the pods, or make the anti-affinity preferred instead of required:", editCommand(w))
+}
+
+// judgeUnscheduled observes the replicas that wait for a node, but for those
+// whose cause is reported already.
+func judgeUnscheduled(in *Input, w *cluster.Workload, stranded []string, result *finding.Result) {
+	var waiting []cluster.Replica
+	for _, replica := range w.Replicas {
+		if replica.Pod != nil && replica.Pod.Unscheduled() && !slices.Contains(stranded, replica.Name) {
+			waiting = append(waiting, replica)
+		}
+	}
+	if waiting == nil {
+		return
+	}
+	o := observeDown(in, w, finding.ReplicaUnschedulable, waiting)
+	o.Message = fmt.Sprintf("%s of %d cannot be scheduled.", finding.Plural(len(waiting), "replica"), w.Desired)
+	o.Remedy = finding.Advise("Give the pod what the scheduler says it lacks:", finding.Kubectl(w.Namespace, "describe", "pod", waiting[0].Name))
+	for _, replica := range waiting {
+		cause, movable := whyUnscheduled(in, w, replica)
+		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is Pending: %s", replica.Name, cause))
+		if trouble := replica.Pod.Trouble; trouble != "" {
+			o.Evidence = append(o.Evidence, "the scheduler says: "+trouble)
+		}
+		if movable && o.Hold == finding.NotHeld {
+			o.Remedy = moveRemedy(in, w, replica)
+		}
+	}
+	result.Observe(o)
+}
+
+// whyUnscheduled names the first obstacle, and says whether it is the
+// replica's own volume that stands in the way.
+func whyUnscheduled(in *Input, w *cluster.Workload, replica cluster.Replica) (cause string, byVolume bool) {
+	for _, name := range replica.Claims {
+		switch claim := in.Snapshot.Claim(w.Namespace, name); {
+		case claim == nil && in.Snapshot.Coverage.Has(cluster.KindClaim):
+			return fmt.Sprintf("claim %s does not exist", name), false
+		case claim != nil && claim.Terminating():
+			return fmt.Sprintf("claim %s is being deleted", name), false
+		}
+	}
+	if len(in.Snapshot.Nodes) == 0 {
+		return "it has no node", false
+	}
+	c := in.Placement.Successor(w.Namespace, replica)
+	c.Scheduling = replica.Pod.Scheduling
+	eligible := in.Placement.Eligible(c.Scheduling.Nodes)
+	if eligible.Len() == 0 {
+		return "no node suits its selectors and tolerations", false
+	}
+	var obstacles []string
+	homes := 0
+	for node := range in.Placement.Homes(c) {
+		obstacle := obstacleOn(in, c, node)
+		if obstacle == "" {
+			return whyUnbound(in, w, replica), false
+		}
+		obstacles, homes = append(obstacles, obstacle), homes+1
+	}
+	if homes == 0 {
+		return "its volumes cannot be used from any node that suits it", true
+	}
+	if homes < eligible.Len() {
+		return "its volumes allow " + finding.Plural(homes, "node") + ", and " + finding.List(obstacles), true
+	}
+	return finding.List(obstacles), false
+}
+
+func obstacleOn(in *Input, c placement.Candidate, node *cluster.Node) string {
+	switch {
+	case placement.Draining(node):
+		return node.Name + " is cordoned"
+	case !placement.Open(node):
+		return node.Name + " is not ready"
+	case !in.Placement.HasRoom(c, node):
+		return node.Name + " has no room"
+	}
+	if pod := in.Placement.Repellent(c, node); pod != nil {
+		return fmt.Sprintf("%s is ruled out by anti-affinity with pod %s", node.Name, pod.Name)
+	}
+	return ""
+}
+
+func whyUnbound(in *Input, w *cluster.Workload, replica cluster.Replica) string {
+	for _, name := range replica.Claims {
+		if claim := in.Snapshot.Claim(w.Namespace, name); claim != nil && claim.Volume == "" {
+			return fmt.Sprintf("claim %s has no volume yet", name)
+		}
+	}
+	return "the scheduler has not placed it"
+}
