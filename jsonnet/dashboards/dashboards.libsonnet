@@ -1,0 +1,5 @@
+{
+  grafanaDashboards+:: {
+    'holdpoint.json': (import 'holdpoint.libsonnet')($._config),
+  },
+}
