@@ -1,13 +1,20 @@
 # Keep in step with hack/tools.sh and test/lab/programs.go.
 HOLDPOINT_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/holdpoint
 export HOLDPOINT_CACHE
+WITH_TOOLS := PATH="$$HOLDPOINT_CACHE/bin:$$PATH"
 
 VERSION ?= $(shell git describe --tags --match 'v*' --dirty 2>/dev/null || echo v0.0.0-dev)
 REVISION := $(shell git rev-parse HEAD 2>/dev/null)
 STAMP := github.com/prometheus/common/version
 LDFLAGS := -X $(STAMP).Version=$(VERSION:v%=%) -X $(STAMP).Revision=$(REVISION)
 
-.PHONY: build demo unit test lint generate tools lab bench clean help
+DIST ?= dist
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+IMAGE ?= localhost/holdpoint
+RELEASE = '$(HOLDPOINT_CACHE)/bin/holdpoint-release' -out '$(DIST)' -version '$(VERSION:v%=%)' -revision '$(REVISION)' \
+	-ldflags '$(LDFLAGS)' -epoch $(or $(SOURCE_DATE_EPOCH),$(shell git log -1 --format=%ct 2>/dev/null),0)
+
+.PHONY: build demo unit test lint generate tools lab bench dist image release-tool clean help
 
 build: ## Build bin/holdpoint
 	go build -ldflags '$(LDFLAGS)' -o bin/holdpoint ./cmd/exporter
@@ -22,16 +29,17 @@ unit: ## Run the quick tests; needs only Go
 
 test: tools ## Run every test, with the race detector
 	go test -race -count=1 -timeout=30m ./...
+	go test -C test/tools ./release
 
 lint: ## Run go vet and golangci-lint on both modules
 	hack/tools.sh golangci-lint
 	for module in . test/tools; do \
-		(cd $$module && go vet ./... && PATH="$$HOLDPOINT_CACHE/bin:$$PATH" golangci-lint run) || exit; \
+		(cd $$module && go vet ./... && $(WITH_TOOLS) golangci-lint run) || exit; \
 	done
 
 generate: ## Rewrite the generated files
 	hack/tools.sh helm
-	PATH="$$HOLDPOINT_CACHE/bin:$$PATH" go generate ./...
+	$(WITH_TOOLS) go generate ./...
 
 tools: ## Install the programs that the tests need
 	hack/tools.sh
@@ -42,6 +50,17 @@ lab: tools build ## Run a control plane, a sick workload and Holdpoint until Ctr
 
 bench: tools ## Measure time and memory on a large fleet
 	go run ./test/bench
+
+dist: release-tool ## Write the archives for PLATFORMS, the chart and checksums to dist/
+	hack/tools.sh helm
+	$(WITH_TOOLS) helm package deploy/chart --destination '$(DIST)' --version '$(VERSION:v%=%)' --app-version '$(VERSION:v%=%)'
+	$(RELEASE) -platforms '$(PLATFORMS)'
+
+image: release-tool ## Write an image named IMAGE for each Linux platform to dist/; needs only Go
+	$(RELEASE) -platforms '$(filter linux/%,$(PLATFORMS))' -image '$(IMAGE)'
+
+release-tool:
+	go build -C test/tools -o '$(HOLDPOINT_CACHE)/bin/holdpoint-release' ./release
 
 clean: ## Remove what the build wrote
 	rm -rf bin dist
