@@ -1,0 +1,42 @@
+{{- define "holdpoint.args" -}}
+{{- $v := .Values -}}
+- serve
+- --web.listen-address=:9762
+{{- range $v.namespaces }}
+- --namespace={{ . }}
+{{- end }}
+{{- if $v.config }}
+- --config.file=/etc/holdpoint/config/config.yaml
+{{- end }}
+{{- if $v.web.configSecret }}
+- --web.config.file=/etc/holdpoint/web/web.yaml
+{{- else if include "holdpoint.tlsSecret" . }}
+- --web.config.file=/etc/holdpoint/config/web.yaml
+{{- end }}
+{{- if $v.web.kubernetesAuth }}
+- --web.kubernetes-auth
+{{- end }}
+{{- if include "holdpoint.stateful" . }}
+- --state.configmap={{ .Release.Namespace }}/{{ include "holdpoint.name" . }}
+- --leader-elect
+{{- end }}
+{{- with $v.gate.namespaces }}
+- {{ printf "--gate.namespaces=%s" (join "," .) | quote }}
+{{- end }}
+{{- if $v.gate.failClosed }}
+- --gate.fail-closed
+{{- end }}
+{{- if $v.gate.clusterOperator.enabled }}
+- --gate.cluster-operator={{ $v.gate.clusterOperator.name }}
+- --gate.owner-cluster-role={{ include "holdpoint.name" . }}-gate
+{{- end }}
+{{- if $v.rebalancer.enabled }}
+- --rebalance.namespaces={{ join "," $v.rebalancer.namespaces }}
+{{- if $v.rebalancer.openshiftAnnotation }}
+- --rebalance.openshift-annotation
+{{- end }}
+{{- end }}
+{{- range $v.extraArgs }}
+- {{ quote . }}
+{{- end }}
+{{- end -}}

@@ -1,0 +1,27 @@
+{{- /* This ClusterRole owns the ClusterOperator: when it goes, nothing is left to hold an upgrade. */}}
+{{- define "holdpoint.rules.gate" -}}
+- apiGroups: [config.openshift.io]
+  resources: [clusteroperators]
+  resourceNames: [{{ .Values.gate.clusterOperator.name | quote }}]
+  verbs: [get, list, watch, create, patch]
+- apiGroups: [config.openshift.io]
+  resources: [clusteroperators/status]
+  resourceNames: [{{ .Values.gate.clusterOperator.name | quote }}]
+  verbs: [patch]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [clusterroles]
+  resourceNames: [{{ include "holdpoint.name" . }}-gate]
+  verbs: [get]
+{{- end }}
+
+{{- define "holdpoint.rules.events" -}}
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
+{{- end }}
+
+{{- if and .Values.rbac.create .Values.gate.clusterOperator.enabled }}
+{{- include "holdpoint.grant" (dict "root" . "suffix" "gate" "rules" (list "holdpoint.rules.gate")) }}
+{{- /* Events about a cluster-scoped object go to the default namespace. */}}
+{{- include "holdpoint.grant" (dict "root" . "suffix" "gate-events" "namespace" "default" "rules" (list "holdpoint.rules.events")) }}
+{{- end }}

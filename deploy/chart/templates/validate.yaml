@@ -1,0 +1,16 @@
+{{- $v := .Values }}
+{{- if and $v.gate.clusterOperator.enabled (not $v.gate.namespaces) }}
+{{- fail "set gate.namespaces: it decides which tenants can hold the cluster's upgrade ([\"*\"] means all)" }}
+{{- end }}
+{{- if and $v.rebalancer.enabled (not $v.rebalancer.namespaces) }}
+{{- fail "set rebalancer.namespaces to where it may evict pods and delete claims" }}
+{{- end }}
+{{- if and $v.rebalancer.enabled $v.namespaces }}
+{{- fail "the rebalancer must see every pod to know which nodes have room: leave namespaces empty" }}
+{{- end }}
+{{- if gt (list $v.web.tls.secretName $v.web.tls.serviceCA $v.web.configSecret | compact | len) 1 }}
+{{- fail "set only one of web.tls.secretName, web.tls.serviceCA and web.configSecret" }}
+{{- end }}
+{{- if and $v.web.kubernetesAuth (not (or (include "holdpoint.tlsSecret" .) $v.web.configSecret)) }}
+{{- fail "web.kubernetesAuth would have callers send their tokens in the clear: set web.tls or web.configSecret" }}
+{{- end }}

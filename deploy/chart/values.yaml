@@ -1,0 +1,101 @@
+# With these defaults Holdpoint reads the whole cluster and writes nothing.
+
+image:
+  # Required. No image is published: build one with `make image` and push it.
+  repository: ""
+  # Defaults to the chart's appVersion.
+  tag: ""
+  # Wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# Every replica serves. Only the holder of the Lease writes.
+replicas: 2
+
+# The namespaces to read. Empty means all.
+namespaces: []
+
+# The content of the configuration file. Changes need no restart.
+config: {}
+
+state:
+  # Keep clocks and the gate's latch in a ConfigMap, and honour `holdpoint waive`.
+  # The ClusterOperator and the rebalancer switch this on by themselves.
+  enabled: false
+
+gate:
+  # Globs for the namespaces whose findings count, such as ["team-*", "!team-sandbox"].
+  # Empty means all, which the ClusterOperator does not accept: these tenants can hold an upgrade.
+  namespaces: []
+  # Close the gate, rather than report Unknown, when Holdpoint cannot tell.
+  failClosed: false
+  clusterOperator:
+    # Hold OpenShift's upgrades with an Upgradeable condition.
+    enabled: false
+    name: holdpoint
+
+rebalancer:
+  # Move replicas whose claims carry consent. With the right consent this deletes claims.
+  enabled: false
+  # Where it may evict pods and delete claims. Names, not globs; they must exist.
+  namespaces: []
+  # Also accept openshift.io/cluster-monitoring-drop-pvc=yes as consent.
+  openshiftAnnotation: false
+
+web:
+  tls:
+    # A kubernetes.io/tls Secret. The ServiceMonitor trusts its ca.crt.
+    secretName: ""
+    # Have OpenShift's service CA issue the certificate instead.
+    serviceCA: false
+  # Require a Kubernetes token on everything but the probes. Needs TLS.
+  kubernetesAuth: false
+  # A Secret of your own, mounted at /etc/holdpoint/web, whose key web.yaml is a
+  # web configuration file: for basic auth or client certificates. Replaces web.tls.
+  configSecret: ""
+
+monitoring:
+  # Added to the ServiceMonitor and the PrometheusRule, for Prometheus to select them.
+  labels: {}
+  serviceMonitor:
+    enabled: false
+    # Merged into the endpoint, such as {interval: 1m} or basicAuth.
+    endpoint: {}
+  prometheusRule:
+    enabled: false
+    # Where the runbooks are, if not in the project's repository: Holdpoint's external URL plus /runbooks.
+    runbookBaseURL: ""
+  dashboard:
+    enabled: false
+    # What Grafana's sidecar looks for.
+    labels:
+      grafana_dashboard: "1"
+
+rbac:
+  create: true
+serviceAccount:
+  create: true
+  # Defaults to the name of the Deployment.
+  name: ""
+  annotations: {}
+
+# Such as ["--alertmanager.url=http://alertmanager.monitoring:9093"].
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+# Memory grows with the number of pods, so no limit suits every cluster.
+resources:
+  requests:
+    cpu: 20m
+    memory: 128Mi
+
+fullnameOverride: ""
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}

@@ -1,0 +1,175 @@
+# Code generated from the chart by "make generate". DO NOT EDIT.
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: holdpoint
+  namespace: "holdpoint"
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+spec:
+  maxUnavailable: 1
+  # A broken Holdpoint must not be what hangs a drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: holdpoint
+      app.kubernetes.io/instance: "holdpoint"
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: "holdpoint"
+  namespace: "holdpoint"
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: holdpoint-workloads
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+rules:
+  - apiGroups: [""]
+    resources: [pods, persistentvolumeclaims]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [statefulsets, replicasets, controllerrevisions]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [db.orange.com]
+    resources: [cassandraclusters]
+    verbs: [list, watch]
+  - apiGroups: [cassandra.datastax.com]
+    resources: [cassandradatacenters]
+    verbs: [list, watch]
+  - apiGroups: [zookeeper.pravega.io]
+    resources: [zookeeperclusters]
+    verbs: [list, watch]
+  # For cass-operator's ImageConfig. RBAC cannot select by label.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: holdpoint-platform
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+rules:
+  - apiGroups: [""]
+    resources: [nodes, persistentvolumes]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [list, watch]
+  - apiGroups: [config.openshift.io]
+    resources: [infrastructures, clusterversions]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: holdpoint-workloads
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: holdpoint-workloads}
+subjects:
+  - {kind: ServiceAccount, name: "holdpoint", namespace: "holdpoint"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: holdpoint-platform
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: holdpoint-platform}
+subjects:
+  - {kind: ServiceAccount, name: "holdpoint", namespace: "holdpoint"}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: holdpoint
+  namespace: "holdpoint"
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+spec:
+  selector:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+  ports:
+    - {name: web, port: 9762, targetPort: web}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: holdpoint
+  namespace: "holdpoint"
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: holdpoint
+      app.kubernetes.io/instance: "holdpoint"
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: holdpoint
+        app.kubernetes.io/instance: "holdpoint"
+    spec:
+      serviceAccountName: "holdpoint"
+      enableServiceLinks: false
+      # No user or group: the image has one, and OpenShift assigns its own.
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      # Unlike anti-affinity, this still schedules on a cluster of one node.
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: holdpoint
+              app.kubernetes.io/instance: "holdpoint"
+      containers:
+        - name: holdpoint
+          image: "localhost/holdpoint:0.0.0-dev"
+          imagePullPolicy: IfNotPresent
+          args:
+            - serve
+            - --web.listen-address=:9762
+          ports:
+            - {name: web, containerPort: 9762}
+          livenessProbe:
+            httpGet: {path: /-/healthy, port: web, scheme: HTTP}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /-/ready, port: web, scheme: HTTP}
+            timeoutSeconds: 5
+          resources:
+            requests:
+              cpu: 20m
+              memory: 128Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+            readOnlyRootFilesystem: true
+          terminationMessagePolicy: FallbackToLogsOnError

@@ -1,0 +1,743 @@
+# Code generated from the chart by "make generate". DO NOT EDIT.
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: holdpoint
+  namespace: "holdpoint"
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+spec:
+  maxUnavailable: 1
+  # A broken Holdpoint must not be what hangs a drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: holdpoint
+      app.kubernetes.io/instance: "holdpoint"
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: holdpoint-scraper
+  namespace: "holdpoint"
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+automountServiceAccountToken: false
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: "holdpoint"
+  namespace: "holdpoint"
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+---
+apiVersion: v1
+kind: Secret
+type: kubernetes.io/service-account-token
+metadata:
+  name: holdpoint-scraper
+  namespace: "holdpoint"
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+  annotations:
+    kubernetes.io/service-account.name: holdpoint-scraper
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: holdpoint-config
+  namespace: "holdpoint"
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+data:
+  web.yaml: |
+    tls_server_config:
+      cert_file: ../tls/tls.crt
+      key_file: ../tls/tls.key
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: holdpoint-ca
+  namespace: "holdpoint"
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+  annotations:
+    service.beta.openshift.io/inject-cabundle: "true"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: holdpoint-auth
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+rules:
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+---
+# Bind this to whoever may see the findings.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: holdpoint-viewer
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+rules:
+  - apiGroups: [holdpoint.io]
+    resources: [reports]
+    verbs: [get]
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: holdpoint-workloads
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+rules:
+  - apiGroups: [""]
+    resources: [pods, persistentvolumeclaims]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [statefulsets, replicasets, controllerrevisions]
+    verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [db.orange.com]
+    resources: [cassandraclusters]
+    verbs: [list, watch]
+  - apiGroups: [cassandra.datastax.com]
+    resources: [cassandradatacenters]
+    verbs: [list, watch]
+  - apiGroups: [zookeeper.pravega.io]
+    resources: [zookeeperclusters]
+    verbs: [list, watch]
+  # For cass-operator's ImageConfig. RBAC cannot select by label.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: holdpoint-platform
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+rules:
+  - apiGroups: [""]
+    resources: [nodes, persistentvolumes]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [list, watch]
+  - apiGroups: [config.openshift.io]
+    resources: [infrastructures, clusterversions]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: holdpoint-auth
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: holdpoint-auth}
+subjects:
+  - {kind: ServiceAccount, name: "holdpoint", namespace: "holdpoint"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: holdpoint-workloads
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: holdpoint-workloads}
+subjects:
+  - {kind: ServiceAccount, name: "holdpoint", namespace: "holdpoint"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: holdpoint-platform
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: holdpoint-platform}
+subjects:
+  - {kind: ServiceAccount, name: "holdpoint", namespace: "holdpoint"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: holdpoint-scraper
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: holdpoint-viewer}
+subjects:
+  - {kind: ServiceAccount, name: holdpoint-scraper, namespace: "holdpoint"}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: holdpoint
+  namespace: "holdpoint"
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+  annotations:
+    service.beta.openshift.io/serving-cert-secret-name: holdpoint-tls
+spec:
+  selector:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+  ports:
+    - {name: web, port: 9762, targetPort: web}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: holdpoint
+  namespace: "holdpoint"
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: holdpoint
+      app.kubernetes.io/instance: "holdpoint"
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: holdpoint
+        app.kubernetes.io/instance: "holdpoint"
+    spec:
+      serviceAccountName: "holdpoint"
+      enableServiceLinks: false
+      # No user or group: the image has one, and OpenShift assigns its own.
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      # Unlike anti-affinity, this still schedules on a cluster of one node.
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: holdpoint
+              app.kubernetes.io/instance: "holdpoint"
+      containers:
+        - name: holdpoint
+          image: "localhost/holdpoint:0.0.0-dev"
+          imagePullPolicy: IfNotPresent
+          args:
+            - serve
+            - --web.listen-address=:9762
+            - --web.config.file=/etc/holdpoint/config/web.yaml
+            - --web.kubernetes-auth
+          ports:
+            - {name: web, containerPort: 9762}
+          livenessProbe:
+            httpGet: {path: /-/healthy, port: web, scheme: HTTPS}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /-/ready, port: web, scheme: HTTPS}
+            timeoutSeconds: 5
+          resources:
+            requests:
+              cpu: 20m
+              memory: 128Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+            readOnlyRootFilesystem: true
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - mountPath: /etc/holdpoint/config
+              name: config
+              readOnly: true
+            - mountPath: /etc/holdpoint/tls
+              name: tls
+              readOnly: true
+      volumes:
+        - configMap:
+            name: holdpoint-config
+          name: config
+        - name: tls
+          secret:
+            secretName: holdpoint-tls
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: holdpoint
+  namespace: "holdpoint"
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+spec:
+  # Code generated from the mixin by "make generate". DO NOT EDIT.
+  groups:
+  - name: "holdpoint-findings"
+    rules:
+    - alert: "HoldpointWorkloadSinglePointOfFailure"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} runs every replica on one node, so draining that node stops it. For the details and the remedy, run `holdpoint rebalance -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointWorkloadSinglePointOfFailure.md"
+        summary: "All replicas of a workload run on one node."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"WorkloadSinglePointOfFailure\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointWorkloadSinglePointOfFailure"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} runs every replica on one node, so draining that node stops it. For the details and the remedy, run `holdpoint rebalance -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointWorkloadSinglePointOfFailure.md"
+        summary: "All replicas of a workload run on one node."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="WorkloadSinglePointOfFailure", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="WorkloadSinglePointOfFailure", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointMajorityOnOneNode"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} would be left without a majority of its replicas by the loss of one node. For the details and the remedy, run `holdpoint rebalance -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointMajorityOnOneNode.md"
+        summary: "One node holds too many replicas of a workload."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"MajorityOnOneNode\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointMajorityOnOneNode"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} would be left without a majority of its replicas by the loss of one node. For the details and the remedy, run `holdpoint rebalance -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointMajorityOnOneNode.md"
+        summary: "One node holds too many replicas of a workload."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="MajorityOnOneNode", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="MajorityOnOneNode", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointSingleZone"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} runs in one zone although it could use several. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSingleZone.md"
+        summary: "All replicas of a workload run in one zone."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"SingleZone\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointSingleZone"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} runs in one zone although it could use several. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSingleZone.md"
+        summary: "All replicas of a workload run in one zone."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="SingleZone", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="SingleZone", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointAntiAffinityUnsatisfiable"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} requires a separation that its volumes or the nodes cannot give, so a restarted replica would stay Pending. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointAntiAffinityUnsatisfiable.md"
+        summary: "The replicas of a workload cannot be kept apart as its template requires."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"AntiAffinityUnsatisfiable\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointAntiAffinityUnsatisfiable"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} requires a separation that its volumes or the nodes cannot give, so a restarted replica would stay Pending. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointAntiAffinityUnsatisfiable.md"
+        summary: "The replicas of a workload cannot be kept apart as its template requires."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="AntiAffinityUnsatisfiable", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="AntiAffinityUnsatisfiable", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointReplicaUnschedulable"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a replica that stays Pending. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointReplicaUnschedulable.md"
+        summary: "A replica cannot be scheduled."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ReplicaUnschedulable\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointReplicaUnschedulable"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a replica that stays Pending. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointReplicaUnschedulable.md"
+        summary: "A replica cannot be scheduled."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ReplicaUnschedulable", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ReplicaUnschedulable", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointRolloutStuck"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has pods that are not on the update revision, and nothing moves. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRolloutStuck.md"
+        summary: "A StatefulSet rollout has stopped."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"RolloutStuck\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointRolloutStuck"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has pods that are not on the update revision, and nothing moves. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRolloutStuck.md"
+        summary: "A StatefulSet rollout has stopped."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="RolloutStuck", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="RolloutStuck", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointReplicaUnavailable"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is a replica short, so a drain would hang or take down another. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointReplicaUnavailable.md"
+        summary: "A replica is unready or missing."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ReplicaUnavailable\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointReplicaUnavailable"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is a replica short, so a drain would hang or take down another. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointReplicaUnavailable.md"
+        summary: "A replica is unready or missing."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ReplicaUnavailable", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ReplicaUnavailable", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointTerminationStuck"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a replica that has been terminating for too long. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointTerminationStuck.md"
+        summary: "A replica does not finish terminating."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"TerminationStuck\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointTerminationStuck"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a replica that has been terminating for too long. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointTerminationStuck.md"
+        summary: "A replica does not finish terminating."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="TerminationStuck", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="TerminationStuck", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointRackRevisionSkew"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has racks on different pod templates, and no rollout is closing the gap. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRackRevisionSkew.md"
+        summary: "The racks of a Cassandra cluster run different templates."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"RackRevisionSkew\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointRackRevisionSkew"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has racks on different pod templates, and no rollout is closing the gap. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRackRevisionSkew.md"
+        summary: "The racks of a Cassandra cluster run different templates."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="RackRevisionSkew", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="RackRevisionSkew", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointSpecNotApplied"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} lacks a declared rack, or every rack lags behind the spec. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSpecNotApplied.md"
+        summary: "A Cassandra cluster does not match its spec."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"SpecNotApplied\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointSpecNotApplied"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} lacks a declared rack, or every rack lags behind the spec. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSpecNotApplied.md"
+        summary: "A Cassandra cluster does not match its spec."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="SpecNotApplied", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="SpecNotApplied", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointActionStuck"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has an operator action under way that makes no progress. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionStuck.md"
+        summary: "A Cassandra operator's action makes no progress."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ActionStuck\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointActionStuck"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has an operator action under way that makes no progress. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionStuck.md"
+        summary: "A Cassandra operator's action makes no progress."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ActionStuck", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ActionStuck", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointActionFailed"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} was left unfinished by an operator action that failed. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionFailed.md"
+        summary: "A Cassandra operator's action failed."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ActionFailed\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointActionFailed"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} was left unfinished by an operator action that failed. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionFailed.md"
+        summary: "A Cassandra operator's action failed."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ActionFailed", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ActionFailed", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointImageConfigDrift"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} runs other images than the ImageConfig resolves to, and will restart at its next edit. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointImageConfigDrift.md"
+        summary: "A Cassandra datacenter runs other images than its ImageConfig names."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ImageConfigDrift\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointImageConfigDrift"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} runs other images than the ImageConfig resolves to, and will restart at its next edit. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointImageConfigDrift.md"
+        summary: "A Cassandra datacenter runs other images than its ImageConfig names."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ImageConfigDrift", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ImageConfigDrift", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointZnodeStatusMismatch"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a status, znodes, membership and StatefulSet that do not agree. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointZnodeStatusMismatch.md"
+        summary: "A ZooKeeper cluster's status disagrees with its ensemble."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ZnodeStatusMismatch\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointZnodeStatusMismatch"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a status, znodes, membership and StatefulSet that do not agree. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointZnodeStatusMismatch.md"
+        summary: "A ZooKeeper cluster's status disagrees with its ensemble."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ZnodeStatusMismatch", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ZnodeStatusMismatch", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointQuorumLost"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is not serving requests, or has two leaders. Pause any upgrade or drain. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointQuorumLost.md"
+        summary: "A ZooKeeper ensemble has no quorum, or two leaders."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"QuorumLost\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "critical"
+    - alert: "HoldpointQuorumLost"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is not serving requests, or has two leaders. Pause any upgrade or drain. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointQuorumLost.md"
+        summary: "A ZooKeeper ensemble has no quorum, or two leaders."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="QuorumLost", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="QuorumLost", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "critical"
+    - alert: "HoldpointDrainBlocked"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check --gate.namespaces {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointDrainBlocked.md"
+        summary: "Draining a node would hang."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"DrainBlocked\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointDrainBlocked"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check --gate.namespaces {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointDrainBlocked.md"
+        summary: "Draining a node would hang."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="DrainBlocked", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="DrainBlocked", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointVolumePinned"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} keeps data on a node that an upgrade would replace. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointVolumePinned.md"
+        summary: "A replica's data cannot leave a node that an upgrade replaces."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"VolumePinned\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointVolumePinned"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} keeps data on a node that an upgrade would replace. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointVolumePinned.md"
+        summary: "A replica's data cannot leave a node that an upgrade replaces."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="VolumePinned", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="VolumePinned", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointNotJudged"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} cannot be judged by the {{ $labels.check }} check, so it is not known to be safe. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotJudged.md"
+        summary: "Holdpoint cannot judge a workload."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"NotJudged\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointNotJudged"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} cannot be judged by the {{ $labels.check }} check, so it is not known to be safe. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotJudged.md"
+        summary: "Holdpoint cannot judge a workload."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="NotJudged", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="NotJudged", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+  - name: "holdpoint-exporter"
+    rules:
+    - alert: "HoldpointGateClosed"
+      annotations:
+        description: "The upgrade gate is not open: something blocks, or Holdpoint cannot tell. To see what, run `holdpoint check`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointGateClosed.md"
+        summary: "It is not safe to upgrade the cluster."
+      expr: "min by (cluster) (holdpoint_upgradeable) == 0"
+      for: "5m"
+      labels:
+        severity: "info"
+    - alert: "HoldpointCheckFailing"
+      annotations:
+        description: "The {{ $labels.check }} check cannot read the objects that it needs, so it finds nothing new. For the cause, run `kubectl -n holdpoint logs deploy/holdpoint --tail 50`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointCheckFailing.md"
+        summary: "One of Holdpoint's checks cannot run."
+      expr: "max by (cluster, check) (holdpoint_check_status{status=\"failed\"}) == 1"
+      for: "5m"
+      labels:
+        severity: "info"
+    - alert: "HoldpointEvaluationStale"
+      annotations:
+        description: "An exporter has stopped evaluating, so its findings and its gate describe the past. For the cause, run `kubectl -n holdpoint logs deploy/holdpoint --tail 50`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointEvaluationStale.md"
+        summary: "Holdpoint's verdict is out of date."
+      expr: "time() - min by (cluster) (holdpoint_last_evaluation_timestamp_seconds) > 120"
+      for: "5m"
+      labels:
+        severity: "info"
+    - alert: "HoldpointMoveFailed"
+      annotations:
+        description: "A move of a replica of {{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} failed within the last hour. For the cause, run `kubectl -n {{ $labels.workload_namespace }} get events --field-selector involvedObject.kind=PersistentVolumeClaim`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointMoveFailed.md"
+        summary: "Holdpoint could not finish moving a replica."
+      expr: "time() - max by (cluster, workload_namespace, workload_kind, workload) (holdpoint_rebalance_last_failure_timestamp_seconds) < 3600"
+      labels:
+        severity: "info"
+    - alert: "HoldpointExporterAbsent"
+      annotations:
+        description: "No exporter reports a verdict, so every other Holdpoint alert is silent. To see why, run `kubectl -n holdpoint describe pods`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointExporterAbsent.md"
+        summary: "Prometheus gets no verdict from Holdpoint."
+      expr: |
+        group by (cluster) (last_over_time(holdpoint_upgradeable[1d])) unless group by (cluster) (holdpoint_upgradeable)
+        or
+        group by (cluster) (absent_over_time(holdpoint_upgradeable[1d]))
+      for: "10m"
+      labels:
+        severity: "info"
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: holdpoint
+  namespace: "holdpoint"
+  labels:
+    app.kubernetes.io/name: holdpoint
+    app.kubernetes.io/instance: "holdpoint"
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: holdpoint
+      app.kubernetes.io/instance: "holdpoint"
+  endpoints:
+    - authorization:
+        credentials:
+          key: token
+          name: holdpoint-scraper
+      interval: 30s
+      port: web
+      scheme: https
+      tlsConfig:
+        ca:
+          configMap:
+            key: service-ca.crt
+            name: holdpoint-ca
+        serverName: holdpoint.holdpoint.svc

@@ -1,0 +1,10 @@
+// The files of chart/files/. The chart fills in the placeholders.
+local mixin = (import '../jsonnet/mixin.libsonnet') + {
+  _config+:: { exporterNamespace: '@NAMESPACE@', exporterDeployment: '@DEPLOYMENT@' },
+};
+
+{
+  'alerts.yaml': '# Code generated from the mixin by "make generate". DO NOT EDIT.\n'
+                 + std.manifestYamlDoc(mixin.prometheusAlerts, quote_keys=false),
+  'dashboard.json': std.manifestJsonEx(mixin.grafanaDashboards['holdpoint.json'], '  '),
+}
