@@ -1,0 +1,30 @@
+package page
+
+import (
+	"net/url"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// age spells the time between two moments as kubectl does.
+func age(from, to time.Time) string { return duration.HumanDuration(max(0, to.Sub(from))) }
+
+func utc(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
+
+// anchor is the id of a workload's card.
+func anchor(w finding.Workload) string {
+	return url.QueryEscape(w.Namespace) + ":" + url.QueryEscape(w.Kind) + ":" + url.QueryEscape(w.Name)
+}
+
+// some is the start of a list that may be too long to show.
+type some[T any] struct {
+	Shown []T
+	More  int
+}
+
+func first[T any](most int, all []T) some[T] {
+	return some[T]{Shown: all[:min(most, len(all))], More: max(0, len(all)-most)}
+}

@@ -1,0 +1,234 @@
+package page
+
+import (
+	"compress/gzip"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/runbooks"
+)
+
+func get(report *finding.Report, target string) *httptest.ResponseRecorder {
+	mux := http.NewServeMux()
+	mux.Handle("GET /{$}", Status(func() *finding.Report { return report }))
+	mux.Handle("GET /runbooks/{name}", Runbooks())
+	response := httptest.NewRecorder()
+	mux.ServeHTTP(response, httptest.NewRequest(http.MethodGet, target, nil))
+	return response
+}
+
+// visible reduces a page to its words.
+func visible(response *httptest.ResponseRecorder) string {
+	markup := regexp.MustCompile(`(?s)<style>.*?</style>|<script>.*?</script>|<[^>]*>`)
+	return strings.Join(strings.Fields(markup.ReplaceAllString(response.Body.String(), " ")), " ")
+}
+
+func newReport(change func(*finding.Report, *finding.Finding)) *finding.Report {
+	now := time.Now()
+	report := &finding.Report{
+		EvaluatedAt: now,
+		TimeSource:  finding.TimeFromClock,
+		Totals:      finding.Totals{Workloads: 1, Pods: 2, Nodes: 3},
+		Checks:      []finding.CheckStatus{{Name: finding.CheckDrain, Status: finding.OK}},
+		Findings: []finding.Finding{{
+			Key:      finding.Key{Check: finding.CheckDrain, Reason: finding.DrainBlocked, Workload: finding.Workload{Namespace: "shop", Kind: "StatefulSet", Name: "db"}},
+			Severity: finding.Blocker,
+			State:    finding.Firing,
+			Gating:   true,
+			Since:    now.Add(-5 * time.Hour),
+			Message:  "The drain would hang.",
+			Evidence: []string{"budget db allows nothing"},
+			Remedy:   finding.Advise("Loosen the budget:", "kubectl edit pdb db"),
+			Nodes:    []string{"node-a"},
+		}},
+	}
+	change(report, &report.Findings[0])
+	report.Decide()
+	return report
+}
+
+func TestStatusSays(t *testing.T) {
+	type (
+		R = finding.Report
+		F = finding.Finding
+	)
+	for name, test := range map[string]struct {
+		change func(*R, *F)
+		want   []string
+	}{
+		"blocked": {func(*R, *F) {}, []string{
+			"Do not upgrade", "Blocking 1 workload", "blocker, firing", "For 5h", "budget db allows nothing",
+			"kubectl edit pdb db Copy", "would hang 1 of 3 node-a on shop/db",
+		}},
+		"safe": {func(r *R, _ *F) { r.Findings = nil }, []string{"Safe to upgrade", "no findings", "would hang None."}},
+		"pending": {
+			func(r *R, f *F) { f.State, f.FiresAt = finding.Pending, r.EvaluatedAt.Add(4*time.Minute) },
+			[]string{"Wait before upgrading", "Settling 1 workload", "Fires in 4m"},
+		},
+		"held": {func(_ *R, f *F) { f.State, f.Hold = finding.Held, finding.HeldByCordon }, []string{"A cordoned node explains it"}},
+		"waived": {
+			func(r *R, f *F) {
+				r.Waivers = []finding.Waiver{{Namespace: "shop", Why: "a rehearsal", Expires: r.EvaluatedAt.Add(time.Hour)}}
+				f.State, f.Waiver = finding.Waived, &r.Waivers[0]
+			},
+			[]string{"Safe to upgrade", "Not blocking 1 workload", "UTC: a rehearsal", "a rehearsal (60m left)"},
+		},
+		"outside the gate": {func(_ *R, f *F) { f.Gating = false }, []string{"Safe to upgrade", "outside the gate"}},
+		"failed check": {
+			func(r *R, _ *F) {
+				r.Findings, r.Checks[0].Status, r.Checks[0].Note = nil, finding.Failed, "pods are forbidden"
+			},
+			[]string{"Not known to be safe", "drain failed: pods are forbidden", "would hang Not known"},
+		},
+		"partial check": {
+			func(r *R, _ *F) { r.Findings, r.Checks[0].Status, r.Checks[0].Note = nil, finding.Partial, "no nodes" },
+			[]string{"nothing blocks drain is partial: no nodes", "None found, but"},
+		},
+		"gate lags the verdict": {
+			func(r *R, _ *F) {
+				r.Findings, r.Gate = nil, &finding.Gate{Upgradeable: finding.GateClosed, Message: "It opens soon."}
+			},
+			[]string{"Gate closed", "The gate is still closed: It opens soon."},
+		},
+		"old evaluation": {
+			func(r *R, _ *F) { r.Findings, r.EvaluatedAt = nil, r.EvaluatedAt.Add(-time.Hour) },
+			[]string{"The verdict is out of date", "60m ago", "It was safe"},
+		},
+		"old files": {
+			func(r *R, _ *F) { r.TimeSource, r.EvaluatedAt = finding.TimeFromRecord, r.EvaluatedAt.Add(-time.Hour) },
+			[]string{"Do not upgrade", "From files, as of"},
+		},
+		"moves": {
+			func(r *R, f *F) {
+				r.Moves = []finding.Move{
+					{Workload: f.Workload, Pod: "db-1", From: "node-a", Step: "evict", Started: r.EvaluatedAt.Add(-time.Minute)},
+					{Workload: f.Workload, Pod: "db-0", Ended: r.EvaluatedAt.Add(-time.Hour), Failed: true, Detail: "No node had room."},
+				}
+			},
+			[]string{"shop/db-1 under way From node-a. At step evict, 60s after", "shop/db-0 failed Ended 60m ago. No node had room."},
+		},
+		"layout": {
+			func(r *R, f *F) {
+				r.Layouts = map[finding.Workload]finding.Layout{f.Workload: {
+					Replicas: []finding.PlacedReplica{
+						{Name: "db-0", Node: "node-a", Zone: "east", Condition: "ready", Outdated: true},
+						{Name: "db-1", Node: "node-b", Zone: "west", Condition: "ready"},
+						{Name: "db-2", Node: "node-a", Zone: "east", Condition: "unready"},
+						{Name: "db-3", Condition: "pending"},
+					},
+					Racks: []finding.Rack{{Name: "r1", Template: "B", Replicas: 2, Ready: 1, Updated: 2}, {Name: "r2", Template: "A"}, {Name: "r3", Template: "B"}},
+				}}
+			},
+			[]string{
+				"east node-a holds 2 of 4 db-2 unready db-0 old revision west node-b db-1 on no node db-3 pending",
+				"template A r2 0/0 on it, 0 ready template B r1 2/2 on it, 1 ready r3",
+			},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			text := visible(get(newReport(test.change), "/"))
+			for _, want := range test.want {
+				if !strings.Contains(text, want) {
+					t.Errorf("the page lacks %q:\n%s", want, text)
+				}
+			}
+		})
+	}
+}
+
+func TestNoVerdictBeforeTheFirstEvaluation(t *testing.T) {
+	if text := visible(get(nil, "/")); !strings.Contains(text, "No verdict yet") || strings.Contains(strings.ToLower(text), "safe") {
+		t.Errorf("the page says: %s", text)
+	}
+}
+
+func TestLargeWorkloadIsDrawnTroubleFirst(t *testing.T) {
+	var layout finding.Layout
+	for i := range 100 {
+		layout.Replicas = append(layout.Replicas, finding.PlacedReplica{Name: fmt.Sprint("pod-", i), Node: fmt.Sprint("node-", i), Condition: "ready"})
+	}
+	layout.Replicas[99].Condition = "unready"
+	nodes := draw(layout).Zones[0].Nodes
+	if nodes.Shown[0].Name != "node-99" || len(nodes.Shown) != drawnNodes || nodes.More != 100-drawnNodes {
+		t.Errorf("nodes = %+v; want node-99 first, and the rest counted", nodes)
+	}
+}
+
+func TestClusterTextStaysText(t *testing.T) {
+	const odd = "\"><blink>\u202e\x1b"
+	body := get(newReport(func(r *finding.Report, f *finding.Finding) {
+		f.Workload = finding.Workload{Namespace: odd, Kind: odd, Name: odd}
+		f.Message, f.Evidence, f.Remedy, f.Nodes = odd, []string{odd}, odd+"\n  "+odd, []string{odd}
+		f.Waiver = &finding.Waiver{Namespace: odd, Workload: odd, Check: odd, Why: odd}
+		r.Waivers, r.Notices, r.Checks[0].Note = []finding.Waiver{*f.Waiver}, []string{odd}, odd
+		r.Moves = []finding.Move{{Workload: f.Workload, Pod: odd, From: odd, Step: odd, Detail: odd}}
+		r.Layouts = map[finding.Workload]finding.Layout{f.Workload: {
+			Replicas: []finding.PlacedReplica{{Name: odd, Node: odd, Zone: odd}},
+			Racks:    []finding.Rack{{Name: odd, Template: odd}},
+		}}
+	}), "/").Body.String()
+	if strings.Contains(body, "<blink") || strings.ContainsAny(body, "\u202e\x1b") || !strings.Contains(body, `&lt;blink&gt;\u202e`) {
+		t.Errorf("markup or control characters were not shown as text:\n%s", body)
+	}
+}
+
+func TestCompression(t *testing.T) {
+	request, response := httptest.NewRequest(http.MethodGet, "/", nil), httptest.NewRecorder()
+	request.Header.Set("Accept-Encoding", "gzip, br")
+	Status(func() *finding.Report { return nil }).ServeHTTP(response, request)
+	reader, err := gzip.NewReader(response.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if body, err := io.ReadAll(reader); err != nil || string(body) != get(nil, "/").Body.String() {
+		t.Errorf("the compressed page differs from the plain one (%v)", err)
+	}
+}
+
+func TestEveryLinkOfEveryRunbookOpens(t *testing.T) {
+	link := regexp.MustCompile(`<a href="(Holdpoint[^"#]*\.md)(?:#([^"]*))?"`)
+	followed := 0
+	for _, name := range runbooks.Names() {
+		response := get(nil, "/runbooks/"+name)
+		if response.Code != http.StatusOK || !strings.Contains(response.Body.String(), "<h1>"+name+"</h1>") {
+			t.Fatalf("GET %s: %d %s", name, response.Code, visible(response))
+		}
+		for _, match := range link.FindAllStringSubmatch(response.Body.String(), -1) {
+			followed++
+			target := get(nil, "/runbooks/"+match[1])
+			if target.Code != http.StatusOK || match[2] != "" && !strings.Contains(target.Body.String(), `id="`+match[2]+`"`) {
+				t.Errorf("%s: %s leads nowhere", name, match[0])
+			}
+		}
+	}
+	if followed == 0 {
+		t.Error("no link was found")
+	}
+}
+
+func TestUnknownRunbookListsTheOthers(t *testing.T) {
+	if response := get(nil, "/runbooks/Nothing"); response.Code != http.StatusNotFound || !strings.Contains(visible(response), "QuorumLost") {
+		t.Errorf("got %d %s", response.Code, visible(response))
+	}
+}
+
+func TestRunbookVariablesTakeOnlyNames(t *testing.T) {
+	for query, want := range map[string]bool{
+		"namespace=shop&workload=db":       true,
+		"namespace=shop":                   false,
+		"namespace=shop&workload=db%3Bid":  false,
+		"namespace=shop%0Aid&workload=db":  false,
+		"namespace=shop&workload=$(id)-db": false,
+	} {
+		if got := strings.Contains(visible(get(nil, "/runbooks/QuorumLost?"+query)), "NAMESPACE=shop"); got != want {
+			t.Errorf("?%s: variables shown = %t, want %t", query, got, want)
+		}
+	}
+}
