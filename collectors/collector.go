@@ -40,6 +40,7 @@ type Input struct {
 	// Workloads is sorted, and includes the stateless ones.
 	Workloads []*cluster.Workload
 	Placement *placement.Index
+	Probes    cluster.Probes
 	Now       time.Time
 	Settings
 }

@@ -1,0 +1,73 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// describeCluster adds what the outputs need to know besides the findings.
+func describeCluster(report *finding.Report, snapshot *cluster.Snapshot, workloads *cluster.Workloads, racks map[finding.Workload][]finding.Rack) {
+	report.Totals = finding.Totals{Pods: len(snapshot.Pods), Nodes: len(snapshot.Nodes)}
+	for _, w := range workloads.All {
+		if w.Stateful {
+			report.Totals.Workloads++
+		}
+	}
+	report.KnownNodes = knownNodes(snapshot)
+	report.Layouts = map[finding.Workload]finding.Layout{}
+	for i := range report.Findings {
+		address := report.Findings[i].Workload
+		w := workloads.Get(cluster.Ref{Namespace: address.Namespace, Kind: cluster.Kind(address.Kind), Name: address.Name})
+		if _, done := report.Layouts[address]; !done && w != nil && w.Stateful {
+			report.Layouts[address] = finding.Layout{Replicas: placeReplicas(snapshot, w), Racks: racks[address]}
+		}
+	}
+}
+
+// knownNodes falls back on the pods' word for it where Nodes cannot be read.
+func knownNodes(snapshot *cluster.Snapshot) []string {
+	names := make([]string, 0, len(snapshot.Nodes))
+	for _, node := range snapshot.Nodes {
+		names = append(names, node.Name)
+	}
+	if snapshot.Coverage.Has(cluster.KindNode) && !snapshot.FromFiles {
+		return names
+	}
+	for _, pod := range snapshot.Pods {
+		if pod.Node != "" && snapshot.Node(pod.Node) == nil {
+			names = append(names, pod.Node)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func placeReplicas(snapshot *cluster.Snapshot, w *cluster.Workload) []finding.PlacedReplica {
+	placed := make([]finding.PlacedReplica, len(w.Replicas))
+	for i, replica := range w.Replicas {
+		placed[i] = finding.PlacedReplica{Name: replica.Name, Node: replica.Node(), Condition: conditionOf(replica.Pod), Outdated: replica.Outdated()}
+		if node := snapshot.Node(replica.Node()); node != nil {
+			placed[i].Zone = node.Zone()
+		}
+		if replica.Set != nil {
+			placed[i].Rack = replica.Set.Rack
+		}
+	}
+	return placed
+}
+
+func conditionOf(pod *cluster.Pod) string {
+	switch {
+	case pod == nil:
+		return "missing"
+	case pod.Terminating():
+		return "terminating"
+	case pod.Unscheduled():
+		return "pending"
+	case pod.Healthy():
+		return "ready"
+	}
+	return "unready"
+}

@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"hash/fnv"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// Memory is what one evaluation leaves for the next. The zero value has seen
+// nothing.
+type Memory struct {
+	clocks Clocks
+	// watched is the checks that ran last time, and so would have seen a
+	// finding that is new now.
+	watched map[string]bool
+	// findings are the last, before waivers, for checks that go on to fail.
+	findings []finding.Finding
+}
+
+// Clocks is the part of Memory that outlives a process, by "namespace/UID".
+// Its JSON is a stored format.
+type Clocks map[string]WorkloadClocks
+
+// WorkloadClocks is kept for as long as a workload has findings.
+type WorkloadClocks struct {
+	// Milestones are the high-water marks of progress, oldest first.
+	Milestones []Mark `json:"milestones,omitempty"`
+	// Findings is by "check/Reason".
+	Findings map[string]Clock `json:"findings"`
+}
+
+// Clock is the age of one finding.
+type Clock struct {
+	FirstSeen time.Time `json:"firstSeen"`
+	// Since is FirstSeen or the last progress.
+	Since time.Time `json:"since"`
+	Fired bool      `json:"fired,omitempty"`
+	Held  bool      `json:"held,omitempty"`
+	// Replicas are those that have been down since FirstSeen.
+	Replicas []Mark `json:"replicas,omitempty"`
+	// Gone is when the finding went, if it is not there now.
+	Gone time.Time `json:"gone,omitzero"`
+}
+
+// Mark is the FNV-1a hash of a name, which is all that storage needs of it.
+type Mark uint32
+
+func markOf(parts ...string) Mark {
+	hash := fnv.New32a()
+	for _, part := range parts {
+		_, _ = hash.Write([]byte(part + "\x00"))
+	}
+	return Mark(hash.Sum32())
+}
+
+// Clocks returns what is worth storing. The caller must not change it.
+func (m Memory) Clocks() Clocks { return m.clocks }
+
+// Recall returns a Memory that carries on from stored clocks.
+func (m Memory) Recall(stored Clocks) Memory {
+	clocks := Clocks{}
+	maps.Copy(clocks, m.clocks)
+	maps.Copy(clocks, stored)
+	return Memory{clocks: clocks, findings: m.findings}
+}
+
+// stale returns the last findings of the checks that have failed since.
+func (m Memory) stale(checks []finding.CheckStatus) []finding.Finding {
+	var stale []finding.Finding
+	for _, f := range m.findings {
+		if failed(checks, f.Check) {
+			f.Stale, f.FiresAt = true, time.Time{}
+			stale = append(stale, f)
+		}
+	}
+	return stale
+}
+
+func failed(checks []finding.CheckStatus, name string) bool {
+	return slices.ContainsFunc(checks, func(c finding.CheckStatus) bool { return c.Name == name && c.Status == finding.Failed })
+}
+
+// identity tells a workload from a later one of the same name, where it has a UID.
+func identity(w *cluster.Workload) string {
+	if w.UID == "" {
+		return w.Namespace + "/" + string(w.Kind) + "/" + w.Name
+	}
+	return w.Namespace + "/" + string(w.UID)
+}

@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdpoint/holdpoint/collectors"
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+const (
+	promptGrace    = 2 * time.Minute
+	normalGrace    = 10 * time.Minute
+	startingGrace  = 30 * time.Minute
+	streamingGrace = 12 * time.Hour
+	// cordonHold is how long one node's upgrade may excuse a finding.
+	cordonHold = 90 * time.Minute
+)
+
+// Policy is what the flags and the configuration ask of an evaluation. The
+// zero value is the defaults.
+type Policy struct {
+	Disabled []string
+	Grouping cluster.Grouping
+	Settings collectors.Settings
+
+	// Grace, if set, overrides every other grace.
+	Grace          *time.Duration
+	StreamingGrace *time.Duration
+	Reasons        map[finding.Reason]ReasonPolicy
+	Waivers        []finding.Waiver
+	Gating         NamespaceFilter
+
+	// OneShot is true when no later evaluation will confirm this one.
+	OneShot bool
+	// ExternalURL is where this exporter serves its runbooks from, if known.
+	ExternalURL string
+}
+
+// ReasonPolicy overrides a reason's defaults with whichever fields are set.
+type ReasonPolicy struct {
+	Grace    *time.Duration
+	Severity finding.Severity
+}
+
+// Kinds returns the kinds that the enabled checks read.
+func (p Policy) Kinds() []cluster.Kind {
+	var kinds []cluster.Kind
+	for _, c := range collectors.All() {
+		if !slices.Contains(p.Disabled, c.Name) {
+			kinds = slices.Concat(kinds, c.Needs, c.Wants, c.Subjects)
+		}
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
+}
+
+func (p Policy) grace(reason finding.Reason, class finding.Grace) time.Duration {
+	configured := p.Reasons[reason].Grace
+	if class == finding.GraceStreaming {
+		configured = p.StreamingGrace
+	}
+	if override := cmp.Or(p.Grace, configured); override != nil {
+		return *override
+	}
+	switch class {
+	case finding.GracePrompt:
+		return promptGrace
+	case finding.GraceStarting:
+		return startingGrace
+	case finding.GraceStreaming:
+		return streamingGrace
+	default:
+		return normalGrace
+	}
+}
+
+func (p Policy) severity(w *cluster.Workload, o *observation) finding.Severity {
+	severity := o.Reason.Severity()
+	if o.Advisory && severity == finding.Blocker {
+		severity = finding.Warning
+	}
+	severity = cmp.Or(p.Reasons[o.Reason].Severity, severity)
+	// With nothing running there is nothing for an upgrade to take down. That
+	// cannot be said of a workload whose pods are not known.
+	if severity == finding.Blocker && !w.Running() && !w.Lacks(cluster.PartPods) {
+		return finding.Warning
+	}
+	return severity
+}
+
+// apply sets what can change even while a finding is stale.
+func (p Policy) apply(f finding.Finding, waivers []finding.Waiver) finding.Finding {
+	f.Gating = p.Gating.Matches(f.Workload.Namespace)
+	f.Runbook = strings.TrimSuffix(p.ExternalURL, "/") + "/runbooks/" + f.Reason.Alert()
+	if i := slices.IndexFunc(waivers, func(w finding.Waiver) bool { return w.Covers(f.Key) }); i >= 0 {
+		f.State, f.Waiver, f.Hold, f.FiresAt = finding.Waived, &waivers[i], finding.NotHeld, time.Time{}
+	}
+	return f
+}
+
+// NamespaceFilter is globs to include and globs to exclude. The zero value,
+// like any with nothing to include, starts from every namespace.
+type NamespaceFilter struct{ include, exclude []string }
+
+// ParseNamespaceFilter reads "GLOB,!GLOB,...".
+func ParseNamespaceFilter(text string) (NamespaceFilter, error) {
+	var filter NamespaceFilter
+	if text == "" {
+		return filter, nil
+	}
+	for item := range strings.SplitSeq(text, ",") {
+		glob, negated := strings.CutPrefix(strings.TrimSpace(item), "!")
+		// A glob that no namespace could match would silently gate nothing.
+		if _, err := path.Match(glob, ""); err != nil || glob == "" || strings.Trim(glob, globAlphabet) != "" {
+			return filter, fmt.Errorf("%q is not a glob for namespaces; write it like 'prod-*,!prod-sandbox'", item)
+		}
+		if negated {
+			filter.exclude = append(filter.exclude, glob)
+		} else {
+			filter.include = append(filter.include, glob)
+		}
+	}
+	return filter, nil
+}
+
+const globAlphabet = "abcdefghijklmnopqrstuvwxyz0123456789-*?[]^"
+
+// Matches reports whether a namespace is included and not excluded.
+func (f NamespaceFilter) Matches(namespace string) bool {
+	matches := func(glob string) bool {
+		ok, _ := path.Match(glob, namespace)
+		return ok
+	}
+	return (f.include == nil || slices.ContainsFunc(f.include, matches)) && !slices.ContainsFunc(f.exclude, matches)
+}

@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdpoint/holdpoint/collectors"
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// statusOf derives a check's status from the coverage of the kinds it reads.
+func statusOf(c collectors.Collector, input *collectors.Input, policy Policy) finding.CheckStatus {
+	status := func(s finding.Status, note string) finding.CheckStatus {
+		return finding.CheckStatus{Name: c.Name, Status: s, Note: note}
+	}
+	coverage := input.Snapshot.Coverage
+	if slices.Contains(policy.Disabled, c.Name) {
+		return status(finding.Disabled, "")
+	}
+	if causes := brokenCauses(coverage, c.Subjects); causes != nil {
+		return status(finding.Failed, strings.Join(causes, "; "))
+	}
+	if len(c.Subjects) > 0 && !hasSubject(input, c.Subjects) {
+		return status(finding.Absent, "")
+	}
+	if causes := brokenCauses(coverage, c.Needs); causes != nil {
+		return status(finding.Failed, strings.Join(causes, "; "))
+	}
+	notes := append(brokenCauses(coverage, c.Wants), notProvided(coverage, slices.Concat(c.Needs, c.Wants))...)
+	if notes != nil {
+		return status(finding.Partial, strings.Join(notes, "; "))
+	}
+	return status(finding.OK, "")
+}
+
+// hasSubject is also true when only a subject's StatefulSets are there: those
+// workloads must be reported as not judged, and not passed over.
+func hasSubject(input *collectors.Input, subjects []cluster.Kind) bool {
+	return slices.ContainsFunc(subjects, input.Snapshot.Coverage.Has) ||
+		slices.ContainsFunc(input.Workloads, func(w *cluster.Workload) bool { return w.System != "" && slices.Contains(subjects, w.Kind) })
+}
+
+func brokenCauses(coverage cluster.Coverage, kinds []cluster.Kind) []string {
+	var causes []string
+	for _, kind := range kinds {
+		if c := coverage.Of(kind); c.Availability.Broken() {
+			if cause := cmp.Or(c.Cause, plural(kind)+" are "+string(c.Availability)); !slices.Contains(causes, cause) {
+				causes = append(causes, cause)
+			}
+		}
+	}
+	return causes
+}
+
+func notProvided(coverage cluster.Coverage, kinds []cluster.Kind) []string {
+	var notes, missing []string
+	for _, kind := range kinds {
+		switch c := coverage.Of(kind); {
+		case c.Availability != cluster.NotProvided || dispensable(kind):
+		case c.Cause == "":
+			missing = append(missing, plural(kind))
+		case !slices.Contains(notes, c.Cause):
+			notes = append(notes, c.Cause)
+		}
+	}
+	if missing != nil {
+		notes = append(notes, fmt.Sprintf("the input has no %s (kubectl get %s -A -o yaml)", strings.Join(missing, ", "), strings.Join(missing, ",")))
+	}
+	return notes
+}
+
+// dispensable kinds refine an answer, and a complete dump of an ordinary
+// cluster need not have them.
+func dispensable(kind cluster.Kind) bool {
+	return kind == cluster.KindInfrastructure || kind == cluster.KindClusterVersion || kind == cluster.KindReplicaSet
+}
+
+func plural(kind cluster.Kind) string {
+	name := strings.ToLower(string(kind))
+	if strings.HasSuffix(name, "s") {
+		return name + "es"
+	}
+	return name + "s"
+}
+
+// withResult adds what the check itself had to say about how it ran.
+func withResult(status finding.CheckStatus, result *finding.Result) finding.CheckStatus {
+	if len(result.Partial) > 0 {
+		status.Status = finding.Partial
+	}
+	notes := slices.Concat([]string{status.Note}, result.Partial, []string{result.Note})
+	status.Note = finding.Truncate(strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; "), maxLine)
+	return status
+}
