@@ -1,0 +1,141 @@
+package zookeeper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+)
+
+// round asks every member for its mode and membership, and then one of them
+// for the znodes. A sync makes one as good as another, and each session costs
+// the ensemble two transactions.
+func (p *Prober) round(ctx context.Context, t target) *cluster.Ensemble {
+	e := &cluster.Ensemble{Asked: time.Now(), Members: make([]cluster.Member, len(t.pods))}
+	addresses := make([]netip.AddrPort, len(t.pods))
+	var members sync.WaitGroup
+	for i, pod := range t.pods {
+		var err error
+		if addresses[i], err = addressOf(pod, p.options.AllowedCIDRs); err == nil && i >= maxMembers {
+			err = fmt.Errorf("only %d pods of an ensemble are", maxMembers)
+		}
+		if err != nil {
+			e.Members[i] = cluster.Member{PodUID: pod.UID, Forbidden: true, Problem: "is not dialled: " + err.Error()}
+			continue
+		}
+		members.Go(func() { e.Members[i] = p.askMember(ctx, pod, addresses[i]) })
+	}
+	members.Wait()
+
+	leaders := inMode(e, cluster.ModeLeader)
+	// Two leaders have two sets of znodes, and neither is the ensemble's.
+	if serving := slices.Concat(leaders, inMode(e, cluster.ModeFollower)); len(serving) > 0 && len(leaders) < 2 {
+		i := serving[0]
+		p.askSpokesman(ctx, t, t.pods[i], addresses[i], e, &e.Members[i])
+	}
+	return e
+}
+
+// inMode returns the indexes of the members in a mode.
+func inMode(e *cluster.Ensemble, mode cluster.Mode) []int {
+	var indexes []int
+	for i := range e.Members {
+		if e.Members[i].Mode == mode {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+func (p *Prober) askMember(ctx context.Context, pod *cluster.Pod, address netip.AddrPort) cluster.Member {
+	ctx, cancel := context.WithTimeout(ctx, p.options.Timeout)
+	defer cancel()
+	member := cluster.Member{PodUID: pod.UID}
+	var err error
+	if member.Mode, err = ask(ctx, p, address, "srvr", parseMode); err != nil {
+		member.Problem = p.explain(ctx, pod, "srvr", err)
+	}
+	if member.Mode.Serving() {
+		if member.Servers, err = ask(ctx, p, address, "conf", parseServers); err != nil {
+			p.log(pod, "conf", err)
+		}
+	}
+	return member
+}
+
+// askSpokesman asks one serving member what concerns the whole ensemble.
+func (p *Prober) askSpokesman(ctx context.Context, t target, pod *cluster.Pod, address netip.AddrPort, e *cluster.Ensemble, member *cluster.Member) {
+	ctx, cancel := context.WithTimeout(ctx, p.options.Timeout)
+	defer cancel()
+	err := p.inSession(ctx, address, func(s *zk.Conn) (err error) {
+		if e.Znodes, err = readZnodes(s, t.resource.Znode()); err == nil && member.Servers == nil {
+			member.Servers = readServers(s)
+		}
+		return err
+	})
+	if err != nil {
+		e.Znodes = cluster.Znodes{Problem: "pod " + pod.Name + " " + p.explain(ctx, pod, "znodes", err)}
+	}
+	if member.Mode == cluster.ModeLeader && len(inMode(e, cluster.ModeUnknown)) > 0 {
+		if followers, err := ask(ctx, p, address, "mntr", parseFollowers); err == nil {
+			member.Followers = &followers
+		} else {
+			p.log(pod, "mntr", err)
+		}
+	}
+}
+
+// dial connects for as long as ctx lasts. Closing the socket is the only
+// deadline that the client library cannot extend.
+func (p *Prober) dial(ctx context.Context, address netip.AddrPort) (conn net.Conn, hangUp func(), err error) {
+	if conn, err = p.options.Dial(ctx, "tcp", address.String()); err != nil {
+		return nil, nil, err
+	}
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	return conn, func() {
+		stop()
+		_ = conn.Close()
+	}, nil
+}
+
+func (p *Prober) log(pod *cluster.Pod, question string, err error) {
+	p.options.Logger.Debug("ZooKeeper did not answer", "namespace", pod.Namespace, "pod", pod.Name, "question", question, "err", err)
+}
+
+// explain logs an error, and completes "pod x ..." in words that stay the
+// same from round to round and quote nothing from the server.
+func (p *Prober) explain(ctx context.Context, pod *cluster.Pod, question string, err error) string {
+	p.log(pod, question, err)
+	switch {
+	case errors.Is(err, errMalformed):
+		return "sent a reply that is not ZooKeeper's"
+	case errors.Is(err, errNotWhitelisted):
+		return "does not have " + question + " in 4lw.commands.whitelist"
+	case errors.Is(err, zk.ErrNoAuth), errors.Is(err, errAuthRequired):
+		return "wants credentials, which Holdpoint never sends"
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return "refused the connection"
+	case errors.Is(err, syscall.EHOSTUNREACH), errors.Is(err, syscall.ENETUNREACH):
+		return "has no route from here"
+	case ctx.Err() != nil, errors.Is(err, context.DeadlineExceeded), isTimeout(err):
+		return "did not answer within " + p.options.Timeout.String()
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+		return "hung up without an answer"
+	}
+	return "could not be asked; --log.level=debug shows why"
+}
+
+func isTimeout(err error) bool {
+	netErr, ok := errors.AsType[net.Error](err)
+	return ok && netErr.Timeout()
+}
