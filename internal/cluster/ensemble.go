@@ -23,7 +23,7 @@ type Ensemble struct {
 	// Members has an entry for each pod that was running, in name order.
 	Members []Member
 	Znodes  Znodes
-	// Unconfirmed is true when a one-shot run never got the same answers twice.
+	// Unconfirmed is true of bad news that no other round has borne out yet.
 	Unconfirmed bool
 }
 
@@ -93,3 +93,22 @@ func (e *Ensemble) Member(pod *Pod) *Member {
 	}
 	return nil
 }
+
+// InMode returns the members that are in a mode.
+func (e *Ensemble) InMode(mode Mode) []*Member {
+	var members []*Member
+	for i := range e.Members {
+		if e.Members[i].Mode == mode {
+			members = append(members, &e.Members[i])
+		}
+	}
+	return members
+}
+
+// NoQuorum reports whether some members answered, and none of them serves.
+func (e *Ensemble) NoQuorum() bool {
+	return len(e.InMode(ModeNotServing)) > 0 && !slices.ContainsFunc(e.Members, func(m Member) bool { return m.Mode.Serving() })
+}
+
+// Split reports whether more than one member leads.
+func (e *Ensemble) Split() bool { return len(e.InMode(ModeLeader)) > 1 }

@@ -57,7 +57,14 @@ type Prober struct {
 	options Options
 
 	mu      sync.Mutex
-	results map[types.UID]*cluster.Ensemble
+	results map[types.UID]kept
+}
+
+// kept is an ensemble's latest result.
+type kept struct {
+	*cluster.Ensemble
+	// leaderless is since when every round has found no leader, or two.
+	leaderless time.Time
 }
 
 // NewProber returns a Prober that has asked nothing yet.
@@ -68,7 +75,7 @@ func NewProber(options Options) *Prober {
 	if options.Dial == nil {
 		options.Dial = new(net.Dialer).DialContext
 	}
-	return &Prober{options: options, results: map[types.UID]*cluster.Ensemble{}}
+	return &Prober{options: options, results: map[types.UID]kept{}}
 }
 
 // Probes returns the results of Run that are still current. It never waits
@@ -78,8 +85,8 @@ func (p *Prober) Probes() cluster.Probes {
 	defer p.mu.Unlock()
 	probes := cluster.Probes{Dialling: true, Ensembles: make(map[types.UID]*cluster.Ensemble, len(p.results))}
 	for uid, result := range p.results {
-		if p.current(result) {
-			probes.Ensembles[uid] = result
+		if p.current(result.Ensemble) {
+			probes.Ensembles[uid] = result.Ensemble
 		}
 	}
 	return probes
@@ -128,9 +135,15 @@ func (p *Prober) Run(ctx context.Context, workloads func() []*cluster.Workload, 
 func (p *Prober) remember(t target, result *cluster.Ensemble) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	previous := p.results[t.resource.UID]
-	p.results[t.resource.UID] = result
-	return previous == nil || !p.current(previous) || !sameAnswers(previous, result)
+	previous, known := p.results[t.resource.UID]
+	next := kept{Ensemble: result}
+	// The elections of a rolling restart must not add up to an outage.
+	if result.NoQuorum() || result.Split() {
+		next.leaderless = cluster.Earliest(previous.leaderless, result.Asked)
+		result.Unconfirmed = result.Asked.Sub(next.leaderless) < confirmAfter
+	}
+	p.results[t.resource.UID] = next
+	return !known || !p.current(previous.Ensemble) || !sameAnswers(previous.Ensemble, result) || previous.Unconfirmed != result.Unconfirmed
 }
 
 func (p *Prober) forgetAllBut(targets map[types.UID]target) {

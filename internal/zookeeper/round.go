@@ -37,24 +37,19 @@ func (p *Prober) round(ctx context.Context, t target) *cluster.Ensemble {
 	}
 	members.Wait()
 
-	leaders := inMode(e, cluster.ModeLeader)
 	// Two leaders have two sets of znodes, and neither is the ensemble's.
-	if serving := slices.Concat(leaders, inMode(e, cluster.ModeFollower)); len(serving) > 0 && len(leaders) < 2 {
-		i := serving[0]
-		p.askSpokesman(ctx, t, t.pods[i], addresses[i], e, &e.Members[i])
+	if i := spokesman(e.Members); i >= 0 && !e.Split() {
+		p.askSpokesman(ctx, t, t.pods[i], addresses[i], e)
 	}
 	return e
 }
 
-// inMode returns the indexes of the members in a mode.
-func inMode(e *cluster.Ensemble, mode cluster.Mode) []int {
-	var indexes []int
-	for i := range e.Members {
-		if e.Members[i].Mode == mode {
-			indexes = append(indexes, i)
-		}
+// spokesman returns the index of the leader, else of any serving member, else -1.
+func spokesman(members []cluster.Member) int {
+	if i := slices.IndexFunc(members, func(m cluster.Member) bool { return m.Mode == cluster.ModeLeader }); i >= 0 {
+		return i
 	}
-	return indexes
+	return slices.IndexFunc(members, func(m cluster.Member) bool { return m.Mode.Serving() })
 }
 
 func (p *Prober) askMember(ctx context.Context, pod *cluster.Pod, address netip.AddrPort) cluster.Member {
@@ -74,9 +69,10 @@ func (p *Prober) askMember(ctx context.Context, pod *cluster.Pod, address netip.
 }
 
 // askSpokesman asks one serving member what concerns the whole ensemble.
-func (p *Prober) askSpokesman(ctx context.Context, t target, pod *cluster.Pod, address netip.AddrPort, e *cluster.Ensemble, member *cluster.Member) {
+func (p *Prober) askSpokesman(ctx context.Context, t target, pod *cluster.Pod, address netip.AddrPort, e *cluster.Ensemble) {
 	ctx, cancel := context.WithTimeout(ctx, p.options.Timeout)
 	defer cancel()
+	member := e.Member(pod)
 	err := p.inSession(ctx, address, func(s *zk.Conn) (err error) {
 		if e.Znodes, err = readZnodes(s, t.resource.Znode()); err == nil && member.Servers == nil {
 			member.Servers = readServers(s)
@@ -86,7 +82,7 @@ func (p *Prober) askSpokesman(ctx context.Context, t target, pod *cluster.Pod, a
 	if err != nil {
 		e.Znodes = cluster.Znodes{Problem: "pod " + pod.Name + " " + p.explain(ctx, pod, "znodes", err)}
 	}
-	if member.Mode == cluster.ModeLeader && len(inMode(e, cluster.ModeUnknown)) > 0 {
+	if member.Mode == cluster.ModeLeader && len(e.InMode(cluster.ModeUnknown)) > 0 {
 		if followers, err := ask(ctx, p, address, "mntr", parseFollowers); err == nil {
 			member.Followers = &followers
 		} else {

@@ -60,7 +60,7 @@ func (t target) worthConfirming(e *cluster.Ensemble) bool {
 	if !slices.ContainsFunc(e.Members, func(m cluster.Member) bool { return !m.Forbidden }) {
 		return false
 	}
-	if !t.resource.MetaRootCreated || e.Znodes.Data != pravega.FormatSize(t.size) || len(inMode(e, cluster.ModeLeader)) != 1 {
+	if !t.resource.MetaRootCreated || e.Znodes.Data != pravega.FormatSize(t.size) || len(e.InMode(cluster.ModeLeader)) != 1 {
 		return true
 	}
 	return slices.ContainsFunc(e.Members, func(m cluster.Member) bool { return !m.Mode.Serving() || !allVote(m.Servers, t.size) })
