@@ -16,7 +16,7 @@ func utc(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") 
 
 // anchor is the id of a workload's card.
 func anchor(w finding.Workload) string {
-	return url.QueryEscape(w.Namespace) + ":" + url.QueryEscape(w.Kind) + ":" + url.QueryEscape(w.Name)
+	return url.QueryEscape(w.Namespace + "_" + w.Kind + "_" + w.Name)
 }
 
 // some is the start of a list that may be too long to show.

@@ -13,8 +13,8 @@ const (
 	staleAfter = 2 * time.Minute
 	// openCards is how many workloads start unfolded.
 	openCards = 6
-	// listedNodes and listedPerNode bound the list of nodes that would hang.
-	listedNodes, listedPerNode = 12, 3
+	// listedPerNode is how many causes are named for a node that would hang.
+	listedPerNode = 3
 )
 
 // Status serves the status page for the latest Report, which is nil before the
@@ -35,6 +35,7 @@ type statusView struct {
 	Outdated string
 	// Caveats are the checks that saw less than they wanted.
 	Caveats  []finding.CheckStatus
+	Tallies  []tally
 	Sections []section
 	Drains   drains
 }
@@ -47,6 +48,7 @@ func newStatusView(report *finding.Report, now time.Time) statusView {
 		Report:   report,
 		Headline: headline(report.Verdict),
 		Tone:     string(report.Verdict),
+		Tallies:  tallies(report.Findings),
 		Sections: sections(report),
 		Drains:   forecast(report),
 	}
@@ -72,6 +74,30 @@ func headline(verdict finding.Verdict) string {
 	default:
 		return "Not known to be safe"
 	}
+}
+
+// tally counts the findings of one reason. Its tone is that of the worst.
+type tally struct {
+	Reason finding.Reason
+	Tone   string
+	Count  int
+}
+
+// tallies gives an overview of more findings than can be seen at once.
+func tallies(findings []finding.Finding) []tally {
+	if len(findings) <= openCards {
+		return nil
+	}
+	var all []tally
+	for i := range findings {
+		f := &findings[i]
+		at := slices.IndexFunc(all, func(t tally) bool { return t.Reason == f.Reason })
+		if at < 0 {
+			at, all = len(all), append(all, tally{Reason: f.Reason, Tone: toneOf(f)})
+		}
+		all[at].Count++
+	}
+	return all
 }
 
 // section holds the workloads whose worst finding calls for one verdict.
@@ -128,8 +154,7 @@ func toneOf(f *finding.Finding) string {
 type drains struct {
 	// Status is the drain check's: no node listed means little unless it is ok.
 	Status finding.Status
-	Count  int
-	Nodes  some[hangingNode]
+	Nodes  []hangingNode
 }
 
 type hangingNode struct {
@@ -146,11 +171,10 @@ func forecast(report *finding.Report) drains {
 			}
 		}
 	}
-	var nodes []hangingNode
+	result := drains{Status: finding.Disabled}
 	for _, name := range report.HangingNodes() {
-		nodes = append(nodes, hangingNode{Name: name, Workloads: first(listedPerNode, causes[name])})
+		result.Nodes = append(result.Nodes, hangingNode{Name: name, Workloads: first(listedPerNode, causes[name])})
 	}
-	result := drains{Status: finding.Disabled, Count: len(nodes), Nodes: first(listedNodes, nodes)}
 	for _, check := range report.Checks {
 		if check.Name == finding.CheckDrain {
 			result.Status = check.Status

@@ -35,8 +35,8 @@ function filter() {
   byId("no-match")?.toggleAttribute("hidden", !!document.querySelector(".card:not([hidden])"));
 }
 
-function revealTarget() {
-  const card = byId(location.hash.slice(1));
+function reveal(hash) {
+  const card = byId(decodeURIComponent(hash.slice(1)));
   if (!card?.matches(".card")) return;
   byId("filter").value = "";
   filter();
@@ -104,6 +104,12 @@ document.documentElement.classList.add("scripted");
 
 addEventListener("click", ({ target }) => {
   if (target.matches("[data-copy]")) copy(target);
+  if (target.matches("a[href^='#']")) reveal(target.hash);
+  const reason = target.closest("[data-filter]")?.dataset.filter;
+  if (reason) {
+    byId("filter").value = byId("filter").value === reason ? "" : reason;
+    filter();
+  }
   if (target.matches("[data-unfold]")) {
     for (const card of cards()) card.open = !card.hidden && target.dataset.unfold === "true";
   }
@@ -111,12 +117,11 @@ addEventListener("click", ({ target }) => {
 
 if (byId("status")) {
   addEventListener("input", filter);
-  addEventListener("hashchange", revealTarget);
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target.matches("input") || !byId("filter")) return;
     event.preventDefault();
     byId("filter").focus();
   });
-  revealTarget();
   setTimeout(refresh, refreshEvery);
+  reveal(location.hash);
 }

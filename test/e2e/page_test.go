@@ -1,0 +1,232 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/page"
+	"github.com/holdpoint/holdpoint/test/lab"
+)
+
+// pageSite serves the pages behind a path prefix, for Reports that the test chooses.
+type pageSite struct {
+	url    string
+	report atomic.Pointer[finding.Report]
+	down   atomic.Bool
+}
+
+func startPageSite(t *testing.T, report *finding.Report) *pageSite {
+	site := &pageSite{}
+	site.report.Store(report)
+	mux := http.NewServeMux()
+	mux.Handle("GET /{$}", page.Status(site.report.Load))
+	mux.Handle("GET /runbooks/{name}", page.Runbooks())
+	server := httptest.NewServer(http.StripPrefix("/tools/holdpoint", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if site.down.Load() {
+			fmt.Fprint(w, "<h1>Please sign in</h1>")
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})))
+	t.Cleanup(server.Close)
+	site.url = server.URL + "/tools/holdpoint/"
+	return site
+}
+
+// pageReport has one finding, in a mix of states, for each workload from db-FROM to before db-TO.
+func pageReport(from, to int) *finding.Report {
+	now := time.Now()
+	r := &finding.Report{
+		EvaluatedAt: now,
+		TimeSource:  finding.TimeFromClock,
+		Totals:      finding.Totals{Workloads: to, Pods: 3 * to, Nodes: 200},
+		Checks:      []finding.CheckStatus{{Name: "drain", Status: finding.OK}, {Name: "znode", Status: finding.Partial, Note: "ZooKeeper was not dialled"}},
+		Moves:       []finding.Move{{Workload: finding.Workload{Namespace: "shop"}, Pod: "cache-1", From: "node-1", Step: "verify", Started: now, Ended: now, Failed: true}},
+		Waivers:     []finding.Waiver{{Namespace: "sandbox", Why: "Nobody depends on it"}},
+		Layouts:     map[finding.Workload]finding.Layout{},
+	}
+	for i := from; i < to; i++ {
+		w := finding.Workload{Namespace: "shop", Kind: "StatefulSet", Name: fmt.Sprint("db-", i)}
+		reason, node := finding.Reasons()[(i+15)%len(finding.Reasons())], fmt.Sprint("node-", i%200)
+		r.Findings = append(r.Findings, finding.Finding{
+			Key:      finding.Key{Check: "drain", Reason: reason, Workload: w},
+			Severity: reason.Severity(),
+			State:    []finding.State{finding.Firing, finding.Firing, finding.Firing, finding.Pending, finding.Held}[i%5],
+			Gating:   true,
+			Since:    now.Add(-time.Duration(i+1) * 7 * time.Minute),
+			Message:  `A message with <img src=x onerror="document.title='ran'"> in it.`,
+			Evidence: []string{"image " + strings.Repeat("0123456789abcdef", 12)},
+			Remedy:   finding.Advise("Look at the budget:", finding.Kubectl("shop", "get", "pdb", w.Name, "-o", "jsonpath={.status}")),
+			Nodes:    []string{node},
+		})
+		r.Layouts[w] = finding.Layout{Replicas: []finding.PlacedReplica{
+			{Name: w.Name + "-0", Node: node, Zone: "east", Condition: "ready", Outdated: true},
+			{Name: w.Name + "-1", Node: node, Zone: "east", Condition: "unready"},
+			{Name: w.Name + "-2", Condition: "pending"},
+		}}
+	}
+	r.Decide()
+	return r
+}
+
+// illegibleText lists the visible text whose contrast is below WCAG's 4.5, and
+// says so if the page scrolls sideways.
+const illegibleText = `(() => {
+  const canvas = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
+  const luminance = (colour) => {
+    canvas.fillStyle = colour;
+    canvas.fillRect(0, 0, 1, 1);
+    const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map((v) => ((v / 255 + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const background = (e) => {
+    const colour = getComputedStyle(e).backgroundColor;
+    return colour === "rgba(0, 0, 0, 0)" ? background(e.parentElement) : colour;
+  };
+  const faint = [...document.querySelectorAll("body *")].filter((e) => {
+    if (!e.checkVisibility() || ![...e.childNodes].some((n) => n.data?.trim())) return false;
+    const ratio = luminance(getComputedStyle(e).color) / luminance(background(e));
+    return Math.max(ratio, 1 / ratio) < 4.5;
+  }).map((e) => e.textContent);
+  if (document.documentElement.scrollWidth > innerWidth) faint.push("the page scrolls sideways");
+  return faint.join("; ");
+})()`
+
+func expectInPage(t *testing.T, b *lab.Browser, expression, want string) {
+	t.Helper()
+	if got := b.Eval(t, expression); got != want {
+		t.Errorf("%s = %q, want %q", expression, got, want)
+	}
+}
+
+// keepScreenshot leaves a picture for `go test -artifacts`.
+func keepScreenshot(t *testing.T, b *lab.Browser, name string, width, height int) {
+	t.Helper()
+	if err := os.WriteFile(filepath.Join(t.ArtifactDir(), name+".png"), b.Screenshot(t, width, height), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestPagesInChromium(t *testing.T) {
+	t.Parallel()
+	b := lab.StartBrowser(t)
+	for _, test := range []struct {
+		name string
+		run  func(*testing.T, *lab.Browser)
+	}{
+		{"legible", pagesAreLegible},
+		{"copy and runbook", pageLeadsToTheRemedy},
+		{"refresh", pageRefreshesInPlace},
+		{"a thousand findings", pageCopesWithAThousandFindings},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			test.run(t, b)
+			b.Open(t, "about:blank", 1280, "light") // The page must not outlive its server.
+		})
+	}
+	if len(b.Errors) > 0 {
+		t.Errorf("the console has errors: %q", b.Errors)
+	}
+	for _, url := range b.Requests {
+		if !strings.HasPrefix(url, "http://127.0.0.1:") && !strings.HasPrefix(url, "data:") {
+			t.Errorf("a page asked for %s", url)
+		}
+	}
+}
+
+func pagesAreLegible(t *testing.T, b *lab.Browser) {
+	site := startPageSite(t, pageReport(0, 6))
+	for _, view := range []struct {
+		name, path, scheme string
+		width              int
+	}{
+		{"light", "", "light", 1280},
+		{"runbook", "runbooks/QuorumLost", "dark", 360},
+		{"dark", "?dark", "dark", 1280},
+		{"phone", "?phone", "light", 360},
+	} {
+		b.Open(t, site.url+view.path, view.width, view.scheme)
+		expectInPage(t, b, illegibleText, "")
+		expectInPage(t, b, `document.images.length`, "0")
+		keepScreenshot(t, b, view.name, view.width, 1400)
+	}
+}
+
+func pageLeadsToTheRemedy(t *testing.T, b *lab.Browser) {
+	site := startPageSite(t, pageReport(0, 1))
+	b.Open(t, site.url, 1280, "light")
+	b.Call(t, "Emulation.setFocusEmulationEnabled", lab.Params{"enabled": true})
+	b.Call(t, "Browser.grantPermissions", lab.Params{"permissions": []string{"clipboardReadWrite", "clipboardSanitizedWrite"}})
+	copied := func(want string) {
+		t.Helper()
+		b.Eval(t, `document.querySelector("[data-copy]").click()`)
+		b.WaitUntil(t, fmt.Sprintf(`(window.pasteboard ?? navigator.clipboard).readText().then((text) => text === %q)`, want))
+	}
+	copied("kubectl -n shop get pdb db-0 -o 'jsonpath={.status}'")
+
+	b.Eval(t, `document.querySelector(".runbook-link").click()`)
+	b.WaitUntil(t, `document.title.startsWith("HoldpointDrainBlocked") && document.readyState === "complete"`)
+	keepScreenshot(t, b, "runbook", 1280, 1400)
+	// As over plain HTTP, where there is no clipboard API.
+	b.Eval(t, `window.pasteboard = navigator.clipboard; delete Navigator.prototype.clipboard`)
+	copied("NAMESPACE=shop WORKLOAD=db-0")
+	expectInPage(t, b, `document.querySelector(".brand").href`, site.url)
+}
+
+func pageRefreshesInPlace(t *testing.T, b *lab.Browser) {
+	site := startPageSite(t, nil)
+	b.Open(t, site.url, 1280, "light")
+	expectInPage(t, b, `document.querySelector("h1").textContent`, "No verdict yet")
+	site.report.Store(pageReport(1, 7))
+	b.WaitUntil(t, `document.title.startsWith("Do not upgrade")`)
+
+	// The reader folds a card, filters, and selects a command.
+	b.Eval(t, `
+	  var card = (name) => document.getElementById("shop_StatefulSet_" + name), box = document.getElementById("filter");
+	  card("db-5").open = false;
+	  box.value = "SHOP db-";
+	  box.dispatchEvent(new Event("input", {bubbles: true}));
+	  getSelection().selectAllChildren(card("db-6").querySelector("code"))`)
+	site.down.Store(true)
+	b.WaitUntil(t, `document.getElementById("offline").checkVisibility()`)
+
+	site.report.Store(pageReport(2, 12))
+	site.down.Store(false)
+	b.WaitUntil(t, `!!card("db-10") && !card("db-1")`)
+	expectInPage(t, b,
+		`[document.getElementById("offline").hidden, card("db-5").open, box.isConnected, box.value, getSelection()].join()`,
+		"true,false,true,SHOP db-,kubectl -n shop get pdb db-6 -o 'jsonpath={.status}'")
+}
+
+func pageCopesWithAThousandFindings(t *testing.T, b *lab.Browser) {
+	site := startPageSite(t, pageReport(0, 1000))
+	b.Open(t, site.url, 1280, "light")
+	const shown = `[...document.querySelectorAll(".card")].filter((card) => card.checkVisibility())`
+	expectInPage(t, b, shown+`.length`, "1000")
+	expectInPage(t, b, shown+`.filter((card) => card.open).length`, "6")
+	b.Eval(t, `document.querySelector("[data-unfold=false]").click()`)
+	keepScreenshot(t, b, "thousand", 1280, 1400)
+
+	b.Eval(t, `document.querySelector("#tally-QuorumLost strong").click()`)
+	expectInPage(t, b, `[document.getElementById("tally-QuorumLost").textContent, `+shown+`.length].join()`, "QuorumLost 55,55")
+
+	filter := func(text string) {
+		b.Eval(t, fmt.Sprintf(`var box = document.getElementById("filter"); box.value = %q; box.dispatchEvent(new Event("input", {bubbles: true}))`, text))
+	}
+	filter("node-198 drainblocked")
+	expectInPage(t, b, shown+`.map((card) => card.id).join()`, "shop_StatefulSet_db-198")
+	filter("nothing-of-the-kind")
+	expectInPage(t, b, `document.getElementById("no-match").checkVisibility()`, "true")
+
+	// A node that would hang leads to its cause, even one that is filtered out.
+	b.Eval(t, `document.querySelector("#drains a").click()`)
+	b.WaitUntil(t, `!!document.querySelector(".card:target[open]")?.checkVisibility()`)
+}
