@@ -5,12 +5,18 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/plan"
 )
 
-// moveRemedy says how to get a replica onto another node.
-func moveRemedy(_ *Input, w *cluster.Workload, _ cluster.Replica) finding.Remedy {
-	return finding.Advise("Move a replica to another node. This shows which, and what it would cost:",
-		finding.Command("holdpoint", "rebalance", "-n", w.Namespace))
+// moveRemedy says how to get a replica onto another node: the one that the
+// rebalancer would choose, which need not be the one in question.
+func moveRemedy(in *Input, w *cluster.Workload, replica cluster.Replica) finding.Remedy {
+	planner := plan.New(in.Snapshot, in.Placement)
+	move, ok := planner.Best(w)
+	if !ok {
+		move = planner.MoveFrom(w, replica, replica.Node())
+	}
+	return move.Remedy()
 }
 
 // pinningClaim returns a claim whose volume ties a replica to one machine.

@@ -1,0 +1,90 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+)
+
+// Storage says where new claims could get volumes.
+type Storage struct {
+	index *Index
+	// free holds the volumes that nobody has claimed, smallest first.
+	free []*cluster.Volume
+}
+
+// Storage surveys the Snapshot's unclaimed volumes.
+func (x *Index) Storage() *Storage {
+	s := &Storage{index: x}
+	for _, volume := range x.snapshot.Volumes {
+		if volume.Phase == corev1.VolumeAvailable && volume.ClaimedBy.Name == "" && !volume.Terminating() {
+			s.free = append(s.free, volume)
+		}
+	}
+	slices.SortFunc(s.free, func(a, b *cluster.Volume) int {
+		return cmp.Or(cmp.Compare(a.Bytes, b.Bytes), cmp.Compare(a.Name, b.Name))
+	})
+	return s
+}
+
+// Class returns the class that a new claim would have, or nil. Of several
+// default classes the newest applies.
+func (s *Storage) Class(spec cluster.ClaimSpec) *cluster.StorageClass {
+	var chosen *cluster.StorageClass
+	for _, class := range s.index.snapshot.StorageClasses {
+		if !spec.DefaultClass && class.Name == spec.Class {
+			return class
+		}
+		if spec.DefaultClass && class.Default &&
+			(chosen == nil || cmp.Or(class.Created.Compare(chosen.Created), cmp.Compare(chosen.Name, class.Name)) > 0) {
+			chosen = class
+		}
+	}
+	return chosen
+}
+
+// Serves reports whether each of some new claims is sure of a volume of its
+// own on a node. A class that binds at once is sure of none, since it picks
+// the volume before the scheduler picks the node.
+func (s *Storage) Serves(node *cluster.Node, specs []cluster.ClaimSpec) bool {
+	var taken []*cluster.Volume
+	// The scheduler too serves the smallest claim first.
+	for _, spec := range slices.SortedStableFunc(slices.Values(specs), func(a, b cluster.ClaimSpec) int { return cmp.Compare(a.Bytes, b.Bytes) }) {
+		class := s.Class(spec)
+		if class == nil || !class.WaitForConsumer {
+			return false
+		}
+		if s.provisions(class, spec, node) {
+			continue
+		}
+		i := slices.IndexFunc(s.free, func(volume *cluster.Volume) bool {
+			return volume.Class == class.Name && s.index.Reach(volume.Reach).Has(node.Name) &&
+				satisfies(volume, spec) && !slices.Contains(taken, volume)
+		})
+		if i < 0 {
+			return false
+		}
+		taken = append(taken, s.free[i])
+	}
+	return true
+}
+
+// provisions is false of a claim with a selector, which provisioners refuse.
+func (s *Storage) provisions(class *cluster.StorageClass, spec cluster.ClaimSpec, node *cluster.Node) bool {
+	return class.Provisioner != storagehelpers.NotSupportedProvisioner && spec.Selector == "" &&
+		s.index.Reach(class.Reach).Has(node.Name)
+}
+
+func satisfies(volume *cluster.Volume, spec cluster.ClaimSpec) bool {
+	lacks := func(mode corev1.PersistentVolumeAccessMode) bool { return !slices.Contains(volume.AccessModes, mode) }
+	if volume.Bytes < spec.Bytes || volume.Block != spec.Block || slices.ContainsFunc(spec.AccessModes, lacks) {
+		return false
+	}
+	selector, err := labels.Parse(spec.Selector)
+	return err == nil && selector.Matches(volume.Labels)
+}

@@ -1,0 +1,169 @@
+// Package plan works out which replica of a badly spread workload should
+// move, where to, and at what cost. It changes nothing: the spread check quotes
+// a plan, `holdpoint rebalance` prints it and gate/rebalance carries it out.
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/eviction"
+	"github.com/holdpoint/holdpoint/internal/placement"
+)
+
+// Move is the plan for one replica.
+type Move struct {
+	Pod string `json:"pod"`
+	// From is the node that the replica is on or is tied to, if there is one.
+	From string `json:"from,omitempty"`
+	// To is the first few nodes that could take the pod. It is empty, without
+	// an Obstacle, when an autoscaler has to add one.
+	To []string `json:"to,omitempty"`
+	// Fence is the nodes that suit the pod but would not improve the spread.
+	Fence []string `json:"fence,omitempty"`
+	// Drop is the claims whose volumes cannot follow.
+	Drop []Loss `json:"drop,omitempty"`
+	// Obstacle says why Holdpoint cannot make this move. It is a lasting fact
+	// about the workload or the nodes; Hazard has the passing ones.
+	Obstacle string `json:"obstacle,omitempty"`
+
+	Replica cluster.Replica `json:"-"`
+	// Claims are the replica's own, which its StatefulSet can make anew.
+	Claims []*cluster.Claim `json:"-"`
+
+	workload *cluster.Workload
+	// byHand is true when the move would help, but is not Holdpoint's to make.
+	byHand bool
+}
+
+// Loss is a claim that a move deletes.
+type Loss struct {
+	Claim   string                               `json:"claim"`
+	UID     types.UID                            `json:"uid"`
+	Volume  string                               `json:"volume"`
+	Reclaim corev1.PersistentVolumeReclaimPolicy `json:"reclaimPolicy,omitempty"`
+}
+
+// Planner plans moves in one Snapshot. It is not safe for concurrent use.
+type Planner struct {
+	snapshot *cluster.Snapshot
+	index    *placement.Index
+	storage  func() *placement.Storage
+	budgets  func() *eviction.Index
+}
+
+// New returns a Planner. The Index must be of the same Snapshot.
+func New(snapshot *cluster.Snapshot, index *placement.Index) *Planner {
+	return &Planner{
+		snapshot: snapshot,
+		index:    index,
+		storage:  sync.OnceValue(index.Storage),
+		budgets:  sync.OnceValue(func() *eviction.Index { return eviction.NewIndex(snapshot.Budgets) }),
+	}
+}
+
+// Moves returns a move, possible or not, for each replica that is badly
+// placed. The one that should go comes first.
+func (p *Planner) Moves(w *cluster.Workload) []Move {
+	var moves []Move
+	for _, ring := range w.Rings() {
+		homes := p.homes(w, ring)
+		for _, replica := range ring.Replicas {
+			from := p.home(w, replica)
+			crowded := isCrowd(homes, from, len(ring.Replicas))
+			if !crowded && !p.displaced(w, replica) {
+				continue
+			}
+			m := p.MoveFrom(w, replica, from)
+			if !crowded && m.Obstacle == "" && m.Drop == nil {
+				m.Obstacle = "its volumes are not what keeps it from a node"
+			}
+			moves = append(moves, m)
+		}
+	}
+	slices.SortStableFunc(moves, func(a, b Move) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), b.born().Compare(a.born()), cmp.Compare(b.Replica.Ordinal, a.Replica.Ordinal))
+	})
+	return moves
+}
+
+// Best returns the move to advise: the first that is possible or, if none is,
+// the first. It returns false when no replica is badly placed.
+func (p *Planner) Best(w *cluster.Workload) (Move, bool) {
+	moves := p.Moves(w)
+	if moves == nil {
+		return Move{}, false
+	}
+	// While one replica is down, no other may be disturbed.
+	if i := slices.IndexFunc(moves, func(m Move) bool { return m.Obstacle == "" }); i > 0 && moves[0].Replica.Healthy() {
+		return moves[i], true
+	}
+	return moves[0], true
+}
+
+// rank puts first a replica that is down already, then one that loses nothing.
+func (m *Move) rank() int {
+	switch {
+	case !m.Replica.Healthy():
+		return 0
+	case m.Obstacle == "" && m.Drop == nil:
+		return 1
+	}
+	return 2
+}
+
+// born dates the replica's oldest data.
+func (m *Move) born() time.Time {
+	var born time.Time
+	for _, claim := range m.Claims {
+		born = cluster.Earliest(born, claim.Created)
+	}
+	return born
+}
+
+// homes counts a ring's replicas by node.
+func (p *Planner) homes(w *cluster.Workload, ring cluster.Ring) map[string]int {
+	homes := map[string]int{}
+	for _, replica := range ring.Replicas {
+		if node := p.home(w, replica); node != "" {
+			homes[node]++
+		}
+	}
+	return homes
+}
+
+// home is the node that a replica is on or must come back to, or "".
+func (p *Planner) home(w *cluster.Workload, replica cluster.Replica) string {
+	if node := replica.Node(); node != "" {
+		return node
+	}
+	for _, volume := range p.index.Successor(w.Namespace, replica).Volumes {
+		if reach := p.index.Reach(volume.Reach); reach.Len() == 1 && p.index.TiedToNode(volume) {
+			return reach.Nodes()[0].Name
+		}
+	}
+	return ""
+}
+
+// isCrowd reports whether losing a node would leave a ring no majority, or no
+// replica that has a node.
+func isCrowd(homes map[string]int, node string, total int) bool {
+	return homes[node] >= 2 && (2*homes[node] >= total || len(homes) == 1)
+}
+
+// displaced reports whether a replica that has volumes has no node, or one that
+// anti-affinity will deny to its next pod.
+func (p *Planner) displaced(w *cluster.Workload, replica cluster.Replica) bool {
+	c := p.index.Successor(w.Namespace, replica)
+	if replica.Pod == nil || c.Volumes == nil {
+		return false
+	}
+	node := p.snapshot.Node(replica.Node())
+	return replica.Pod.Unscheduled() || node != nil && !c.Scheduling.Peers.IsZero() && p.index.Repellent(c, node) != nil
+}
