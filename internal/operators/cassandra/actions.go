@@ -204,17 +204,9 @@ func (s *Survey) joinsLater(name string) bool {
 
 // Since estimates when the current actions last made progress.
 func (s *Survey) Since(agenda Agenda) time.Time {
-	if len(agenda.Current) == 0 {
-		return cluster.Latest(s.LastProgress(s.Newest()), s.LastDone)
-	}
-	var since time.Time
+	since := cluster.Latest(s.LastProgress(s.Racks), s.LastDone)
 	for _, action := range agenda.Leading() {
-		// The pods of racks that the operator has not reached come and go for other reasons.
-		reached := s.Racks
-		if i := slices.Index(s.Racks, s.Rack(action.Rack)); i >= 0 && action.Task == "" && s.Racks[i].Settled() {
-			reached = s.Racks[:i+1]
-		}
-		since = cluster.Latest(since, action.Started, action.Advanced, s.LastProgress(reached), s.LastDone)
+		since = cluster.Latest(since, action.Started, action.Advanced)
 	}
 	return since
 }
@@ -227,6 +219,13 @@ func (a Agenda) Leading() []Action {
 		return a.Current
 	}
 	return leading
+}
+
+// Rollout returns the agenda without what has no bearing on templates.
+func (a Agenda) Rollout() Agenda {
+	return Agenda{Current: slices.DeleteFunc(slices.Clone(a.Current), func(action Action) bool {
+		return action.Work == Rewriting || action.Task != "" && action.Work != Rolling
+	})}
 }
 
 // Slow reports whether the work at hand takes as long as the data is large.

@@ -116,17 +116,20 @@ func (r *Rack) Settled() bool {
 }
 
 // atPartition reports whether the rack's rollout has gone as far as the spec
-// lets it, and no further.
+// lets it. Without pods to go by, the partition is taken at its word.
 func (r *Rack) atPartition() bool {
-	return r.Partitioned && slices.ContainsFunc(r.Replicas, cluster.Replica.Outdated) &&
-		!slices.ContainsFunc(r.Replicas, func(replica cluster.Replica) bool {
-			return replica.Outdated() && !r.Set.HoldsBack(replica.Ordinal)
-		})
+	if !r.Partitioned || len(r.Set.Pods) == 0 {
+		return r.Partitioned && r.Set.Partition > 0
+	}
+	outdated := slices.DeleteFunc(slices.Clone(r.Replicas), func(replica cluster.Replica) bool { return !replica.Outdated() })
+	return len(outdated) > 0 && !slices.ContainsFunc(outdated, func(replica cluster.Replica) bool { return !r.Set.HoldsBack(replica.Ordinal) })
 }
 
-// Ailing returns the replicas that are down, of those that no partition holds back.
-func (r *Rack) Ailing() []cluster.Replica {
-	return slices.DeleteFunc(r.Down(), func(replica cluster.Replica) bool { return r.Set.HoldsBack(replica.Ordinal) })
+// Ailing reports whether a pod that no partition holds back is not serving.
+func (r *Rack) Ailing() bool {
+	return slices.ContainsFunc(r.Down(), func(replica cluster.Replica) bool {
+		return replica.Pod != nil && !r.Set.HoldsBack(replica.Ordinal)
+	})
 }
 
 // Missing returns the racks that should have a StatefulSet and have none.

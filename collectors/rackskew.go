@@ -1,0 +1,191 @@
+package collectors
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/operators/cassandra"
+)
+
+func rackSkew() Collector {
+	return Collector{
+		Name:     finding.CheckRackSkew,
+		Help:     "Cassandra racks that run different templates, or not what their resource declares",
+		Needs:    []cluster.Kind{cluster.KindPod, cluster.KindStatefulSet},
+		Wants:    []cluster.Kind{cluster.KindControllerRevision},
+		Subjects: cassandraKinds(),
+		Collect:  collectRackSkew,
+	}
+}
+
+func collectRackSkew(in *Input) finding.Result {
+	result := finding.Result{Racks: map[finding.Workload][]finding.Rack{}}
+	for s := range surveys(in, cassandraKinds(), cluster.PartSets, &result) {
+		ref := refOf(s.workload)
+		result.Racks[ref] = pictureRacks(s)
+		result.Measurements.RackSkew = append(result.Measurements.RackSkew, finding.Count{Workload: ref, Value: s.Skew()})
+		if !s.Terminating() {
+			judgeSkew(in, s, &result)
+			judgeSpec(in, s, &result)
+		}
+	}
+	return result
+}
+
+// observeUnfinished starts an observation that only a rollout can mend.
+func observeUnfinished(in *Input, s surveyed, reason finding.Reason) finding.Observation {
+	o := observe(s.workload, reason)
+	rollout := s.Agenda().Rollout()
+	if len(rollout.Current) > 0 {
+		s.pace(in, &o, rollout)
+		return o
+	}
+	// With the operator idle, a pod that moves or upkeep that advances is no
+	// progress. But it can look idle for a moment between two racks.
+	const betweenRacks = 2 * time.Minute
+	o.Since, o.Grace = cluster.Latest(s.LastProgress(s.Newest()), s.LastDone), rolloutGrace(s.workload)
+	o.Standing = in.Now.Sub(o.Since) > betweenRacks && !slices.ContainsFunc(s.workload.Replicas, cluster.Replica.Outdated)
+	return o
+}
+
+func judgeSkew(in *Input, s surveyed, result *finding.Result) {
+	if s.Skew() == 0 {
+		return
+	}
+	o := observeUnfinished(in, s, finding.RackRevisionSkew)
+	var sides, fields []string
+	for _, racks := range s.Templates {
+		sides = append(sides, rackList(racks))
+	}
+	for _, difference := range s.Differences() {
+		o.Evidence = append(o.Evidence, describeDifference(difference))
+		if name := fieldName(difference); !slices.Contains(fields, name) {
+			fields = append(fields, name)
+		}
+	}
+	o.Evidence = append(o.Evidence, s.Remarks...)
+	o.Message = fmt.Sprintf("The racks run %d different templates (%s), which differ in %s",
+		len(sides), strings.Join(sides, " against "), finding.List(fields))
+	o.Remedy = s.Operator.SkewRemedy(s.Cluster)
+	if rack := s.Checkpoint(); rack != nil {
+		o.Message += "; the spec stops the rollout at " + rack.Name
+		o.Remedy, o.Standing = s.Operator.CanaryRemedy(s.Cluster), false
+		if rack.Ailing() {
+			o.Remedy = diagnoseRemedy(s.workload, rack.Down()).Then("If the new template is at fault, take the change back in the spec.")
+		} else {
+			o.Hold = finding.HeldOnPurpose
+		}
+	}
+	o.Message += "."
+	result.Observe(o)
+}
+
+func fieldName(d cassandra.Difference) string {
+	if d.Field == "" {
+		return "container " + d.Container
+	}
+	return strings.TrimSpace(d.Container + " " + d.Field)
+}
+
+// describeDifference gives each side its racks, and takes no side for right.
+// It can show no value but an image, as no other is kept.
+func describeDifference(d cassandra.Difference) string {
+	set := len(slices.DeleteFunc(slices.Clone(d.Sides), func(side cassandra.Side) bool { return side.Unset }))
+	var parts []string
+	values := 0
+	for i, side := range d.Sides {
+		var value string
+		switch {
+		case side.Unset:
+			value = "absent"
+		case side.Image != "":
+			value = side.Image
+		case set == 1:
+			value = "present"
+		case values == 0:
+			value, values = "has one value", 1
+		default:
+			value = "another"
+		}
+		if i == 0 {
+			value = fieldName(d) + " " + value
+		}
+		parts = append(parts, rackList(side.Racks)+": "+value)
+	}
+	return strings.Join(parts, "; ")
+}
+
+func judgeSpec(in *Input, s surveyed, result *finding.Result) {
+	var faults, evidence []string
+	if missing := s.Missing(); len(missing) > 0 {
+		faults = append(faults, "there is no StatefulSet for "+rackList(missing))
+		for _, rack := range missing {
+			evidence = append(evidence, "rack "+rack.Name+" is declared and has no StatefulSet")
+		}
+	}
+	for _, demand := range s.Unmet() {
+		faults = append(faults, fmt.Sprintf("no rack has %s %s", demand.Field, demand.Value))
+		evidence = append(evidence, describeLag(s, demand)...)
+	}
+	// Scaling goes a pod at a time, and is an action while it does.
+	if faults == nil && s.Size > 0 && s.Size != s.Replicas() && len(s.Agenda().Rollout().Current) == 0 {
+		faults = append(faults, fmt.Sprintf("it asks for %s, and nothing is scaling", finding.Plural(s.Size, "pod")))
+		evidence = append(evidence, "the racks' StatefulSets ask for "+finding.Plural(s.Replicas(), "pod"))
+	}
+	if faults == nil {
+		return
+	}
+	o := observeUnfinished(in, s, finding.SpecNotApplied)
+	o.Message = "The operator has not applied the spec: " + strings.Join(faults, "; ") + "."
+	o.Evidence, o.Remedy = slices.Concat(evidence, s.Remarks), s.Operator.SpecRemedy(s.Cluster)
+	result.Observe(o)
+}
+
+func describeLag(s surveyed, demand cassandra.Demand) []string {
+	container := cmp.Or(demand.Container, cassandra.Container)
+	var lines []string
+	for _, rack := range s.InUse() {
+		lines = append(lines, fmt.Sprintf("%s lags %s: its %s container has image %s",
+			rack.Name, demand.Field, container, rack.Set.Template.Images[container]))
+	}
+	return lines
+}
+
+// pictureRacks names templates by letter, as a digest would say something of
+// the values that went into it.
+func pictureRacks(s surveyed) []finding.Rack {
+	pictures := make([]finding.Rack, len(s.Racks))
+	for i, rack := range s.Racks {
+		picture := finding.Rack{Name: rack.Name, Replicas: rack.RackSpec.Replicas}
+		if rack.Set != nil {
+			picture.Name, picture.Replicas = rack.Set.Rack, rack.Set.Replicas
+		}
+		if template := slices.IndexFunc(s.Templates, func(racks []*cassandra.Rack) bool { return slices.Contains(racks, rack) }); template >= 0 {
+			picture.Template = templateName(template)
+		}
+		for _, replica := range rack.Replicas {
+			if replica.Healthy() {
+				picture.Ready++
+			}
+			if replica.Pod != nil && !replica.Outdated() {
+				picture.Updated++
+			}
+		}
+		pictures[i] = picture
+	}
+	return pictures
+}
+
+func templateName(index int) string {
+	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	if index < len(letters) {
+		return letters[index : index+1]
+	}
+	return strconv.Itoa(index + 1)
+}
