@@ -17,8 +17,12 @@ const (
 // merge adds an observation to a workload's, keeping one for each check and
 // reason, and one NotJudged for each cause.
 func merge(observed []observation, o observation) []observation {
+	// combine appends, and observations may share their lists.
+	o.Evidence, o.Milestones, o.Replicas, o.Nodes = slices.Clip(o.Evidence), slices.Clip(o.Milestones), slices.Clip(o.Replicas), slices.Clip(o.Nodes)
 	for i := range observed {
 		switch other := &observed[i]; {
+		case other.Reason == o.Restates:
+			return observed
 		case other.Reason != o.Reason:
 		case o.Reason == finding.NotJudged && other.Message == o.Message:
 			return observed
@@ -32,21 +36,21 @@ func merge(observed []observation, o observation) []observation {
 
 // combine lets the graver of two observations speak for both.
 func combine(lead, other observation) observation {
-	order := cmp.Compare(leniency(&lead), leniency(&other))
+	order, anywhere := cmp.Compare(leniency(&lead), leniency(&other)), lead.Nodes == nil || other.Nodes == nil
 	if order > 0 {
 		lead, other = other, lead
 	}
-	lead.Evidence = slices.Concat(lead.Evidence, []string{other.Message}, other.Evidence)
-	lead.Milestones = slices.Concat(lead.Milestones, other.Milestones)
-	if order != 0 {
-		return lead
+	lead.Evidence = append(append(lead.Evidence, other.Message), other.Evidence...)
+	lead.Milestones = append(lead.Milestones, other.Milestones...)
+	if order == 0 {
+		lead.Since = cluster.Earliest(lead.Since, other.Since)
+		lead.Replicas = append(lead.Replicas, other.Replicas...)
 	}
-	lead.Since = cluster.Earliest(lead.Since, other.Since)
-	lead.Replicas = slices.Concat(lead.Replicas, other.Replicas)
-	if lead.Nodes == nil || other.Nodes == nil {
-		lead.Nodes = nil
-	} else {
-		lead.Nodes = append(slices.Clone(lead.Nodes), other.Nodes...)
+	// The answer for one node takes no excuse from a cordon.
+	if order == 0 || !other.Advisory && other.Hold == finding.HeldByCordon {
+		if lead.Nodes = append(lead.Nodes, other.Nodes...); anywhere {
+			lead.Nodes = nil
+		}
 	}
 	return lead
 }

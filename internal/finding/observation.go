@@ -27,6 +27,9 @@ type Observation struct {
 	Reason   Reason
 	// Advisory makes a warning of a reason that usually blocks.
 	Advisory bool
+	// Restates names a reason that says the same. The observation is dropped
+	// if an earlier check has observed that reason in the workload.
+	Restates Reason
 
 	// Message is one sentence, and Evidence one line for each instance. The
 	// engine makes both printable and bounds them.
