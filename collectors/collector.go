@@ -31,6 +31,7 @@ func All() []Collector {
 	return []Collector{
 		spread(),
 		rollout(),
+		znode(),
 	}
 }
 
