@@ -1,0 +1,120 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+)
+
+// feed keeps the records of one selection of one kind, and knows how far they
+// can be believed.
+type feed struct {
+	live      *Live
+	kind      Kind
+	selection Selection
+	store     *recordStore
+	health    health
+}
+
+func retryBackoff() wait.Backoff {
+	return wait.Backoff{Duration: 500 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt32, Cap: 5 * time.Second}
+}
+
+// run follows the kind through every installation, removal and change of version.
+func (f *feed) run(ctx context.Context) {
+	for backoff := retryBackoff(); ctx.Err() == nil; pause(ctx, backoff.Step()) {
+		kind, err := f.live.api.locate(ctx, f.kind, f.live.Scope)
+		switch {
+		case err == nil:
+			f.follow(ctx, kind)
+		case errors.Is(err, ErrNotInstalled):
+			f.absent(err)
+			f.awaitInstallation(ctx)
+			backoff = retryBackoff()
+		case errors.Is(err, errOutOfSight):
+			f.absent(err)
+			return
+		default:
+			f.failed(ctx, "discover", err)
+		}
+	}
+}
+
+// follow lists and watches until the resource is no longer served.
+func (f *feed) follow(ctx context.Context, kind Kind) {
+	// The feed reports each failure itself, once and in its own words.
+	ctx = logr.NewContext(ctx, logr.Discard())
+	reflector := cache.NewReflectorWithOptions(&cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
+			return f.list(ctx, kind)
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return f.watch(ctx, kind, options)
+		},
+	}, &entry{}, syncingStore{f.store, f.synced}, cache.ReflectorOptions{Name: string(kind.Name), Backoff: new(retryBackoff())})
+
+	for backoff := retryBackoff(); ctx.Err() == nil; pause(ctx, backoff.Step()) {
+		began := time.Now()
+		if err := reflector.ListAndWatchWithContext(ctx); kind.Custom && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err)) {
+			return
+		}
+		if time.Since(began) > f.live.StaleAfter {
+			backoff = retryBackoff()
+		}
+	}
+}
+
+// list converts as it pages. The reflector's own paging gathers whole objects.
+func (f *feed) list(ctx context.Context, kind Kind) (runtime.Object, error) {
+	list := &metav1.List{}
+	var err error
+	list.ResourceVersion, err = f.live.api.list(ctx, kind, f.selection, func(o object) error {
+		list.Items = append(list.Items, runtime.RawExtension{Object: newEntry(o, kind.FromObject(o))})
+		return nil
+	})
+	if err != nil {
+		f.failed(ctx, "list", err)
+		return nil, err
+	}
+	return list, nil
+}
+
+// awaitInstallation returns when discovery is worth repeating. It tries a
+// watch, which costs the API server less than discovery does; a version that
+// Holdpoint does not know gives itself away by the StatefulSets it owns.
+func (f *feed) awaitInstallation(ctx context.Context) {
+	for pause(ctx, f.live.StaleAfter/10) && !f.live.ownsSets(f.kind) {
+		probe, cancel := context.WithTimeout(ctx, requestTimeout)
+		w, err := f.live.api.watch(probe, f.kind, f.selection, metav1.ListOptions{})
+		if err == nil {
+			w.Stop()
+		}
+		cancel()
+		if apierrors.IsForbidden(err) {
+			// Authorisation comes first, so this says nothing either way.
+			pause(ctx, f.live.StaleAfter/2)
+		}
+		if !apierrors.IsNotFound(err) {
+			return
+		}
+	}
+}
+
+// pause reports whether it lasted to the end.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

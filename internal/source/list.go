@@ -1,0 +1,91 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+)
+
+// Snapshot lists every kind of a scope once. What cannot be read shows in the
+// Snapshot's coverage.
+func (a *API) Snapshot(ctx context.Context, scope Scope) *cluster.Snapshot {
+	origin := cluster.Origin{Coverage: cluster.Coverage{}, Namespaces: scope.Namespaces}
+	var records []cluster.Record
+	var mu sync.Mutex
+	var listing sync.WaitGroup
+	for _, kind := range Kinds(scope) {
+		listing.Go(func() {
+			var listed []cluster.Record
+			coverage := a.List(ctx, kind, scope, func(o runtime.Object) error {
+				if typed, ok := o.(object); ok {
+					listed = appendRecord(listed, kind.FromObject(typed))
+				}
+				return nil
+			})
+			mu.Lock()
+			defer mu.Unlock()
+			origin.Coverage[kind.Name], records = coverage, append(records, listed...)
+		})
+	}
+	listing.Wait()
+	return cluster.NewSnapshot(origin, records)
+}
+
+// List visits each object of a kind within a scope once, holding only a page
+// of them at a time, and says how completely it could.
+func (a *API) List(ctx context.Context, kind Kind, scope Scope, visit func(runtime.Object) error) cluster.KindCoverage {
+	kind, err := a.locate(ctx, kind, scope)
+	if err != nil {
+		return coverageAfter(&refusal{"discover", kind, Selection{}, err})
+	}
+	coverage := cluster.KindCoverage{Availability: cluster.Synced}
+	visited := map[address]bool{}
+	for _, selection := range scope.Selections(kind) {
+		if _, err := a.list(ctx, kind, selection, func(o object) error {
+			at := address{o.GetNamespace(), o.GetName()}
+			if visited[at] {
+				return nil
+			}
+			visited[at] = true
+			return visit(o)
+		}); err != nil {
+			coverage = worse(coverage, coverageAfter(&refusal{"list", kind, selection, err}))
+		}
+	}
+	return coverage
+}
+
+func appendRecord(records []cluster.Record, record cluster.Record) []cluster.Record {
+	if record == nil {
+		return records
+	}
+	return append(records, record)
+}
+
+// coverageAfter is the coverage of a kind that an error kept from being read.
+func coverageAfter(err error) cluster.KindCoverage {
+	switch {
+	case errors.Is(err, ErrNotInstalled):
+		return cluster.KindCoverage{Availability: cluster.NotInstalled}
+	case errors.Is(err, errOutOfSight):
+		return cluster.KindCoverage{Availability: cluster.NotProvided, Cause: errOutOfSight.Error()}
+	case apierrors.IsForbidden(err):
+		return cluster.KindCoverage{Availability: cluster.Forbidden, Cause: err.Error()}
+	}
+	return cluster.KindCoverage{Availability: cluster.Unsynced, Cause: err.Error()}
+}
+
+// worse combines the coverage of two selections of one kind.
+func worse(a, b cluster.KindCoverage) cluster.KindCoverage {
+	order := []cluster.Availability{cluster.NotInstalled, cluster.Synced, cluster.NotProvided, cluster.Unsynced, cluster.Stale, cluster.Forbidden}
+	if slices.Index(order, b.Availability) > slices.Index(order, a.Availability) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,102 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+)
+
+// DefaultStaleAfter is how long the API server may be silent about a kind. It
+// allows for two watches that end without an event.
+const DefaultStaleAfter = 100 * time.Second
+
+// LiveOptions configures a Live.
+type LiveOptions struct {
+	Scope      Scope
+	StaleAfter time.Duration
+	// Changed is called, and must not block, when a Snapshot would differ.
+	Changed func()
+	// Failed is called for each request that fails.
+	Failed func(resource, verb string)
+	Log    *slog.Logger
+}
+
+// Live keeps the records of a cluster current by watching it.
+type Live struct {
+	LiveOptions
+	api     *API
+	feeds   []*feed
+	started time.Time
+}
+
+// NewLive returns a Live that has nothing until it runs.
+func NewLive(api *API, options LiveOptions) *Live {
+	l := &Live{LiveOptions: options, api: api, started: time.Now()}
+	for _, kind := range Kinds(options.Scope) {
+		for _, selection := range options.Scope.Selections(kind) {
+			l.feeds = append(l.feeds, &feed{
+				live: l, kind: kind, selection: selection,
+				store: &recordStore{changed: options.Changed},
+			})
+		}
+	}
+	return l
+}
+
+// Run watches until ctx ends.
+func (l *Live) Run(ctx context.Context) {
+	var feeds sync.WaitGroup
+	for _, f := range l.feeds {
+		feeds.Go(func() { f.run(ctx) })
+	}
+	feeds.Wait()
+}
+
+// Snapshot returns the cluster as last heard of, without a request. It returns
+// an error while a first list may yet arrive; later, its lack is coverage.
+func (l *Live) Snapshot(now time.Time) (*cluster.Snapshot, error) {
+	origin := cluster.Origin{Coverage: cluster.Coverage{}, Namespaces: l.Scope.Namespaces}
+	size := 0
+	for _, f := range l.feeds {
+		coverage := f.coverage(now)
+		if coverage.Availability == cluster.Unsynced && f.neverAnswered() && now.Sub(l.started) < l.StaleAfter {
+			return nil, fmt.Errorf("the first evaluation is waiting: %s", coverage.Cause)
+		}
+		if other, ok := origin.Coverage[f.kind.Name]; ok {
+			coverage = worse(other, coverage)
+		}
+		origin.Coverage[f.kind.Name] = coverage
+		size += f.store.size()
+	}
+	records := make([]cluster.Record, 0, size)
+	var configMaps []cluster.Record
+	for _, f := range l.feeds {
+		if f.kind.Name == cluster.KindConfigMap {
+			configMaps = f.store.appendTo(configMaps)
+		} else {
+			records = f.store.appendTo(records)
+		}
+	}
+	return cluster.NewSnapshot(origin, append(records, distinct(configMaps)...)), nil
+}
+
+// distinct drops the repeats that overlapping selections give.
+func distinct(records []cluster.Record) []cluster.Record {
+	byAddress := func(a, b cluster.Record) int { return a.Metadata().Ref().Compare(b.Metadata().Ref()) }
+	slices.SortStableFunc(records, byAddress)
+	return slices.CompactFunc(records, func(a, b cluster.Record) bool { return byAddress(a, b) == 0 })
+}
+
+// ownsSets reports whether any StatefulSet names a kind as its controller.
+func (l *Live) ownsSets(kind Kind) bool {
+	return kind.system != "" && slices.ContainsFunc(l.feeds, func(f *feed) bool {
+		return f.kind.Name == cluster.KindStatefulSet && slices.ContainsFunc(f.store.appendTo(nil), func(set cluster.Record) bool {
+			return set.Metadata().Owner.Is(kind.Resource.Group, kind.Name)
+		})
+	})
+}
