@@ -24,6 +24,11 @@ type Key struct {
 	Workload Workload `json:"workload"`
 }
 
+// Compare orders keys by workload, check and reason.
+func (k Key) Compare(other Key) int {
+	return cmp.Or(k.Workload.Compare(other.Workload), cmp.Compare(k.Check, other.Check), cmp.Compare(k.Reason, other.Reason))
+}
+
 // Finding is an observation with an age, a severity and a state.
 type Finding struct {
 	Key
@@ -69,9 +74,7 @@ func Sort(findings []Finding) {
 		return cmp.Or(
 			cmp.Compare(a.Verdict().rank(), b.Verdict().rank()),
 			cmp.Compare(slices.Index(states, a.State), slices.Index(states, b.State)),
-			a.Workload.Compare(b.Workload),
-			cmp.Compare(a.Check, b.Check),
-			cmp.Compare(a.Reason, b.Reason),
+			a.Compare(b.Key),
 		)
 	})
 }

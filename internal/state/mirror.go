@@ -19,16 +19,16 @@ var ErrNotRead = errors.New("not read yet")
 
 // Mirror follows a Store by watch, so that reading it costs no request.
 type Mirror struct {
-	store *Store
+	Store *Store
 
 	mu       sync.Mutex
 	informer cache.SharedIndexInformer
 	failure  error
 }
 
-// NewMirror returns a Mirror that calls changed after each change, once it runs.
-func NewMirror(store *Store, changed func()) (*Mirror, error) {
-	m := &Mirror{store: store, failure: ErrNotRead}
+// NewMirror returns a Mirror that has no contents until it runs.
+func NewMirror(store *Store) *Mirror {
+	m := &Mirror{Store: store, failure: ErrNotRead}
 	byName := fields.OneTermEqualSelector(metav1.ObjectNameField, store.Location.Name).String()
 	m.informer = cache.NewSharedIndexInformer(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
@@ -40,30 +40,31 @@ func NewMirror(store *Store, changed func()) (*Mirror, error) {
 			return store.client.Watch(ctx, options)
 		},
 	}, &corev1.ConfigMap{}, 0, nil)
-	if err := m.informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) {
+	return m
+}
+
+// Run follows the ConfigMap until ctx ends, and calls changed after each change.
+func (m *Mirror) Run(ctx context.Context, changed func()) {
+	// These fail only on an informer that has run before.
+	_ = m.informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.failure = err
-	}); err != nil {
-		return nil, err
-	}
-	_, err := m.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+	})
+	_, _ = m.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    func(any) { changed() },
 		UpdateFunc: func(any, any) { changed() },
 		DeleteFunc: func(any) { changed() },
 	})
-	return m, err
+	m.informer.RunWithContext(ctx)
 }
-
-// Run follows the ConfigMap until ctx ends.
-func (m *Mirror) Run(ctx context.Context) { m.informer.RunWithContext(ctx) }
 
 // Contents returns the latest contents, or why there have been none.
 func (m *Mirror) Contents() (Contents, error) {
 	if !m.informer.HasSynced() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		return nil, fmt.Errorf("cannot watch ConfigMap %s: %w", m.store.Location, m.failure)
+		return nil, fmt.Errorf("cannot watch ConfigMap %s: %w", m.Store.Location, m.failure)
 	}
 	for _, object := range m.informer.GetStore().List() {
 		if configMap, ok := object.(*corev1.ConfigMap); ok {

@@ -1,0 +1,48 @@
+package gate
+
+import (
+	configv1 "github.com/openshift/api/config/v1"
+	"github.com/openshift/library-go/pkg/config/clusteroperator/v1helpers"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/utils/clock"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/state"
+)
+
+// status returns the whole status for a gate, keeping the transition times of
+// conditions that have not changed. Findings touch Upgradeable only: any
+// other value of the other three pages OpenShift's admins, or holds patch
+// updates and installs.
+func (o *OperatorOptions) status(current configv1.ClusterOperatorStatus, gate *finding.Gate, now clock.PassiveClock) configv1.ClusterOperatorStatus {
+	status := configv1.ClusterOperatorStatus{
+		Versions:       []configv1.OperandVersion{{Name: "operator", Version: o.Version}},
+		RelatedObjects: o.relatedObjects(),
+	}
+	for _, condition := range []configv1.ClusterOperatorStatusCondition{
+		{Type: configv1.OperatorAvailable, Status: configv1.ConditionTrue, Reason: reasonAsExpected, Message: "Holdpoint is watching stateful workloads."},
+		{Type: configv1.OperatorDegraded, Status: configv1.ConditionFalse, Reason: reasonAsExpected},
+		{Type: configv1.OperatorProgressing, Status: configv1.ConditionFalse, Reason: reasonAsExpected},
+		{Type: configv1.OperatorUpgradeable, Status: configv1.ConditionStatus(gate.Upgradeable), Reason: gate.Reason, Message: gate.Message},
+	} {
+		if existing := v1helpers.FindStatusCondition(current.Conditions, condition.Type); existing != nil {
+			status.Conditions = append(status.Conditions, *existing)
+		}
+		v1helpers.SetStatusCondition(&status.Conditions, condition, now)
+	}
+	return status
+}
+
+func (o *OperatorOptions) relatedObjects() []configv1.ObjectReference {
+	related := []configv1.ObjectReference{{Group: configv1.GroupName, Resource: operatorsPath, Name: o.Name}}
+	if o.State.Name != "" {
+		related = append(related,
+			configv1.ObjectReference{Resource: "namespaces", Name: o.State.Namespace},
+			configv1.ObjectReference{Resource: "configmaps", Namespace: o.State.Namespace, Name: o.State.Name},
+			configv1.ObjectReference{Resource: "configmaps", Namespace: o.State.Namespace, Name: state.WaiversBeside(o.State).Name})
+	}
+	if o.OwnerClusterRole != "" {
+		related = append(related, configv1.ObjectReference{Group: rbacv1.GroupName, Resource: "clusterroles", Name: o.OwnerClusterRole})
+	}
+	return related
+}

@@ -1,0 +1,105 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/holdpoint/holdpoint/internal/engine"
+	"github.com/holdpoint/holdpoint/internal/state"
+)
+
+// A quiet cluster's clocks are stored at once, a busy one's once a minute.
+const (
+	clockWriteEvery = time.Minute
+	clockWriteBurst = 5
+)
+
+// keepState stores the latch as soon as it changes, and the clocks lazily.
+func (l *Loop) keepState(ctx context.Context) {
+	defer l.stateFailure.Store(nil)
+	lazily := rate.NewLimiter(rate.Every(clockWriteEvery), clockWriteBurst)
+	var found inspection
+	for {
+		p := l.published.Load()
+		err := l.store(ctx, p, &found, lazily)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err == nil || errors.Is(err, state.ErrChanged):
+			// The mirror will catch up, and bring another evaluation.
+			l.stateFailure.Store(nil)
+		default:
+			l.stateFailure.Store(&err)
+			pause(ctx, retryAfter)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-p.superseded:
+		}
+	}
+}
+
+func (l *Loop) store(ctx context.Context, p *publication, found *inspection, lazily *rate.Limiter) error {
+	contents, err := l.options.State.Contents()
+	if err != nil {
+		return err
+	}
+	found.inspect(contents)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	store := l.options.State.Store
+
+	latch, err := json.Marshal(p.latch)
+	if err == nil && found.gate == nil && contents[state.GateKey] != string(latch) {
+		err = store.Swap(ctx, state.GateKey, contents[state.GateKey], string(latch))
+	}
+	if err != nil || found.clocks != nil || lazily.Tokens() < 1 {
+		return err
+	}
+	clocks, err := state.EncodeClocks(p.clocks)
+	if err == nil && contents[state.ClocksKey] != clocks && lazily.Allow() {
+		err = store.Swap(ctx, state.ClocksKey, contents[state.ClocksKey], clocks)
+	}
+	return err
+}
+
+// inspection is what is wrong with the keys of the state, which then must not
+// be written. It remembers the contents, so as not to decode them again.
+type inspection struct {
+	contents     state.Contents
+	gate, clocks error
+}
+
+func (i *inspection) inspect(contents state.Contents) {
+	if !maps.Equal(i.contents, contents) {
+		i.contents = contents
+		i.gate = state.Decode(contents, state.GateKey, &latch{})
+		i.clocks = state.Decode(contents, state.ClocksKey, &engine.Clocks{})
+	}
+}
+
+// stateTrouble says why the state is not doing its job, if it is not.
+func (l *Loop) stateTrouble() error {
+	if l.options.State == nil {
+		return nil
+	}
+	contents, err := l.options.State.Contents()
+	if err != nil {
+		return err
+	}
+	l.inspection.inspect(contents)
+	if err := errors.Join(l.inspection.gate, l.inspection.clocks); err != nil {
+		return fmt.Errorf("the state in ConfigMap %s is not used: %w", l.options.State.Store.Location, err)
+	}
+	if failure := l.stateFailure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
+}
