@@ -35,6 +35,15 @@ func All() []Collector {
 	}
 }
 
+// Names returns the names of the checks, in order.
+func Names() []string {
+	var names []string
+	for _, c := range All() {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
 // Input is everything that a check may look at.
 type Input struct {
 	Snapshot *cluster.Snapshot

@@ -62,6 +62,15 @@ func (r *Report) describe(verdict Verdict) []string {
 	return names
 }
 
+// Upgradeable reports whether the gate is open or, in a Report that has no
+// gate, would be.
+func (r *Report) Upgradeable() bool {
+	if r.Gate != nil {
+		return r.Gate.Upgradeable == GateOpen
+	}
+	return r.Verdict == Safe || r.Verdict == Settling
+}
+
 // MoveUnderWay returns the move that has not ended, if there is one.
 func (r *Report) MoveUnderWay() (Move, bool) {
 	if i := slices.IndexFunc(r.Moves, Move.UnderWay); i >= 0 {
