@@ -1,0 +1,196 @@
+// Package metrics exports a Report, and the exporter's own health.
+package metrics
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// Gauge is a metric that is read off a Report.
+type Gauge struct {
+	Name, Help string
+	// PerWorkload gauges have the three workload labels before their own.
+	PerWorkload bool
+	Labels      []string
+
+	samples func(*finding.Report, emit)
+}
+
+// emit adds a sample. The workload is ignored unless the gauge is PerWorkload.
+type emit func(workload finding.Workload, value float64, labels ...string)
+
+// WorkloadLabels name a workload. OpenShift overwrites a label called namespace.
+func WorkloadLabels() []string { return []string{"workload_namespace", "workload_kind", "workload"} }
+
+// Gauges returns every metric that is read off a Report.
+func Gauges() []Gauge {
+	return slices.Concat(verdictGauges(), findingGauges(), measurementGauges(), moveGauges())
+}
+
+func verdictGauges() []Gauge {
+	return []Gauge{{
+		Name: "holdpoint_verdict", Help: "1 for the current verdict, 0 for the others.", Labels: []string{"verdict"},
+		samples: func(r *finding.Report, emit emit) {
+			for _, verdict := range finding.Verdicts() {
+				emit(finding.Workload{}, one(verdict == r.Verdict), string(verdict))
+			}
+		},
+	}, {
+		Name: "holdpoint_upgradeable", Help: "1 while the gate is open, 0 while it is closed or unknown.",
+		samples: func(r *finding.Report, emit emit) { emit(finding.Workload{}, one(r.Upgradeable())) },
+	}, {
+		Name: "holdpoint_check_status", Help: "1 for each check's current status, 0 for the others.", Labels: []string{"check", "status"},
+		samples: func(r *finding.Report, emit emit) {
+			for _, check := range r.Checks {
+				for _, status := range finding.Statuses() {
+					emit(finding.Workload{}, one(status == check.Status), check.Name, string(status))
+				}
+			}
+		},
+	}, {
+		Name: "holdpoint_workloads", Help: "Stateful workloads that were evaluated.",
+		samples: func(r *finding.Report, emit emit) { emit(finding.Workload{}, float64(r.Totals.Workloads)) },
+	}, {
+		Name: "holdpoint_notices", Help: "Troubles of Holdpoint's own, such as a ClusterOperator or state that it cannot write. The report lists them.",
+		samples: func(r *finding.Report, emit emit) { emit(finding.Workload{}, float64(len(r.Notices))) },
+	}}
+}
+
+func findingGauges() []Gauge {
+	return []Gauge{{
+		Name: "holdpoint_finding", Help: "1 for each finding. gating is true in the namespaces that count towards the verdict.",
+		PerWorkload: true, Labels: []string{"check", "reason", "severity", "state", "gating"},
+		samples: func(r *finding.Report, emit emit) {
+			for i := range r.Findings {
+				f := &r.Findings[i]
+				emit(f.Workload, 1, f.Check, string(f.Reason), string(f.Severity), string(f.State), strconv.FormatBool(f.Gating))
+			}
+		},
+	}, {
+		Name: "holdpoint_finding_since_timestamp_seconds", Help: "When a finding appeared or last made progress.",
+		PerWorkload: true, Labels: []string{"check", "reason"},
+		samples: func(r *finding.Report, emit emit) {
+			for i := range r.Findings {
+				f := &r.Findings[i]
+				emit(f.Workload, float64(f.Since.Unix()), f.Check, string(f.Reason))
+			}
+		},
+	}}
+}
+
+func measurementGauges() []Gauge {
+	spread := func(value func(finding.Spread) int) func(*finding.Report, emit) {
+		return func(r *finding.Report, emit emit) {
+			for _, s := range r.Measurements.Spread {
+				emit(s.Workload, float64(value(s)), s.Topology)
+			}
+		}
+	}
+	counts := func(all []finding.Count, emit emit) {
+		for _, count := range all {
+			emit(count.Workload, float64(count.Value))
+		}
+	}
+	return []Gauge{{
+		Name: "holdpoint_ha_spread_domains", Help: "Distinct nodes or zones that hold a running replica.",
+		PerWorkload: true, Labels: []string{"topology"}, samples: spread(func(s finding.Spread) int { return s.Domains }),
+	}, {
+		Name: "holdpoint_ha_spread_max_replicas", Help: "Running replicas in the fullest node or zone.",
+		PerWorkload: true, Labels: []string{"topology"}, samples: spread(func(s finding.Spread) int { return s.MaxReplicas }),
+	}, {
+		Name: "holdpoint_rack_revision_skew", Help: "Distinct rack templates minus one; 0 when healthy.", PerWorkload: true,
+		samples: func(r *finding.Report, emit emit) { counts(r.Measurements.RackSkew, emit) },
+	}, {
+		Name: "holdpoint_znode_status_mismatches", Help: "Znode rules that fail; 0 when healthy, absent when not known.", PerWorkload: true,
+		samples: func(r *finding.Report, emit emit) { counts(r.Measurements.ZnodeMismatches, emit) },
+	}, {
+		Name: "holdpoint_stuck_action_duration_seconds", Help: "Time since an operator's unfinished action last made progress.",
+		PerWorkload: true, Labels: []string{"rack", "action"},
+		samples: func(r *finding.Report, emit emit) {
+			for _, action := range r.Measurements.Actions {
+				emit(action.Workload, r.EvaluatedAt.Sub(action.Since).Seconds(), action.Rack, action.Name)
+			}
+		},
+	}}
+}
+
+func moveGauges() []Gauge {
+	return []Gauge{{
+		Name: "holdpoint_rebalance_move_in_progress", Help: "1 for the move that is under way, with its step.",
+		PerWorkload: true, Labels: []string{"step"},
+		samples: func(r *finding.Report, emit emit) {
+			if move, ok := r.MoveUnderWay(); ok {
+				emit(move.Workload, 1, move.Step)
+			}
+		},
+	}, {
+		Name: "holdpoint_rebalance_last_failure_timestamp_seconds", Help: "When a workload's last failed move ended.", PerWorkload: true,
+		samples: func(r *finding.Report, emit emit) {
+			last := map[finding.Workload]time.Time{}
+			for _, move := range r.Moves {
+				if move.Failed && move.Ended.After(last[move.Workload]) {
+					last[move.Workload] = move.Ended
+				}
+			}
+			for _, workload := range slices.SortedFunc(maps.Keys(last), finding.Workload.Compare) {
+				emit(workload, float64(last[workload].Unix()))
+			}
+		},
+	}}
+}
+
+func one(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// Families returns a Report's metrics in name order. It builds them directly,
+// as a registry spends several times as long checking that series are unique,
+// which a Report guarantees.
+func Families(report *finding.Report) []*dto.MetricFamily {
+	var families []*dto.MetricFamily
+	for _, gauge := range Gauges() {
+		if family := gauge.family(report); len(family.GetMetric()) > 0 {
+			families = append(families, family)
+		}
+	}
+	slices.SortFunc(families, byName)
+	return families
+}
+
+func byName(a, b *dto.MetricFamily) int { return cmp.Compare(a.GetName(), b.GetName()) }
+
+func (g Gauge) family(report *finding.Report) *dto.MetricFamily {
+	family := &dto.MetricFamily{Name: &g.Name, Help: &g.Help, Type: dto.MetricType_GAUGE.Enum()}
+	names := g.Labels
+	if g.PerWorkload {
+		names = append(WorkloadLabels(), names...)
+	}
+	// Most pairs recur in many series, and none is changed afterwards.
+	pairs := map[[2]string]*dto.LabelPair{}
+	g.samples(report, func(w finding.Workload, value float64, labels ...string) {
+		if g.PerWorkload {
+			labels = append([]string{w.Namespace, w.Kind, w.Name}, labels...)
+		}
+		metric := &dto.Metric{Gauge: &dto.Gauge{Value: &value}, Label: make([]*dto.LabelPair, len(names))}
+		for i := range names {
+			key := [2]string{names[i], labels[i]}
+			if metric.Label[i] = pairs[key]; metric.Label[i] == nil {
+				metric.Label[i] = &dto.LabelPair{Name: &names[i], Value: new(labels[i])}
+				pairs[key] = metric.Label[i]
+			}
+		}
+		slices.SortFunc(metric.Label, func(a, b *dto.LabelPair) int { return cmp.Compare(a.GetName(), b.GetName()) })
+		family.Metric = append(family.Metric, metric)
+	})
+	return family
+}

@@ -1,0 +1,110 @@
+// Package server is Holdpoint's HTTP interface, and a client for it.
+package server
+
+import (
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/page"
+	"github.com/holdpoint/holdpoint/internal/render"
+)
+
+const reportPath = "/api/v1/report"
+
+// Options configures the routes.
+type Options struct {
+	// Latest returns the latest Report, or why there is none yet.
+	Latest      func() (*finding.Report, error)
+	Metrics     prometheus.Gatherer
+	MetricsPath string
+	// Guard, if set, wraps every route but the probes.
+	Guard func(http.Handler) http.Handler
+}
+
+// Handler returns the routes. None of them evaluates or makes a request.
+func Handler(o Options) http.Handler {
+	routes := http.NewServeMux()
+	routes.Handle("GET "+o.MetricsPath, promhttp.HandlerFor(o.Metrics, promhttp.HandlerOpts{}))
+	routes.HandleFunc("GET "+reportPath, o.withReport(serveReport))
+	routes.HandleFunc("GET /gate", o.withReport(serveGate))
+	routes.Handle("GET /runbooks/{name}", page.Runbooks())
+	routes.Handle("GET /{$}", page.Status(func() *finding.Report {
+		report, _ := o.Latest()
+		return report
+	}))
+
+	var guarded http.Handler = routes
+	if o.Guard != nil {
+		guarded = o.Guard(routes)
+	}
+	all := http.NewServeMux()
+	all.Handle("/", guarded)
+	all.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, "healthy") })
+	all.HandleFunc("GET /-/ready", func(w http.ResponseWriter, _ *http.Request) {
+		if _, err := o.Latest(); err != nil {
+			reply(w, http.StatusServiceUnavailable, "not ready: no evaluation yet")
+			return
+		}
+		reply(w, http.StatusOK, "ready")
+	})
+	return all
+}
+
+// withReport passes on the latest Report, for one node if the query names one.
+func (o Options) withReport(serve func(http.ResponseWriter, *finding.Report)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		report, err := o.Latest()
+		if err != nil {
+			reply(w, http.StatusServiceUnavailable, "not ready: "+err.Error())
+			return
+		}
+		if query := r.URL.Query(); query.Has("node") {
+			if report, err = report.ForNode(query.Get("node")); err != nil {
+				reply(w, http.StatusNotFound, err.Error())
+				return
+			}
+		}
+		serve(w, report)
+	}
+}
+
+func serveReport(w http.ResponseWriter, report *finding.Report) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	// An error here means that the client has gone.
+	_ = render.JSON(w, report)
+}
+
+func serveGate(w http.ResponseWriter, report *finding.Report) {
+	code := http.StatusServiceUnavailable
+	if report.Upgradeable() {
+		code = http.StatusOK
+	}
+	if gate := report.Gate; gate != nil {
+		reply(w, code, fmt.Sprintf("Upgradeable=%s (%s): %s", gate.Upgradeable, gate.Reason, gate.Message))
+		return
+	}
+	reply(w, code, fmt.Sprintf("%s: %s", report.Verdict, report.Summary))
+}
+
+func reply(w http.ResponseWriter, code int, line string) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(code)
+	fmt.Fprintln(w, finding.Printable(line))
+}
+
+// FreePath reports whether metrics can be served at a path without hiding a route.
+func FreePath(metricsPath string) bool {
+	taken := []string{"/", "/gate", reportPath, "/-/healthy", "/-/ready"}
+	return path.IsAbs(metricsPath) && path.Clean(metricsPath) == metricsPath &&
+		!strings.ContainsAny(metricsPath, "{}%? \t") && !slices.Contains(taken, metricsPath)
+}
