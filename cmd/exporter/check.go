@@ -1,0 +1,165 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/render"
+	"github.com/holdpoint/holdpoint/internal/server"
+)
+
+type checkFlags struct {
+	output        string
+	node          string
+	nodeSet       bool
+	allowSettling bool
+	wait          bool
+	timeout       time.Duration
+	server        string
+	serverConfig  string
+}
+
+func checkCommand(app *kingpin.Application) command {
+	f := &checkFlags{}
+	clause := app.Command("check", "Evaluate once. Exits 0 for safe, 1 for blocked, 2 for an error, 3 for unknown, 4 for settling.")
+	clause.Flag("output", "The format: text, json or prometheus.").Short('o').Default("text").EnumVar(&f.output, "text", "json", "prometheus")
+	clause.Flag("node", "Answer for one node: is it safe to drain it now?").PlaceHolder("NAME").IsSetByUser(&f.nodeSet).StringVar(&f.node)
+	clause.Flag("allow-settling", "Exit 0 when the only blockers are within their grace.").BoolVar(&f.allowSettling)
+	clause.Flag("wait", "Keep evaluating until the answer is safe, or --timeout.").BoolVar(&f.wait)
+	clause.Flag("timeout", "How long to take at most; 0 for no limit.").Default("15m").DurationVar(&f.timeout)
+	clause.Flag("server", "Ask a running exporter, which has the longer memory and the deployed waivers.").PlaceHolder("URL").StringVar(&f.server)
+	clause.Flag("server.http-config-file", "TLS settings and credentials for --server, in Prometheus's HTTP client format.").
+		PlaceHolder("PATH").StringVar(&f.serverConfig)
+	return command{clause: clause, validate: f.validate, run: f.run}
+}
+
+func (f *checkFlags) validate(env *environment) error {
+	shared := env.flags
+	switch {
+	case f.nodeSet && f.node == "":
+		return errors.New("--node is empty; name the node")
+	case f.timeout < 0:
+		return errors.New("--timeout cannot be negative")
+	case f.wait && (env.fromFiles() || !env.now.IsZero()):
+		return errors.New("--wait cannot go with -f or --now, under which nothing changes")
+	case f.server != "" && (env.fromFiles() || !env.now.IsZero() || len(env.namespaces) > 0 ||
+		shared.graceSet || shared.gateNamespaces != "" || shared.configFile != ""):
+		return errors.New("--server answers by the exporter's own settings, so it cannot go with " +
+			"-f, --now, --namespace, --grace, --gate.namespaces or --config.file")
+	}
+	return nil
+}
+
+func (f *checkFlags) run(ctx context.Context, env *environment) error {
+	// Files take as long as they take; it is a cluster that can hang.
+	if f.timeout > 0 && !env.fromFiles() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, f.timeout)
+		defer cancel()
+	}
+	report, err := f.report(ctx, env)
+	if err != nil {
+		return err
+	}
+	switch f.output {
+	case "json":
+		err = render.JSON(env.out, report)
+	case "prometheus":
+		err = render.Prometheus(env.out, report)
+	default:
+		err = render.Text(env.out, report, env.colour())
+	}
+	if code := f.exitCode(report.Verdict); err == nil && code != exitSafe {
+		return code
+	}
+	return err
+}
+
+func (f *checkFlags) exitCode(verdict finding.Verdict) exitCode {
+	switch {
+	case verdict == finding.Safe, verdict == finding.Settling && f.allowSettling:
+		return exitSafe
+	case verdict == finding.Settling:
+		return exitSettling
+	case verdict == finding.Blocked:
+		return exitBlocked
+	}
+	return exitUnknown
+}
+
+func (f *checkFlags) report(ctx context.Context, env *environment) (*finding.Report, error) {
+	switch {
+	case f.server != "":
+		return f.askServer(ctx, env)
+	case f.wait:
+		return f.watchCluster(ctx, env)
+	}
+	evaluation, err := env.evaluateOnce(ctx, env.scope())
+	if err != nil {
+		return nil, err
+	}
+	return f.scoped(evaluation.Report)
+}
+
+func (f *checkFlags) scoped(report *finding.Report) (*finding.Report, error) {
+	if f.node == "" {
+		return report, nil
+	}
+	return report.ForNode(f.node)
+}
+
+func (f *checkFlags) askServer(ctx context.Context, env *environment) (*finding.Report, error) {
+	client, err := server.NewClient(f.server, f.serverConfig)
+	if err != nil {
+		return nil, err
+	}
+	return f.await(ctx, env, func() (*finding.Report, error) {
+		report, err := client.Report(ctx, f.node)
+		if errors.Is(err, server.ErrUnavailable) {
+			return f.noAnswer(err), nil
+		}
+		return report, err
+	})
+}
+
+// noAnswer is the Report of a run that could evaluate nothing.
+func (f *checkFlags) noAnswer(cause error) *finding.Report {
+	return &finding.Report{
+		APIVersion: finding.APIVersion, Kind: finding.ReportKind, Node: f.node,
+		Verdict: finding.Unknown, Summary: finding.Printable(cause.Error()),
+		EvaluatedAt: time.Now().UTC().Truncate(time.Second), TimeSource: finding.TimeFromClock,
+		Findings: []finding.Finding{}, Checks: []finding.CheckStatus{},
+	}
+}
+
+// await returns the first Report that passes or, without --wait or when ctx
+// ends, the last. It says on standard error what it is waiting for.
+func (f *checkFlags) await(ctx context.Context, env *environment, next func() (*finding.Report, error)) (*finding.Report, error) {
+	const poll, remindAfter = 500 * time.Millisecond, 30 * time.Second
+	var last *finding.Report
+	var said time.Time
+	for began := time.Now(); ; {
+		report, err := next()
+		if ctx.Err() != nil && last != nil {
+			return last, nil
+		}
+		if err != nil || !f.wait || f.exitCode(report.Verdict) == exitSafe {
+			return report, err
+		}
+		if last == nil || report.Summary != last.Summary || time.Since(said) >= remindAfter {
+			said = time.Now()
+			fmt.Fprintf(env.err, "Waiting (%s): %s: %s\n", time.Since(began).Round(time.Second), report.Verdict, finding.Printable(report.Summary))
+		}
+		last = report
+		select {
+		case <-ctx.Done():
+			return last, nil
+		case <-time.After(poll):
+		}
+	}
+}

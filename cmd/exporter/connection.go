@@ -1,0 +1,50 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/prometheus/common/version"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/holdpoint/holdpoint/internal/source"
+)
+
+// connection is the way to a cluster. Making one sends no request.
+type connection struct {
+	config *rest.Config
+	client kubernetes.Interface
+	api    *source.API
+	// inside is true when the credentials are a pod's own.
+	inside bool
+}
+
+func (e *environment) connect() (*connection, error) {
+	if e.fromFiles() {
+		return nil, errors.New("this needs a cluster, and -f contacts none")
+	}
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = e.flags.kubeconfig, nil
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: e.flags.context})
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster is configured; give --kubeconfig, set KUBECONFIG, or read a dump with -f")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
+	}
+	config.UserAgent = "holdpoint/" + version.Version
+	// Lists are read in many small pages, and the server has its own fairness.
+	config.QPS = -1
+	config.WarningHandler = rest.NoWarnings{}
+
+	raw, _ := loader.RawConfig()
+	c := &connection{config: config, inside: len(raw.Clusters) == 0}
+	if c.client, err = kubernetes.NewForConfig(config); err != nil {
+		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
+	}
+	c.api, err = source.NewAPI(config)
+	return c, err
+}

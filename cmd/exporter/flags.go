@@ -1,0 +1,137 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/common/promslog"
+	promslogflag "github.com/prometheus/common/promslog/flag"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/holdpoint/holdpoint/collectors"
+	"github.com/holdpoint/holdpoint/internal/engine"
+	"github.com/holdpoint/holdpoint/internal/source"
+)
+
+// The values of --zookeeper.dial.
+const (
+	dialAuto   = "auto"
+	dialAlways = "always"
+	dialNever  = "never"
+)
+
+// sharedFlags are those that every command takes.
+type sharedFlags struct {
+	files               []string
+	now                 string
+	kubeconfig, context string
+	namespaces          []string
+	configFile          string
+	configCheck         bool
+	grace               time.Duration
+	graceSet            bool
+	collectors          map[string]*bool
+	gateNamespaces      string
+	upgradeStrategy     string
+	dial                string
+	allowedCIDRs        []string
+	stateConfigMap      string
+	staleAfter          time.Duration
+	log                 promslog.Config
+}
+
+func addSharedFlags(app *kingpin.Application) *sharedFlags {
+	f := &sharedFlags{collectors: map[string]*bool{}}
+	app.Flag("filename", "Read this file, folder or archive (- for standard input) and contact no cluster. Repeatable.").
+		Short('f').PlaceHolder("PATH").StringsVar(&f.files)
+	app.Flag("now", "Evaluate as of this RFC 3339 time.").PlaceHolder("TIME").StringVar(&f.now)
+	app.Flag("kubeconfig", "The kubeconfig file. By default, as for kubectl; in a pod, its service account.").PlaceHolder("PATH").StringVar(&f.kubeconfig)
+	app.Flag("context", "The kubeconfig context.").PlaceHolder("NAME").StringVar(&f.context)
+	app.Flag("namespace", "Read only this namespace. Repeatable; by default, all.").Short('n').PlaceHolder("NAME").StringsVar(&f.namespaces)
+	app.Flag("all-namespaces", "Accepted for kubectl's sake; it is the default.").Short('A').Hidden().Bool()
+	app.Flag("config.file", "The configuration file.").PlaceHolder("PATH").StringVar(&f.configFile)
+	app.Flag("config.check", "Check the flags and the configuration file, and exit.").BoolVar(&f.configCheck)
+	app.Flag("grace", "How long any finding is pending before it fires. Overrides every default and the configuration.").
+		PlaceHolder("DURATION").IsSetByUser(&f.graceSet).DurationVar(&f.grace)
+	for _, c := range collectors.All() {
+		f.collectors[c.Name] = app.Flag("collector."+c.Name, "Check for "+c.Help+".").Default("true").Bool()
+	}
+	app.Flag("gate.namespaces", "The namespaces whose findings count towards the verdict. By default, all.").
+		PlaceHolder("GLOB,!GLOB").StringVar(&f.gateNamespaces)
+	app.Flag("upgrade.strategy", "What an upgrade does to a node: in-place, replace, or auto to tell by its labels.").
+		Default(string(collectors.StrategyAuto)).
+		EnumVar(&f.upgradeStrategy, string(collectors.StrategyAuto), string(collectors.StrategyInPlace), string(collectors.StrategyReplace))
+	app.Flag("zookeeper.dial", "Whether to connect to ZooKeeper pods: always, never, or auto for serve on a live cluster and check inside one.").
+		Default(dialAuto).EnumVar(&f.dial, dialAuto, dialAlways, dialNever)
+	app.Flag("zookeeper.allowed-cidrs", "Dial only these ranges. Loopback and link-local addresses are dialled only if listed.").
+		PlaceHolder("CIDR,...").StringsVar(&f.allowedCIDRs)
+	app.Flag("state.configmap", "Where clocks, the gate's latch and the journal are kept. Waivers and the Lease are beside it.").
+		PlaceHolder("NAMESPACE/NAME").StringVar(&f.stateConfigMap)
+	app.Flag("watch.stale-after", "How long the API server may be silent before the checks fail.").
+		Default(source.DefaultStaleAfter.String()).DurationVar(&f.staleAfter)
+	promslogflag.AddFlags(app, &f.log)
+	return f
+}
+
+// policy returns what the flags alone ask of an evaluation.
+func (f *sharedFlags) policy() (engine.Policy, error) {
+	policy := engine.Policy{Settings: collectors.Settings{UpgradeStrategy: collectors.UpgradeStrategy(f.upgradeStrategy)}}
+	for name, enabled := range f.collectors {
+		if !*enabled {
+			policy.Disabled = append(policy.Disabled, name)
+		}
+	}
+	switch {
+	case len(policy.Disabled) == len(f.collectors):
+		return policy, errors.New("every check is disabled; leave at least one --collector on")
+	case f.grace < 0:
+		return policy, errors.New("--grace cannot be negative")
+	case f.graceSet:
+		policy.Grace = &f.grace
+	}
+	var err error
+	if policy.Gating, err = engine.ParseNamespaceFilter(f.gateNamespaces); err != nil {
+		return policy, fmt.Errorf("--gate.namespaces: %w", err)
+	}
+	return policy, nil
+}
+
+func (f *sharedFlags) cidrs() ([]netip.Prefix, error) {
+	var prefixes []netip.Prefix
+	for _, text := range commaSeparated(f.allowedCIDRs) {
+		prefix, err := netip.ParsePrefix(text)
+		if err != nil {
+			return nil, fmt.Errorf("--zookeeper.allowed-cidrs: %q is not a range such as 10.128.0.0/14", text)
+		}
+		prefixes = append(prefixes, prefix)
+	}
+	return prefixes, nil
+}
+
+// parseNamespaces returns the sorted, distinct namespaces in a flag's values.
+func parseNamespaces(flag string, values []string) ([]string, error) {
+	namespaces := commaSeparated(values)
+	for _, namespace := range namespaces {
+		if len(validation.IsDNS1123Label(namespace)) > 0 {
+			return nil, fmt.Errorf("%s: %q is not the name of a namespace", flag, namespace)
+		}
+	}
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces), nil
+}
+
+// commaSeparated lets a flag be repeated, or take a list, or both.
+func commaSeparated(values []string) []string {
+	var items []string
+	for _, value := range values {
+		for item := range strings.SplitSeq(value, ",") {
+			items = append(items, strings.TrimSpace(item))
+		}
+	}
+	return items
+}

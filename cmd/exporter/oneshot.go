@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/engine"
+	"github.com/holdpoint/holdpoint/internal/source"
+	"github.com/holdpoint/holdpoint/internal/source/dump"
+	"github.com/holdpoint/holdpoint/internal/state"
+)
+
+// evaluateOnce reads the files or the cluster, and evaluates what it finds.
+func (e *environment) evaluateOnce(ctx context.Context, scope source.Scope) (engine.Evaluation, error) {
+	inputs, memory, err := e.readOnce(ctx, scope)
+	if err != nil {
+		return engine.Evaluation{}, err
+	}
+	policy := e.policy()
+	policy.OneShot = true
+	evaluation, _ := engine.Evaluate(inputs, memory, policy, e.moment(inputs.Snapshot.Origin))
+	return evaluation, nil
+}
+
+func (e *environment) readOnce(ctx context.Context, scope source.Scope) (inputs engine.Inputs, memory engine.Memory, err error) {
+	inside := false
+	if e.fromFiles() {
+		inputs.Snapshot, err = e.readFiles(ctx, scope)
+	} else {
+		var c *connection
+		if c, err = e.connect(); err != nil {
+			return inputs, memory, err
+		}
+		inside, inputs.Snapshot = c.inside, c.api.Snapshot(ctx, scope)
+		memory, err = e.readState(ctx, c, &inputs)
+	}
+	if prober := e.prober(inside); prober != nil && err == nil {
+		inputs.Probes = prober.Once(ctx, cluster.Group(inputs.Snapshot, e.policy().Grouping).All)
+	}
+	return inputs, memory, err
+}
+
+func (e *environment) readFiles(ctx context.Context, scope source.Scope) (*cluster.Snapshot, error) {
+	options := source.FileOptions{Scope: scope, Stdin: e.in}
+	if isTerminal(e.err) {
+		const clearLine = "\r\x1b[K"
+		defer fmt.Fprint(e.err, clearLine)
+		options.Progress = func(p dump.Progress) {
+			fmt.Fprintf(e.err, "%sReading: %d objects, %d MiB", clearLine, p.Objects, p.Bytes>>20)
+			if p.Total > 0 {
+				fmt.Fprintf(e.err, " of %d", p.Total>>20)
+			}
+		}
+	}
+	return source.ReadFiles(ctx, e.flags.files, options)
+}
+
+// readState adds the deployed waivers and moves to inputs, and returns the
+// exporter's clocks.
+func (e *environment) readState(ctx context.Context, c *connection, inputs *engine.Inputs) (engine.Memory, error) {
+	if !e.hasState() {
+		return engine.Memory{}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	stored, err := state.NewStore(c.client.CoreV1(), e.state).Load(ctx)
+	if err != nil {
+		return engine.Memory{}, err
+	}
+	waivers, err := state.NewStore(c.client.CoreV1(), state.WaiversBeside(e.state)).Load(ctx)
+	if err != nil {
+		return engine.Memory{}, err
+	}
+	e.addStored(inputs, stored, waivers)
+	var clocks engine.Clocks
+	if err := state.Decode(stored, state.ClocksKey, &clocks); err != nil {
+		inputs.Notices = append(inputs.Notices, fmt.Sprintf("the state in ConfigMap %s is not used: %v", e.state, err))
+	}
+	return engine.Memory{}.Recall(clocks), nil
+}
+
+// addStored adds what the two ConfigMaps say to inputs.
+func (e *environment) addStored(inputs *engine.Inputs, _, waivers state.Contents) {
+	var err error
+	if inputs.Waivers, err = state.Waivers(waivers); err != nil {
+		inputs.Notices = append(inputs.Notices, fmt.Sprintf("the waivers in ConfigMap %s are not used: %v", state.WaiversBeside(e.state), err))
+	}
+}
