@@ -106,12 +106,12 @@ func (a *ageing) wind(clock Clock, w *cluster.Workload, o *observation, progress
 		clock = Clock{FirstSeen: since, Since: since}
 	case progressed && !o.Standing:
 		clock.Since, clock.Fired = cluster.Latest(clock.Since, a.onset(w, o)), false
-	case clock.Held && o.Hold == finding.NotHeld:
-		// What was waiting for a node or a person gets its grace from here.
+	case clock.Held && o.Hold == finding.NotHeld, clock.Advisory && !o.Advisory:
+		// What was waiting for a node or a person, or was only advice, gets its grace from here.
 		clock.Since, clock.Fired = a.moment.Now, false
 	}
 	clock.Replicas, _ = advance(clock.Replicas, down)
-	clock.Gone = time.Time{}
+	clock.Gone, clock.Advisory = time.Time{}, o.Advisory
 	return clock
 }
 

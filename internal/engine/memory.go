@@ -40,6 +40,8 @@ type Clock struct {
 	Since time.Time `json:"since"`
 	Fired bool      `json:"fired,omitempty"`
 	Held  bool      `json:"held,omitempty"`
+	// Advisory is true while a reason that usually blocks is only a warning.
+	Advisory bool `json:"advisory,omitempty"`
 	// Replicas are those that have been down since FirstSeen.
 	Replicas []Mark `json:"replicas,omitempty"`
 	// Gone is when the finding went, if it is not there now.
