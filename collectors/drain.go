@@ -1,0 +1,209 @@
+package collectors
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/eviction"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/placement"
+)
+
+func drain() Collector {
+	return Collector{
+		Name: finding.CheckDrain,
+		Help: "drains that would hang on a disruption budget, and data that cannot leave a node that will be replaced",
+		Needs: []cluster.Kind{
+			cluster.KindPod, cluster.KindBudget, cluster.KindStatefulSet, cluster.KindClaim, cluster.KindVolume, cluster.KindNode,
+		},
+		Wants:   []cluster.Kind{cluster.KindInfrastructure, cluster.KindReplicaSet},
+		Collect: collectDrain,
+	}
+}
+
+// drainer is the state of one run of the check.
+type drainer struct {
+	*Input
+	forecast *placement.Forecast
+	platform
+	result finding.Result
+}
+
+func collectDrain(in *Input) finding.Result {
+	d := &drainer{Input: in, forecast: in.Placement.Forecast(), platform: surveyPlatform(in)}
+	for _, w := range in.Workloads {
+		if w.Stateful {
+			// What is known of a workload can still be seen to fail.
+			judgeable(w, cluster.PartSets|cluster.PartPods|cluster.PartClaims, &d.result)
+			d.judgePinned(w)
+		}
+	}
+	for _, g := range d.gather() {
+		for _, h := range d.hangsOf(g) {
+			if d.review(g, h) {
+				d.report(h)
+			}
+		}
+	}
+	d.result.Note = d.describeStrategy()
+	if namespaces := in.Snapshot.Namespaces; len(namespaces) > 0 {
+		d.result.Partial = append(d.result.Partial, "pods and budgets outside "+finding.List(namespaces)+" can hang a drain unseen")
+	}
+	if d.forecast.Spent() {
+		d.result.Partial = append(d.result.Partial, "too many pods have too few places to go, so not every drain was rehearsed")
+	}
+	return d.result
+}
+
+// hangsOf returns the ways in which one budget would hold a drain up.
+func (d *drainer) hangsOf(g *guarded) []*hang {
+	refused := g.refused()
+	switch {
+	case refused != nil && g.SyncFailure != "":
+		return []*hang{g.uncomputable(refused)}
+	case refused != nil && !g.Observed:
+		return []*hang{g.unobserved(refused)}
+	case g.slack <= 0 && !g.growing():
+		if held := g.heldAtBest(); held != nil {
+			return []*hang{g.neverAllows(held)}
+		}
+		return nil
+	}
+	hangs := d.deadlocks(g)
+	if refused != nil && !slices.ContainsFunc(hangs, func(h *hang) bool { return h.underWay }) {
+		hangs = append(hangs, d.usedUp(g, refused))
+	}
+	return hangs
+}
+
+// cause is why a drain would hang.
+type cause int
+
+const (
+	causeOverlap cause = iota
+	// causeStatus is a status that the controller cannot or does not write.
+	causeStatus
+	causeNever
+	causeUsedUp
+	causeDeadlock
+)
+
+// hang is an observation in the making, which may span several workloads.
+type hang struct {
+	cause cause
+	// pods are those that cannot be evicted, in workload order.
+	pods []member
+	// why completes "Draining node x would hang: ".
+	why      string
+	evidence []string
+	remedy   finding.Remedy
+	since    time.Time
+	grace    finding.Grace
+	hold     finding.Hold
+	standing bool
+	// doubtful makes a warning of a hang that something unseen may resolve.
+	doubtful bool
+	// underWay marks a deadlock whose first pod has been evicted already.
+	underWay bool
+	// down is what a used-up budget waits for, and step changes as that does.
+	down []absentee
+	step string
+}
+
+// report observes a hang under each workload that has a pod in it.
+func (d *drainer) report(h *hang) {
+	// With no pod down to date it, what a cordon causes is as old as the cordon.
+	if h.hold == finding.HeldByCordon && len(h.down) == 0 {
+		h.since = cluster.Latest(h.since, d.lastCordon)
+	}
+	for w, pods := range byWorkload(h.pods) {
+		o := observe(w, finding.DrainBlocked)
+		o.Since, o.Grace, o.Hold, o.Standing, o.Remedy = h.since, h.grace, h.hold, h.standing, h.remedy
+		o.Advisory, o.Evidence = h.doubtful, slices.Clone(h.evidence)
+		for _, m := range pods {
+			o.Nodes = append(o.Nodes, m.Node)
+			o.Evidence = append(o.Evidence, "pod "+m.Name+" cannot be evicted from node "+m.Node)
+		}
+		slices.Sort(o.Nodes)
+		o.Nodes = slices.Compact(o.Nodes)
+		o.Message = describeHang(o.Nodes, h)
+		if d.neverDrained {
+			o.Advisory, o.Evidence = true, append(o.Evidence, "single-node OpenShift upgrades without a drain")
+		}
+		if restatesUnavailable(w, pods, h.down) {
+			o.Restates = finding.ReplicaUnavailable
+		}
+		// The engine follows a stateful workload's progress itself.
+		if h.step != "" && !w.Stateful {
+			o.Milestones = []string{h.step}
+		}
+		d.result.Observe(o)
+	}
+}
+
+func describeHang(nodes []string, h *hang) string {
+	which, would := "node "+nodes[0], "would"
+	if len(nodes) > 1 {
+		which = "any of nodes " + finding.List(nodes)
+	}
+	if h.doubtful {
+		would = "may"
+	}
+	return fmt.Sprintf("Draining %s %s hang: %s.", which, would, h.why)
+}
+
+// restatesUnavailable reports whether the workload's own replicas have used
+// its budget up, so that ReplicaUnavailable refuses the same nodes. It spares
+// one: the node that holds the replicas that are down and no others.
+func restatesUnavailable(w *cluster.Workload, refused []member, down []absentee) bool {
+	if len(down) == 0 || !w.Stateful || slices.ContainsFunc(down, func(a absentee) bool { return a.workload != w }) {
+		return false
+	}
+	node := down[0].Node()
+	on := func(healthy bool) func(member) bool {
+		return func(m member) bool { return m.Node == node && m.Healthy() == healthy }
+	}
+	return slices.ContainsFunc(down, func(a absentee) bool { return a.Node() != node }) ||
+		!slices.ContainsFunc(refused, on(false)) || slices.ContainsFunc(refused, on(true))
+}
+
+// gather sorts the pods under their budgets, and reports those under several.
+func (d *drainer) gather() []*guarded {
+	if len(d.Snapshot.Budgets) == 0 {
+		return nil
+	}
+	index := eviction.NewIndex(d.Snapshot.Budgets)
+	all := make([]*guarded, 0, len(d.Snapshot.Budgets))
+	byBudget := make(map[*cluster.Budget]*guarded, len(d.Snapshot.Budgets))
+	for _, w := range d.Workloads {
+		var overlap overlapping
+		var budgets []*cluster.Budget
+		for i, pod := range w.Pods {
+			if i == 0 || pod.Labels != w.Pods[i-1].Labels {
+				budgets = index.Selecting(pod)
+			}
+			m := member{Pod: pod, workload: w, shared: len(budgets) > 1}
+			if eviction.Drained(pod) && eviction.Ask(pod, budgets) == eviction.Overlap {
+				overlap.add(m, budgets)
+			}
+			for _, budget := range budgets {
+				g := byBudget[budget]
+				if g == nil {
+					g = &guarded{Budget: budget}
+					byBudget[budget], all = g, append(all, g)
+				}
+				g.members = append(g.members, m)
+			}
+		}
+		if overlap.pods != nil {
+			d.report(overlap.hang())
+		}
+	}
+	absent := map[*cluster.Workload]absence{}
+	for _, g := range all {
+		g.survey(absent, d.Snapshot.FromFiles)
+	}
+	return all
+}

@@ -1,0 +1,117 @@
+package collectors
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/placement"
+)
+
+// poolLabel returns the label that shows a node to be in a pool whose machines
+// an upgrade replaces or reimages, or "".
+func poolLabel(node *cluster.Node) string {
+	for _, key := range [...]string{
+		"cloud.google.com/gke-nodepool",
+		"eks.amazonaws.com/nodegroup",
+		"alpha.eksctl.io/nodegroup-name",
+		"kubernetes.azure.com/agentpool",
+		"karpenter.sh/nodepool",
+		"karpenter.sh/provisioner-name",
+		"hypershift.openshift.io/nodePool",
+		"kops.k8s.io/instancegroup",
+		"worker.gardener.cloud/pool",
+		"doks.digitalocean.com/node-pool",
+		"lke.linode.com/pool-id",
+	} {
+		if _, ok := node.Labels[key]; ok {
+			return key
+		}
+	}
+	return ""
+}
+
+func pooled(node *cluster.Node) bool { return poolLabel(node) != "" || placement.Autoscaled(node) }
+
+// replaces reports whether an upgrade replaces a node, which may be unknown.
+func (d *drainer) replaces(node *cluster.Node) bool {
+	switch d.UpgradeStrategy {
+	case StrategyReplace:
+		return true
+	case StrategyInPlace:
+		return false
+	default:
+		return d.pooledNodes > 0 && node != nil && pooled(node)
+	}
+}
+
+func (d *drainer) describeStrategy() string {
+	const prefix = "upgrade strategy: "
+	switch total := len(d.Snapshot.Nodes); {
+	case d.UpgradeStrategy == StrategyReplace, d.UpgradeStrategy == StrategyInPlace:
+		return prefix + string(d.UpgradeStrategy) + ", as configured"
+	case total == 0:
+		return prefix + "in-place, assumed for want of nodes"
+	case d.pooledNodes == 0:
+		return prefix + "in-place, as no node is labelled as part of a managed pool"
+	case d.pooledNodes == total:
+		return prefix + "replace, as every node is labelled as part of a managed pool"
+	default:
+		return fmt.Sprintf("%sreplace on the %d of %d nodes labelled as part of a managed pool, in-place on the others", prefix, d.pooledNodes, total)
+	}
+}
+
+// judgePinned observes the replicas whose data would go with their node.
+func (d *drainer) judgePinned(w *cluster.Workload) {
+	if d.UpgradeStrategy == StrategyInPlace || d.UpgradeStrategy != StrategyReplace && d.pooledNodes == 0 {
+		return
+	}
+	o := observe(w, finding.VolumePinned)
+	for _, replica := range w.Replicas {
+		for _, name := range replica.Claims {
+			volume := d.Snapshot.VolumeOf(w.Namespace, name)
+			node := d.replacedUnder(replica, volume)
+			if node == "" {
+				continue
+			}
+			o.Nodes, o.Since = append(o.Nodes, node), cluster.Earliest(o.Since, d.Snapshot.Claim(w.Namespace, name).Created)
+			o.Evidence = append(o.Evidence, fmt.Sprintf("claim %s of pod %s is on volume %s, which exists only on node %s%s",
+				name, replica.Name, volume.Name, node, d.whyReplaced(node)))
+		}
+	}
+	if o.Nodes == nil {
+		return
+	}
+	slices.Sort(o.Nodes)
+	o.Nodes, o.Standing = slices.Compact(o.Nodes), true
+	o.Message = fmt.Sprintf("An upgrade replaces %s (%s), and this workload's data cannot leave.", finding.Plural(len(o.Nodes), "node"), finding.List(o.Nodes))
+	o.Remedy = finding.Advise("If these nodes keep their disks through an upgrade, run Holdpoint with --upgrade.strategy=in-place. "+
+		"If not, move the data to storage that can follow a pod, or rebuild one replica at a time on a new node:",
+		finding.Command("holdpoint", "explain", string(finding.VolumePinned)))
+	d.result.Observe(o)
+}
+
+// replacedUnder returns the node that a replica's volume would be lost with, or "".
+func (d *drainer) replacedUnder(replica cluster.Replica, volume *cluster.Volume) string {
+	if volume == nil {
+		return ""
+	}
+	name := replica.Node()
+	if name == "" && !volume.Reach.IsZero() {
+		if reach := d.Placement.Reach(volume.Reach); reach.Len() == 1 {
+			name = reach.Nodes()[0].Name
+		}
+	}
+	if name == "" || !d.replaces(d.Snapshot.Node(name)) || !d.Placement.TiedToNode(volume) {
+		return ""
+	}
+	return name
+}
+
+func (d *drainer) whyReplaced(name string) string {
+	if node := d.Snapshot.Node(name); node != nil && d.UpgradeStrategy != StrategyReplace && poolLabel(node) != "" {
+		return " (labelled " + poolLabel(node) + ")"
+	}
+	return ""
+}
