@@ -31,6 +31,9 @@ func All() []Collector {
 	return []Collector{
 		spread(),
 		rollout(),
+		rackSkew(),
+		stuckAction(),
+		imageConfig(),
 		znode(),
 	}
 }

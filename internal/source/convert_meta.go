@@ -1,10 +1,6 @@
 package source
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,13 +39,4 @@ func adapterOf(known []operators.Adapter, owner cluster.Owner) operators.Adapter
 		}
 	}
 	return operators.Adapter{}
-}
-
-// describeDecodeError names the field at fault in the object's terms, not Go's.
-func describeDecodeError(err error) string {
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		found, _, _ := strings.Cut(mismatch.Value, " ")
-		return fmt.Sprintf("%s cannot hold this %s", mismatch.Field, found)
-	}
-	return err.Error()
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/operators"
 	"github.com/holdpoint/holdpoint/internal/source/dump"
 )
 
@@ -63,7 +64,7 @@ func decodeHeader(o dump.Object) (Header, error) {
 		return header, fmt.Errorf("this snapshot has format %s, and this Holdpoint reads %s; use a newer Holdpoint", o.GVK.Version, headerVersion)
 	}
 	if err := json.Unmarshal(o.JSON, &header); err != nil {
-		return header, fmt.Errorf("the snapshot's header is damaged; take it again: %s", describeDecodeError(err))
+		return header, fmt.Errorf("the snapshot's header is damaged; take it again: %s", operators.DescribeDecodeError(err))
 	}
 	if header.TakenAt.IsZero() {
 		return header, errors.New("the snapshot's header lacks takenAt; take it again")

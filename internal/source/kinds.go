@@ -93,6 +93,7 @@ func Kinds(scope Scope) []Kind {
 		builtin(cluster.KindVolume, core.WithResource("persistentvolumes"), clusterWide, convertVolume),
 		builtin(cluster.KindStorageClass, storagev1.SchemeGroupVersion.WithResource("storageclasses"), clusterWide, convertStorageClass),
 		builtin(cluster.KindNode, core.WithResource("nodes"), clusterWide, convertNode),
+		configMapKind(),
 		{Name: cluster.KindInfrastructure, Resource: openshift.WithResource("infrastructures"), Custom: true, convertJSON: convertInfrastructure},
 		{Name: cluster.KindClusterVersion, Resource: openshift.WithResource("clusterversions"), Custom: true, convertJSON: convertClusterVersion},
 	}
@@ -183,5 +184,5 @@ func (k Kind) recordOrMalformed(meta cluster.Meta, record cluster.Record, err er
 }
 
 func (k Kind) malformed(meta cluster.Meta, err error) cluster.Record {
-	return &cluster.Malformed{Meta: meta, System: k.system, Problem: describeDecodeError(err)}
+	return &cluster.Malformed{Meta: meta, System: k.system, Problem: operators.DescribeDecodeError(err)}
 }
