@@ -1,0 +1,99 @@
+package rebalance
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/engine"
+	"github.com/holdpoint/holdpoint/internal/placement"
+	"github.com/holdpoint/holdpoint/internal/plan"
+)
+
+// Policy says where the rebalancer may act, and on whose word.
+type Policy struct {
+	Namespaces []string
+	// OpenShiftAnnotation makes OpenShift's consent annotation count.
+	OpenShiftAnnotation bool
+	// Grouping is the one that the evaluations use.
+	Grouping cluster.Grouping
+}
+
+func (p *Policy) covers(namespace string) bool { return slices.Contains(p.Namespaces, namespace) }
+
+func (p *Policy) consents() plan.Consents { return plan.Consents{OpenShift: p.OpenShiftAnnotation} }
+
+// world is all that a decision depends on, beside the journal.
+type world struct {
+	Policy
+	engine.Evaluation
+	now time.Time
+	// led is when this process became the leader.
+	led time.Time
+	// unread is why the API server could not be read just now. The Evaluation is
+	// then an older one, good only for giving up.
+	unread error
+}
+
+func (w *world) planner() *plan.Planner { return plan.New(w.Snapshot, placement.New(w.Snapshot)) }
+
+// refreshed returns the world with live records in place of the cached pods,
+// StatefulSets and claims of a namespace, and of some nodes. The rest, which
+// only foretells where a pod might fit, stays as it was cached.
+func (w world) refreshed(namespace string, nodes []string, live []cluster.Record) *world {
+	superseded := func(meta *cluster.Meta) bool {
+		return meta.Kind == cluster.KindNode && slices.Contains(nodes, meta.Name) ||
+			meta.Namespace == namespace && slices.Contains(liveKinds(), meta.Kind)
+	}
+	old := w.Snapshot
+	records := slices.Concat(
+		without(old.Pods, superseded), without(old.StatefulSets, superseded), without(old.Claims, superseded),
+		without(old.Nodes, superseded), without(old.Volumes, superseded), without(old.StorageClasses, superseded),
+		without(old.Budgets, superseded), without(cluster.All[cluster.Record](old), superseded),
+		[]cluster.Record{&cluster.ClusterVersion{Upgrading: old.Upgrading}}, live,
+	)
+	w.Snapshot = cluster.NewSnapshot(old.Origin, records)
+	w.Workloads = cluster.Group(w.Snapshot, w.Grouping)
+	return &w
+}
+
+// liveKinds are read in this order. Pods come last, as they change fastest.
+func liveKinds() []cluster.Kind {
+	return []cluster.Kind{cluster.KindStatefulSet, cluster.KindClaim, cluster.KindPod}
+}
+
+func without[R cluster.Record](records []R, drop func(*cluster.Meta) bool) []cluster.Record {
+	kept := make([]cluster.Record, 0, len(records))
+	for _, record := range records {
+		if !drop(record.Metadata()) {
+			kept = append(kept, record)
+		}
+	}
+	return kept
+}
+
+// claim returns the claim that has a name now, whatever its UID, or nil.
+func (w *world) claim(id claimID) *cluster.Claim { return w.Snapshot.Claim(id.Namespace, id.Name) }
+
+// intact reports whether this very claim exists and is not being deleted.
+func (w *world) intact(id claimID) bool {
+	claim := w.claim(id)
+	return claim != nil && claim.UID == id.UID && !claim.Terminating()
+}
+
+// doomed reports whether this very claim exists and is being deleted.
+func (w *world) doomed(id claimID) bool {
+	claim := w.claim(id)
+	return claim != nil && claim.UID == id.UID && claim.Terminating()
+}
+
+// fenced returns the names of the nodes that carry the fence.
+func (w *world) fenced() []string {
+	var nodes []string
+	for _, node := range w.Snapshot.Nodes {
+		if node.Fenced {
+			nodes = append(nodes, node.Name)
+		}
+	}
+	return nodes
+}
