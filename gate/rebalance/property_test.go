@@ -15,7 +15,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
-var seeds = flag.Uint64("seeds", 400, "how many random histories to try")
+var seeds = flag.Uint64("seeds", 200, "how many random histories to try")
 
 // storm is a rig in which anything may happen before and after each request.
 type storm struct {

@@ -49,8 +49,10 @@ type api interface {
 // Options are what a Rebalancer works with.
 type Options struct {
 	Policy
-	Client kubernetes.Interface
-	Store  *state.Store
+	// Grouping returns the one that the evaluations use.
+	Grouping func() cluster.Grouping
+	Client   kubernetes.Interface
+	Store    *state.Store
 	// Latest returns the latest evaluation, or nil before the first. Its Report
 	// must be given the journal's Moves.
 	Latest     func() *engine.Evaluation
@@ -61,11 +63,12 @@ type Options struct {
 
 // Rebalancer carries plans out, one at a time.
 type Rebalancer struct {
-	policy  Policy
-	api     api
-	latest  func() *engine.Evaluation
-	now     func() time.Time
-	witness *witness
+	policy   Policy
+	grouping func() cluster.Grouping
+	api      api
+	latest   func() *engine.Evaluation
+	now      func() time.Time
+	witness  *witness
 
 	led time.Time
 	// resting is true when the journal was last seen to hold no move.
@@ -76,7 +79,7 @@ type Rebalancer struct {
 // New returns a Rebalancer that does nothing until it is run.
 func New(o Options) *Rebalancer {
 	return &Rebalancer{
-		policy: o.Policy, api: &kube{client: o.Client, store: o.Store}, latest: o.Latest, now: time.Now,
+		policy: o.Policy, grouping: o.Grouping, api: &kube{client: o.Client, store: o.Store}, latest: o.Latest, now: time.Now,
 		witness: newWitness(o.Recorder, o.Registerer, o.Logger),
 	}
 }
@@ -111,7 +114,7 @@ func (r *Rebalancer) pass(ctx context.Context) (advanced bool, err error) {
 	if evaluation == nil {
 		return false, nil
 	}
-	w := &world{Policy: r.policy, Evaluation: *evaluation, now: r.now(), led: r.led}
+	w := &world{Policy: r.policy, Evaluation: *evaluation, grouping: r.grouping(), now: r.now(), led: r.led}
 	due := r.queue.due(w.requests(), w.now)
 	if _, moving := w.Report.MoveUnderWay(); r.resting && !moving && due == nil && w.fenced() == nil {
 		return false, nil

@@ -72,7 +72,7 @@ type process struct {
 func (r *rig) start() *process {
 	p := &process{rig: r}
 	p.rebalancer = &Rebalancer{
-		policy: Policy{Namespaces: []string{namespace}}, api: p,
+		policy: Policy{Namespaces: []string{namespace}}, grouping: func() cluster.Grouping { return cluster.Grouping{} }, api: p,
 		latest: func() *engine.Evaluation { return r.evaluation }, now: func() time.Time { return r.now },
 		witness: newWitness(eventLog{rig: r}, nil, slog.New(slog.DiscardHandler)),
 	}

@@ -15,8 +15,6 @@ type Policy struct {
 	Namespaces []string
 	// OpenShiftAnnotation makes OpenShift's consent annotation count.
 	OpenShiftAnnotation bool
-	// Grouping is the one that the evaluations use.
-	Grouping cluster.Grouping
 }
 
 func (p *Policy) covers(namespace string) bool { return slices.Contains(p.Namespaces, namespace) }
@@ -27,7 +25,8 @@ func (p *Policy) consents() plan.Consents { return plan.Consents{OpenShift: p.Op
 type world struct {
 	Policy
 	engine.Evaluation
-	now time.Time
+	grouping cluster.Grouping
+	now      time.Time
 	// led is when this process became the leader.
 	led time.Time
 	// unread is why the API server could not be read just now. The Evaluation is
@@ -53,7 +52,7 @@ func (w world) refreshed(namespace string, nodes []string, live []cluster.Record
 		[]cluster.Record{&cluster.ClusterVersion{Upgrading: old.Upgrading}}, live,
 	)
 	w.Snapshot = cluster.NewSnapshot(old.Origin, records)
-	w.Workloads = cluster.Group(w.Snapshot, w.Grouping)
+	w.Workloads = cluster.Group(w.Snapshot, w.grouping)
 	return &w
 }
 

@@ -24,7 +24,8 @@ func (p *Planner) blindness(w *cluster.Workload) string {
 	for _, kind := range [...]cluster.Kind{
 		cluster.KindPod, cluster.KindStatefulSet, cluster.KindClaim, cluster.KindVolume, cluster.KindNode, cluster.KindStorageClass,
 	} {
-		if !p.snapshot.Coverage.Has(kind) {
+		// A plan from files is only ever printed.
+		if !p.snapshot.Coverage.Has(kind) && !p.snapshot.FromFiles {
 			return fmt.Sprintf("the %s objects are %s", kind, p.snapshot.Coverage.Of(kind).Availability)
 		}
 	}

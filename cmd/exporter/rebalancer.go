@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/holdpoint/holdpoint/gate/rebalance"
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/engine"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/state"
+)
+
+// rebalancerFlags are serve's flags for carrying plans out.
+type rebalancerFlags struct {
+	namespaces []string
+	policy     rebalance.Policy
+}
+
+func (f *rebalancerFlags) register(clause *kingpin.CmdClause) {
+	clause.Flag("rebalance.namespaces", "Move pods in these namespaces when their claims consent. Needs --state.configmap, and implies --leader-elect.").
+		PlaceHolder("NAME,...").StringsVar(&f.namespaces)
+	clause.Flag("rebalance.openshift-annotation", "Also accept "+cluster.OpenShiftDropAnnotation+"=yes as consent to delete a claim.").
+		BoolVar(&f.policy.OpenShiftAnnotation)
+}
+
+func (f *rebalancerFlags) enabled() bool { return len(f.policy.Namespaces) > 0 }
+
+func (f *rebalancerFlags) validate(env *environment) (err error) {
+	given := slices.DeleteFunc(f.namespaces, func(value string) bool { return value == "" })
+	if f.policy.Namespaces, err = parseNamespaces("--rebalance.namespaces", given); err != nil {
+		return err
+	}
+	switch {
+	case !f.enabled() && f.policy.OpenShiftAnnotation:
+		return errors.New("--rebalance.openshift-annotation needs --rebalance.namespaces")
+	case !f.enabled():
+		return nil
+	case !env.hasState():
+		return errors.New("--rebalance.namespaces needs --state.configmap, which holds the journal of a move")
+	case slices.Contains(env.flagPolicy.Disabled, finding.CheckSpread):
+		return errors.New("--rebalance.namespaces acts on the spread check's findings, so it cannot go with --no-collector.spread")
+	}
+	for _, namespace := range f.policy.Namespaces {
+		if len(env.namespaces) > 0 && !slices.Contains(env.namespaces, namespace) {
+			return fmt.Errorf("--rebalance.namespaces lists %s, which --namespace leaves out", namespace)
+		}
+	}
+	return nil
+}
+
+// rebalancer returns what the leader runs to carry plans out, or nil.
+func (e *exporter) rebalancer() func(context.Context) {
+	if !e.flags.rebalancer.enabled() {
+		return nil
+	}
+	return rebalance.New(rebalance.Options{
+		Policy:   e.flags.rebalancer.policy,
+		Grouping: func() cluster.Grouping { return e.env.policy().Grouping },
+		Client:   e.cluster.client, Store: state.NewStore(e.cluster.client.CoreV1(), e.env.state),
+		Latest: e.evaluation, Recorder: e.events, Registerer: e.metrics.Registry, Logger: e.env.log,
+	}).Run
+}
+
+// addMoves tells an evaluation of the moves in the journal, whoever makes them.
+func (e *environment) addMoves(inputs *engine.Inputs, stored state.Contents) {
+	var err error
+	if inputs.Moves, err = rebalance.Moves(stored); err != nil {
+		inputs.Notices = append(inputs.Notices, fmt.Sprintf("no pod will be moved, since the journal in ConfigMap %s cannot be used: %v", e.state, err))
+	}
+}
