@@ -58,6 +58,14 @@ func (s surveyed) pace(in *Input, o *finding.Observation, agenda cassandra.Agend
 	}
 }
 
+// actionRemedy says how to get an action moving.
+func (s surveyed) actionRemedy(action cassandra.Action, grace finding.Grace) finding.Remedy {
+	if down := s.down(); len(down) > 0 && grace != finding.GraceStreaming && !s.workload.Lacks(cluster.PartPods) {
+		return diagnoseRemedy(s.workload, down).Then("The operator goes on by itself once the pod is Ready. " + s.Operator.BadTemplateAdvice())
+	}
+	return s.Operator.ActionRemedy(s.Cluster, action)
+}
+
 func (s surveyed) down() []cluster.Replica {
 	return slices.DeleteFunc(slices.Clone(s.workload.Replicas), cluster.Replica.Healthy)
 }

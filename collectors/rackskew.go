@@ -38,14 +38,17 @@ func collectRackSkew(in *Input) finding.Result {
 	return result
 }
 
-// observeUnfinished starts an observation that only a rollout can mend.
-func observeUnfinished(in *Input, s surveyed, reason finding.Reason) finding.Observation {
+// observeUnfinished starts an observation that only a rollout can mend. While
+// one is under way, the remedy is to keep it moving.
+func observeUnfinished(in *Input, s surveyed, reason finding.Reason, remedy finding.Remedy) finding.Observation {
 	o := observe(s.workload, reason)
 	rollout := s.Agenda().Rollout()
 	if len(rollout.Current) > 0 {
 		s.pace(in, &o, rollout)
+		o.Remedy = s.actionRemedy(rollout.Current[0], o.Grace)
 		return o
 	}
+	o.Remedy = remedy
 	// With the operator idle, a pod that moves or upkeep that advances is no
 	// progress. But it can look idle for a moment between two racks.
 	const betweenRacks = 2 * time.Minute
@@ -58,7 +61,7 @@ func judgeSkew(in *Input, s surveyed, result *finding.Result) {
 	if s.Skew() == 0 {
 		return
 	}
-	o := observeUnfinished(in, s, finding.RackRevisionSkew)
+	o := observeUnfinished(in, s, finding.RackRevisionSkew, s.Operator.SkewRemedy(s.Cluster))
 	var sides, fields []string
 	for _, racks := range s.Templates {
 		sides = append(sides, rackList(racks))
@@ -72,12 +75,11 @@ func judgeSkew(in *Input, s surveyed, result *finding.Result) {
 	o.Evidence = append(o.Evidence, s.Remarks...)
 	o.Message = fmt.Sprintf("The racks run %d different templates (%s), which differ in %s",
 		len(sides), strings.Join(sides, " against "), finding.List(fields))
-	o.Remedy = s.Operator.SkewRemedy(s.Cluster)
 	if rack := s.Checkpoint(); rack != nil {
 		o.Message += "; the spec stops the rollout at " + rack.Name
 		o.Remedy, o.Standing = s.Operator.CanaryRemedy(s.Cluster), false
 		if rack.Ailing() {
-			o.Remedy = diagnoseRemedy(s.workload, rack.Down()).Then("If the new template is at fault, take the change back in the spec.")
+			o.Remedy = diagnoseRemedy(s.workload, rack.Down()).Then(s.Operator.BadTemplateAdvice())
 		} else {
 			o.Hold = finding.HeldOnPurpose
 		}
@@ -141,9 +143,10 @@ func judgeSpec(in *Input, s surveyed, result *finding.Result) {
 	if faults == nil {
 		return
 	}
-	o := observeUnfinished(in, s, finding.SpecNotApplied)
+	o := observeUnfinished(in, s, finding.SpecNotApplied, s.Operator.SpecRemedy(s.Cluster))
+	o.Since = cluster.Latest(o.Since, s.Edited)
 	o.Message = "The operator has not applied the spec: " + strings.Join(faults, "; ") + "."
-	o.Evidence, o.Remedy = slices.Concat(evidence, s.Remarks), s.Operator.SpecRemedy(s.Cluster)
+	o.Evidence = slices.Concat(evidence, s.Remarks)
 	result.Observe(o)
 }
 

@@ -46,7 +46,7 @@ func judgeCurrent(in *Input, s surveyed, agenda cassandra.Agenda, result *findin
 	s.pace(in, &o, agenda)
 	o.Milestones = actionMilestones(s, agenda)
 	o.Evidence = describeAgenda(in, s, agenda)
-	o.Message, o.Remedy = nameAction(lead)+" has not finished", s.Operator.ActionRemedy(s.Cluster, lead)
+	o.Message, o.Remedy = nameAction(lead)+" has not finished", s.actionRemedy(lead, o.Grace)
 
 	down, checkpoint := s.down(), s.Checkpoint()
 	switch {
@@ -58,10 +58,6 @@ func judgeCurrent(in *Input, s surveyed, agenda cassandra.Agenda, result *findin
 	case len(down) > 0:
 		o.Message += ": it waits for " + finding.List(replicaNames(down)) + "."
 		o.Evidence = append(o.Evidence, describeDown(down)...)
-		if o.Grace != finding.GraceStreaming {
-			o.Remedy = diagnoseRemedy(s.workload, down).Then("The action goes on by itself once the pod is Ready. " +
-				"If the new template is at fault, correct it in the spec.")
-		}
 	case o.Grace == finding.GraceStreaming:
 		o.Message += "."
 	default:
@@ -84,8 +80,8 @@ func measureActions(s surveyed, actions []cassandra.Action, result *finding.Resu
 	}
 }
 
-// actionMilestones lists the progress that pods and revisions do not show. No
-// milestone holds a time, so none can be renewed by rewriting one.
+// actionMilestones lists the progress that pods and revisions do not show.
+// None of it can be renewed by rewriting a time.
 func actionMilestones(s surveyed, agenda cassandra.Agenda) []string {
 	var milestones []string
 	for _, action := range agenda.Leading() {
@@ -96,6 +92,22 @@ func actionMilestones(s surveyed, agenda cassandra.Agenda) []string {
 		}
 		if action.Work == cassandra.Streaming {
 			milestones = append(milestones, fmt.Sprintf("scaled to %d", s.Replicas()))
+		}
+		if action.Recycles {
+			milestones = append(milestones, recycled(s, action)...)
+		}
+	}
+	return milestones
+}
+
+// recycled has a milestone for each pod that an action has brought back. They
+// are told from those of an earlier such action by when this one began, which
+// gives nothing to a loop: moving that time only empties the list.
+func recycled(s surveyed, action cassandra.Action) []string {
+	var milestones []string
+	for _, pod := range s.workload.Pods {
+		if pod.Healthy() && !pod.Created.Before(action.Started) {
+			milestones = append(milestones, fmt.Sprintf("%s of %d brought back %s", action.Name, action.Started.Unix(), pod.Name))
 		}
 	}
 	return milestones
@@ -115,7 +127,10 @@ func nameAction(action cassandra.Action) string {
 func describeAgenda(in *Input, s surveyed, agenda cassandra.Agenda) []string {
 	var lines []string
 	for _, action := range agenda.Current {
-		line := fmt.Sprintf("%s: %s", nameAction(action), action.Source)
+		line := action.Source
+		if action.Task != "" {
+			line += " is running " + action.Name
+		}
 		if len(action.Pods) > 0 {
 			line += ", at pod " + finding.List(action.Pods)
 		}

@@ -27,6 +27,8 @@ type Cluster struct {
 	// Size is the number of pods that the spec asks for. It is set only while
 	// the operator admits to not having applied the spec.
 	Size int
+	// Edited is when the spec last changed, or zero if the object does not say.
+	Edited time.Time
 	// Images is nil unless the operator takes images from an ImageConfig.
 	Images []ImageChoice
 
@@ -60,6 +62,8 @@ type Operator interface {
 	SpecRemedy(c *Cluster) finding.Remedy
 	ActionRemedy(c *Cluster, action Action) finding.Remedy
 	FailureRemedy(c *Cluster, failure Failure) finding.Remedy
+	// BadTemplateAdvice is for a rollout that waits for a pod which cannot start.
+	BadTemplateAdvice() string
 }
 
 // RackSpec is a rack as its resource declares it.
@@ -109,6 +113,8 @@ type Action struct {
 	Source string
 	Work   Work
 	Stage  Stage
+	// Recycles is true when the action makes pods anew from an unchanged template.
+	Recycles bool
 	// Task names the CassandraTask that asks for the action, if one does.
 	Task string
 	// Started is zero unless the operator keeps a time that no loop resets.

@@ -26,6 +26,9 @@ func Adapter() operators.Adapter {
 }
 
 type resource struct {
+	Metadata struct {
+		ManagedFields cassandra.ManagedFields `json:"managedFields"`
+	} `json:"metadata"`
 	Spec   *spec  `json:"spec"`
 	Status status `json:"status"`
 }
@@ -64,6 +67,7 @@ func convert(meta cluster.Meta, object []byte) (cluster.Record, error) {
 		return nil, err
 	}
 	c := &cassandra.Cluster{Meta: meta, Operator: operator{}, Racks: racks}
+	c.Edited = r.Metadata.ManagedFields.Edited("cassandraImage", "topology")
 	if image := r.Spec.CassandraImage; image != "" {
 		c.Demands = []cassandra.Demand{{Field: "spec.cassandraImage", Value: image, Container: cassandra.Container}}
 	}

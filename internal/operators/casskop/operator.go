@@ -48,6 +48,10 @@ func (operator) FailureRemedy(c *cassandra.Cluster, failure cassandra.Failure) f
 		Then("Then ask for the operation again:", requestOperation(c, failure.Name, failure.Pods))
 }
 
+func (operator) BadTemplateAdvice() string {
+	return "If the spec is at fault, correct it. If the pod cannot be scheduled, also set spec.unlockNextOperation, or the operator goes on waiting."
+}
+
 func requestOperation(c *cassandra.Cluster, name string, pods []string) string {
 	if len(pods) == 0 {
 		pods = []string{"-l", "cassandracluster=" + c.Name + ",operation-name=" + name + ",operation-status in (Manual,Paused)"}

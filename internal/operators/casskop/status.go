@@ -17,19 +17,18 @@ type status struct {
 
 type rackStatus struct {
 	Action    step `json:"cassandraLastAction"`
-	Operation struct {
-		step
-		Pods   []string `json:"pods"`
-		PodsOK []string `json:"podsOK"`
-		PodsKO []string `json:"podsKO"`
-	} `json:"podLastOperation"`
+	Operation step `json:"podLastOperation"`
 }
 
+// step is an action, or an operation on some pods.
 type step struct {
 	Name      string              `json:"name"`
 	Status    string              `json:"status"`
 	StartTime cassandra.Timestamp `json:"startTime"`
 	EndTime   cassandra.Timestamp `json:"endTime"`
+	Pods      []string            `json:"pods"`
+	PodsOK    []string            `json:"podsOK"`
+	PodsKO    []string            `json:"podsKO"`
 }
 
 const (
@@ -119,7 +118,7 @@ func (r rackStatus) readAction(c *cassandra.Cluster, rack, path string) {
 		}
 		return
 	}
-	action := cassandra.Action{Name: last.Name, Rack: rack, Source: path + " is " + last.Status, Work: work}
+	action := cassandra.Action{Name: last.Name, Rack: rack, Source: path + " is " + last.Name + "/" + last.Status, Work: work}
 	action.Stage, _ = stageOf(last.Status)
 	// The loop of cscetbon/casskop#108 rewrites the start of a rolling action twice a minute.
 	if work != cassandra.Rolling {
@@ -162,7 +161,7 @@ func (r rackStatus) readOperation(c *cassandra.Cluster, rack, path string) {
 		}
 	case op.Name != operationDecommission || r.Action.Name != actionScaleDown || r.Action.Status == statusDone:
 		c.Actions = append(c.Actions, cassandra.Action{
-			Name: op.Name, Rack: rack, Source: path + " is " + op.Status, Work: cassandra.Rewriting,
+			Name: op.Name, Rack: rack, Source: path + " is " + op.Name + "/" + op.Status, Work: cassandra.Rewriting,
 			Started: op.StartTime.Time, Pods: op.Pods, Done: milestones(op.Name, op.PodsOK),
 		})
 	}

@@ -26,8 +26,9 @@ func DatacenterAdapter() operators.Adapter {
 
 type datacenter struct {
 	Metadata struct {
-		Generation  int64             `json:"generation"`
-		Annotations map[string]string `json:"annotations"`
+		Generation    int64                   `json:"generation"`
+		Annotations   map[string]string       `json:"annotations"`
+		ManagedFields cassandra.ManagedFields `json:"managedFields"`
 	} `json:"metadata"`
 	Spec   *spec  `json:"spec"`
 	Status status `json:"status"`
@@ -75,6 +76,7 @@ func convertDatacenter(meta cluster.Meta, object []byte) (cluster.Record, error)
 		return nil, err
 	}
 	c := &cassandra.Cluster{Meta: meta, Operator: operator{}, Racks: racks, Canary: dc.Spec.CanaryUpgrade, Images: dc.imageChoices()}
+	c.Edited = dc.Metadata.ManagedFields.Edited("serverVersion", "size", "racks", "serverImage", "systemLoggerImage", "configBuilderImage", "podTemplateSpec")
 	dc.readDemands(c)
 	dc.Status.read(c)
 	return c, nil

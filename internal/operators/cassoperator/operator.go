@@ -23,7 +23,8 @@ func (operator) SkewRemedy(c *cassandra.Cluster) finding.Remedy {
 // DriftRemedy says how to bring a datacenter and its ImageConfig together.
 func DriftRemedy(c *cassandra.Cluster, operatorNamespace string) finding.Remedy {
 	return releaseUpdate(c, finding.Advise("To apply the new images, which restarts every pod, first restart the operator: it reads the ImageConfig only as it starts.",
-		finding.Kubectl(operatorNamespace, "rollout", "restart", "deployment", "-l", "app.kubernetes.io/name=cass-operator"))).
+		finding.Kubectl(operatorNamespace, "get", "deployments", "-o", "name")+" | grep cass-operator | xargs "+
+			finding.Kubectl(operatorNamespace, "rollout", "restart"))).
 		Then("To keep the running images, pin them with serverImage, systemLoggerImage or podTemplateSpec.")
 }
 
@@ -60,11 +61,6 @@ func (operator) ActionRemedy(c *cassandra.Cluster, action cassandra.Action) find
 	case action.Work == cassandra.Adjusting && action.Task == "":
 		return finding.Advise("The claims' events say why a volume does not grow:",
 			finding.Kubectl(c.Namespace, "get", "events", "--field-selector", "involvedObject.kind=PersistentVolumeClaim"))
-	case len(action.Pods) > 0:
-		return finding.Advise("Cassandra's own log is in the logger's container:",
-			finding.Kubectl(c.Namespace, "logs", action.Pods[0], "-c", containerLogger, "--tail=200")).
-			Then("If the template is at fault, correct the spec. Before 1.24, also list the rack in spec.forceUpgradeRacks, " +
-				"since the operator otherwise waits for the pod.")
 	}
 	return finding.Advise("See that the operator is running, and read its events and its log:", events(c), findOperator)
 }
@@ -77,6 +73,10 @@ func (operator) FailureRemedy(c *cassandra.Cluster, failure cassandra.Failure) f
 	return finding.Advise("The operator will not try again. Find the cause:",
 		finding.Kubectl(c.Namespace, "get", "cassandratask", failure.Task, "-o", "yaml")).
 		Then("Then create a new task for the same work, which clears this finding.")
+}
+
+func (operator) BadTemplateAdvice() string {
+	return "If the spec is at fault, correct it. Before 1.24, also list the rack in spec.forceUpgradeRacks, or the operator goes on waiting."
 }
 
 func events(c *cassandra.Cluster) string {

@@ -92,6 +92,7 @@ func (s *status) readCondition(c *cassandra.Cluster, cond condition) {
 	switch {
 	case isAction && cond.Status == isTrue:
 		action := cassandra.Action{Name: cond.Type, Source: "condition " + cond.Type + " is True", Work: work, Started: cond.Changed.Time}
+		action.Recycles = cond.Type == "RollingRestart" || cond.Type == "Resuming" || cond.Type == conditionReplacing
 		if cond.Type == conditionReplacing {
 			action.Pods = s.NodeReplacements
 		}

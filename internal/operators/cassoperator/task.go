@@ -111,7 +111,7 @@ func (t *task) read(record *cassandra.Task) {
 	record.Due = cluster.Latest(record.Created, t.Spec.ScheduledTime.Time)
 	record.Action = cassandra.Action{
 		Name: j.Command, Rack: j.Args.Rack, Source: "CassandraTask " + record.Name, Work: work, Task: record.Name,
-		Started: t.Status.StartTime.Time,
+		Started: t.Status.StartTime.Time, Recycles: j.Command == "replacenode",
 	}
 	t.Status.readEnd(record)
 	t.Status.readPods(record)
