@@ -16,6 +16,10 @@ replicas: 2
 # The namespaces to read. Empty means all.
 namespaces: []
 
+# The imageconfig check reads cass-operator's ConfigMap, which takes the right to
+# list all ConfigMaps. Without that operator, turn off both.
+readImageConfig: true
+
 # The content of the configuration file. Changes need no restart.
 config: {}
 

@@ -5,6 +5,9 @@
 {{- range $v.namespaces }}
 - --namespace={{ . }}
 {{- end }}
+{{- if not $v.readImageConfig }}
+- --no-collector.imageconfig
+{{- end }}
 {{- if $v.config }}
 - --config.file=/etc/holdpoint/config/config.yaml
 {{- end }}
@@ -28,7 +31,7 @@
 {{- end }}
 {{- if $v.gate.clusterOperator.enabled }}
 - --gate.cluster-operator={{ $v.gate.clusterOperator.name }}
-- --gate.owner-cluster-role={{ include "holdpoint.name" . }}-gate
+- --gate.owner-cluster-role={{ include "holdpoint.name" . }}-{{ include "holdpoint.gateSuffix" . }}
 {{- end }}
 {{- if $v.rebalancer.enabled }}
 - --rebalance.namespaces={{ join "," $v.rebalancer.namespaces }}

@@ -26,6 +26,11 @@ labels:
 {{- if or .Values.state.enabled .Values.gate.clusterOperator.enabled .Values.rebalancer.enabled }}true{{ end -}}
 {{- end -}}
 
+{{/* The gate's ClusterRole bears the ClusterOperator's name, so that a renaming removes the old one. */}}
+{{- define "holdpoint.gateSuffix" -}}
+gate-{{ .Values.gate.clusterOperator.name }}
+{{- end -}}
+
 {{/* The Secret with the serving certificate; empty without TLS. */}}
 {{- define "holdpoint.tlsSecret" -}}
 {{- .Values.web.tls.serviceCA | ternary (printf "%s-tls" (include "holdpoint.name" .)) .Values.web.tls.secretName -}}

@@ -7,10 +7,10 @@
 - apiGroups: [config.openshift.io]
   resources: [clusteroperators/status]
   resourceNames: [{{ .Values.gate.clusterOperator.name | quote }}]
-  verbs: [patch]
+  verbs: [update]
 - apiGroups: [rbac.authorization.k8s.io]
   resources: [clusterroles]
-  resourceNames: [{{ include "holdpoint.name" . }}-gate]
+  resourceNames: [{{ include "holdpoint.name" . }}-{{ include "holdpoint.gateSuffix" . }}]
   verbs: [get]
 {{- end }}
 
@@ -21,7 +21,7 @@
 {{- end }}
 
 {{- if and .Values.rbac.create .Values.gate.clusterOperator.enabled }}
-{{- include "holdpoint.grant" (dict "root" . "suffix" "gate" "rules" (list "holdpoint.rules.gate")) }}
+{{- include "holdpoint.grant" (dict "root" . "suffix" (include "holdpoint.gateSuffix" .) "rules" (list "holdpoint.rules.gate")) }}
 {{- /* Events about a cluster-scoped object go to the default namespace. */}}
-{{- include "holdpoint.grant" (dict "root" . "suffix" "gate-events" "namespace" "default" "rules" (list "holdpoint.rules.events")) }}
+{{- include "holdpoint.grant" (dict "root" . "suffix" "events" "namespace" "default" "rules" (list "holdpoint.rules.events")) }}
 {{- end }}

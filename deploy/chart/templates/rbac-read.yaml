@@ -14,13 +14,18 @@
 - apiGroups: [cassandra.datastax.com]
   resources: [cassandradatacenters]
   verbs: [list, watch]
+- apiGroups: [control.k8ssandra.io]
+  resources: [cassandratasks]
+  verbs: [list, watch]
 - apiGroups: [zookeeper.pravega.io]
   resources: [zookeeperclusters]
   verbs: [list, watch]
+{{- if .Values.readImageConfig }}
 # For cass-operator's ImageConfig. RBAC cannot select by label.
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [list, watch]
+{{- end }}
 {{- end }}
 
 {{- define "holdpoint.rules.platform" -}}

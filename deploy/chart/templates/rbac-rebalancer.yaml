@@ -6,14 +6,11 @@
 
 {{- define "holdpoint.rules.move" -}}
 - apiGroups: [""]
-  resources: [pods]
-  verbs: [get]
-- apiGroups: [""]
   resources: [pods/eviction]
   verbs: [create]
 - apiGroups: [""]
   resources: [persistentvolumeclaims]
-  verbs: [get, patch, delete]
+  verbs: [patch, delete]
 {{- end }}
 
 {{- if and .Values.rbac.create .Values.rebalancer.enabled }}

@@ -12,7 +12,11 @@
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   resourceNames: [{{ $name }}]
-  verbs: [get, create, update]
+  verbs: [get, update]
+# Leader election creates its Lease in a way that RBAC cannot limit by name.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
 {{- end }}
 
 {{- if and .Values.rbac.create (include "holdpoint.stateful" .) }}
