@@ -2,6 +2,7 @@ package alert
 
 import (
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
@@ -61,6 +62,9 @@ func conditions(report *finding.Report, now time.Time) map[identity]detail {
 	// Files are judged as of their own time, which says nothing about the exporter.
 	if report.TimeSource == finding.TimeFromClock && now.Sub(report.EvaluatedAt) > staleAfter {
 		add("HoldpointEvaluationStale", finding.Key{}, "")
+	}
+	if len(report.Notices) > 0 {
+		add("HoldpointExporterDegraded", finding.Key{}, strings.Join(report.Notices, "; "))
 	}
 	for _, move := range report.Moves {
 		if move.Failed && now.Sub(move.Ended) < moveFailedLasts {

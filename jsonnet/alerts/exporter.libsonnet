@@ -37,6 +37,15 @@ function(config)
       },
     },
     {
+      alert: 'HoldpointExporterDegraded',
+      expr: perCluster('max', series('holdpoint_notices')) + ' > 0',
+      'for': '5m',
+      annotations: {
+        summary: 'Holdpoint cannot use its configuration, state, waivers, Lease or ClusterOperator.',
+        description: 'The exporter has a trouble of its own, so the gate may not follow the verdict. For the cause, run `%s`.' % logs,
+      },
+    },
+    {
       alert: 'HoldpointMoveFailed',
       expr: 'time() - %s < 3600' % perCluster('max', series('holdpoint_rebalance_last_failure_timestamp_seconds'), promql.workloadLabels),
       annotations: {

@@ -14,7 +14,7 @@ function(config)
     local check = 'holdpoint check -n {{ $labels.workload_namespace }}';
     // ZooKeeper is dialled only from inside the cluster.
     if std.get(entry, 'fromInside', false)
-    then 'kubectl -n %(exporterNamespace)s exec deploy/%(exporterDeployment)s -- ' % config + check
+    then 'kubectl -n %(exporterNamespace)s exec deploy/%(exporterDeployment)s -- /' % config + check
     else std.get(entry, 'command', check);
 
   local rules(entry) =

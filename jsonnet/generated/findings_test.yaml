@@ -840,7 +840,7 @@ tests:
     eval_time: "0m"
     exp_alerts:
     - exp_annotations:
-        description: "StatefulSet shop/gating has a status, znodes, membership and StatefulSet that do not agree. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n shop`."
+        description: "StatefulSet shop/gating has a status, znodes, membership and StatefulSet that do not agree. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- /holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointZnodeStatusMismatch.md"
         summary: "A ZooKeeper cluster's status disagrees with its ensemble."
       exp_labels:
@@ -852,7 +852,7 @@ tests:
         workload_kind: "StatefulSet"
         workload_namespace: "shop"
     - exp_annotations:
-        description: "StatefulSet shop/tenant has a status, znodes, membership and StatefulSet that do not agree. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n shop`."
+        description: "StatefulSet shop/tenant has a status, znodes, membership and StatefulSet that do not agree. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- /holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointZnodeStatusMismatch.md"
         summary: "A ZooKeeper cluster's status disagrees with its ensemble."
       exp_labels:
@@ -863,7 +863,7 @@ tests:
         workload_kind: "StatefulSet"
         workload_namespace: "shop"
     - exp_annotations:
-        description: "StatefulSet shop/advice has a status, znodes, membership and StatefulSet that do not agree. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n shop`."
+        description: "StatefulSet shop/advice has a status, znodes, membership and StatefulSet that do not agree. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- /holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointZnodeStatusMismatch.md"
         summary: "A ZooKeeper cluster's status disagrees with its ensemble."
       exp_labels:
@@ -904,7 +904,7 @@ tests:
     eval_time: "0m"
     exp_alerts:
     - exp_annotations:
-        description: "StatefulSet shop/gating is not serving requests, or has two leaders. Pause any upgrade or drain. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n shop`."
+        description: "StatefulSet shop/gating is not serving requests, or has two leaders. Pause any upgrade or drain. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- /holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointQuorumLost.md"
         summary: "A ZooKeeper ensemble has no quorum, or two leaders."
       exp_labels:
@@ -916,7 +916,7 @@ tests:
         workload_kind: "StatefulSet"
         workload_namespace: "shop"
     - exp_annotations:
-        description: "StatefulSet shop/tenant is not serving requests, or has two leaders. Pause any upgrade or drain. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n shop`."
+        description: "StatefulSet shop/tenant is not serving requests, or has two leaders. Pause any upgrade or drain. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- /holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointQuorumLost.md"
         summary: "A ZooKeeper ensemble has no quorum, or two leaders."
       exp_labels:
@@ -927,7 +927,7 @@ tests:
         workload_kind: "StatefulSet"
         workload_namespace: "shop"
     - exp_annotations:
-        description: "StatefulSet shop/advice is not serving requests, or has two leaders. Pause any upgrade or drain. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n shop`."
+        description: "StatefulSet shop/advice is not serving requests, or has two leaders. Pause any upgrade or drain. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- /holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointQuorumLost.md"
         summary: "A ZooKeeper ensemble has no quorum, or two leaders."
       exp_labels:
@@ -1096,7 +1096,7 @@ tests:
     eval_time: "0m"
     exp_alerts:
     - exp_annotations:
-        description: "StatefulSet shop/gating cannot be judged by the somecheck check, so it is not known to be safe. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n shop`."
+        description: "StatefulSet shop/gating cannot be judged by the somecheck check, so it is not known to be safe. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- /holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotJudged.md"
         summary: "Holdpoint cannot judge a workload."
       exp_labels:
@@ -1108,7 +1108,7 @@ tests:
         workload_kind: "StatefulSet"
         workload_namespace: "shop"
     - exp_annotations:
-        description: "StatefulSet shop/tenant cannot be judged by the somecheck check, so it is not known to be safe. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n shop`."
+        description: "StatefulSet shop/tenant cannot be judged by the somecheck check, so it is not known to be safe. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- /holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotJudged.md"
         summary: "Holdpoint cannot judge a workload."
       exp_labels:
@@ -1119,7 +1119,7 @@ tests:
         workload_kind: "StatefulSet"
         workload_namespace: "shop"
     - exp_annotations:
-        description: "StatefulSet shop/advice cannot be judged by the somecheck check, so it is not known to be safe. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n shop`."
+        description: "StatefulSet shop/advice cannot be judged by the somecheck check, so it is not known to be safe. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- /holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotJudged.md"
         summary: "Holdpoint cannot judge a workload."
       exp_labels:

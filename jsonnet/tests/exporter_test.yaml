@@ -74,6 +74,22 @@ tests:
     alert_rule_test:
       - {eval_time: 20m, alertname: HoldpointEvaluationStale, exp_alerts: []}
 
+  - name: a trouble that only the leader has fires, once it has lasted
+    interval: 1m
+    input_series:
+      - {series: 'holdpoint_notices{pod="leader"}', values: 0x5 2x10}
+      - {series: 'holdpoint_notices{pod="follower"}', values: 0x15}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: HoldpointExporterDegraded, exp_alerts: []}
+      - eval_time: 11m
+        alertname: HoldpointExporterDegraded
+        exp_alerts:
+          - exp_labels: {severity: info}
+            exp_annotations:
+              summary: Holdpoint cannot use its configuration, state, waivers, Lease or ClusterOperator.
+              description: The exporter has a trouble of its own, so the gate may not follow the verdict. For the cause, run `kubectl -n holdpoint logs deploy/holdpoint --tail 50`.
+              runbook_url: https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointExporterDegraded.md
+
   - name: a failed move fires once for two replicas, and ends after an hour
     interval: 1m
     input_series:

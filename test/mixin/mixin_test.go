@@ -113,7 +113,10 @@ func TestPromtool(t *testing.T) {
 }
 
 func TestReasonsAlertsAndRunbooksMatchOneToOne(t *testing.T) {
-	want := []string{"HoldpointGateClosed", "HoldpointCheckFailing", "HoldpointEvaluationStale", "HoldpointMoveFailed", "HoldpointExporterAbsent"}
+	want := []string{
+		"HoldpointGateClosed", "HoldpointCheckFailing", "HoldpointEvaluationStale",
+		"HoldpointMoveFailed", "HoldpointExporterDegraded", "HoldpointExporterAbsent",
+	}
 	for _, reason := range finding.Reasons() {
 		want = append(want, reason.Alert())
 	}
@@ -186,7 +189,7 @@ func TestConfigurationReachesEveryRuleAndPanel(t *testing.T) {
 		}
 	}
 	ordinary := len(finding.Reasons()) - 2
-	if want := map[string]int{"page": ordinary, "ticket": ordinary, "chat": 5, "critical": 2, "none": 2}; !maps.Equal(severities, want) {
+	if want := map[string]int{"page": ordinary, "ticket": ordinary, "chat": 6, "critical": 2, "none": 2}; !maps.Equal(severities, want) {
 		t.Errorf("rules by severity = %v, want %v", severities, want)
 	}
 	for _, query := range queries {

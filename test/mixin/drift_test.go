@@ -1,0 +1,142 @@
+package mixin
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/prometheus/common/expfmt"
+	"sigs.k8s.io/yaml"
+
+	"github.com/holdpoint/holdpoint/internal/alert"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/metrics"
+	"github.com/holdpoint/holdpoint/runbooks"
+	"github.com/holdpoint/holdpoint/test/lab"
+)
+
+// TestDirectAlertsAreTheRulesAlerts plays one history to both: the alerts that
+// Holdpoint would post each minute are what promtool must find in its metrics.
+func TestDirectAlertsAreTheRulesAlerts(t *testing.T) {
+	t.Parallel()
+	tracker, err := alert.NewTracker(nil, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	names := slices.DeleteFunc(runbooks.Names(), func(name string) bool { return name == "HoldpointExporterAbsent" })
+	test := testCase{Name: "direct alerting", Interval: "1m"}
+	reports, fired := history(rand.New(rand.NewPCG(1, 2))), map[string]bool{}
+	for minute, report := range reports {
+		tracker.Update(report, at(minute))
+		firing := firingByName(tracker)
+		for _, name := range names {
+			fired[name] = fired[name] || len(firing[name]) > 0
+			test.AlertTests = append(test.AlertTests, alertTest{EvalTime: fmt.Sprint(minute, "m"), Alertname: name, Alerts: firing[name]})
+		}
+	}
+	for _, name := range names {
+		if !fired[name] {
+			t.Errorf("%s never fired, so nothing compares it", name)
+		}
+	}
+	test.InputSeries = scrapes(t, reports)
+
+	rules := lab.Path(t, "jsonnet", "generated", "alerts.yaml")
+	file, err := yaml.Marshal(testFile{RuleFiles: []string{rules}, Tests: []testCase{test}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	promtool(t, "test", "rules", lab.WriteFile(t, "drift_test.yaml", string(file)))
+}
+
+// at is a minute of promtool's clock.
+func at(minute int) time.Time { return time.Unix(int64(60*minute), 0) }
+
+func firingByName(tracker *alert.Tracker) map[string][]expectedAlert {
+	firing := map[string][]expectedAlert{}
+	for _, a := range tracker.Alerts() {
+		if a.EndsAt.IsZero() {
+			delete(a.Annotations, "finding") // Only direct alerts can have it.
+			firing[a.Labels["alertname"]] = append(firing[a.Labels["alertname"]], expectedAlert{a.Labels, a.Annotations})
+		}
+	}
+	return firing
+}
+
+// history returns a Report for each minute. Its spells are both shorter and
+// longer than the rules' delays, and in one of them evaluation stalls.
+func history(random *rand.Rand) []*finding.Report {
+	var reports []*finding.Report
+	for spell, length := range []int{1, 4, 7, 2, 9, 10, 5, 6, 3, 8, 7, 6} {
+		report := randomReport(random)
+		for range length {
+			evaluated := *report
+			evaluated.EvaluatedAt = at(len(reports))
+			if stalled := spell == 5; stalled {
+				evaluated = *reports[len(reports)-1]
+			}
+			reports = append(reports, &evaluated)
+		}
+	}
+	return reports
+}
+
+func randomReport(random *rand.Rand) *finding.Report {
+	workload := func(name string) finding.Workload {
+		return finding.Workload{Namespace: "shop", Kind: "StatefulSet", Name: name}
+	}
+	report := &finding.Report{
+		TimeSource: finding.TimeFromClock,
+		Gate:       &finding.Gate{Upgradeable: pick(random, finding.GateOpen, finding.GateClosed, finding.GateUnknown)},
+		Notices:    pick(random, nil, []string{"one", "two"}),
+		Moves: []finding.Move{
+			{Workload: workload("failed"), Ended: at(0), Failed: true},
+			{Workload: workload("moved"), Ended: at(0)},
+		},
+	}
+	for _, name := range []string{finding.CheckSpread, finding.CheckZnode, finding.CheckDrain} {
+		report.Checks = append(report.Checks, finding.CheckStatus{Name: name, Status: pick(random, finding.Statuses()...), Waived: pick(random, true, false)})
+	}
+	for _, reason := range finding.Reasons() {
+		report.Findings = append(report.Findings, finding.Finding{
+			Key:      finding.Key{Check: finding.CheckSpread, Reason: reason, Workload: workload(pick(random, "db", "cache"))},
+			Severity: pick(random, finding.Blocker, finding.Blocker, finding.Warning, finding.SeverityUnknown),
+			State:    pick(random, finding.Firing, finding.Firing, finding.Firing, finding.Pending, finding.Held, finding.Waived),
+			Gating:   pick(random, true, false),
+			Stale:    pick(random, true, false),
+		})
+	}
+	return report
+}
+
+func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+// scrapes returns what Prometheus would have stored of the Reports.
+func scrapes(t *testing.T, reports []*finding.Report) []series {
+	values := map[string][]string{}
+	for minute, report := range reports {
+		var text strings.Builder
+		fmt.Fprintln(&text, "holdpoint_last_evaluation_timestamp_seconds", report.EvaluatedAt.Unix())
+		for _, family := range metrics.Families(report) {
+			if _, err := expfmt.MetricFamilyToText(&text, family); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for _, sample := range lab.ParseMetrics(t, text.String()) {
+			name := sample.Metric.String()
+			if values[name] == nil {
+				values[name] = slices.Repeat([]string{"stale"}, len(reports))
+			}
+			values[name][minute] = sample.Value.String()
+		}
+	}
+	var all []series
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		all = append(all, series{Series: name, Values: strings.Join(values[name], " ")})
+	}
+	return all
+}
