@@ -35,6 +35,7 @@ func All() []Collector {
 		stuckAction(),
 		imageConfig(),
 		znode(),
+		drain(),
 	}
 }
 
