@@ -29,7 +29,9 @@ func judgeConcentration(in *Input, w *cluster.Workload, ring cluster.Ring, resul
 	}
 	total, most := len(ring.Replicas), len(c.nodes[0].replicas)
 	switch {
-	case most >= 2 && len(c.nodes) == 1 && c.settled():
+	case most >= 2 && len(c.nodes) == 1 && !c.hasSpare():
+		// To this workload the cluster has one node.
+	case most >= 2 && len(c.nodes) == 1:
 		result.Observe(c.singlePointOfFailure())
 	case total >= 3 && 2*most >= total:
 		result.Observe(c.majority())
@@ -52,12 +54,6 @@ func (c *concentration) home(replica cluster.Replica) string {
 		}
 	}
 	return ""
-}
-
-// settled is false while the ring is coming up for the first time, when the
-// replicas that are yet to be created may still land elsewhere.
-func (c *concentration) settled() bool {
-	return !slices.ContainsFunc(c.ring.Replicas, func(r cluster.Replica) bool { return r.Pod == nil && c.home(r) == "" })
 }
 
 func (c *concentration) singlePointOfFailure() finding.Observation {
