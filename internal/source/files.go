@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/source/dump"
@@ -25,12 +26,16 @@ type FileOptions struct {
 	Stdin io.Reader
 	// Progress, if set, is called about once a mebibyte.
 	Progress func(dump.Progress)
+	// Observe, if set, is given each record with the JSON that it was made from,
+	// which is valid only for the call. A later record of the same object
+	// supersedes it; a nil one withdraws it.
+	Observe func(at cluster.Ref, record cluster.Record, object []byte) error
 }
 
 // ReadFiles makes a Snapshot of the objects in files, folders and archives.
 // Of an object that appears more than once, the newest copy counts.
 func ReadFiles(ctx context.Context, paths []string, opts FileOptions) (*cluster.Snapshot, error) {
-	f := &files{scope: opts.Scope, kinds: map[schema.GroupKind]*fileKind{}}
+	f := &files{FileOptions: opts, kinds: map[schema.GroupKind]*fileKind{}}
 	for _, kind := range Kinds(opts.Scope) {
 		f.kinds[kind.GroupKind()] = &fileKind{Kind: kind, selections: opts.Scope.Selections(kind), copies: map[address]*objectCopy{}}
 	}
@@ -38,12 +43,15 @@ func ReadFiles(ctx context.Context, paths []string, opts FileOptions) (*cluster.
 	if err != nil {
 		return nil, err
 	}
+	if err := f.checkRacks(); err != nil {
+		return nil, err
+	}
 	return cluster.NewSnapshot(f.origin(summary), f.records()), nil
 }
 
 // files gathers the records of one ReadFiles.
 type files struct {
-	scope  Scope
+	FileOptions
 	kinds  map[schema.GroupKind]*fileKind
 	copies []*objectCopy
 	// headers are those of the snapshots in the input; headed is the file of the last.
@@ -68,6 +76,8 @@ type objectCopy struct {
 	// supersedes its older copies.
 	record  cluster.Record
 	version version
+	// snapshot counts from 1 the snapshot that the copy is from, if any.
+	snapshot int
 }
 
 func (f *files) wants(gvk schema.GroupVersionKind) bool {
@@ -81,23 +91,55 @@ func (f *files) add(o dump.Object) error {
 		return err
 	}
 	kind := f.kinds[o.GVK.GroupKind()]
-	kind.dumped = kind.dumped || o.File != f.headed
+	offered := objectCopy{version: versionOf(o.Identity)}
+	if o.File == f.headed {
+		offered.snapshot = len(f.headers)
+		offered.version.seen = f.headers[len(f.headers)-1].TakenAt.Unix()
+	} else {
+		kind.dumped = true
+	}
 	f.newestEvent = cluster.Latest(f.newestEvent, newestEvent(o.JSON))
 	// An object with only a generateName has not been created.
 	if o.Name == "" || !kind.selects(o) {
 		return nil
 	}
-	at, offered := address{o.Namespace, o.Name}, versionOf(o.Identity)
+	return f.keepNewest(kind, o, offered)
+}
+
+func (f *files) keepNewest(kind *fileKind, o dump.Object, offered objectCopy) error {
+	at := address{o.Namespace, o.Name}
 	kept := kind.copies[at]
 	if kept == nil {
 		kept = &objectCopy{}
 		kind.copies[at], f.copies = kept, append(f.copies, kept)
-	} else if offered.olderThan(kept.version) {
+	} else if offered.version.olderThan(kept.version) {
 		return nil
 	}
-	kept.record, kept.version = kind.FromJSON(o.JSON), offered
+	*kept = offered
+	kept.record = kind.FromJSON(o.JSON)
 	if m, ok := kept.record.(*cluster.Malformed); ok {
 		m.Namespace, m.Name = o.Namespace, o.Name // Decoding may have stopped short of them.
+	}
+	if f.Observe == nil {
+		return nil
+	}
+	return f.Observe(cluster.Ref{Namespace: o.Namespace, Kind: kind.Name, Name: o.Name}, kept.record, o.JSON)
+}
+
+// checkRacks refuses to compare racks that were not hashed with the same key,
+// since they would always seem to differ.
+func (f *files) checkRacks() error {
+	snapshots := map[types.UID]int{}
+	for _, kept := range f.copies {
+		set, ok := kept.record.(*cluster.StatefulSet)
+		if !ok || set.Owner.System != cluster.Cassandra {
+			continue
+		}
+		if other, seen := snapshots[set.Owner.UID]; seen && other != kept.snapshot {
+			return fmt.Errorf("the racks of %s %s/%s come partly from a snapshot and partly from another file, and cannot be compared; pass only the newer of the two",
+				set.Owner.Kind, set.Namespace, set.Owner.Name)
+		}
+		snapshots[set.Owner.UID] = kept.snapshot
 	}
 	return nil
 }
@@ -129,23 +171,21 @@ func (f *files) records() []cluster.Record {
 func (f *files) origin(summary dump.Summary) cluster.Origin {
 	origin := cluster.Origin{
 		Coverage:    cluster.Coverage{},
-		Namespaces:  f.scope.Namespaces,
+		Namespaces:  f.Scope.Namespaces,
 		FromFiles:   true,
 		RecordedAt:  summary.GatheredAt,
 		NewestEvent: f.newestEvent,
 	}
 	for groupKind, kind := range f.kinds {
 		coverage := recordedCoverage(f.headers, kind.Name)
-		switch {
-		case kind.dumped || summary.Listed[groupKind]:
+		if kind.dumped || summary.Listed[groupKind] {
 			coverage = cluster.KindCoverage{Availability: cluster.Synced}
-		case coverage.Availability == cluster.NotProvided && coverage.Cause == "":
-			coverage.Cause = fmt.Sprintf("not in the input; add them with `%s`", kind.fetchCommand())
 		}
 		origin.Coverage[kind.Name] = coverage
 	}
 	for _, header := range f.headers {
 		origin.RecordedAt = cluster.Latest(origin.RecordedAt, header.TakenAt.UTC())
+		origin.NewestEvent = cluster.Latest(origin.NewestEvent, header.NewestEvent.UTC())
 	}
 	if len(origin.Namespaces) == 0 {
 		origin.Namespaces = recordedNamespaces(f.headers)
@@ -153,22 +193,13 @@ func (f *files) origin(summary dump.Summary) cluster.Origin {
 	return origin
 }
 
-func (k Kind) fetchCommand() string {
-	resource := k.Resource.Resource
-	if k.Custom {
-		resource = k.Resource.GroupResource().String()
-	}
-	if k.Namespaced {
-		resource += " -A"
-	}
-	return "kubectl get " + resource + " -o yaml"
-}
-
 // version orders the copies of an object. A manifest that never met an API
 // server has none, and so yields to any copy that did.
 type version struct {
 	created, generation int64
 	resource            uint64
+	// seen is the time of the snapshot that holds the copy.
+	seen int64
 }
 
 func versionOf(id dump.Identity) version {
@@ -183,5 +214,8 @@ func versionOf(id dump.Identity) version {
 // olderThan looks at creation first, since a restore from backup makes the
 // object anew under resource versions that start over.
 func (v version) olderThan(other version) bool {
-	return cmp.Or(cmp.Compare(v.created, other.created), cmp.Compare(v.resource, other.resource), cmp.Compare(v.generation, other.generation)) < 0
+	return cmp.Or(
+		cmp.Compare(v.created, other.created), cmp.Compare(v.resource, other.resource),
+		cmp.Compare(v.generation, other.generation), cmp.Compare(v.seen, other.seen),
+	) < 0
 }

@@ -27,7 +27,9 @@ type Header struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
 
-	TakenAt time.Time `json:"takenAt"`
+	// A snapshot of a dump that records no time has NewestEvent for TakenAt.
+	TakenAt     time.Time `json:"takenAt,omitzero"`
+	NewestEvent time.Time `json:"newestEvent,omitzero"`
 	// Namespaces is empty for all.
 	Namespaces []string                        `json:"namespaces,omitempty"`
 	Coverage   map[cluster.Kind]HeaderCoverage `json:"coverage"`
@@ -40,15 +42,18 @@ type HeaderCoverage struct {
 }
 
 // NewHeader returns a header of the current version.
-func NewHeader(takenAt time.Time, namespaces []string, coverage cluster.Coverage) Header {
+func NewHeader(origin cluster.Origin) Header {
 	header := Header{
 		TypeMeta:   metav1.TypeMeta{APIVersion: headerGroup + "/" + headerVersion, Kind: headerKind},
 		ObjectMeta: metav1.ObjectMeta{Name: "snapshot"},
-		TakenAt:    takenAt.UTC().Truncate(time.Second),
-		Namespaces: namespaces,
+		TakenAt:    origin.RecordedAt.UTC().Truncate(time.Second),
+		Namespaces: origin.Namespaces,
 		Coverage:   map[cluster.Kind]HeaderCoverage{},
 	}
-	for kind, c := range coverage {
+	if header.TakenAt.IsZero() {
+		header.NewestEvent = origin.NewestEvent
+	}
+	for kind, c := range origin.Coverage {
 		header.Coverage[kind] = HeaderCoverage(c)
 	}
 	return header
@@ -66,8 +71,8 @@ func decodeHeader(o dump.Object) (Header, error) {
 	if err := json.Unmarshal(o.JSON, &header); err != nil {
 		return header, fmt.Errorf("the snapshot's header is damaged; take it again: %s", operators.DescribeDecodeError(err))
 	}
-	if header.TakenAt.IsZero() {
-		return header, errors.New("the snapshot's header lacks takenAt; take it again")
+	if len(header.Coverage) == 0 {
+		return header, errors.New("the snapshot's header lacks its coverage; take it again")
 	}
 	for kind, coverage := range header.Coverage {
 		if precedence(coverage.Availability) < 0 {

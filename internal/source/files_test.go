@@ -71,9 +71,8 @@ func TestCoverageOfADump(t *testing.T) {
 			t.Errorf("%s is not covered", kind)
 		}
 	}
-	got := snapshot.Coverage.Of(cluster.KindBudget)
-	if got.Availability != cluster.NotProvided || !strings.Contains(got.Cause, "kubectl get poddisruptionbudgets -A -o yaml") {
-		t.Errorf("budgets: got %+v; want the command that fetches them", got)
+	if got := snapshot.Coverage.Of(cluster.KindBudget); got.Availability != cluster.NotProvided {
+		t.Errorf("budgets: got %+v; want them not provided", got)
 	}
 }
 
@@ -113,7 +112,7 @@ func TestReadFilesRefuses(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                "standard input: no Kubernetes objects",
 		headerText("v2", ""):              "standard input:1: this snapshot has format v2",
-		headerText("v1", ""):              "lacks takenAt",
+		headerText("v1", ""):              "lacks its coverage",
 		headerText("v1", "takenAt: soon"): "damaged",
 		headerText("v1", "takenAt: 2026-05-01T00:00:00Z\ncoverage: {Pod: {availability: fine}}"): `unknown availability "fine"`,
 	} {

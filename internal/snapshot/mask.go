@@ -1,0 +1,175 @@
+package snapshot
+
+import (
+	"maps"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/imageconfig"
+	"github.com/holdpoint/holdpoint/internal/operators/cassoperator"
+)
+
+// mask names the fields of an object that are kept, each with the mask for its
+// value. A nil mask keeps a value whole. The mask of a list applies to each
+// element.
+//
+// Masks list what the checks read rather than what looks secret, so that a
+// field that nobody thought of is left out and not let out.
+type mask map[string]mask
+
+// whole keeps the fields in a space-separated list.
+func whole(names string) mask {
+	m := mask{}
+	for name := range strings.FieldsSeq(names) {
+		m[name] = nil
+	}
+	return m
+}
+
+func (m mask) and(other mask) mask {
+	both := maps.Clone(m)
+	maps.Copy(both, other)
+	return both
+}
+
+func metadataMask(annotations ...string) mask {
+	return whole(`name namespace uid resourceVersion generation labels ownerReferences finalizers
+		creationTimestamp deletionTimestamp deletionGracePeriodSeconds`,
+	).and(mask{"annotations": whole(strings.Join(annotations, " "))})
+}
+
+func podSpecMask() mask {
+	container := whole("name image ports resources restartPolicy")
+	return whole(`nodeName nodeSelector affinity tolerations topologySpreadConstraints schedulerName schedulingGates
+		priorityClassName hostNetwork restartPolicy overhead resources terminationGracePeriodSeconds`,
+	).and(mask{"containers": container, "initContainers": container, "volumes": whole("name persistentVolumeClaim")})
+}
+
+func podMask() mask {
+	container := whole("name ready restartCount").and(mask{"state": {"waiting": whole("reason")}})
+	return mask{
+		"metadata": metadataMask(corev1.MirrorPodAnnotationKey),
+		"spec":     podSpecMask(),
+		"status":   whole("phase reason conditions podIP startTime").and(mask{"containerStatuses": container, "initContainerStatuses": container}),
+	}
+}
+
+func claimMask() mask {
+	return mask{
+		"metadata": metadataMask(corev1.BetaStorageClassAnnotation, cluster.MoveAnnotation, cluster.DropAnnotation, cluster.OpenShiftDropAnnotation),
+		"spec":     whole("accessModes resources selector storageClassName volumeMode volumeName"),
+		"status":   whole("phase"),
+	}
+}
+
+func statefulSetMask() mask {
+	return mask{
+		"spec": whole("replicas ordinals selector serviceName updateStrategy podManagementPolicy minReadySeconds").and(mask{
+			"template":             {"metadata": whole("labels"), "spec": podSpecMask()},
+			"volumeClaimTemplates": claimMask(),
+		}),
+		"status": nil,
+	}
+}
+
+func volumeMask() mask {
+	return mask{
+		"metadata": metadataMask(corev1.BetaStorageClassAnnotation),
+		// A volume's source can hold credentials: only its type is kept.
+		"spec": whole("accessModes capacity claimRef nodeAffinity persistentVolumeReclaimPolicy storageClassName volumeMode").
+			and(mask{"local": {}, "hostPath": {}, "csi": whole("driver")}),
+		"status": whole("phase"),
+	}
+}
+
+// masks returns the mask of each kind.
+func masks() map[cluster.Kind]mask {
+	all := builtinMasks()
+	maps.Copy(all, customMasks())
+	for kind, m := range all {
+		all[kind] = mask{"metadata": metadataMask()}.and(m)
+	}
+	return all
+}
+
+func builtinMasks() map[cluster.Kind]mask {
+	return map[cluster.Kind]mask{
+		cluster.KindPod:                podMask(),
+		cluster.KindStatefulSet:        statefulSetMask(),
+		cluster.KindClaim:              claimMask(),
+		cluster.KindVolume:             volumeMask(),
+		cluster.KindControllerRevision: whole("revision"),
+		cluster.KindBudget:             whole("spec status"),
+		cluster.KindConfigMap:          {"data": whole(imageconfig.Key)},
+		cluster.KindReplicaSet: {
+			"metadata": metadataMask("deployment.kubernetes.io/desired-replicas"),
+			"spec":     whole("replicas"),
+			"status":   whole("replicas readyReplicas"),
+		},
+		cluster.KindStorageClass: whole("provisioner volumeBindingMode reclaimPolicy allowedTopologies").
+			and(mask{"metadata": metadataMask("storageclass.kubernetes.io/is-default-class")}),
+		cluster.KindNode: {
+			"spec":   whole("taints unschedulable"),
+			"status": {"allocatable": nil, "conditions": whole("type status reason lastTransitionTime")},
+		},
+	}
+}
+
+func customMasks() map[cluster.Kind]mask {
+	override := whole("name image").and(mask{"env": whole("name")})
+	return map[cluster.Kind]mask{
+		cluster.KindInfrastructure: {"status": whole("infrastructureTopology controlPlaneTopology")},
+		cluster.KindClusterVersion: {"status": {"history": whole("state version")}},
+		cluster.KindZookeeperCluster: {
+			"spec":   {"replicas": nil, "image": whole("repository tag")},
+			"status": whole("metaRootCreated replicas readyReplicas currentVersion targetVersion members conditions"),
+		},
+		cluster.KindCassandraCluster: {
+			"spec": whole("cassandraImage nodesPerRacks noCheckStsAreEqual").and(mask{
+				// hideRackConfigs replaces each config.
+				"topology": {"dc": whole("name nodesPerRacks").and(mask{"rack": whole("name rollingPartition config")})},
+			}),
+			"status": whole("phase lastClusterAction lastClusterActionStatus cassandraRackStatus"),
+		},
+		cluster.KindCassandraDatacenter: {
+			"metadata": metadataMask(cassoperator.ClientAnnotation),
+			"spec": whole(`size stopped canaryUpgrade canaryUpgradeCount serverType serverVersion
+				serverImage configBuilderImage systemLoggerImage`,
+			).and(mask{"racks": whole("name"), "podTemplateSpec": {"spec": {"containers": override, "initContainers": override}}}),
+			"status": whole("cassandraOperatorProgress observedGeneration conditions nodeReplacements failedStarts"),
+		},
+		cluster.KindCassandraTask: {
+			"spec":   whole("datacenter scheduledTime").and(mask{"jobs": {"command": nil, "args": whole("rack pod_name keyspace_name")}}),
+			"status": whole("startTime completionTime active succeeded failed conditions podStatuses"),
+		},
+	}
+}
+
+// apply returns what the mask keeps of a JSON value.
+func (m mask) apply(value any) any {
+	if m == nil {
+		return value
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		kept := map[string]any{}
+		for name, inner := range m {
+			if field, ok := value[name]; ok {
+				kept[name] = inner.apply(field)
+			}
+		}
+		return kept
+	case []any:
+		kept := make([]any, len(value))
+		for i, element := range value {
+			kept[i] = m.apply(element)
+		}
+		return kept
+	case string:
+		// It should have been an object. It stays as malformed as it was.
+		return ""
+	}
+	return value
+}
