@@ -63,8 +63,11 @@ func (a *ageing) outlive(name string, clock Clock, unjudged, progressed bool) (C
 	switch {
 	case failed(a.checks, check), unjudged && clock.Gone.IsZero():
 		return clock, true
-	case progressed, finding.Reason(reason) == finding.NotJudged:
+	case finding.Reason(reason) == finding.NotJudged:
 		return clock, false
+	case progressed:
+		// The clock stays, so that its milestones do: the same recovery again is no progress.
+		clock.Since, clock.Fired, clock.Gone = a.moment.Now, false, cluster.Earliest(clock.Gone, a.moment.Now)
 	case clock.Gone.IsZero():
 		clock.Gone = a.moment.Now
 	}
