@@ -10,7 +10,7 @@ import (
 
 // takeAnswers adopts the ensemble's latest answers, or observes NotJudged.
 func (z *ensemble) takeAnswers(result *finding.Result) bool {
-	answers := z.in.Probes.Ensembles[z.resource.UID]
+	answers := z.in.Probes.Ensembles[z.w.Ref]
 	switch {
 	case answers == nil, len(answers.Members) > 0 && !slices.ContainsFunc(z.set.Pods, func(p *cluster.Pod) bool { return answers.Member(p) != nil }):
 		result.Observe(notJudged(z.w, awaitRoundRemedy(), "its ZooKeeper members have not been asked lately"))
@@ -64,7 +64,7 @@ func (z *ensemble) describeMember(pod *cluster.Pod) string {
 	case member.Mode == cluster.ModeNotServing:
 		return "says that it is not serving"
 	case member.Servers == nil:
-		return "says that it is the " + string(member.Mode)
+		return "says that it is a " + string(member.Mode)
 	}
 	return fmt.Sprintf("says that it is a %s among servers %s", member.Mode, listServers(member.Servers))
 }

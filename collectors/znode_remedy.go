@@ -119,5 +119,6 @@ func (z *ensemble) forbiddenRemedy() finding.Remedy {
 }
 
 func (z *ensemble) waive() string {
-	return finding.Command("holdpoint", "waive", refOf(z.w).String(), "--for", "4h", "--why", "ensemble examined by hand")
+	return finding.Command("holdpoint", "waive", refOf(z.w).String(), "--check", finding.CheckZnode, "--reason", string(finding.NotJudged),
+		"--for", "4h", "--why", "examined and found well")
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/engine"
@@ -43,9 +42,9 @@ func (s *zkScene) heal() {
 	s.said = &cluster.Ensemble{
 		Znodes: cluster.Znodes{State: cluster.ZnodesPresent, Data: "CLUSTER_SIZE=3"},
 		Members: []cluster.Member{
-			{PodUID: "uid-zk-0", Mode: cluster.ModeFollower},
-			{PodUID: "uid-zk-1", Mode: cluster.ModeFollower},
-			{PodUID: "uid-zk-2", Mode: cluster.ModeLeader},
+			{Pod: "zk-0", PodUID: "uid-zk-0", Mode: cluster.ModeFollower},
+			{Pod: "zk-1", PodUID: "uid-zk-1", Mode: cluster.ModeFollower},
+			{Pod: "zk-2", PodUID: "uid-zk-2", Mode: cluster.ModeLeader},
 		},
 	}
 	s.membership(1, 2, 3)
@@ -63,7 +62,8 @@ func (s *zkScene) membership(ids ...int) {
 
 func (s *zkScene) says(mode cluster.Mode, ordinals ...int) {
 	for _, ordinal := range ordinals {
-		s.said.Members[ordinal] = cluster.Member{PodUID: s.said.Members[ordinal].PodUID, Mode: mode, Problem: "refused the connection"}
+		member := &s.said.Members[ordinal]
+		member.Mode, member.Servers, member.Problem = mode, nil, "refused the connection"
 	}
 	if s.said.Split() || !slices.ContainsFunc(s.said.Members, func(m cluster.Member) bool { return m.Mode.Serving() }) {
 		s.said.Znodes = cluster.Znodes{}
@@ -88,7 +88,7 @@ func (s *zkScene) unready(pod string, ago time.Duration) {
 func (s *zkScene) evaluate() *finding.Report {
 	inputs := engine.Inputs{Snapshot: s.Snapshot()}
 	if s.dialling {
-		inputs.Probes = cluster.Probes{Dialling: true, Ensembles: map[types.UID]*cluster.Ensemble{s.resource.UID: s.said}}
+		inputs.Probes = cluster.Probes{Dialling: true, Ensembles: map[cluster.Ref]*cluster.Ensemble{s.resource.Ref(): s.said}}
 	}
 	var evaluation engine.Evaluation
 	evaluation, s.memory = engine.Evaluate(inputs, s.memory, s.policy, engine.At(s.now))

@@ -11,9 +11,9 @@ import (
 // value means that dialling is off. Nothing in it may be changed.
 type Probes struct {
 	Dialling bool
-	// Ensembles is keyed by the UID of the ZookeeperCluster. It leaves out
-	// results that are too old to be believed.
-	Ensembles map[types.UID]*Ensemble
+	// Ensembles is by ZookeeperCluster. It leaves out results that are too old
+	// to be believed.
+	Ensembles map[Ref]*Ensemble
 }
 
 // Ensemble is one round of questions to the members of one ensemble.
@@ -29,6 +29,7 @@ type Ensemble struct {
 
 // Member is what one pod said.
 type Member struct {
+	Pod    string
 	PodUID types.UID
 	Mode   Mode
 	// Problem completes "pod x ..." when the Mode is ModeUnknown. It holds no
@@ -88,7 +89,7 @@ const (
 // Member returns what a pod said, or nil if it was not asked. An earlier pod
 // of the same name does not speak for it.
 func (e *Ensemble) Member(pod *Pod) *Member {
-	if i := slices.IndexFunc(e.Members, func(m Member) bool { return m.PodUID == pod.UID }); i >= 0 {
+	if i := slices.IndexFunc(e.Members, func(m Member) bool { return m.Pod == pod.Name && m.PodUID == pod.UID }); i >= 0 {
 		return &e.Members[i]
 	}
 	return nil

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
@@ -57,7 +56,7 @@ type Prober struct {
 	options Options
 
 	mu      sync.Mutex
-	results map[types.UID]kept
+	results map[cluster.Ref]kept
 }
 
 // kept is an ensemble's latest result.
@@ -75,7 +74,7 @@ func NewProber(options Options) *Prober {
 	if options.Dial == nil {
 		options.Dial = new(net.Dialer).DialContext
 	}
-	return &Prober{options: options, results: map[types.UID]kept{}}
+	return &Prober{options: options, results: map[cluster.Ref]kept{}}
 }
 
 // Probes returns the results of Run that are still current. It never waits
@@ -83,10 +82,10 @@ func NewProber(options Options) *Prober {
 func (p *Prober) Probes() cluster.Probes {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	probes := cluster.Probes{Dialling: true, Ensembles: make(map[types.UID]*cluster.Ensemble, len(p.results))}
-	for uid, result := range p.results {
+	probes := cluster.Probes{Dialling: true, Ensembles: make(map[cluster.Ref]*cluster.Ensemble, len(p.results))}
+	for ref, result := range p.results {
 		if p.current(result.Ensemble) {
-			probes.Ensembles[uid] = result.Ensemble
+			probes.Ensembles[ref] = result.Ensemble
 		}
 	}
 	return probes
@@ -135,23 +134,23 @@ func (p *Prober) Run(ctx context.Context, workloads func() []*cluster.Workload, 
 func (p *Prober) remember(t target, result *cluster.Ensemble) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	previous, known := p.results[t.resource.UID]
+	previous, known := p.results[t.resource.Ref()]
 	next := kept{Ensemble: result}
 	// The elections of a rolling restart must not add up to an outage.
 	if result.NoQuorum() || result.Split() {
 		next.leaderless = cluster.Earliest(previous.leaderless, result.Asked)
 		result.Unconfirmed = result.Asked.Sub(next.leaderless) < confirmAfter
 	}
-	p.results[t.resource.UID] = next
+	p.results[t.resource.Ref()] = next
 	return !known || !p.current(previous.Ensemble) || !sameAnswers(previous.Ensemble, result) || previous.Unconfirmed != result.Unconfirmed
 }
 
-func (p *Prober) forgetAllBut(targets map[types.UID]target) {
+func (p *Prober) forgetAllBut(targets map[cluster.Ref]target) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for uid := range p.results {
-		if _, wanted := targets[uid]; !wanted {
-			delete(p.results, uid)
+	for ref := range p.results {
+		if _, wanted := targets[ref]; !wanted {
+			delete(p.results, ref)
 		}
 	}
 }
@@ -181,10 +180,10 @@ func (p *Prober) Once(ctx context.Context, workloads []*cluster.Workload) cluste
 		asking = slices.DeleteFunc(asking, func(q *inquiry) bool { return !q.result.Unconfirmed })
 		slices.SortFunc(asking, func(a, b *inquiry) int { return a.result.Asked.Compare(b.result.Asked) })
 	}
-	probes := cluster.Probes{Dialling: true, Ensembles: make(map[types.UID]*cluster.Ensemble, len(all))}
+	probes := cluster.Probes{Dialling: true, Ensembles: make(map[cluster.Ref]*cluster.Ensemble, len(all))}
 	for _, q := range all {
 		if q.result != nil {
-			probes.Ensembles[q.target.resource.UID] = q.result
+			probes.Ensembles[q.target.resource.Ref()] = q.result
 		}
 	}
 	return probes

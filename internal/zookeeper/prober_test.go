@@ -12,10 +12,13 @@ import (
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/fixture"
 )
 
 // These tests are about timing, on the virtual clock of a bubble, which also
 // fails a test that leaves a goroutine behind. test/zookeeper has real servers.
+
+var zk0 = cluster.Ref{Namespace: fixture.Namespace, Kind: cluster.KindZookeeperCluster, Name: "zk0"}
 
 // frozen is a server that accepts and never answers.
 func frozen(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) }
@@ -60,7 +63,7 @@ func TestAFrozenMemberCostsOneDeadline(t *testing.T) {
 		if probes := r.after(DefaultTimeout - time.Millisecond); !probes.Dialling || len(probes.Ensembles) > 0 {
 			t.Fatalf("before the deadline: %+v", probes)
 		}
-		e := r.after(time.Millisecond).Ensembles["uid-zk0"]
+		e := r.after(time.Millisecond).Ensembles[zk0]
 		if e == nil || len(e.InMode(cluster.ModeUnknown)) != 3 || e.Members[0].Problem != "did not answer within 5s" {
 			t.Errorf("at the deadline: %+v", e)
 		}
@@ -106,15 +109,15 @@ func TestRunFollowsTheWorkloads(t *testing.T) {
 		r.after(time.Minute)
 		c := ensembles(1, 3)
 		r.workloads.Store(new(workloadsOf(c)))
-		if r.after(lookEvery).Ensembles["uid-zk0"] == nil || r.changes.Load() != 1 {
+		if r.after(lookEvery).Ensembles[zk0] == nil || r.changes.Load() != 1 {
 			t.Fatalf("a new ensemble was not asked promptly, or gave %d changes", r.changes.Load())
 		}
-		if e := r.after(time.Hour).Ensembles["uid-zk0"]; time.Since(e.Asked) > DefaultInterval || r.changes.Load() != 1 {
+		if e := r.after(time.Hour).Ensembles[zk0]; time.Since(e.Asked) > DefaultInterval || r.changes.Load() != 1 {
 			t.Errorf("the same answers for an hour: last asked %s ago, %d changes", time.Since(e.Asked), r.changes.Load())
 		}
 		c.Pod("zk0-2").UID = "replaced"
 		r.workloads.Store(new(workloadsOf(c)))
-		if e := r.after(lookEvery).Ensembles["uid-zk0"]; e.Members[2].PodUID != "replaced" || r.changes.Load() != 2 {
+		if e := r.after(lookEvery).Ensembles[zk0]; e.Members[2].PodUID != "replaced" || r.changes.Load() != 2 {
 			t.Errorf("a new pod was not asked promptly: %+v", e)
 		}
 		r.workloads.Store(new([]*cluster.Workload(nil)))
@@ -153,10 +156,10 @@ func TestStoppingIsNotHeldUpOrTakenForAnAnswer(t *testing.T) {
 func TestRunBelievesALostQuorumOnlyOnceAnElectionWouldBeOver(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := run(t, piped(script([]byte(notServing))), workloadsOf(ensembles(1, 3)))
-		if e := r.after(0).Ensembles["uid-zk0"]; !e.NoQuorum() || !e.Unconfirmed {
+		if e := r.after(0).Ensembles[zk0]; !e.NoQuorum() || !e.Unconfirmed {
 			t.Errorf("first round: %+v", e)
 		}
-		if e := r.after(DefaultInterval).Ensembles["uid-zk0"]; !e.NoQuorum() || e.Unconfirmed || r.changes.Load() != 2 {
+		if e := r.after(DefaultInterval).Ensembles[zk0]; !e.NoQuorum() || e.Unconfirmed || r.changes.Load() != 2 {
 			t.Errorf("second round: %+v, after %d changes", e, r.changes.Load())
 		}
 	})
@@ -178,7 +181,7 @@ func TestOnceWantsTheSameBadNewsTwice(t *testing.T) {
 					script([]byte(tt.replies[rounds.Add(1)-1]))(conn)
 				})})
 				began := time.Now()
-				e := p.Once(t.Context(), workloadsOf(ensembles(1, 1))).Ensembles["uid-zk0"]
+				e := p.Once(t.Context(), workloadsOf(ensembles(1, 1))).Ensembles[zk0]
 				if took := time.Since(began); e.Unconfirmed != tt.unconfirmed || took != time.Duration(len(tt.replies)-1)*confirmAfter {
 					t.Errorf("got %+v after %d rounds in %s", e, rounds.Load(), took)
 				}
@@ -204,7 +207,7 @@ func TestEndlessRepliesAreCutOff(t *testing.T) {
 						_, err = io.WriteString(conn, tt.chunk)
 					}
 				}), workloadsOf(ensembles(1, 1)))
-				if e := r.after(DefaultTimeout + 2*time.Second).Ensembles["uid-zk0"]; e == nil || e.Members[0].Problem != tt.want {
+				if e := r.after(DefaultTimeout + 2*time.Second).Ensembles[zk0]; e == nil || e.Members[0].Problem != tt.want {
 					t.Errorf("got %+v, want a member that %s", e, tt.want)
 				}
 			})

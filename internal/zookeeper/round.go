@@ -30,7 +30,7 @@ func (p *Prober) round(ctx context.Context, t target) *cluster.Ensemble {
 			err = fmt.Errorf("only %d pods of an ensemble are", maxMembers)
 		}
 		if err != nil {
-			e.Members[i] = cluster.Member{PodUID: pod.UID, Forbidden: true, Problem: "is not dialled: " + err.Error()}
+			e.Members[i] = cluster.Member{Pod: pod.Name, PodUID: pod.UID, Forbidden: true, Problem: "is not dialled: " + err.Error()}
 			continue
 		}
 		members.Go(func() { e.Members[i] = p.askMember(ctx, pod, addresses[i]) })
@@ -55,7 +55,7 @@ func spokesman(members []cluster.Member) int {
 func (p *Prober) askMember(ctx context.Context, pod *cluster.Pod, address netip.AddrPort) cluster.Member {
 	ctx, cancel := context.WithTimeout(ctx, p.options.Timeout)
 	defer cancel()
-	member := cluster.Member{PodUID: pod.UID}
+	member := cluster.Member{Pod: pod.Name, PodUID: pod.UID}
 	var err error
 	if member.Mode, err = ask(ctx, p, address, "srvr", parseMode); err != nil {
 		member.Problem = p.explain(ctx, pod, "srvr", err)

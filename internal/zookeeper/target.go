@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/operators/pravega"
@@ -27,8 +26,8 @@ type target struct {
 
 // targetsOf picks the running pods that each ZookeeperCluster controls through
 // its StatefulSet. A terminating pod is left alone, as its hook waits for clients.
-func targetsOf(workloads []*cluster.Workload) map[types.UID]target {
-	targets := map[types.UID]target{}
+func targetsOf(workloads []*cluster.Workload) map[cluster.Ref]target {
+	targets := map[cluster.Ref]target{}
 	for _, w := range workloads {
 		resource, set := pravega.Of(w)
 		if set == nil || resource.Terminating() {
@@ -41,7 +40,7 @@ func targetsOf(workloads []*cluster.Workload) map[types.UID]target {
 				t.pods = append(t.pods, pod)
 			}
 		}
-		targets[resource.UID] = t
+		targets[resource.Ref()] = t
 	}
 	return targets
 }

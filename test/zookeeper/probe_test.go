@@ -23,6 +23,8 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
+var zk = cluster.Ref{Namespace: fixture.Namespace, Kind: cluster.KindZookeeperCluster, Name: "zk"}
+
 func options() zookeeper.Options {
 	return zookeeper.Options{AllowedCIDRs: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}}
 }
@@ -86,7 +88,7 @@ func expect(t *testing.T, members []*lab.ZooKeeper, want summary) {
 	defer stop()
 	lab.Eventually(t, "the probe's answers", func() error {
 		var got summary
-		if e := p.Probes().Ensembles["uid-zk"]; e != nil {
+		if e := p.Probes().Ensembles[zk]; e != nil {
 			got = summarise(e)
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
@@ -121,7 +123,7 @@ func TestProbeOfAnEnsemble(t *testing.T) {
 
 	e.Members[0].CLI(t, "create", "/zookeeper-operator/zk", "CLUSTER_SIZE=3")
 	want.Znodes = cluster.Znodes{State: cluster.ZnodesPresent, Data: "CLUSTER_SIZE=3"}
-	once := zookeeper.NewProber(options()).Once(t.Context(), workloads(e.Members...)).Ensembles["uid-zk"]
+	once := zookeeper.NewProber(options()).Once(t.Context(), workloads(e.Members...)).Ensembles[zk]
 	if diff := cmp.Diff(want, summarise(once)); diff != "" || once.Unconfirmed {
 		t.Errorf("one-shot, unconfirmed %t (-want +got):\n%s", once.Unconfirmed, diff)
 	}
