@@ -69,6 +69,8 @@ func (f *sharedFlags) environment(std streams) (*environment, error) {
 		return nil, errors.New("-f contacts no cluster, so it cannot go with --state.configmap")
 	case f.staleAfter < 5*time.Second:
 		return nil, errors.New("--watch.stale-after must be at least 5s")
+	case f.dialInterval < time.Second || f.dialTimeout < time.Second:
+		return nil, errors.New("--zookeeper.interval and --zookeeper.timeout must be at least 1s")
 	}
 	env.config, err = config.Open(f.configFile)
 	return env, err
@@ -106,7 +108,7 @@ func (e *environment) prober(auto bool) *zookeeper.Prober {
 	if dial := e.flags.dial; dial == dialNever || dial == dialAuto && !auto || !*e.flags.collectors[finding.CheckZnode] {
 		return nil
 	}
-	return zookeeper.NewProber(zookeeper.Options{AllowedCIDRs: e.cidrs, Logger: e.log})
+	return zookeeper.NewProber(zookeeper.Options{AllowedCIDRs: e.cidrs, Interval: e.flags.dialInterval, Timeout: e.flags.dialTimeout, Logger: e.log})
 }
 
 func isTerminal(w io.Writer) bool {

@@ -16,6 +16,7 @@ import (
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/source"
+	"github.com/holdpoint/holdpoint/internal/zookeeper"
 )
 
 // The values of --zookeeper.dial.
@@ -40,6 +41,8 @@ type sharedFlags struct {
 	upgradeStrategy     string
 	dial                string
 	allowedCIDRs        []string
+	dialInterval        time.Duration
+	dialTimeout         time.Duration
 	stateConfigMap      string
 	staleAfter          time.Duration
 	log                 promslog.Config
@@ -70,6 +73,10 @@ func addSharedFlags(app *kingpin.Application) *sharedFlags {
 		Default(dialAuto).EnumVar(&f.dial, dialAuto, dialAlways, dialNever)
 	app.Flag("zookeeper.allowed-cidrs", "Dial only these ranges. Loopback and link-local addresses are dialled only if listed.").
 		PlaceHolder("CIDR,...").StringsVar(&f.allowedCIDRs)
+	app.Flag("zookeeper.interval", "How often each ensemble is asked.").
+		Default(zookeeper.DefaultInterval.String()).DurationVar(&f.dialInterval)
+	app.Flag("zookeeper.timeout", "How long a ZooKeeper member has to answer.").
+		Default(zookeeper.DefaultTimeout.String()).DurationVar(&f.dialTimeout)
 	app.Flag("state.configmap", "Where clocks, the gate's latch and the journal are kept. Waivers and the Lease are beside it.").
 		PlaceHolder("NAMESPACE/NAME").StringVar(&f.stateConfigMap)
 	app.Flag("watch.stale-after", "How long the API server may be silent before the checks fail.").
