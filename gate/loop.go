@@ -37,6 +37,7 @@ type Options struct {
 type Loop struct {
 	options   Options
 	poked     signal
+	pokes     atomic.Int64
 	recalled  chan recollection
 	terms     atomic.Int64
 	published atomic.Pointer[publication]
@@ -59,7 +60,9 @@ type publication struct {
 	clocks     engine.Clocks
 	latch      latch
 	// term is that of the latest recollection that went into it.
-	term       int64
+	term int64
+	// pokes is how many changes had been announced when its inputs were read.
+	pokes      int64
 	superseded chan struct{}
 }
 
@@ -85,7 +88,26 @@ func NewLoop(options Options) *Loop {
 }
 
 // Poke asks for an evaluation soon. It does not block.
-func (l *Loop) Poke() { l.poked.send() }
+func (l *Loop) Poke() {
+	l.pokes.Add(1)
+	l.poked.send()
+}
+
+// CatchUp returns once Latest reflects every change seen so far, which the
+// debounce may be holding back.
+func (l *Loop) CatchUp(ctx context.Context) error {
+	for seen := l.pokes.Load(); ; {
+		p := l.published.Load()
+		if p.evaluation == nil || p.pokes >= seen {
+			return nil
+		}
+		select {
+		case <-p.superseded:
+		case <-ctx.Done():
+			return errors.New("the latest changes have not been evaluated yet")
+		}
+	}
+}
 
 // Latest returns the latest evaluation, or why there is none yet.
 func (l *Loop) Latest() (*engine.Evaluation, error) {
@@ -142,7 +164,7 @@ func pace(took time.Duration) (rest, interval time.Duration) {
 }
 
 func (l *Loop) evaluate(read func() (engine.Inputs, error)) error {
-	began := time.Now()
+	began, pokes := time.Now(), l.pokes.Load()
 	inputs, err := read()
 	if err != nil {
 		return err
@@ -164,7 +186,7 @@ func (l *Loop) evaluate(read func() (engine.Inputs, error)) error {
 
 	l.logChanges(l.Report(), report)
 	l.options.Evaluated(time.Since(began), stateTrouble == nil)
-	l.publish(&publication{evaluation: &evaluation, clocks: memory.Clocks(), latch: l.latch, term: l.term})
+	l.publish(&publication{evaluation: &evaluation, clocks: memory.Clocks(), latch: l.latch, term: l.term, pokes: pokes})
 	return nil
 }
 

@@ -2,11 +2,13 @@
 package server
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -21,7 +23,9 @@ const reportPath = "/api/v1/report"
 // Options configures the routes.
 type Options struct {
 	// Latest returns the latest Report, or why there is none yet.
-	Latest      func() (*finding.Report, error)
+	Latest func() (*finding.Report, error)
+	// CatchUp, if set, waits until Latest reflects every change seen so far.
+	CatchUp     func(context.Context) error
 	Metrics     prometheus.Gatherer
 	MetricsPath string
 	// Guard, if set, wraps every route but the probes.
@@ -60,7 +64,7 @@ func Handler(o Options) http.Handler {
 // withReport passes on the latest Report, for one node if the query names one.
 func (o Options) withReport(serve func(http.ResponseWriter, *finding.Report)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		report, err := o.Latest()
+		report, err := o.latestFor(r)
 		if err != nil {
 			reply(w, http.StatusServiceUnavailable, "not ready: "+err.Error())
 			return
@@ -73,6 +77,19 @@ func (o Options) withReport(serve func(http.ResponseWriter, *finding.Report)) ht
 		}
 		serve(w, report)
 	}
+}
+
+// latestFor makes a question about a node wait for pending changes. It often
+// comes straight after the previous drain, which the Report must not predate.
+func (o Options) latestFor(r *http.Request) (*finding.Report, error) {
+	if o.CatchUp != nil && r.URL.Query().Has("node") {
+		ctx, cancel := context.WithTimeout(r.Context(), 20*time.Second)
+		defer cancel()
+		if err := o.CatchUp(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return o.Latest()
 }
 
 func serveReport(w http.ResponseWriter, report *finding.Report) {
