@@ -91,8 +91,8 @@ func explains(cause, effect *finding.Finding) bool {
 		return false
 	}
 	if cause.State == finding.Waived {
-		// Waiving a slow rollout must not waive the replicas that it takes down.
-		return cause.Reason != finding.RolloutStuck || effect.State == finding.Waived
+		// Waiving a slow rollout, or a whole check, must not waive the replicas that are down.
+		return cause.Reason != finding.RolloutStuck && cause.Waiver.Reason != "" || effect.State == finding.Waived
 	}
 	return cause.State == finding.Firing || effect.State != finding.Firing
 }

@@ -91,6 +91,9 @@ func (r *Report) ForNode(node string) (*Report, error) {
 	_, known := slices.BinarySearch(r.KnownNodes, node)
 	// A blind Report cannot say that a node does not exist; its verdict is unknown.
 	if !known && !slices.ContainsFunc(r.Checks, CheckStatus.Blind) {
+		if r.Totals.Nodes == 0 && len(r.KnownNodes) > 0 {
+			return nil, fmt.Errorf("there is no node %q among those that the pods name, and Nodes were not read; check the name, or widen the input", node)
+		}
 		return nil, fmt.Errorf("there is no node %q; `kubectl get nodes` lists them", node)
 	}
 	scoped := *r
