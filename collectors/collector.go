@@ -8,6 +8,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/placement"
+	"github.com/holdpoint/holdpoint/internal/plan"
 )
 
 // Collector is one check, with the kinds that decide its status.
@@ -57,6 +58,9 @@ type Input struct {
 	Probes    cluster.Probes
 	Now       time.Time
 	Settings
+
+	// planner is made when a remedy first needs it.
+	planner *plan.Planner
 }
 
 // Settings are what the flags and the configuration tell the checks.

@@ -11,10 +11,12 @@ import (
 // moveRemedy says how to get a replica onto another node: the one that the
 // rebalancer would choose, which need not be the one in question.
 func moveRemedy(in *Input, w *cluster.Workload, replica cluster.Replica) finding.Remedy {
-	planner := plan.New(in.Snapshot, in.Placement)
-	move, ok := planner.Best(w)
+	if in.planner == nil {
+		in.planner = plan.New(in.Snapshot, in.Placement)
+	}
+	move, ok := in.planner.Best(w)
 	if !ok {
-		move = planner.MoveFrom(w, replica, replica.Node())
+		move = in.planner.MoveFrom(w, replica, replica.Node())
 	}
 	return move.Remedy()
 }

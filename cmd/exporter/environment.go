@@ -18,6 +18,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/plan"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/state"
 	"github.com/holdpoint/holdpoint/internal/zookeeper"
@@ -86,7 +87,11 @@ func (e *environment) policy() engine.Policy { return e.config.Config().Apply(e.
 // scope returns what the enabled checks read.
 func (e *environment) scope() source.Scope {
 	policy := e.policy()
-	return source.Scope{Namespaces: e.namespaces, Kinds: policy.Kinds(), ConfigMaps: source.ImageConfigs(policy.Settings.ImageConfigs)}
+	kinds := policy.Kinds()
+	if *e.flags.collectors[finding.CheckSpread] {
+		kinds = append(kinds, plan.Kinds()...)
+	}
+	return source.Scope{Namespaces: e.namespaces, Kinds: kinds, ConfigMaps: source.ImageConfigs(policy.Settings.ImageConfigs)}
 }
 
 // moment says what time it is for a Snapshot.

@@ -39,6 +39,8 @@ type exporter struct {
 	cluster  *connection
 	events   record.EventRecorder
 	election *leader.Election
+	// rebalance is nil without --rebalance.namespaces.
+	rebalance func(context.Context)
 }
 
 func newExporter(ctx context.Context, env *environment, flags *serveFlags) (*exporter, error) {
@@ -84,7 +86,7 @@ func (e *exporter) wireCluster(ctx context.Context, options gate.Options) (err e
 			return err
 		}
 	}
-	if flags.leaderElect {
+	if flags.leaderElect || flags.rebalancer.enabled() {
 		if e.election, err = leader.New(e.cluster.client.CoordinationV1(), env.state, flags.timings, env.log); err != nil {
 			return err
 		}
@@ -92,6 +94,7 @@ func (e *exporter) wireCluster(ctx context.Context, options gate.Options) (err e
 	e.watching = env.newWatching(e.cluster, true)
 	options.State, options.Now = e.watching.state, func() engine.Moment { return env.moment(cluster.Origin{}) }
 	e.loop = gate.NewLoop(options)
+	e.rebalance = e.rebalancer()
 	e.watching.live = source.NewLive(e.cluster.api, source.LiveOptions{
 		Scope: env.scope(), StaleAfter: env.flags.staleAfter, Changed: e.loop.Poke, Failed: e.metrics.RequestFailed, Log: env.log,
 	})
@@ -140,7 +143,7 @@ func (e *exporter) inputs() (engine.Inputs, error) {
 func (e *exporter) lead(ctx context.Context) {
 	e.metrics.Leading(true)
 	defer e.metrics.Leading(false)
-	e.loop.Lead(ctx, nil)
+	e.loop.Lead(ctx, e.rebalance)
 }
 
 func (e *exporter) followConfig(ctx context.Context) {

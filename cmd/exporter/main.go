@@ -77,6 +77,8 @@ func run(ctx context.Context, args []string, std streams) error {
 		checkCommand(app),
 		serveCommand(app),
 		waiveCommand(app),
+		rebalanceCommand(app),
+		cleanupCommand(app),
 	}
 	// Without this kingpin would print the usage and exit 0, which means "safe".
 	bare := app.Command("none", "").Hidden().Default()

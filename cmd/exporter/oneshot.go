@@ -81,7 +81,8 @@ func (e *environment) readState(ctx context.Context, c *connection, inputs *engi
 }
 
 // addStored adds what the two ConfigMaps say to inputs.
-func (e *environment) addStored(inputs *engine.Inputs, _, waivers state.Contents) {
+func (e *environment) addStored(inputs *engine.Inputs, stored, waivers state.Contents) {
+	e.addMoves(inputs, stored)
 	var err error
 	if inputs.Waivers, err = state.Waivers(waivers); err != nil {
 		inputs.Notices = append(inputs.Notices, fmt.Sprintf("the waivers in ConfigMap %s are not used: %v", state.WaiversBeside(e.state), err))

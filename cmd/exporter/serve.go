@@ -29,6 +29,7 @@ type serveFlags struct {
 
 	leaderElect bool
 	timings     leader.Timings
+	rebalancer  rebalancerFlags
 }
 
 func serveCommand(app *kingpin.Application) command {
@@ -45,6 +46,8 @@ func serveCommand(app *kingpin.Application) command {
 		PlaceHolder("NAME").StringVar(&f.ownerClusterRole)
 	clause.Flag("gate.clear-after", "How long the gate stays closed after its causes have gone.").Default("2m").DurationVar(&f.clearAfter)
 	clause.Flag("gate.fail-closed", "Close the gate when the verdict is unknown.").BoolVar(&f.failClosed)
+
+	f.rebalancer.register(clause)
 
 	defaults := leader.DefaultTimings()
 	clause.Flag("leader-elect", "Write only while holding a Lease beside the state, so that two replicas can run.").BoolVar(&f.leaderElect)
@@ -80,7 +83,7 @@ func (f *serveFlags) validate(env *environment) error {
 	if err := web.Validate(*f.web.WebConfigFile); err != nil {
 		return fmt.Errorf("--web.config.file: %w", err)
 	}
-	return nil
+	return f.rebalancer.validate(env)
 }
 
 func (f *serveFlags) run(ctx context.Context, env *environment) error {
