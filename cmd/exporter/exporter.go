@@ -104,6 +104,10 @@ func (e *exporter) wireCluster(ctx context.Context, options gate.Options) (err e
 // run serves until ctx ends or the listener fails.
 func (e *exporter) run(ctx context.Context) error {
 	e.env.log.Info("Starting Holdpoint", "version", version.Info())
+	notifier, err := e.flags.alerting.notifier(e.flags.externalURL, e.metrics.Registry, e.env.log)
+	if err != nil {
+		return err
+	}
 	parts, ctx := errgroup.WithContext(ctx)
 	background := func(run func()) {
 		parts.Go(func() error {
@@ -114,6 +118,9 @@ func (e *exporter) run(ctx context.Context) error {
 	background(func() { e.watching.run(ctx, e.evaluation, e.loop.Poke) })
 	background(func() { e.loop.Run(ctx, e.inputs) })
 	background(func() { e.followConfig(ctx) })
+	if notifier != nil {
+		background(func() { notifier.Run(ctx, e.loop.Report) })
+	}
 	if e.election != nil {
 		parts.Go(func() error { return e.election.Run(ctx, e.lead) })
 	} else {

@@ -30,6 +30,7 @@ type serveFlags struct {
 	leaderElect bool
 	timings     leader.Timings
 	rebalancer  rebalancerFlags
+	alerting    *alertingFlags
 }
 
 func serveCommand(app *kingpin.Application) command {
@@ -57,6 +58,8 @@ func serveCommand(app *kingpin.Application) command {
 		Default(defaults.RenewDeadline.String()).DurationVar(&f.timings.RenewDeadline)
 	clause.Flag("leader-elect.retry-period", "How often to renew or try for the Lease.").
 		Default(defaults.RetryPeriod.String()).DurationVar(&f.timings.RetryPeriod)
+
+	f.alerting = addAlertingFlags(clause)
 	return command{clause: clause, validate: f.validate, run: f.run}
 }
 
@@ -83,7 +86,10 @@ func (f *serveFlags) validate(env *environment) error {
 	if err := web.Validate(*f.web.WebConfigFile); err != nil {
 		return fmt.Errorf("--web.config.file: %w", err)
 	}
-	return f.rebalancer.validate(env)
+	if err := f.rebalancer.validate(env); err != nil {
+		return err
+	}
+	return f.alerting.validate(env.log)
 }
 
 func (f *serveFlags) run(ctx context.Context, env *environment) error {

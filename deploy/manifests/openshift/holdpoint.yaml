@@ -569,7 +569,7 @@ spec:
         severity: "info"
     - alert: "HoldpointZnodeStatusMismatch"
       annotations:
-        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a status, znodes, membership and StatefulSet that do not agree. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n {{ $labels.workload_namespace }}`."
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a status, znodes, membership and StatefulSet that do not agree. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- /holdpoint check -n {{ $labels.workload_namespace }}`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointZnodeStatusMismatch.md"
         summary: "A ZooKeeper cluster's status disagrees with its ensemble."
       expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ZnodeStatusMismatch\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -578,7 +578,7 @@ spec:
         severity: "warning"
     - alert: "HoldpointZnodeStatusMismatch"
       annotations:
-        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a status, znodes, membership and StatefulSet that do not agree. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n {{ $labels.workload_namespace }}`."
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a status, znodes, membership and StatefulSet that do not agree. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- /holdpoint check -n {{ $labels.workload_namespace }}`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointZnodeStatusMismatch.md"
         summary: "A ZooKeeper cluster's status disagrees with its ensemble."
       expr: |
@@ -589,7 +589,7 @@ spec:
         severity: "info"
     - alert: "HoldpointQuorumLost"
       annotations:
-        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is not serving requests, or has two leaders. Pause any upgrade or drain. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n {{ $labels.workload_namespace }}`."
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is not serving requests, or has two leaders. Pause any upgrade or drain. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- /holdpoint check -n {{ $labels.workload_namespace }}`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointQuorumLost.md"
         summary: "A ZooKeeper ensemble has no quorum, or two leaders."
       expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"QuorumLost\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -598,7 +598,7 @@ spec:
         severity: "critical"
     - alert: "HoldpointQuorumLost"
       annotations:
-        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is not serving requests, or has two leaders. Pause any upgrade or drain. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n {{ $labels.workload_namespace }}`."
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is not serving requests, or has two leaders. Pause any upgrade or drain. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- /holdpoint check -n {{ $labels.workload_namespace }}`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointQuorumLost.md"
         summary: "A ZooKeeper ensemble has no quorum, or two leaders."
       expr: |
@@ -649,7 +649,7 @@ spec:
         severity: "info"
     - alert: "HoldpointNotJudged"
       annotations:
-        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} cannot be judged by the {{ $labels.check }} check, so it is not known to be safe. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n {{ $labels.workload_namespace }}`."
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} cannot be judged by the {{ $labels.check }} check, so it is not known to be safe. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- /holdpoint check -n {{ $labels.workload_namespace }}`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotJudged.md"
         summary: "Holdpoint cannot judge a workload."
       expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"NotJudged\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -658,7 +658,7 @@ spec:
         severity: "warning"
     - alert: "HoldpointNotJudged"
       annotations:
-        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} cannot be judged by the {{ $labels.check }} check, so it is not known to be safe. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- holdpoint check -n {{ $labels.workload_namespace }}`."
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} cannot be judged by the {{ $labels.check }} check, so it is not known to be safe. For the details and the remedy, run `kubectl -n holdpoint exec deploy/holdpoint -- /holdpoint check -n {{ $labels.workload_namespace }}`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotJudged.md"
         summary: "Holdpoint cannot judge a workload."
       expr: |
@@ -693,6 +693,15 @@ spec:
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointEvaluationStale.md"
         summary: "Holdpoint's verdict is out of date."
       expr: "time() - min by (cluster) (holdpoint_last_evaluation_timestamp_seconds) > 120"
+      for: "5m"
+      labels:
+        severity: "info"
+    - alert: "HoldpointExporterDegraded"
+      annotations:
+        description: "The exporter has a trouble of its own, so the gate may not follow the verdict. For the cause, run `kubectl -n holdpoint logs deploy/holdpoint --tail 50`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointExporterDegraded.md"
+        summary: "Holdpoint cannot use its configuration, state, waivers, Lease or ClusterOperator."
+      expr: "max by (cluster) (holdpoint_notices) > 0"
       for: "5m"
       labels:
         severity: "info"
