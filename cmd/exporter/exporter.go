@@ -57,7 +57,7 @@ func newExporter(ctx context.Context, env *environment, flags *serveFlags) (*exp
 }
 
 func (e *exporter) wireFiles(ctx context.Context, options gate.Options) error {
-	snapshot, err := e.env.readFiles(ctx, e.env.scope())
+	snapshot, err := e.env.readFiles(ctx, source.FileOptions{Scope: e.env.scope()})
 	if err != nil {
 		return err
 	}

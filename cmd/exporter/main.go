@@ -80,6 +80,7 @@ func run(ctx context.Context, args []string, std streams) error {
 		rebalanceCommand(app),
 		cleanupCommand(app),
 		explainCommand(app),
+		snapshotCommand(app),
 	}
 	// Without this kingpin would print the usage and exit 0, which means "safe".
 	bare := app.Command("none", "").Hidden().Default()

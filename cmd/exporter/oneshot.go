@@ -26,7 +26,7 @@ func (e *environment) evaluateOnce(ctx context.Context, scope source.Scope) (eng
 func (e *environment) readOnce(ctx context.Context, scope source.Scope) (inputs engine.Inputs, memory engine.Memory, err error) {
 	inside := false
 	if e.fromFiles() {
-		inputs.Snapshot, err = e.readFiles(ctx, scope)
+		inputs.Snapshot, err = e.readFiles(ctx, source.FileOptions{Scope: scope})
 	} else {
 		var c *connection
 		if c, err = e.connect(); err != nil {
@@ -41,8 +41,8 @@ func (e *environment) readOnce(ctx context.Context, scope source.Scope) (inputs 
 	return inputs, memory, err
 }
 
-func (e *environment) readFiles(ctx context.Context, scope source.Scope) (*cluster.Snapshot, error) {
-	options := source.FileOptions{Scope: scope, Stdin: e.in}
+func (e *environment) readFiles(ctx context.Context, options source.FileOptions) (*cluster.Snapshot, error) {
+	options.Stdin = e.in
 	if isTerminal(e.err) {
 		const clearLine = "\r\x1b[K"
 		defer fmt.Fprint(e.err, clearLine)
