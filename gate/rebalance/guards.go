@@ -43,7 +43,7 @@ func (t *turn) deviation(planned *plan.Move) string {
 		return "the move would now delete other claims than were planned"
 	}
 	if !slices.Equal(planned.Fence, t.move.Fence) {
-		return "the other replicas have moved"
+		return "the other replicas have moved, or their nodes have changed"
 	}
 	return ""
 }

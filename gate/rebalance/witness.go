@@ -78,7 +78,7 @@ func (v *witness) hindered(w *world, m *move, err error) {
 }
 
 func (v *witness) refused(w *world, asked request, why string) {
-	v.tell(w, asked.claims, corev1.EventTypeWarning, eventRefused, "Not moving: "+why+". The consent stands until it is used or removed.")
+	v.tell(w, asked.claims, corev1.EventTypeWarning, eventRefused, "Not moving: "+strings.TrimSuffix(why, ".")+". The consent stands until it is used or removed.")
 }
 
 func (v *witness) performed(e effect) {

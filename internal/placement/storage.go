@@ -15,12 +15,13 @@ import (
 type Storage struct {
 	index *Index
 	// free holds the volumes that nobody has claimed, smallest first.
-	free []*cluster.Volume
+	free   []*cluster.Volume
+	freeOn map[*cluster.Node][]*cluster.Volume
 }
 
 // Storage surveys the Snapshot's unclaimed volumes.
 func (x *Index) Storage() *Storage {
-	s := &Storage{index: x}
+	s := &Storage{index: x, freeOn: map[*cluster.Node][]*cluster.Volume{}}
 	for _, volume := range x.snapshot.Volumes {
 		if volume.Phase == corev1.VolumeAvailable && volume.ClaimedBy.Name == "" && !volume.Terminating() {
 			s.free = append(s.free, volume)
@@ -62,16 +63,29 @@ func (s *Storage) Serves(node *cluster.Node, specs []cluster.ClaimSpec) bool {
 		if s.provisions(class, spec, node) {
 			continue
 		}
-		i := slices.IndexFunc(s.free, func(volume *cluster.Volume) bool {
-			return volume.Class == class.Name && s.index.Reach(volume.Reach).Has(node.Name) &&
-				satisfies(volume, spec) && !slices.Contains(taken, volume)
+		free := s.reachable(node)
+		i := slices.IndexFunc(free, func(volume *cluster.Volume) bool {
+			return volume.Class == class.Name && satisfies(volume, spec) && !slices.Contains(taken, volume)
 		})
 		if i < 0 {
 			return false
 		}
-		taken = append(taken, s.free[i])
+		taken = append(taken, free[i])
 	}
 	return true
+}
+
+func (s *Storage) reachable(node *cluster.Node) []*cluster.Volume {
+	volumes, ok := s.freeOn[node]
+	if !ok {
+		for _, volume := range s.free {
+			if s.index.Reach(volume.Reach).Has(node.Name) {
+				volumes = append(volumes, volume)
+			}
+		}
+		s.freeOn[node] = volumes
+	}
+	return volumes
 }
 
 // provisions is false of a claim with a selector, which provisioners refuse.

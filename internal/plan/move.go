@@ -66,8 +66,8 @@ func (p *Planner) unknowable(m *Move) string {
 // immovable names what keeps a replica in place, whichever nodes there are.
 func (p *Planner) immovable(m *Move) string {
 	others := p.peers(m)
-	if len(others) == 0 {
-		return "it is the only replica, and holds the only copy of the data"
+	if len(others) == 0 || m.Claims != nil && !slices.ContainsFunc(others, func(r cluster.Replica) bool { return len(r.Claims) > 0 }) {
+		return "it is the only replica with data, and so holds the only copy"
 	}
 	for _, name := range m.Replica.Claims {
 		volume := p.snapshot.VolumeOf(m.workload.Namespace, name)

@@ -25,7 +25,7 @@ type Move struct {
 	// To is the first few nodes that could take the pod. It is empty, without
 	// an Obstacle, when an autoscaler has to add one.
 	To []string `json:"to,omitempty"`
-	// Fence is the nodes that suit the pod but would not improve the spread.
+	// Fence is the nodes that would not improve the spread.
 	Fence []string `json:"fence,omitempty"`
 	// Drop is the claims whose volumes cannot follow.
 	Drop []Loss `json:"drop,omitempty"`

@@ -144,6 +144,10 @@ func TestBest(t *testing.T) {
 		{"a network volume follows anywhere", network, "a a", nil, "db-1 to [b c] fence [a] drop []"},
 		{"a zonal volume alone in its zone", zonal, "c c", nil, "db-1 to [a b] fence [c] drop [data-db-1]"},
 		{"every node that would only swap the crowd is fenced", local, "a b a", nil, "db-2 to [c] fence [a b] drop [data-db-2]"},
+		{"a node that the pod does not tolerate needs no fence, unless it is being left", local, "a b a", func(s *scene) {
+			taints := []corev1.Taint{{Key: "theirs", Effect: corev1.TaintEffectNoSchedule}}
+			s.Node("a").Spec.Taints, s.Node("b").Spec.Taints = taints, taints
+		}, "db-2 to [c] fence [a] drop [data-db-2]"},
 		{"a node with fewer replicas will do", network, "a a a b", nil, "db-2 to [b c] fence [a] drop []"},
 		{"the newest data goes", local, "a a", func(s *scene) {
 			s.claim("data-db-0").CreationTimestamp = metav1.NewTime(fixture.At(time.Hour))
@@ -177,7 +181,11 @@ func TestBest(t *testing.T) {
 		{"the only replica", local, "b", func(s *scene) {
 			s.Remove(s.Node("b"))
 			fixture.Unschedule(s.Pod("db-0"), fixture.At(0))
-		}, "db-0: it is the only replica, and holds the only copy of the data"},
+		}, "db-0: it is the only replica with data, and so holds the only copy"},
+		{"the only replica with a claim", local, "a a", func(s *scene) {
+			s.Pod("db-0").Spec.Volumes = nil
+			fixture.SetReady(s.Pod("db-1"), false, fixture.At(0))
+		}, "db-1: it is the only replica with data, and so holds the only copy"},
 
 		{"a cordon is no reason to drop a zonal volume", zonal, "a a", func(s *scene) {
 			s.Node("b").Spec.Unschedulable = true

@@ -48,13 +48,14 @@ func (p *Planner) route(m *Move) (obstacle string) {
 }
 
 // fence returns the nodes that hold as many of the other replicas as the one
-// being left does, and at least one.
+// being left does, and at least one. That one is fenced even if a taint keeps
+// the pod off it already, since the taint's owner may lift it.
 func (r *router) fence() []string {
 	others := r.homes(r.move.workload, cluster.Ring{Replicas: r.peers(r.move)})
 	eligible := r.index.Eligible(r.candidate.Scheduling.Nodes)
 	var fence []string
 	for node, count := range others {
-		if count >= others[r.move.From] && eligible.Has(node) {
+		if count >= others[r.move.From] && (node == r.move.From || eligible.Has(node)) {
 			fence = append(fence, node)
 		}
 	}
