@@ -75,6 +75,7 @@ metadata:
   ownerReferences:
     - {apiVersion: apps/v1, kind: StatefulSet, name: prometheus, uid: 7c1e5a10-0000-4000-8000-000000000100, controller: true}
 revision: 1
+data: {}
 ---
 apiVersion: v1
 kind: Pod
