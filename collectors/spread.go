@@ -91,18 +91,26 @@ func measureSpread(in *Input, w *cluster.Workload, result *finding.Result) {
 		}
 		return r.Pod.Node
 	}
-	measure := func(topology string, domains []domain) {
-		m := finding.Spread{Workload: refOf(w), Topology: topology, Domains: len(domains)}
-		if len(domains) > 0 {
-			m.MaxReplicas = len(domains[0].replicas)
-		}
-		result.Measurements.Spread = append(result.Measurements.Spread, m)
-	}
-	measure("node", byDomain(w.Replicas, node))
+	zone := func(r cluster.Replica) string { return zoneOf(in.Snapshot, node(r)) }
+	result.Measurements.Spread = append(result.Measurements.Spread, countDomains(w, "node", node))
 	// Where nodes have no zones, no figure is truer than a zero.
-	if zones := byDomain(w.Replicas, func(r cluster.Replica) string { return zoneOf(in.Snapshot, node(r)) }); zones != nil {
-		measure("zone", zones)
+	if zones := countDomains(w, "zone", zone); zones.Domains > 0 {
+		result.Measurements.Spread = append(result.Measurements.Spread, zones)
 	}
+}
+
+// countDomains runs for every workload, so unlike byDomain it allocates nothing.
+func countDomains(w *cluster.Workload, topology string, domainOf func(cluster.Replica) string) finding.Spread {
+	m := finding.Spread{Workload: refOf(w), Topology: topology}
+	counts := map[string]int{}
+	for _, replica := range w.Replicas {
+		if name := domainOf(replica); name != "" {
+			counts[name]++
+			m.MaxReplicas = max(m.MaxReplicas, counts[name])
+		}
+	}
+	m.Domains = len(counts)
+	return m
 }
 
 func replicaNames(replicas []cluster.Replica) []string {

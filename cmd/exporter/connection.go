@@ -5,17 +5,17 @@ import (
 	"fmt"
 
 	"github.com/prometheus/common/version"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/holdpoint/holdpoint/internal/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/source"
 )
 
 // connection is the way to a cluster. Making one sends no request.
 type connection struct {
 	config *rest.Config
-	client kubernetes.Interface
+	client kubeclient.Interface
 	api    *source.API
 	// inside is true when the credentials are a pod's own.
 	inside bool
@@ -42,7 +42,7 @@ func (e *environment) connect() (*connection, error) {
 
 	raw, _ := loader.RawConfig()
 	c := &connection{config: config, inside: len(raw.Clusters) == 0}
-	if c.client, err = kubernetes.NewForConfig(config); err != nil {
+	if c.client, err = kubeclient.New(config); err != nil {
 		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
 	c.api, err = source.NewAPI(config)

@@ -170,7 +170,7 @@ func (e *exporter) followConfig(ctx context.Context) {
 
 func (e *exporter) listen(ctx context.Context) error {
 	options := server.Options{
-		Metrics: e.metrics.Gatherer(e.loop.Report), MetricsPath: e.flags.metricsPath, CatchUp: e.loop.CatchUp,
+		Metrics: e.metrics.Handler(e.loop.Report), MetricsPath: e.flags.metricsPath, CatchUp: e.loop.CatchUp,
 		Latest: func() (*finding.Report, error) {
 			evaluation, err := e.loop.Latest()
 			if err != nil {

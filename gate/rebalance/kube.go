@@ -15,19 +15,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/tools/pager"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/state"
 )
 
 // kube is the api of a real cluster.
 type kube struct {
-	client kubernetes.Interface
+	client kubeclient.Interface
 	store  *state.Store
 }
 
@@ -198,7 +198,7 @@ func isFence(taint corev1.Taint) bool { return taint.Key == cluster.FenceTaint }
 
 // LiftFences removes the fence from every node, and returns the names of those
 // from which it has.
-func LiftFences(ctx context.Context, client kubernetes.Interface) ([]string, error) {
+func LiftFences(ctx context.Context, client kubeclient.Interface) ([]string, error) {
 	k := &kube{client: client}
 	var fenced, lifted []string
 	errs := []error{k.list(ctx, kindOf(cluster.KindNode), "", func(o object) {

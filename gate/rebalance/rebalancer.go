@@ -18,11 +18,11 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/record"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/engine"
+	"github.com/holdpoint/holdpoint/internal/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/state"
 )
 
@@ -51,7 +51,7 @@ type Options struct {
 	Policy
 	// Grouping returns the one that the evaluations use.
 	Grouping func() cluster.Grouping
-	Client   kubernetes.Interface
+	Client   kubeclient.Interface
 	Store    *state.Store
 	// Latest returns the latest evaluation, or nil before the first. Its Report
 	// must be given the journal's Moves.

@@ -60,6 +60,7 @@ func NewSnapshot(origin Origin, records []Record) *Snapshot {
 		revisions:   map[namespaced]*ControllerRevision{},
 		replicaSets: map[namespaced]*ReplicaSet{},
 	}
+	s.reserve(records)
 	for _, record := range records {
 		s.add(record)
 	}
@@ -68,6 +69,22 @@ func NewSnapshot(origin Origin, records []Record) *Snapshot {
 	s.index()
 	s.noteUnreadable()
 	return s
+}
+
+// reserve sizes the long lists at once; growing them would take five times the memory.
+func (s *Snapshot) reserve(records []Record) {
+	var pods, claims, volumes int
+	for _, record := range records {
+		switch record.(type) {
+		case *Pod:
+			pods++
+		case *Claim:
+			claims++
+		case *Volume:
+			volumes++
+		}
+	}
+	s.Pods, s.Claims, s.Volumes = slices.Grow(s.Pods, pods), slices.Grow(s.Claims, claims), slices.Grow(s.Volumes, volumes)
 }
 
 func (s *Snapshot) add(record Record) {

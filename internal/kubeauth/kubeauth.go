@@ -13,7 +13,8 @@ import (
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/util/cache"
-	"k8s.io/client-go/kubernetes"
+
+	"github.com/holdpoint/holdpoint/internal/kubeclient"
 )
 
 const (
@@ -33,7 +34,7 @@ const (
 
 // Guard asks the API server who a caller is and whether they may read.
 type Guard struct {
-	client kubernetes.Interface
+	client kubeclient.Interface
 	log    *slog.Logger
 	clock  cache.Clock
 	// Refusals are kept apart so that junk tokens cannot evict real callers.
@@ -54,11 +55,11 @@ func (systemClock) Now() time.Time { return time.Now() }
 
 // New returns a Guard. The client must be allowed to create TokenReviews and
 // SubjectAccessReviews.
-func New(client kubernetes.Interface, log *slog.Logger) *Guard {
+func New(client kubeclient.Interface, log *slog.Logger) *Guard {
 	return newGuard(client, log, systemClock{})
 }
 
-func newGuard(client kubernetes.Interface, log *slog.Logger, clock cache.Clock) *Guard {
+func newGuard(client kubeclient.Interface, log *slog.Logger, clock cache.Clock) *Guard {
 	return &Guard{
 		client:    client,
 		log:       log,

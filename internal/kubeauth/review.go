@@ -8,7 +8,8 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
+
+	"github.com/holdpoint/holdpoint/internal/kubeclient"
 )
 
 // A right is what RBAC must grant a caller.
@@ -30,7 +31,7 @@ func rightTo(path string) right {
 }
 
 // review returns an error only if the API server gave no answer.
-func review(ctx context.Context, client kubernetes.Interface, token string, right right) (answer, error) {
+func review(ctx context.Context, client kubeclient.Interface, token string, right right) (answer, error) {
 	identity, err := client.AuthenticationV1().TokenReviews().Create(ctx,
 		&authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
 	if err != nil {

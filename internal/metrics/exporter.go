@@ -1,16 +1,12 @@
 package metrics
 
 import (
-	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	dto "github.com/prometheus/client_model/go"
-
-	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 // Exporter is the metrics of a serving process.
@@ -68,17 +64,4 @@ func (e *Exporter) Leading(leading bool) { e.leader.Set(one(leading)) }
 // RequestFailed counts a failed request to the API server.
 func (e *Exporter) RequestFailed(resource, verb string) {
 	e.apiErrors.WithLabelValues(resource, verb).Inc()
-}
-
-// Gatherer returns the process's metrics with those of the latest Report,
-// which is nil before the first evaluation.
-func (e *Exporter) Gatherer(latest func() *finding.Report) prometheus.Gatherer {
-	return prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
-		families, err := e.Registry.Gather()
-		if report := latest(); report != nil {
-			families = append(families, Families(report)...)
-			slices.SortFunc(families, byName)
-		}
-		return families, err
-	})
 }

@@ -169,12 +169,16 @@ func Families(report *finding.Report) []*dto.MetricFamily {
 
 func byName(a, b *dto.MetricFamily) int { return cmp.Compare(a.GetName(), b.GetName()) }
 
+func (g Gauge) labelNames() []string {
+	if g.PerWorkload {
+		return append(WorkloadLabels(), g.Labels...)
+	}
+	return g.Labels
+}
+
 func (g Gauge) family(report *finding.Report) *dto.MetricFamily {
 	family := &dto.MetricFamily{Name: &g.Name, Help: &g.Help, Type: dto.MetricType_GAUGE.Enum()}
-	names := g.Labels
-	if g.PerWorkload {
-		names = append(WorkloadLabels(), names...)
-	}
+	names := g.labelNames()
 	// Most pairs recur in many series, and none is changed afterwards.
 	pairs := map[[2]string]*dto.LabelPair{}
 	g.samples(report, func(w finding.Workload, value float64, labels ...string) {

@@ -10,9 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/page"
 	"github.com/holdpoint/holdpoint/internal/render"
@@ -26,7 +23,7 @@ type Options struct {
 	Latest func() (*finding.Report, error)
 	// CatchUp, if set, waits until Latest reflects every change seen so far.
 	CatchUp     func(context.Context) error
-	Metrics     prometheus.Gatherer
+	Metrics     http.Handler
 	MetricsPath string
 	// Guard, if set, wraps every route but the probes.
 	Guard func(http.Handler) http.Handler
@@ -35,7 +32,7 @@ type Options struct {
 // Handler returns the routes. None of them evaluates or makes a request.
 func Handler(o Options) http.Handler {
 	routes := http.NewServeMux()
-	routes.Handle("GET "+o.MetricsPath, promhttp.HandlerFor(o.Metrics, promhttp.HandlerOpts{}))
+	routes.Handle("GET "+o.MetricsPath, o.Metrics)
 	routes.HandleFunc("GET "+reportPath, o.withReport(serveReport))
 	routes.HandleFunc("GET /gate", o.withReport(serveGate))
 	routes.Handle("GET /runbooks/{name}", page.Runbooks())

@@ -18,8 +18,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+
+	"github.com/holdpoint/holdpoint/internal/kubeclient"
 )
 
 const (
@@ -34,13 +35,13 @@ var ErrNotInstalled = errors.New("its CustomResourceDefinition is not installed"
 
 // API reads kinds from an API server.
 type API struct {
-	typed   kubernetes.Interface
+	typed   kubeclient.Interface
 	dynamic dynamic.Interface
 }
 
 // NewAPI returns an API. It makes no request.
 func NewAPI(config *rest.Config) (*API, error) {
-	typed, err := kubernetes.NewForConfig(config)
+	typed, err := kubeclient.New(config)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +148,7 @@ func (a *API) Served(ctx context.Context, resource schema.GroupVersionResource) 
 func discover[T metav1.APIGroup | metav1.APIResourceList](ctx context.Context, a *API, into *T, path string) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	body, err := a.typed.Discovery().RESTClient().Get().AbsPath("/apis", path).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
+	body, err := a.typed.CoreV1().RESTClient().Get().AbsPath("/apis", path).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
 	if apierrors.IsNotFound(err) {
 		return nil
 	}

@@ -14,7 +14,7 @@ import (
 func (k Kind) convertMeta(o metav1.Object) cluster.Meta {
 	meta := cluster.Meta{
 		Kind:      k.Name,
-		Namespace: o.GetNamespace(),
+		Namespace: shared(o.GetNamespace()),
 		Name:      o.GetName(),
 		UID:       o.GetUID(),
 		Created:   o.GetCreationTimestamp().UTC(),
@@ -25,7 +25,7 @@ func (k Kind) convertMeta(o metav1.Object) cluster.Meta {
 	}
 	if owner := metav1.GetControllerOfNoCopy(o); owner != nil {
 		group := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group
-		meta.Owner = cluster.Owner{Group: group, Kind: cluster.Kind(owner.Kind), Name: owner.Name, UID: owner.UID}
+		meta.Owner = cluster.Owner{Group: shared(group), Kind: shared(cluster.Kind(owner.Kind)), Name: shared(owner.Name), UID: shared(owner.UID)}
 		meta.Owner.System = adapterOf(k.adapters, meta.Owner).System
 	}
 	return meta

@@ -19,9 +19,9 @@ func convertPod(meta cluster.Meta, pod *corev1.Pod) (cluster.Record, error) {
 	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	record := &cluster.Pod{
 		Meta:        meta,
-		Labels:      cluster.NewLabels(pod.Labels),
+		Labels:      shared(cluster.NewLabels(pod.Labels)),
 		Node:        pod.Spec.NodeName,
-		Phase:       cmp.Or(pod.Status.Phase, corev1.PodPending),
+		Phase:       shared(cmp.Or(pod.Status.Phase, corev1.PodPending)),
 		Claims:      claimNames(&pod.Spec),
 		Requests:    convertResources(resource.PodRequests(pod, resource.PodResourcesOptions{})),
 		Mirror:      mirror,

@@ -21,7 +21,7 @@ type entry struct {
 
 func newEntry(o object, record cluster.Record) *entry {
 	return &entry{
-		ObjectMeta: metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName(), ResourceVersion: o.GetResourceVersion()},
+		ObjectMeta: metav1.ObjectMeta{Namespace: shared(o.GetNamespace()), Name: o.GetName(), ResourceVersion: o.GetResourceVersion()},
 		record:     record,
 	}
 }
