@@ -81,6 +81,7 @@ func (e *exporter) apply(o object) {
 	if o["kind"] != "StatefulSet" {
 		return
 	}
+	defer e.tallyBudget()
 	status, pod := o["status"].(object), nameOf(o)+"-0"
 	revision := status["currentRevision"]
 	if status["updatedReplicas"] != nil {
@@ -99,6 +100,13 @@ func (e *exporter) apply(o object) {
 		e.ready(pod, "False", e.now)
 		meta["deletionTimestamp"] = stamp(e.now)
 	}
+}
+
+// tallyBudget does the work of the disruption controller.
+func (e *exporter) tallyBudget() {
+	healthy := len(slices.DeleteFunc(e.all("Pod"), func(pod object) bool { return !e.isReady(nameOf(pod)) }))
+	status := e.one("PodDisruptionBudget")["status"].(object)
+	status["currentHealthy"], status["disruptionsAllowed"] = healthy, max(0, healthy-int(status["desiredHealthy"].(float64)))
 }
 
 func (e *exporter) isReady(pod string) bool {

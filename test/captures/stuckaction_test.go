@@ -102,6 +102,10 @@ func TestCassKopActions(t *testing.T) {
 				d.later(48 * time.Hour)
 			},
 		},
+		{
+			name: "an install that starts one pod in each rack first", capture: "casskop-healthy", want: list(stuckFires), says: list("rack=dc1-rack3;"),
+			edit: func(d *dump) { newRack(d); d.rackAction("dc1-rack1", "{name: Initializing, status: Ongoing}") },
+		},
 		{name: "the first start of a new cluster's rack", capture: "casskop-healthy", edit: newRack, want: list(stuckFires)},
 		{
 			name: "a rack added to an old cluster streams", capture: "casskop-healthy", want: list(stuckPending),
@@ -261,7 +265,10 @@ func TestActionFailed(t *testing.T) {
 		},
 		{
 			name: "a task of an earlier datacenter", capture: "cassop-healthy",
-			edit: func(d *dump) { d.task("first", "{command: rebuild}", ended(d, 48*time.Hour, 1)) },
+			edit: func(d *dump) {
+				d.task("first", "{command: rebuild}", ended(d, 48*time.Hour, 1))
+				d.set("CassandraTask", "metadata creationTimestamp", d.ago(49*time.Hour))
+			},
 		},
 		{
 			name: "a spec that the operator refuses", capture: "cassop-healthy", want: list(failedFires), says: list("notEnoughSpaceToScaleDown"),
@@ -273,6 +280,10 @@ func TestActionFailed(t *testing.T) {
 		{
 			name: "a failed pod operation ends Done", capture: "casskop-healthy", edit: podsKO("cleanup", "cassandra-cluster-dc1-rack2-0"), want: list(failedFires),
 			says: list("label --overwrite pod cassandra-cluster-dc1-rack2-0 operation-name=cleanup operation-status=ToDo"),
+		},
+		{
+			name: "a flag is no pod's name", capture: "casskop-healthy", edit: podsKO("rebuild", "--all"), want: list(failedFires),
+			never: list("pod --all", "logs --all"),
 		},
 		{name: "a cleanup of a pod that was scaled away", capture: "casskop-healthy", edit: podsKO("cleanup", "cassandra-cluster-dc1-rack2-7")},
 	})

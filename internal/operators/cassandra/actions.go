@@ -160,6 +160,10 @@ func (s *Survey) blame(action Action) *Rack {
 	if action.Work == Rewriting || named != nil && named.Set != nil && !named.Settled() {
 		return named
 	}
+	// A new cluster's racks can each get one pod before any is finished.
+	if i := slices.IndexFunc(s.Racks, (*Rack).Ailing); i >= 0 && action.Work == Starting {
+		return s.Racks[i]
+	}
 	// The operator gets no further than the first rack that is not at rest.
 	for _, rack := range s.Racks {
 		if rack == named || rack.Set != nil && !rack.Settled() && (named == nil || len(rack.Down()) > 0) {

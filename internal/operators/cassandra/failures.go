@@ -2,6 +2,8 @@ package cassandra
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -16,7 +18,8 @@ func (t *Task) concerns(c *Cluster) bool {
 	case t.Target.Name == "":
 		return t.Namespace == c.Namespace
 	}
-	return t.Target == c.Ref() && (t.Ended.IsZero() || !t.Ended.Before(c.Created))
+	before := func(at time.Time) bool { return !at.IsZero() && at.Before(c.Created) }
+	return t.Target == c.Ref() && (!before(t.Created) || !before(t.Ended))
 }
 
 // redoes reports whether t is a later attempt at all that failed did.
@@ -36,8 +39,9 @@ func (s *Survey) Unmended() []Failure {
 	var failures []Failure
 	for _, failure := range s.Failures {
 		// Nothing is owed to a pod that has since been scaled away.
-		present := slices.DeleteFunc(slices.Clone(failure.Pods), func(pod string) bool { return s.rackOfPod(pod) == nil })
-		if len(present) > 0 || len(failure.Pods) == 0 || failure.Harm == Lasting {
+		owed := slices.DeleteFunc(slices.Clone(failure.Pods), s.Rack(failure.Rack).scaledAway)
+		if len(owed) > 0 || len(failure.Pods) == 0 {
+			failure.Pods = owed
 			failures = append(failures, failure)
 		}
 	}
@@ -51,6 +55,16 @@ func (s *Survey) Unmended() []Failure {
 	}
 	slices.SortStableFunc(failures, func(a, b Failure) int { return int(a.Harm) - int(b.Harm) })
 	return failures
+}
+
+// scaledAway reports whether a pod's name is one that the rack no longer has a place for.
+func (r *Rack) scaledAway(pod string) bool {
+	if r == nil || r.Set == nil {
+		return false
+	}
+	suffix, ours := strings.CutPrefix(pod, r.Set.Name+"-")
+	ordinal, err := strconv.Atoi(suffix)
+	return ours && err == nil && !r.Set.Wants(ordinal)
 }
 
 // Blocks reports whether a failure should hold an upgrade up. Records of

@@ -1,13 +1,25 @@
 package cassandra
 
-import "github.com/holdpoint/holdpoint/internal/finding"
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// PodNames keeps the names that a pod could have. A resource can list anything
+// as a pod, and in a suggested command that could be a flag.
+func PodNames(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) > 0 })
+}
 
 // SlowWorkRemedy is for streaming and rewriting under any operator. Only
 // Cassandra can tell whether those are advancing.
 func SlowWorkRemedy(c *Cluster, action Action) finding.Remedy {
 	pod, report := "POD", "netstats"
-	if len(action.Pods) > 0 {
-		pod = action.Pods[0]
+	if pods := PodNames(action.Pods); len(pods) > 0 {
+		pod = pods[0]
 	}
 	if action.Work == Rewriting && action.Name != "rebuild" && action.Name != "remove" {
 		report = "compactionstats"

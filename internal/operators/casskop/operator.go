@@ -32,7 +32,7 @@ func (operator) CanaryRemedy(c *cassandra.Cluster) finding.Remedy {
 func (operator) ActionRemedy(c *cassandra.Cluster, action cassandra.Action) finding.Remedy {
 	switch {
 	case action.Stage == cassandra.Paused:
-		return finding.Advise("When it is time for the operation, release it:", requestOperation(c, action.Name, action.Pods))
+		return finding.Advise("When it is time for the operation, release it:", requestOperation(c, action.Name, cassandra.PodNames(action.Pods)))
 	case action.Work == cassandra.Streaming || action.Work == cassandra.Rewriting:
 		return cassandra.SlowWorkRemedy(c, action)
 	}
@@ -40,12 +40,13 @@ func (operator) ActionRemedy(c *cassandra.Cluster, action cassandra.Action) find
 }
 
 func (operator) FailureRemedy(c *cassandra.Cluster, failure cassandra.Failure) finding.Remedy {
-	if len(failure.Pods) == 0 {
+	pods := cassandra.PodNames(failure.Pods)
+	if len(pods) == 0 {
 		return finding.Advise("The operator will not try again. Find the cause in its log.")
 	}
 	return finding.Advise("The operator will not try again. Find the cause:",
-		finding.Kubectl(c.Namespace, "logs", failure.Pods[0], "-c", cassandra.Container, "--tail=200")).
-		Then("Then ask for the operation again:", requestOperation(c, failure.Name, failure.Pods))
+		finding.Kubectl(c.Namespace, "logs", pods[0], "-c", cassandra.Container, "--tail=200")).
+		Then("Then ask for the operation again:", requestOperation(c, failure.Name, pods))
 }
 
 func (operator) BadTemplateAdvice() string {
