@@ -3,9 +3,9 @@ package gate
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	configv1 "github.com/openshift/api/config/v1"
@@ -15,14 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/kubeclient"
 )
 
 // lookForCRDEvery is how often a cluster without ClusterOperators is asked again.
@@ -35,24 +32,25 @@ func (o *Operator) keep(ctx context.Context, loop *Loop, term int64) {
 		return
 	}
 	edited := newSignal()
-	informer := o.informer(edited)
-	var watching sync.WaitGroup
-	defer watching.Wait()
-	watching.Go(func() { informer.RunWithContext(ctx) })
+	follower := kubeclient.Follow(o.client, &configv1.ClusterOperator{}, o.options.Name)
+	go follower.Run(ctx, edited.send)
 
 	for {
 		p := loop.published.Load()
-		if p.evaluation != nil && informer.HasSynced() {
-			cached, _, _ := informer.GetStore().GetByKey(o.options.Name)
-			current, _ := cached.(*configv1.ClusterOperator)
-			switch err := o.sync(ctx, current, p.evaluation.Report.Gate, p.term >= term); {
-			case err == nil:
-				o.failure.Store(nil)
-			case !apierrors.IsConflict(err) && ctx.Err() == nil:
-				// After a conflict the watch brings the newer version.
-				o.failure.Store(&err)
-				pause(ctx, retryAfter)
-			}
+		current, err := follower.Latest()
+		if err != nil {
+			err = fmt.Errorf("cannot watch ClusterOperator %s: %w", o.options.Name, err)
+		} else if p.evaluation != nil {
+			err = o.sync(ctx, current, p.evaluation.Report.Gate, p.term >= term)
+		}
+		switch {
+		case err == nil:
+			o.failure.Store(nil)
+		case errors.Is(err, kubeclient.ErrNotRead), apierrors.IsConflict(err):
+			// The watch will bring the object, or its newer version.
+		case ctx.Err() == nil:
+			o.failure.Store(&err)
+			pause(ctx, retryAfter)
 		}
 		select {
 		case <-ctx.Done():
@@ -74,30 +72,6 @@ func (o *Operator) awaitCRD(ctx context.Context) bool {
 			return served
 		}
 	}
-}
-
-func (o *Operator) informer(edited signal) cache.SharedIndexInformer {
-	byName := fields.OneTermEqualSelector(metav1.ObjectNameField, o.options.Name).String()
-	informer := cache.NewSharedIndexInformer(&cache.ListWatch{
-		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.FieldSelector = byName
-			return o.client.List(ctx, options)
-		},
-		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.FieldSelector = byName
-			return o.client.Watch(ctx, options)
-		},
-	}, &configv1.ClusterOperator{}, 0, nil)
-	// These fail only on an informer that has run before.
-	_ = informer.SetWatchErrorHandler(func(_ *cache.Reflector, err error) {
-		o.failure.Store(new(fmt.Errorf("cannot watch ClusterOperator %s: %w", o.options.Name, err)))
-	})
-	_, _ = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(any) { edited.send() },
-		UpdateFunc: func(any, any) { edited.send() },
-		DeleteFunc: func(any) { edited.send() },
-	})
-	return informer
 }
 
 // sync writes only what differs. Until the gate reflects what this leader

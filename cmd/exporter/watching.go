@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/engine"
+	"github.com/holdpoint/holdpoint/internal/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/state"
 	"github.com/holdpoint/holdpoint/internal/zookeeper"
@@ -78,7 +79,7 @@ func (w *watching) inputs() (engine.Inputs, error) {
 	stored, stateErr := w.state.Contents()
 	waivers, waiversErr := w.waivers.Contents()
 	// Without its waivers a restart would close the gate for a moment.
-	if err := errors.Join(stateErr, waiversErr); errors.Is(err, state.ErrNotRead) && time.Since(w.began) < w.env.flags.staleAfter {
+	if err := errors.Join(stateErr, waiversErr); errors.Is(err, kubeclient.ErrNotRead) && time.Since(w.began) < w.env.flags.staleAfter {
 		return inputs, err
 	}
 	if waiversErr != nil {
