@@ -18,6 +18,7 @@ import (
 const (
 	clockWriteEvery = time.Minute
 	clockWriteBurst = 5
+	flushTimeout    = 2 * time.Second
 )
 
 // keepState stores the latch as soon as it changes, and the clocks lazily.
@@ -27,7 +28,10 @@ func (l *Loop) keepState(ctx context.Context) {
 	var found inspection
 	for {
 		p := l.published.Load()
-		err := l.store(ctx, p, &found, lazily)
+		contents, err := l.options.State.Contents()
+		if err == nil {
+			err = l.store(ctx, p, contents, &found, lazily)
+		}
 		switch {
 		case ctx.Err() != nil:
 			return
@@ -46,11 +50,25 @@ func (l *Loop) keepState(ctx context.Context) {
 	}
 }
 
-func (l *Loop) store(ctx context.Context, p *publication, found *inspection, lazily *rate.Limiter) error {
-	contents, err := l.options.State.Contents()
-	if err != nil {
-		return err
+// Flush stores the clocks that were still waiting their turn. It is for a
+// process that stops while it leads, once Lead has returned.
+func (l *Loop) Flush(ctx context.Context) {
+	p := l.published.Load()
+	if l.options.State == nil || p.term < l.terms.Load() {
+		return
 	}
+	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
+	defer cancel()
+	contents, err := l.options.State.Store.Load(ctx)
+	if err == nil {
+		err = l.store(ctx, p, contents, &inspection{}, rate.NewLimiter(0, 1))
+	}
+	if err != nil {
+		l.options.Log.Warn("Cannot store the latest clocks; the next process estimates what they lack", "err", err)
+	}
+}
+
+func (l *Loop) store(ctx context.Context, p *publication, contents state.Contents, found *inspection, lazily *rate.Limiter) error {
 	found.inspect(contents)
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()

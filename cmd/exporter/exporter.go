@@ -121,10 +121,17 @@ func (e *exporter) run(ctx context.Context) error {
 	if notifier != nil {
 		background(func() { notifier.Run(ctx, e.loop.Report) })
 	}
+	lead := func(term context.Context) {
+		e.lead(term)
+		// A term that ends before the process does was lost, and must write no more.
+		if ctx.Err() != nil {
+			e.loop.Flush(context.WithoutCancel(ctx))
+		}
+	}
 	if e.election != nil {
-		parts.Go(func() error { return e.election.Run(ctx, e.lead) })
+		parts.Go(func() error { return e.election.Run(ctx, lead) })
 	} else {
-		background(func() { e.lead(ctx) })
+		background(func() { lead(ctx) })
 	}
 	parts.Go(func() error { return e.listen(ctx) })
 	return parts.Wait()

@@ -21,7 +21,7 @@ type change struct {
 
 // timeline returns a capture's changes, with every time from the first change
 // on stretched by a factor.
-func timeline(t *testing.T, name string, factor time.Duration) []change {
+func timeline(t *testing.T, name string, factor int) []change {
 	t.Helper()
 	text, err := captures.Get(name).Timeline()
 	if err != nil {
@@ -36,7 +36,7 @@ func timeline(t *testing.T, name string, factor time.Duration) []change {
 		if err != nil || at.Before(start) {
 			return match
 		}
-		return []byte(stamp(start.Add(at.Sub(start) * factor)))
+		return []byte(stamp(start.Add(at.Sub(start) * time.Duration(factor))))
 	})
 	var changes []change
 	for line := range bytes.Lines(text) {
@@ -208,7 +208,7 @@ func TestTheLoopDoesNotResetTheClock(t *testing.T) {
 func TestASlowRolloutNeverFires(t *testing.T) {
 	t.Parallel()
 	// The operators took 21 and 40 seconds a pod.
-	for name, factor := range map[string]time.Duration{"casskop-rolling": 23, "cassop-rolling": 12} {
+	for name, factor := range map[string]int{"casskop-rolling": 23, "cassop-rolling": 12} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			changes := timeline(t, name, factor)

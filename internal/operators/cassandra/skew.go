@@ -104,10 +104,10 @@ func (s *Survey) Differences() []Difference {
 }
 
 func (d Difference) rank() int {
-	switch {
-	case d.Field == "":
+	switch d.Field {
+	case "":
 		return 0
-	case d.Field == fieldImage:
+	case fieldImage:
 		return 1
 	}
 	return 2
