@@ -19,6 +19,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/state"
+	"github.com/holdpoint/holdpoint/internal/yamlsyntax"
 )
 
 // maxSize is that of the ConfigMap that the file usually comes from.
@@ -64,7 +65,7 @@ func Parse(name string, text []byte) (*Config, error) {
 		err = config.decode(root)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return config, nil
 }
@@ -77,7 +78,7 @@ func onlyDocument(text []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, err
+			return nil, syntaxError(err)
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 		case root != nil:
 			return nil, errorAt(document.Content[0], "a second document begins; put everything in one")
@@ -85,6 +86,14 @@ func onlyDocument(text []byte) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
+}
+
+func syntaxError(err error) error {
+	line, problem := yamlsyntax.Locate(err)
+	if line == 0 {
+		return fmt.Errorf("invalid YAML: %s", problem)
+	}
+	return fmt.Errorf("line %d: invalid YAML: %s", line, problem)
 }
 
 func (c *Config) decode(root *yaml.Node) error {

@@ -72,6 +72,7 @@ func TestRefusalsNameTheLine(t *testing.T) {
 		"workloads:\n- {namespace: a, name: b, selector: 'app in'}": `line 2: "app in" is not a label selector`,
 		"imageConfigs: [cass-operator]":                             `line 1: "cass-operator" is not NAMESPACE/NAME`,
 		"apiVersion: holdpoint.io/v2":                               `line 1: "holdpoint.io/v2" is not one of`,
+		"reasons: {}\nwaivers:\n- {why: x, namespace: a":            "line 3: invalid YAML",
 		"waivers: []\nwaivers: []":                                  `line 2: key "waivers" is given twice`,
 		"waivers: []\n---\nreasons: {}":                             "line 3: a second document",
 		"reasons:\n\tRolloutStuck: {}":                              "line 2: ",

@@ -12,13 +12,14 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/holdpoint/holdpoint/internal/yamlsyntax"
 )
 
 var (
 	errSyntax = errors.New("invalid YAML")
 
-	parserError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
-	aliasName   = regexp.MustCompile(`\*([\w-]+)`)
+	aliasName = regexp.MustCompile(`\*([\w-]+)`)
 )
 
 // converter turns the pieces of one YAML document into JSON.
@@ -76,12 +77,11 @@ func parse(text io.Reader) (root *yaml.Node, line int, err error) {
 			return nil, extra.Line, fmt.Errorf("%w: a document starts within a line; convert the line endings to LF or CRLF", errSyntax)
 		}
 	}
-	match := parserError.FindStringSubmatch(err.Error())
-	if match == nil {
+	if errors.Is(err, io.EOF) {
 		return nil, 0, fmt.Errorf("%w: the document is empty", errSyntax)
 	}
-	line, _ = strconv.Atoi(match[1]) // The parser leaves out line 1.
-	return nil, line, fmt.Errorf("%w: %s", errSyntax, match[2])
+	line, problem := yamlsyntax.Locate(err)
+	return nil, line, fmt.Errorf("%w: %s", errSyntax, problem)
 }
 
 // preamble is one more entry for the piece, which defines the earlier anchors
