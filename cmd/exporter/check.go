@@ -9,6 +9,7 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/metrics"
 	"github.com/holdpoint/holdpoint/internal/render"
 	"github.com/holdpoint/holdpoint/internal/server"
 )
@@ -70,7 +71,7 @@ func (f *checkFlags) run(ctx context.Context, env *environment) error {
 	case "json":
 		err = render.JSON(env.out, report)
 	case "prometheus":
-		err = render.Prometheus(env.out, report)
+		err = metrics.WriteText(env.out, report)
 	default:
 		err = render.Text(env.out, report, env.colour())
 	}

@@ -3,10 +3,13 @@ package metrics
 import (
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
@@ -24,15 +27,40 @@ func TestHandlerWritesWhatTheLibraryWould(t *testing.T) {
 		Measurements: finding.Measurements{Spread: []finding.Spread{{Workload: odd, Topology: "node", Domains: 3}, {Workload: odd, Topology: "zone"}}},
 	}
 	var want strings.Builder
-	for _, family := range Families(report) {
+	for _, family := range gather(t, report) {
 		if _, err := expfmt.MetricFamilyToText(&want, family); err != nil {
 			t.Fatal(err)
 		}
 	}
 	response := httptest.NewRecorder()
 	NewExporter().Handler(func() *finding.Report { return report }).ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/metrics", nil))
-	process, ok := strings.CutPrefix(response.Body.String(), want.String())
-	if !ok || !strings.Contains(process, "\ngo_goroutines ") {
-		t.Errorf("got:\n%s\nwant the process's metrics after:\n%s", response.Body, &want)
+	got := response.Body.String()
+	ours, process := got[:min(len(got), want.Len())], got[min(len(got), want.Len()):]
+	if !slices.Equal(sortedLines(ours), sortedLines(want.String())) || !strings.Contains(process, "\ngo_goroutines ") {
+		t.Errorf("got:\n%s\nwant the process's metrics after these, in any order:\n%s", got, &want)
 	}
 }
+
+// gather has a strict registry check and sort a Report's samples.
+func gather(t *testing.T, report *finding.Report) []*dto.MetricFamily {
+	t.Helper()
+	registry := prometheus.NewPedanticRegistry()
+	registry.MustRegister(prometheus.CollectorFunc(func(metrics chan<- prometheus.Metric) {
+		for _, gauge := range Gauges() {
+			description := prometheus.NewDesc(gauge.Name, gauge.Help, gauge.labelNames(), nil)
+			gauge.samples(report, func(w finding.Workload, value float64, labels ...string) {
+				if gauge.PerWorkload {
+					labels = append([]string{w.Namespace, w.Kind, w.Name}, labels...)
+				}
+				metrics <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, labels...)
+			})
+		}
+	}))
+	families, err := registry.Gather()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return families
+}
+
+func sortedLines(text string) []string { return slices.Sorted(strings.Lines(text)) }

@@ -2,13 +2,10 @@
 package metrics
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strconv"
 	"time"
-
-	dto "github.com/prometheus/client_model/go"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
@@ -153,48 +150,9 @@ func one(holds bool) float64 {
 	return 0
 }
 
-// Families returns a Report's metrics in name order. It builds them directly,
-// as a registry spends several times as long checking that series are unique,
-// which a Report guarantees.
-func Families(report *finding.Report) []*dto.MetricFamily {
-	var families []*dto.MetricFamily
-	for _, gauge := range Gauges() {
-		if family := gauge.family(report); len(family.GetMetric()) > 0 {
-			families = append(families, family)
-		}
-	}
-	slices.SortFunc(families, byName)
-	return families
-}
-
-func byName(a, b *dto.MetricFamily) int { return cmp.Compare(a.GetName(), b.GetName()) }
-
 func (g Gauge) labelNames() []string {
 	if g.PerWorkload {
 		return append(WorkloadLabels(), g.Labels...)
 	}
 	return g.Labels
-}
-
-func (g Gauge) family(report *finding.Report) *dto.MetricFamily {
-	family := &dto.MetricFamily{Name: &g.Name, Help: &g.Help, Type: dto.MetricType_GAUGE.Enum()}
-	names := g.labelNames()
-	// Most pairs recur in many series, and none is changed afterwards.
-	pairs := map[[2]string]*dto.LabelPair{}
-	g.samples(report, func(w finding.Workload, value float64, labels ...string) {
-		if g.PerWorkload {
-			labels = append([]string{w.Namespace, w.Kind, w.Name}, labels...)
-		}
-		metric := &dto.Metric{Gauge: &dto.Gauge{Value: &value}, Label: make([]*dto.LabelPair, len(names))}
-		for i := range names {
-			key := [2]string{names[i], labels[i]}
-			if metric.Label[i] = pairs[key]; metric.Label[i] == nil {
-				metric.Label[i] = &dto.LabelPair{Name: &names[i], Value: new(labels[i])}
-				pairs[key] = metric.Label[i]
-			}
-		}
-		slices.SortFunc(metric.Label, func(a, b *dto.LabelPair) int { return cmp.Compare(a.GetName(), b.GetName()) })
-		family.Metric = append(family.Metric, metric)
-	})
-	return family
 }

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/common/expfmt"
 	"sigs.k8s.io/yaml"
 
 	"github.com/holdpoint/holdpoint/internal/alert"
@@ -121,10 +120,8 @@ func scrapes(t *testing.T, reports []*finding.Report) []series {
 	for minute, report := range reports {
 		var text strings.Builder
 		fmt.Fprintln(&text, "holdpoint_last_evaluation_timestamp_seconds", report.EvaluatedAt.Unix())
-		for _, family := range metrics.Families(report) {
-			if _, err := expfmt.MetricFamilyToText(&text, family); err != nil {
-				t.Fatal(err)
-			}
+		if err := metrics.WriteText(&text, report); err != nil {
+			t.Fatal(err)
 		}
 		for _, sample := range lab.ParseMetrics(t, text.String()) {
 			name := sample.Metric.String()
