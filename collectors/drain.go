@@ -72,7 +72,7 @@ func (d *drainer) hangsOf(g *guarded) []*hang {
 		return nil
 	}
 	hangs := d.deadlocks(g)
-	if refused != nil && !slices.ContainsFunc(hangs, func(h *hang) bool { return h.underWay }) {
+	if refused != nil {
 		hangs = append(hangs, d.usedUp(g, refused))
 	}
 	return hangs
@@ -105,8 +105,6 @@ type hang struct {
 	standing bool
 	// doubtful makes a warning of a hang that something unseen may resolve.
 	doubtful bool
-	// underWay marks a deadlock whose first pod has been evicted already.
-	underWay bool
 	// down is what a used-up budget waits for, and step changes as that does.
 	down []absentee
 	step string

@@ -24,6 +24,8 @@ type drainFleet struct {
 	together int
 	// full leaves no room on any node, and closed lets no budget allow anything.
 	full, closed bool
+	// apart gives every pod a required anti-affinity to its siblings.
+	apart bool
 }
 
 func (f drainFleet) input() *collectors.Input {
@@ -51,6 +53,10 @@ func (f drainFleet) input() *collectors.Input {
 			Selector: labels.SelectorFromSet(selected), MaxUnavailable: new(intstr.FromInt(spare)),
 			Observed: true, ExpectedPods: 10, CurrentHealthy: 10, DesiredHealthy: 10 - spare, DisruptionsAllowed: spare,
 		})
+		var spec corev1.PodSpec
+		if f.apart {
+			spec.Affinity = fixture.Apart(name, corev1.LabelHostname)
+		}
 		for i := range 10 {
 			pod := fmt.Sprint(name, "-", i)
 			records = append(records, &cluster.Pod{
@@ -59,8 +65,9 @@ func (f drainFleet) input() *collectors.Input {
 					Owner: cluster.Owner{Group: "example.com", Kind: "Release", Name: name, UID: types.UID(name)},
 				},
 				// A label of its own keeps a pod from sharing its siblings' look-up.
-				Labels: cluster.NewLabels(labels.Merge(selected, labels.Set{"app.kubernetes.io/version": "1", "team": "shop", "pod": pod})),
-				Node:   node(w + 7*max(i+1, f.together)), Phase: corev1.PodRunning, ReadyCondition: true, Requests: cluster.Resources{MilliCPU: 100},
+				Labels:     cluster.NewLabels(labels.Merge(selected, labels.Set{"app.kubernetes.io/version": "1", "app": name, "pod": pod})),
+				Scheduling: cluster.NewScheduling(&spec),
+				Node:       node(w + 7*max(i+1, f.together)), Phase: corev1.PodRunning, ReadyCondition: true, Requests: cluster.Resources{MilliCPU: 100},
 			})
 		}
 	}
@@ -82,6 +89,7 @@ func BenchmarkDrain(b *testing.B) {
 		{"spread/nodes=500", drainFleet{nodes: 500}},
 		{"spread/nodes=5000", drainFleet{nodes: 5000}},
 		{"paired/nodes=5000", drainFleet{nodes: 5000, together: 2}},
+		{"apart/nodes=5000", drainFleet{nodes: 5000, together: 2, apart: true}},
 		{"closed/nodes=5000", drainFleet{nodes: 5000, closed: true}},
 		{"full/nodes=5000", drainFleet{nodes: 5000, together: 2, full: true}},
 	} {

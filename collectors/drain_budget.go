@@ -84,7 +84,7 @@ func (g *guarded) neverAllows(held []member) *hang {
 	switch {
 	case g.MinAvailable == nil && g.MaxUnavailable == nil:
 		detail = "without either it expects no pods, and allows nothing"
-	case eviction.Scaled(g.Budget) && g.ExpectedPods == 0:
+	case eviction.Scaled(g.Budget) && g.ExpectedPods == 0 && g.members[0].bare():
 		detail = "that is measured against the size of the pods' controllers, and they have none"
 	default:
 		detail = fmt.Sprintf("it needs %s, and selects %d at best", finding.Plural(g.needed, "healthy pod"), g.full)

@@ -170,7 +170,7 @@ func (n *nodeDrain) rehearse(departures []departure, level certainty) *deadlock 
 	dl := &deadlock{certainty: level, stranded: slices.Clip(n.evicted)}
 	rehearsal := n.forecast.Rehearse(n.node)
 	for i, dep := range departures {
-		if len(dl.stranded) >= n.slack && eviction.Counts(dep.member.Pod) {
+		if len(dl.stranded) >= n.slack && eviction.Counts(dep.Pod) {
 			for _, left := range departures[i:] {
 				dl.left = append(dl.left, left.member)
 			}
@@ -192,6 +192,9 @@ func (n *nodeDrain) certaintyOf(s stranded) certainty {
 	case s.Pod.Owner.Kind == "":
 		return staysAway
 	case s.obstacle == placement.NoObstacle, s.obstacle == placement.Unsure, n.grows(s.successor, n.node):
+		return comesBack
+	case s.obstacle == placement.NotReady && !n.anyReady:
+		// Where no node is Ready, the nodes are manifests without a status.
 		return comesBack
 	case s.obstacle == placement.Cordoned:
 		return awaitsOtherNode
@@ -216,7 +219,6 @@ func (n *nodeDrain) addTo(h *hang, g *guarded, dl *deadlock) *hang {
 		h = n.newHang(g, dl)
 	}
 	h.pods, h.since = append(h.pods, dl.left...), cluster.Earliest(h.since, since)
-	h.underWay = h.underWay || len(n.evicted) >= n.slack
 	for _, s := range dl.stranded[:min(len(dl.stranded), max(maxInstances-len(h.evidence), 0))] {
 		h.evidence = append(h.evidence, n.describe(s))
 	}

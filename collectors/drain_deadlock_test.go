@@ -57,6 +57,18 @@ func TestDrainDeadlocks(t *testing.T) {
 			c.cordon("a")
 			fixture.Unschedule(c.Pod("db-1"), fixture.At(59*time.Minute))
 		}, hangs("db", "a"), "kubectl uncordon a"},
+		"under way, which holds the other nodes too": {func(c *drainCluster) {
+			c.budget("web", "max 1")
+			pods := c.deployment("web", "a", "a", "b")
+			pods[0].Spec.NodeSelector = map[string]string{corev1.LabelHostname: "a"}
+			c.cordon("a")
+			fixture.Unschedule(pods[0], fixture.At(59*time.Minute))
+		}, hangs("web", "a,b"), "kubectl uncordon a"},
+		"nodes without a status": {build: web(func(c *drainCluster, _ []*corev1.Pod) {
+			for _, node := range []string{"a", "b", "c"} {
+				c.Node(node).Status = corev1.NodeStatus{}
+			}
+		})},
 		"a drain that has finished": {build: func(c *drainCluster) {
 			db(fixture.LocalVolumes, "max 1", "a", "b", "c")(c)
 			c.cordon("a")

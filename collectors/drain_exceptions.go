@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/placement"
 )
@@ -239,11 +240,15 @@ func (d *drainer) reviewGuard(g *guarded, h *hang) bool {
 	return true
 }
 
-func isBatch(_ *guarded, m member) bool { return m.RunsOnce && !m.bare() }
+// isBatch goes by the controller, as virtual machines and some databases also
+// run in pods that are never restarted.
+func isBatch(_ *guarded, m member) bool {
+	return slices.Contains([]cluster.Kind{cluster.KindJob, "Workflow", "TaskRun", "SparkApplication"}, m.Owner.Kind)
+}
 
 // reviewBatch: a budget over tasks makes a drain wait for them to end.
 func (d *drainer) reviewBatch(g *guarded, h *hang) bool {
-	if !slices.ContainsFunc(h.pods, func(m member) bool { return !m.RunsOnce }) {
+	if !slices.ContainsFunc(h.pods, func(m member) bool { return !isBatch(g, m) }) {
 		h.doubt("the task has ended", "how long the task has left to run",
 			finding.Advise("Let the task end before the drain, or allow the drain that long:", finding.Kubectl(g.Namespace, "get", "pod", h.pods[0].Name)))
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
@@ -93,6 +94,11 @@ func TestDrainOtherOperatorsBudgets(t *testing.T) {
 			}
 			c.budget("rook-ceph-osd", "max 1")
 		}},
+		"a pod that runs once, and for ever": {func(c *drainCluster) {
+			vm(c)
+			c.Pod("vm-0").Spec.RestartPolicy = corev1.RestartPolicyNever
+			fixture.Get[*policyv1.PodDisruptionBudget](c.Cluster, "kubevirt-disruption-budget-x").Name = "own"
+		}, hangs("vm", "a"), "budget own never allows"},
 		"a task": {func(c *drainCluster) {
 			c.podsOf(fixture.Owner("batch/v1", "Job", "backup"), "backup", fixture.NoClaims, "a")[0].Spec.RestartPolicy = corev1.RestartPolicyNever
 			c.budget("backup", "min 1")

@@ -14,7 +14,7 @@ import (
 
 // platform is what the check needs to know of the cluster as a whole.
 type platform struct {
-	anyCordon bool
+	anyReady, anyCordon bool
 	// lastCordon is when the latest drain began.
 	lastCordon   time.Time
 	pooledNodes  int
@@ -37,6 +37,7 @@ func surveyPlatform(in *Input) platform {
 		addons:       sync.OnceValue(func() addons { return findAddons(in.Snapshot) }),
 	}
 	for _, node := range in.Snapshot.Nodes {
+		p.anyReady = p.anyReady || node.Ready
 		if placement.Draining(node) {
 			p.anyCordon, p.lastCordon = true, cluster.Latest(p.lastCordon, cordonedAt(node, in.Now))
 		}

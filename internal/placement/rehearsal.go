@@ -80,7 +80,9 @@ type move struct {
 }
 
 // Rehearse starts a drain of a node. With nil it looks at the cluster as it is.
-func (f *Forecast) Rehearse(from *cluster.Node) *Rehearsal { return &Rehearsal{Forecast: f, from: from} }
+func (f *Forecast) Rehearse(from *cluster.Node) *Rehearsal {
+	return &Rehearsal{Forecast: f, from: from}
+}
 
 // Move evicts the pod that a candidate replaces, and places the candidate.
 func (r *Rehearsal) Move(c Candidate) Outlook {
