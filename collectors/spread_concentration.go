@@ -42,18 +42,9 @@ func judgeConcentration(in *Input, w *cluster.Workload, ring cluster.Ring, resul
 	}
 }
 
-// home is the node that a replica is on or, if its volume allows one node
-// only, must come back to. A workload does not become safe by losing a pod.
+// home counts a replica that is away: a workload does not become safe by losing a pod.
 func (c *concentration) home(replica cluster.Replica) string {
-	if node := replica.Node(); node != "" {
-		return node
-	}
-	for _, volume := range c.Placement.Successor(c.workload.Namespace, replica).Volumes {
-		if reach := c.Placement.Reach(volume.Reach); reach.Len() == 1 && c.Placement.TiedToNode(volume) {
-			return reach.Nodes()[0].Name
-		}
-	}
-	return ""
+	return c.Placement.Home(c.workload.Namespace, replica)
 }
 
 func (c *concentration) singlePointOfFailure() finding.Observation {

@@ -32,11 +32,11 @@ func newStorm(t *testing.T, seed uint64) *storm {
 	topology := pick(s, []string{corev1.LabelHostname, corev1.LabelHostname, corev1.LabelTopologyZone})
 	s.rig = newRig(t, newSim(topology, 1+s.random.IntN(2), strings.Fields(homes)...))
 	s.forgetful, s.rivalry, s.unrest = s.chance(0.3), s.chance(0.2), pick(s, []float64{0.01, 0.04, 0.1})
-	s.before = func(p *process, _ string) error {
+	s.before = func(p *process, request string) error {
 		s.meanwhile()
-		return s.mishap(p)
+		return s.mishap(p, request)
 	}
-	s.after = func(p *process, _ string) error { return s.mishap(p) }
+	s.after = s.mishap
 	return s
 }
 
@@ -44,8 +44,21 @@ func pick[T any](s *storm, from []T) T { return from[s.random.IntN(len(from))] }
 
 func (s *storm) chance(p float64) bool { return s.random.Float64() < p }
 
-func (s *storm) mishap(p *process) error {
-	if !s.chance(s.unrest) {
+// mishap favours the deletion of a claim, the moment that matters most.
+func (s *storm) mishap(p *process, request string) error {
+	chance := s.unrest
+	if claim, deleting := strings.CutPrefix(request, string(drop)+" "); deleting && s.unrest > 0 {
+		chance = 0.3
+		if s.chance(0.2) {
+			s.assumeHome(podOf(claim))
+			s.schedule(podOf(claim))
+		}
+		if s.chance(0.2) {
+			s.crashing["db-0"] = true
+			s.runPod("db-0")
+		}
+	}
+	if !s.chance(chance) {
 		return nil
 	}
 	p.dead = s.chance(0.5)

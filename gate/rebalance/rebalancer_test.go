@@ -291,6 +291,17 @@ func TestAPodThatBindsTheDoomedClaim(t *testing.T) {
 	})
 }
 
+func TestASecondClaimWaitsForThePeers(t *testing.T) {
+	r := newRig(t, newSim(local, 2, "a", "a"))
+	r.allowDrop("data-db-1", "wal-db-1")
+	r.runTo(stepDrop)
+	r.fail("delete claim wal")
+	r.round(time.Second)
+	r.fail("nothing")
+	r.crashing["db-0"] = true
+	r.expect("MoveFailed: replica db-0 is not Ready. Deleted: data-db-1.", "data-db-1")
+}
+
 // TestKilledAtEveryRequest kills the process just before, and just after, each
 // request of a move in turn.
 func TestKilledAtEveryRequest(t *testing.T) {

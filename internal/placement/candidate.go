@@ -37,6 +37,20 @@ func (x *Index) Successor(namespace string, replica cluster.Replica) Candidate {
 	return c
 }
 
+// Home returns the node that a replica is on or, if its volume allows one node
+// only, must come back to. Otherwise it returns "".
+func (x *Index) Home(namespace string, replica cluster.Replica) string {
+	if node := replica.Node(); node != "" {
+		return node
+	}
+	for _, volume := range x.Successor(namespace, replica).Volumes {
+		if reach := x.Reach(volume.Reach); reach.Len() == 1 && x.TiedToNode(volume) {
+			return reach.Nodes()[0].Name
+		}
+	}
+	return ""
+}
+
 // Homes yields, in name order, the nodes that suit a candidate's selectors
 // and tolerations and that its volumes can be used from. Stop early where one
 // will do: there may be thousands.

@@ -33,9 +33,9 @@ func (x *Index) Storage() *Storage {
 	return s
 }
 
-// Class returns the class that a new claim would have, or nil. Of several
+// class returns the class that a new claim would have, or nil. Of several
 // default classes the newest applies.
-func (s *Storage) Class(spec cluster.ClaimSpec) *cluster.StorageClass {
+func (s *Storage) class(spec cluster.ClaimSpec) *cluster.StorageClass {
 	var chosen *cluster.StorageClass
 	for _, class := range s.index.snapshot.StorageClasses {
 		if !spec.DefaultClass && class.Name == spec.Class {
@@ -49,28 +49,44 @@ func (s *Storage) Class(spec cluster.ClaimSpec) *cluster.StorageClass {
 	return chosen
 }
 
-// Serves reports whether each of some new claims is sure of a volume of its
-// own on a node. A class that binds at once is sure of none, since it picks
-// the volume before the scheduler picks the node.
-func (s *Storage) Serves(node *cluster.Node, specs []cluster.ClaimSpec) bool {
-	var taken []*cluster.Volume
+// Order is some new claims that one pod needs together.
+type Order struct {
+	storage *Storage
+	specs   []cluster.ClaimSpec
+	classes []*cluster.StorageClass
+}
+
+// Order returns nil if a claim's class does not wait for its consumer: it
+// would pick a volume before the scheduler has picked the node.
+func (s *Storage) Order(specs []cluster.ClaimSpec) *Order {
 	// The scheduler too serves the smallest claim first.
-	for _, spec := range slices.SortedStableFunc(slices.Values(specs), func(a, b cluster.ClaimSpec) int { return cmp.Compare(a.Bytes, b.Bytes) }) {
-		class := s.Class(spec)
+	bySize := func(a, b cluster.ClaimSpec) int { return cmp.Compare(a.Bytes, b.Bytes) }
+	o := &Order{storage: s, specs: slices.SortedStableFunc(slices.Values(specs), bySize)}
+	for _, spec := range o.specs {
+		class := s.class(spec)
 		if class == nil || !class.WaitForConsumer {
-			return false
+			return nil
 		}
-		if s.provisions(class, spec, node) {
+		o.classes = append(o.classes, class)
+	}
+	return o
+}
+
+// FilledOn reports whether each claim could have a volume of its own on a node.
+func (o *Order) FilledOn(node *cluster.Node) bool {
+	var taken []*cluster.Volume
+	for i, spec := range o.specs {
+		if o.storage.provisions(o.classes[i], spec, node) {
 			continue
 		}
-		free := s.reachable(node)
-		i := slices.IndexFunc(free, func(volume *cluster.Volume) bool {
-			return volume.Class == class.Name && satisfies(volume, spec) && !slices.Contains(taken, volume)
+		free := o.storage.reachable(node)
+		found := slices.IndexFunc(free, func(volume *cluster.Volume) bool {
+			return volume.Class == o.classes[i].Name && satisfies(volume, spec) && !slices.Contains(taken, volume)
 		})
-		if i < 0 {
+		if found < 0 {
 			return false
 		}
-		taken = append(taken, free[i])
+		taken = append(taken, free[found])
 	}
 	return true
 }

@@ -75,7 +75,7 @@ func (p *Planner) Moves(w *cluster.Workload) []Move {
 	for _, ring := range w.Rings() {
 		homes := p.homes(w, ring)
 		for _, replica := range ring.Replicas {
-			from := p.home(w, replica)
+			from := p.index.Home(w.Namespace, replica)
 			crowded := isCrowd(homes, from, len(ring.Replicas))
 			if !crowded && !p.displaced(w, replica) {
 				continue
@@ -131,24 +131,11 @@ func (m *Move) born() time.Time {
 func (p *Planner) homes(w *cluster.Workload, ring cluster.Ring) map[string]int {
 	homes := map[string]int{}
 	for _, replica := range ring.Replicas {
-		if node := p.home(w, replica); node != "" {
+		if node := p.index.Home(w.Namespace, replica); node != "" {
 			homes[node]++
 		}
 	}
 	return homes
-}
-
-// home is the node that a replica is on or must come back to, or "".
-func (p *Planner) home(w *cluster.Workload, replica cluster.Replica) string {
-	if node := replica.Node(); node != "" {
-		return node
-	}
-	for _, volume := range p.index.Successor(w.Namespace, replica).Volumes {
-		if reach := p.index.Reach(volume.Reach); reach.Len() == 1 && p.index.TiedToNode(volume) {
-			return reach.Nodes()[0].Name
-		}
-	}
-	return ""
 }
 
 // isCrowd reports whether losing a node would leave a ring no majority, or no

@@ -20,6 +20,9 @@ type router struct {
 	move      *Move
 	candidate placement.Candidate
 	topology  placement.Topology
+	// order is for the claims last asked about, which seldom differ by node.
+	order   *placement.Order
+	ordered []string
 	// rejections say what is wrong with the first few nodes that were tried.
 	rejections []string
 }
@@ -97,7 +100,7 @@ func (r *router) leaveBehind() {
 		pins := r.pins(node)
 		cheaper := best == nil || len(pins) < len(best)
 		wanted := cheaper || slices.Equal(pins, best) && len(r.move.To) < enoughTargets
-		if pins == nil || !wanted || !r.admits(node) || !r.restocks(node, pins) {
+		if pins == nil || !wanted || slices.Contains(r.move.Fence, node.Name) || !r.restocks(node, pins) || !r.admits(node) {
 			continue
 		}
 		if cheaper {
@@ -147,17 +150,25 @@ func (r *router) restocks(node *cluster.Node, claims []string) bool {
 	if !r.snapshot.Coverage.Has(cluster.KindStorageClass) {
 		return true
 	}
+	if !slices.Equal(claims, r.ordered) {
+		r.ordered, r.order = claims, r.storage().Order(r.specs(claims))
+	}
+	if r.order == nil {
+		return r.reject(node, "is not sure of a replacement volume without a WaitForFirstConsumer storage class")
+	}
+	return r.order.FilledOn(node) || r.reject(node, "has no replacement volume")
+}
+
+// specs are what new claims would ask for, which is the template's say.
+func (r *router) specs(claims []string) []cluster.ClaimSpec {
 	specs := make([]cluster.ClaimSpec, len(claims))
 	for i, name := range claims {
 		specs[i] = r.snapshot.Claim(r.candidate.Namespace, name).ClaimSpec
 		if template := templateOf(r.move.Replica, name); template != nil {
 			specs[i] = template.ClaimSpec
 		}
-		if class := r.storage().Class(specs[i]); class == nil || !class.WaitForConsumer {
-			return r.reject(node, "is not sure of a replacement volume without a WaitForFirstConsumer storage class")
-		}
 	}
-	return r.storage().Serves(node, specs) || r.reject(node, "has no replacement volume")
+	return specs
 }
 
 func (r *router) reject(node *cluster.Node, why string) bool {
