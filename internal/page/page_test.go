@@ -67,6 +67,13 @@ func TestStatusSays(t *testing.T) {
 			"Do not upgrade", "Blocking 1 workload", "blocker, firing", "For 5h", "budget db allows nothing",
 			"kubectl edit pdb db Copy", "would hang 1 of 3 node-a on shop/db",
 		}},
+		"one remedy for two findings": {
+			func(r *R, f *F) {
+				r.Findings = append(r.Findings, *f)
+				r.Findings[1].Reason = finding.VolumePinned
+			},
+			[]string{"Blocking 1 workload", "Remedy: Loosen the budget", "Remedy: as for DrainBlocked, above."},
+		},
 		"safe": {func(r *R, _ *F) { r.Findings = nil }, []string{"Safe to upgrade", "no findings", "would hang None."}},
 		"pending": {
 			func(r *R, f *F) { f.State, f.FiresAt = finding.Pending, r.EvaluatedAt.Add(4*time.Minute) },
@@ -128,7 +135,7 @@ func TestStatusSays(t *testing.T) {
 			},
 			[]string{
 				"east node-a holds 2 of 4 db-2 unready db-0 old revision west node-b db-1 on no node db-3 pending",
-				"template A r2 0/0 on it, 0 ready template B r1 2/2 on it, 1 ready r3",
+				"template A r2 0 of 0 run it, 0 ready template B r1 2 of 2 run it, 1 ready r3",
 			},
 		},
 	} {

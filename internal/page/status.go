@@ -118,6 +118,8 @@ type findingView struct {
 	*finding.Finding
 	Now  time.Time
 	Tone string
+	// SameRemedyAs names an earlier finding on the card, if one has this remedy.
+	SameRemedyAs finding.Reason
 }
 
 func sections(report *finding.Report) []section {
@@ -137,6 +139,9 @@ func sections(report *finding.Report) []section {
 			cards[f.Workload] = c
 			s := &all[slices.IndexFunc(all, func(s section) bool { return s.Tone == view.Tone })]
 			s.Cards = append(s.Cards, c)
+		}
+		if at := slices.IndexFunc(c.Findings, func(v findingView) bool { return v.Remedy == f.Remedy }); at >= 0 {
+			view.SameRemedyAs = c.Findings[at].Reason
 		}
 		c.Findings = append(c.Findings, view)
 	}

@@ -1,7 +1,6 @@
 // What each reason's alert says. "says" follows the workload's name in the description, and
-// "command" replaces the default of "holdpoint check".
-local namespace = '{{ $labels.workload_namespace }}';
-local plan = 'holdpoint rebalance -n ' + namespace;
+// "command" replaces the default of "holdpoint check", which "fromInside" runs in the exporter's pod.
+local plan = 'holdpoint rebalance -n {{ $labels.workload_namespace }}';
 
 [
   {
@@ -87,8 +86,6 @@ local plan = 'holdpoint rebalance -n ' + namespace;
     reason: 'DrainBlocked',
     summary: 'Draining a node would hang.',
     says: 'has a pod that would make the drain of its node hang.',
-    // The forecast needs the nodes, which a namespaced check does not read.
-    command: 'holdpoint check --gate.namespaces ' + namespace,
   },
   {
     reason: 'VolumePinned',

@@ -968,7 +968,7 @@ tests:
     eval_time: "0m"
     exp_alerts:
     - exp_annotations:
-        description: "StatefulSet shop/gating has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check --gate.namespaces shop`."
+        description: "StatefulSet shop/gating has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointDrainBlocked.md"
         summary: "Draining a node would hang."
       exp_labels:
@@ -980,7 +980,7 @@ tests:
         workload_kind: "StatefulSet"
         workload_namespace: "shop"
     - exp_annotations:
-        description: "StatefulSet shop/tenant has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check --gate.namespaces shop`."
+        description: "StatefulSet shop/tenant has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointDrainBlocked.md"
         summary: "Draining a node would hang."
       exp_labels:
@@ -991,7 +991,7 @@ tests:
         workload_kind: "StatefulSet"
         workload_namespace: "shop"
     - exp_annotations:
-        description: "StatefulSet shop/advice has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check --gate.namespaces shop`."
+        description: "StatefulSet shop/advice has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointDrainBlocked.md"
         summary: "Draining a node would hang."
       exp_labels:
