@@ -54,7 +54,7 @@ function(config)
   local findings(title, description, none, select) = g.table(
     title,
     description,
-    '1000 * %s * on (%s) group_right %s' % [
+    '1000 * %s * on (%s) group_right () %s' % [
       perWorkload('min', 'holdpoint_finding_since_timestamp_seconds', labels=['check', 'reason']),
       std.join(', ', workload + ['check', 'reason']),
       select,

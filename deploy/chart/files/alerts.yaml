@@ -304,7 +304,7 @@ groups:
       severity: "critical"
   - alert: "HoldpointDrainBlocked"
     annotations:
-      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check --gate.namespaces {{ $labels.workload_namespace }}`."
+      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointDrainBlocked.md"
       summary: "Draining a node would hang."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"DrainBlocked\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -313,7 +313,7 @@ groups:
       severity: "warning"
   - alert: "HoldpointDrainBlocked"
     annotations:
-      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check --gate.namespaces {{ $labels.workload_namespace }}`."
+      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointDrainBlocked.md"
       summary: "Draining a node would hang."
     expr: |
