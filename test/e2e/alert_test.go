@@ -126,13 +126,17 @@ func TestAlertTravelsDirectly(t *testing.T) {
 	c := startColocated(t)
 	restarted, frozen := lab.StartAlertmanager(t), lab.StartAlertmanager(t)
 	frozen.Signal(t, syscall.SIGSTOP)
-	address := lab.Address(t)
-	server := lab.Spawn(t, lab.Command{Program: lab.Binary(t), Args: []string{
-		"serve", "--kubeconfig", c.Kubeconfig, "--grace=0s", "--gate.clear-after=0s",
-		"--web.listen-address=" + address, "--web.external-url=http://" + address,
+	args := []string{
+		"--kubeconfig", c.Kubeconfig, "--grace=0s", "--gate.clear-after=0s",
 		"--alertmanager.url=" + frozen.URL, "--alertmanager.url=" + restarted.URL, "--alertmanager.resend-interval=1s",
-	}})
-	exporter := &lab.Server{Process: server, URL: "http://" + address}
+	}
+	address := lab.Address(t)
+	external := "--web.external-url=http://" + address
+	exporter := &lab.Server{URL: "http://" + address, Process: lab.Spawn(t, lab.Command{
+		Program: lab.Binary(t), Args: append([]string{"serve", "--web.listen-address=" + address, external}, args...),
+	})}
+	exporter.WaitReady(t)
+	replica := lab.Serve(t, append(args, external)...)
 
 	firing := restarted.WaitNotified(t, colocatedAlert, "firing")
 	expectColocatedAlert(t, firing)
@@ -157,6 +161,8 @@ func TestAlertTravelsDirectly(t *testing.T) {
 		return nil
 	})
 
+	// Either replica alone must carry on, and resolve.
+	replica.Terminate(t)
 	moveByRunbook(t, c)
 	expectColocatedAlert(t, restarted.WaitNotified(t, colocatedAlert, "resolved"))
 	lab.Eventually(t, "the gate to open while an Alertmanager is frozen", lab.Answers(t.Context(), nil, exporter.URL+"/gate"))
