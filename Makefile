@@ -8,6 +8,9 @@ REVISION := $(shell git rev-parse HEAD 2>/dev/null)
 STAMP := github.com/prometheus/common/version
 LDFLAGS := -X $(STAMP).Version=$(VERSION:v%=%) -X $(STAMP).Revision=$(REVISION)
 
+# The tests mostly wait, so more of them run at once than there are cores.
+PARALLEL ?= 6
+
 DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 IMAGE ?= localhost/holdpoint
@@ -28,7 +31,7 @@ unit: ## Run the quick tests; needs only Go
 	go test $$(go list ./... | grep -v /holdpoint/test/)
 
 test: tools ## Run every test, with the race detector
-	go test -race -count=1 -timeout=30m ./...
+	go test -race -count=1 -parallel=$(PARALLEL) -timeout=30m ./...
 	go test -C test/tools ./release
 
 lint: ## Run go vet and golangci-lint on both modules

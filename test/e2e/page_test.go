@@ -122,6 +122,7 @@ func TestPagesInChromium(t *testing.T) {
 		name string
 		run  func(*testing.T, *lab.Browser)
 	}{
+		{"an example", pageShowsAnExample},
 		{"legible", pagesAreLegible},
 		{"copy and runbook", pageLeadsToTheRemedy},
 		{"refresh", pageRefreshesInPlace},
@@ -140,6 +141,20 @@ func TestPagesInChromium(t *testing.T) {
 			t.Errorf("a page asked for %s", url)
 		}
 	}
+}
+
+// pageShowsAnExample also takes the picture that docs/status-page.png holds.
+func pageShowsAnExample(t *testing.T, b *lab.Browser) {
+	server := lab.Serve(t, "-f", lab.Path(t, "examples", "looping-action.yaml"))
+	b.Open(t, server.URL+"/", 1280, "light")
+	texts := func(selector string) string {
+		return fmt.Sprintf(`[...document.querySelectorAll(%q)].map((e) => e.textContent).join()`, selector)
+	}
+	expectInPage(t, b, texts("h1, h4"), "Do not upgrade,RackRevisionSkew,ActionStuck")
+	expectInPage(t, b, texts(".template .label, .rack strong"), "template A,dc1-rack1,template B,dc1-rack2,dc1-rack3")
+	expectInPage(t, b, `document.querySelectorAll(".zone .node .replicas .ready").length`, "3")
+	keepScreenshot(t, b, "status-page", 1280, 1260)
+	b.Open(t, "about:blank", 1280, "light")
 }
 
 func pagesAreLegible(t *testing.T, b *lab.Browser) {

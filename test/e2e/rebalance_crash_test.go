@@ -17,11 +17,14 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/holdpoint/holdpoint/gate/rebalance"
+	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
@@ -124,7 +127,7 @@ func moveExporter(t *testing.T, p *moveProxy, args ...string) *lab.Server {
 	t.Helper()
 	return lab.Serve(t, append([]string{
 		"--kubeconfig", p.kubeconfig, "--state.configmap=holdpoint/state", "--gate.clear-after=0s",
-		"--rebalance.namespaces=steps,effects,races,rivals",
+		"--rebalance.namespaces=steps,effects,races,gpu,rivals",
 	}, args...)...)
 }
 
@@ -168,8 +171,8 @@ func TestRebalancerUnderFire(t *testing.T) {
 	c := lab.Start(t, lab.Options{Controllers: true})
 	c.Create(t, lab.Namespace("holdpoint"), lab.StorageClass())
 	two := moveLayout{claims: []string{"data", "wal"}}
-	sites := newMoveSites(t, c, map[string]moveLayout{"steps": two, "effects": two, "races": {}, "rivals": {replicas: 3}})
-	user := moveAccount(t, c, "steps", "effects", "races", "rivals")
+	sites := newMoveSites(t, c, map[string]moveLayout{"steps": two, "effects": two, "races": {}, "gpu": moveNeedingGPUs(), "rivals": {replicas: 3}})
+	user := moveAccount(t, c, "steps", "effects", "races", "gpu", "rivals")
 	m := &moveCrashes{Cluster: c, proxy: newMoveProxy(t, c, user)}
 	m.server = moveExporter(t, m.proxy)
 
@@ -177,6 +180,7 @@ func TestRebalancerUnderFire(t *testing.T) {
 	_ = t.Run("killed after each journal step", func(t *testing.T) { m.killAfterSteps(t, sites["steps"]) }) &&
 		t.Run("killed after each write to the cluster", func(t *testing.T) { m.killAfterEffects(t, sites["effects"]) }) &&
 		t.Run("others write at the last moment", func(t *testing.T) { m.loseRaces(t, sites["races"]) }) &&
+		t.Run("the scheduler refuses for another reason", func(t *testing.T) { m.callOff(t, sites["gpu"]) }) &&
 		t.Run("the leader of two is killed", func(t *testing.T) { m.killLeader(t, sites["rivals"], user) })
 
 	want := []string{"effects/data-db-1", "effects/wal-db-1", "races/data-db-1", "rivals/data-db-2", "steps/data-db-1", "steps/wal-db-1"}
@@ -255,6 +259,33 @@ func (m *moveCrashes) loseRaces(t *testing.T, s *moveSite) {
 	}
 }
 
+// moveNeedingGPUs has them on node a alone, which the planner cannot see.
+func moveNeedingGPUs() moveLayout {
+	const gpu = "example.com/gpu"
+	return moveLayout{
+		a: func(node *corev1.Node) { node.Status.Allocatable[gpu] = resource.MustParse("2") },
+		set: func(set *appsv1.StatefulSet) {
+			set.Spec.Template.Spec.Containers[0].Resources.Limits = corev1.ResourceList{gpu: resource.MustParse("1")}
+		},
+	}
+}
+
+func (m *moveCrashes) callOff(t *testing.T, s *moveSite) {
+	s.allowDrop(t, "data-db-1")
+	s.waitPod(t, "db-1", "refused", func(pod *corev1.Pod) bool {
+		return strings.Contains(pod.Status.String(), "Insufficient example.com/gpu")
+	})
+	lab.Consistently(t, 2*time.Second, "the claim to be kept", func() error {
+		if move := m.moves(t)[0]; move.Step != "evict" && move.Step != "watch" {
+			return fmt.Errorf("the move is at %+v", move)
+		}
+		return nil
+	})
+	s.Kubectl(t, "taint", "node", s.node("a"), cluster.FenceTaint+":NoSchedule-")
+	m.waitEnded(t, 5, "No claim was deleted. Another attempt needs fresh consent.")
+	s.expectEnd(t, "")
+}
+
 // killLeader kills it with the claim deleted and the journal not yet saying so.
 // Three replicas on one node still call for a move after the first.
 func (m *moveCrashes) killLeader(t *testing.T, s *moveSite, user lab.User) {
@@ -269,7 +300,7 @@ func (m *moveCrashes) killLeader(t *testing.T, s *moveSite, user lab.User) {
 	servers[leader].Kill()
 	close(trap.released)
 
-	m.waitEnded(t, 5, "Moved pod db-2")
+	m.waitEnded(t, 6, "Moved pod db-2")
 	s.expectEnd(t, "db-2", "data-db-2")
 	evictions := slices.DeleteFunc(m.Requests(t, user), func(r lab.Request) bool {
 		return r.Namespace != s.name || r.Resource != "pods/eviction" || r.Name == "db-2"

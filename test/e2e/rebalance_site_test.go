@@ -33,7 +33,7 @@ type moveLayout struct {
 	// bare leaves node b without volumes.
 	bare bool
 	set  func(*appsv1.StatefulSet)
-	b    func(*corev1.Node)
+	a, b func(*corev1.Node)
 }
 
 // newMoveSites makes them side by side, which is quicker than one by one.
@@ -51,7 +51,7 @@ func newMoveSites(t *testing.T, c *lab.Cluster, layouts map[string]moveLayout) m
 		if layout.set != nil {
 			layout.set(set)
 		}
-		c.Create(t, lab.Namespace(name), lab.Node(s.node("a"), name))
+		c.Create(t, lab.Namespace(name), s.newNode("a", layout.a))
 		for i := range int(*set.Spec.Replicas) * len(layout.claims) {
 			if volume := fmt.Sprint(s.node("a"), i); layout.zonal {
 				c.Create(t, lab.ZonalVolume(volume, name))
@@ -71,17 +71,21 @@ func newMoveSites(t *testing.T, c *lab.Cluster, layouts map[string]moveLayout) m
 	}
 	for name, s := range sites {
 		c.WaitReady(t, name, "db")
-		b := lab.Node(s.node("b"), name)
-		if change := layouts[name].b; change != nil {
-			change(b)
-		}
-		c.Create(t, b)
+		c.Create(t, s.newNode("b", layouts[name].b))
 		s.born = s.claimUIDs(t)
 	}
 	return sites
 }
 
 func (s *moveSite) node(short string) string { return s.name + "-" + short }
+
+func (s *moveSite) newNode(short string, change func(*corev1.Node)) *corev1.Node {
+	node := lab.Node(s.node(short), s.name)
+	if change != nil {
+		change(node)
+	}
+	return node
+}
 
 func moveMust[T any](value T, err error) func(*testing.T) T {
 	return func(t *testing.T) T {
