@@ -32,14 +32,14 @@ func runScenarios(t *testing.T, check string, scenarios []scenario) {
 		t.Run(s.name, func(t *testing.T) {
 			c := fixture.New("a", "b", "c")
 			s.build(c)
-			var got []string
-			var words string
+			var got, lines []string
 			for _, f := range anHourLater(c).Findings {
 				if f.Check == check {
 					got = append(got, string(f.Reason)+" "+string(f.Severity)+" "+string(f.State))
-					words += f.Message + "\n" + strings.Join(f.Evidence, "\n") + "\n" + string(f.Remedy) + "\n"
+					lines = append(lines, f.Message, strings.Join(f.Evidence, "\n"), string(f.Remedy))
 				}
 			}
+			words := strings.Join(lines, "\n")
 			if diff := cmp.Diff(s.want, got); diff != "" {
 				t.Errorf("findings (-want +got):\n%s%s", diff, words)
 			}

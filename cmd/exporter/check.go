@@ -81,7 +81,7 @@ func (f *checkFlags) run(ctx context.Context, env *environment) error {
 	return err
 }
 
-func (f *checkFlags) exitCode(verdict finding.Verdict) exitCode {
+func (f *checkFlags) exitCode(verdict finding.Verdict) exitError {
 	switch {
 	case verdict == finding.Safe, verdict == finding.Settling && f.allowSettling:
 		return exitSafe

@@ -31,11 +31,11 @@ const (
 	exitSettling = 4
 )
 
-// exitCode is how a command that has said its piece ends with other than 0.
+// exitError is how a command that has said its piece ends with other than 0.
 // Any other error is printed, and ends it with exitUsage.
-type exitCode int
+type exitError int
 
-func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+func (c exitError) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 // command is a subcommand whose flags have been registered.
 type command struct {
@@ -54,7 +54,7 @@ func main() {
 	context.AfterFunc(ctx, stop)
 	err := run(ctx, os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr})
 	stop()
-	if code, ok := errors.AsType[exitCode](err); ok {
+	if code, ok := errors.AsType[exitError](err); ok {
 		os.Exit(int(code))
 	}
 	if err != nil {

@@ -40,7 +40,7 @@ func (f *rebalanceFlags) run(ctx context.Context, env *environment) error {
 		err = render.SurveyText(env.out, survey, env.colour())
 	}
 	if err == nil && survey.Unknown != nil {
-		return exitCode(exitUnknown)
+		return exitError(exitUnknown)
 	}
 	return err
 }

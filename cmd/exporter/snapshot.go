@@ -38,7 +38,7 @@ func runSnapshot(ctx context.Context, env *environment) error {
 		fmt.Fprintln(env.err, "The snapshot is incomplete:", finding.Printable(gap))
 	}
 	if len(gaps) > 0 {
-		return exitCode(exitUnknown)
+		return exitError(exitUnknown)
 	}
 	return nil
 }

@@ -49,7 +49,7 @@ func (w world) refreshed(namespace string, nodes []string, live []cluster.Record
 		without(old.Pods, superseded), without(old.StatefulSets, superseded), without(old.Claims, superseded),
 		without(old.Nodes, superseded), without(old.Volumes, superseded), without(old.StorageClasses, superseded),
 		without(old.Budgets, superseded), without(cluster.All[cluster.Record](old), superseded),
-		[]cluster.Record{&cluster.ClusterVersion{Upgrading: old.Upgrading}}, live,
+		[]cluster.Record{&cluster.Version{Upgrading: old.Upgrading}}, live,
 	)
 	w.Snapshot = cluster.NewSnapshot(old.Origin, records)
 	w.Workloads = cluster.Group(w.Snapshot, w.grouping)

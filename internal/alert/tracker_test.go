@@ -33,7 +33,7 @@ func TestTrackerFollowsAnAlertsLife(t *testing.T) {
 	}
 	start := time.Now()
 	for _, step := range []struct {
-		minute  time.Duration
+		minute  int
 		report  *finding.Report
 		changed bool
 		want    []string
@@ -49,7 +49,7 @@ func TestTrackerFollowsAnAlertsLife(t *testing.T) {
 		{20, closed, false, nil},
 		{21, closed, true, []string{"HoldpointGateClosed info firing"}},
 	} {
-		changed := tracker.Update(step.report, start.Add(step.minute*time.Minute))
+		changed := tracker.Update(step.report, start.Add(time.Duration(step.minute)*time.Minute))
 		var got []string
 		for _, alert := range tracker.Alerts() {
 			status := "resolved"

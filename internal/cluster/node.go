@@ -33,8 +33,8 @@ type Infrastructure struct {
 	SingleReplica bool
 }
 
-// ClusterVersion is OpenShift's record of its own upgrades.
-type ClusterVersion struct {
+// Version is OpenShift's ClusterVersion, the record of its own upgrades.
+type Version struct {
 	Meta
 	// Upgrading is true once an update is accepted and until it completes. A
 	// request that is being refused does not count.

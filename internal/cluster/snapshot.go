@@ -109,7 +109,7 @@ func (s *Snapshot) add(record Record) {
 		s.replicaSets[r.key()] = r
 	case *Infrastructure:
 		s.SingleReplica = s.SingleReplica || r.SingleReplica
-	case *ClusterVersion:
+	case *Version:
 		s.Upgrading = s.Upgrading || r.Upgrading
 	default:
 		s.others = append(s.others, r)

@@ -55,8 +55,8 @@ func TestHazard(t *testing.T) {
 		{"scaling down", func(s *scene) {
 			s.OwnedPod("db-2", s.Pod("db-0").OwnerReferences[0], fixture.NoClaims, "b")
 		}, "StatefulSet db is scaling down"},
-		{"an upgrade", func(s *scene) { s.Records = append(s.Records, &cluster.ClusterVersion{Upgrading: true}) }, "a cluster upgrade is under way"},
-		{"an upgrade that is being refused", func(s *scene) { s.Records = append(s.Records, &cluster.ClusterVersion{}) }, ""},
+		{"an upgrade", func(s *scene) { s.Records = append(s.Records, &cluster.Version{Upgrading: true}) }, "a cluster upgrade is under way"},
+		{"an upgrade that is being refused", func(s *scene) { s.Records = append(s.Records, &cluster.Version{}) }, ""},
 		{"a stale cache", func(s *scene) {
 			s.Origin.Coverage[cluster.KindNode] = cluster.KindCoverage{Availability: cluster.Stale}
 		}, "the Node objects are stale"},

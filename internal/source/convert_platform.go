@@ -58,5 +58,5 @@ func convertClusterVersion(meta cluster.Meta, data []byte) (cluster.Record, erro
 	}
 	// An update enters the history, newest first, when its payload is accepted.
 	history := version.Status.History
-	return &cluster.ClusterVersion{Meta: meta, Upgrading: len(history) > 0 && history[0].State == configv1.PartialUpdate}, nil
+	return &cluster.Version{Meta: meta, Upgrading: len(history) > 0 && history[0].State == configv1.PartialUpdate}, nil
 }

@@ -181,7 +181,7 @@ func (r *reader) readZipEntry(member file, entry *zip.File) error {
 	if err != nil {
 		return at(Position{File: member.name}, err)
 	}
-	defer content.Close() //nolint:errcheck // only read
+	defer content.Close()
 	return r.readStream(member, counted{content, r.meter.addExpanded})
 }
 

@@ -223,11 +223,12 @@ func TestFolderFollowsLinksOnce(t *testing.T) {
 }
 
 func laughs() string {
-	text := podA + "l0: &l0 [x, x, x, x, x, x, x, x, x]\n"
+	var text strings.Builder
+	text.WriteString(podA + "l0: &l0 [x, x, x, x, x, x, x, x, x]\n")
 	for i := range 9 {
-		text += fmt.Sprintf("l%d: &l%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*l%d,", i), 9))
+		fmt.Fprintf(&text, "l%d: &l%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*l%d,", i), 9))
 	}
-	return text
+	return text.String()
 }
 
 func TestRefusals(t *testing.T) {
@@ -236,6 +237,7 @@ func TestRefusals(t *testing.T) {
 	for range maxArchiveNesting + 1 {
 		onion = gzipped(onion)
 	}
+	cutList, _, _ := strings.Cut(list, "kind: List")
 	twoFiles := tarred(map[string]string{"a.yaml": podA, "b.yaml": podB})
 	for name, tc := range map[string]struct{ content, place, cause string }{
 		"empty":             {"", "f.yaml: ", "no Kubernetes objects"},
@@ -248,7 +250,7 @@ func TestRefusals(t *testing.T) {
 		"forbidden":         {list + "Error from server (Forbidden): nodes is forbidden\n", "f.yaml:14: ", "nodes is forbidden"},
 		"status":            {`{"kind":"Status","apiVersion":"v1","status":"Failure","message":"no \u001b[2J"}`, "f.yaml:1: ", `no \x1b[2J`},
 		"one page":          {`{"kind":"PodList","apiVersion":"v1","metadata":{"continue":"x"},"items":[]}`, "f.yaml:1: ", "one page"},
-		"cut list":          {list[:strings.Index(list, "kind: List")], "f.yaml:10: ", "truncated"},
+		"cut list":          {cutList, "f.yaml:10: ", "truncated"},
 		"cut object":        {podA + "---\napiVersion: v1\nkind: Pod\nmetadata:\n", "f.yaml:6: ", "truncated"},
 		"cut JSON":          {jsonList[:110], "f.yaml:5: ", "truncated"},
 		"cut logs":          {jsonA + "\n" + logs[:55], "f.yaml:3: ", "truncated"},

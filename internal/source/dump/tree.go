@@ -56,7 +56,7 @@ func (r *reader) readFile(f file) error {
 	if err != nil {
 		return pathError(f.name, err)
 	}
-	defer in.Close() //nolint:errcheck // only read
+	defer in.Close()
 	if size, ok := zipSize(in); ok {
 		return at(Position{File: f.name}, r.readZip(f, countedAt{in, r.meter.addStored}, size))
 	}
