@@ -39,7 +39,7 @@ func downSince(replica cluster.Replica) time.Time {
 	case pod == nil:
 		return time.Time{}
 	case pod.Terminating():
-		return pod.Deleted
+		return pod.Deleted()
 	}
 	// A crash loop can turn Ready for a moment at each start. From the fifth
 	// restart on, the kubelet spaces them five minutes apart.

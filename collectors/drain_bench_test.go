@@ -60,10 +60,8 @@ func (f drainFleet) input() *collectors.Input {
 		for i := range 10 {
 			pod := fmt.Sprint(name, "-", i)
 			records = append(records, &cluster.Pod{
-				Meta: cluster.Meta{
-					Kind: cluster.KindPod, Namespace: "all", Name: pod,
-					Owner: cluster.Owner{Group: "example.com", Kind: "Release", Name: name, UID: types.UID(name)},
-				},
+				Meta: cluster.Meta{Kind: cluster.KindPod, Namespace: "all", Name: pod}.
+					OwnedBy(cluster.Owner{Group: "example.com", Kind: "Release", Name: name, UID: types.UID(name)}),
 				// A label of its own keeps a pod from sharing its siblings' look-up.
 				Labels:     cluster.NewLabels(labels.Merge(selected, labels.Set{"app.kubernetes.io/version": "1", "app": name, "pod": pod})),
 				Scheduling: cluster.NewScheduling(&spec),

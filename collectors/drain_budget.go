@@ -99,7 +99,7 @@ func (g *guarded) neverAllows(held []member) *hang {
 // allowOne returns a patch for one disruption. maxUnavailable follows scaling,
 // but works only on every pod of a controller that has a size.
 func (g *guarded) allowOne() string {
-	sized := func(m member) bool { return m.Owner.Group == "apps" && m.Owner.Kind != cluster.KindDaemonSet }
+	sized := func(m member) bool { return m.Owner().Group == "apps" && m.Owner().Kind != cluster.KindDaemonSet }
 	for w, members := range byWorkload(g.members) {
 		if len(members) < len(w.Pods) || !sized(members[0]) {
 			return fmt.Sprintf(`{"spec":{"maxUnavailable":null,"minAvailable":%d}}`, max(g.full-1, 0))
@@ -110,7 +110,7 @@ func (g *guarded) allowOne() string {
 
 // change says how to alter the budget, through its operator if it has one.
 func (g *guarded) change(advice, patch string) finding.Remedy {
-	if g.Owner.Kind != "" {
+	if g.Owner().Kind != "" {
 		return finding.Advise(advice+". The budget is an operator's, so change the resource that owns it:", g.edit())
 	}
 	return finding.Advise(advice+". Do the same at its source, or the change will be undone:",
@@ -119,10 +119,10 @@ func (g *guarded) change(advice, patch string) finding.Remedy {
 
 // edit opens the budget, or the resource that it is made from.
 func (g *guarded) edit() string {
-	if g.Owner.Kind == "" {
+	if g.Owner().Kind == "" {
 		return finding.Kubectl(g.Namespace, "edit", "pdb", g.Name)
 	}
-	return finding.Kubectl(g.Namespace, "edit", strings.TrimSuffix(strings.ToLower(string(g.Owner.Kind))+"."+g.Owner.Group, "."), g.Owner.Name)
+	return finding.Kubectl(g.Namespace, "edit", strings.TrimSuffix(strings.ToLower(string(g.Owner().Kind))+"."+g.Owner().Group, "."), g.Owner().Name)
 }
 
 func (g *guarded) describe() string {

@@ -189,7 +189,7 @@ func (n *nodeDrain) rehearse(departures []departure, level certainty) *deadlock 
 
 func (n *nodeDrain) certaintyOf(s stranded) certainty {
 	switch {
-	case s.Pod.Owner.Kind == "":
+	case s.Pod.Owner().Kind == "":
 		return staysAway
 	case s.obstacle == placement.NoObstacle, s.obstacle == placement.Unsure, n.grows(s.successor, n.node):
 		return comesBack
@@ -249,7 +249,7 @@ func (n *nodeDrain) newHang(g *guarded, dl *deadlock) *hang {
 
 func (n *nodeDrain) describe(s stranded) string {
 	pod := fmt.Sprintf("pod %s cannot leave node %s: ", s.Name, n.node.Name)
-	if s.Pod != nil && s.Pod.Owner.Kind == "" {
+	if s.Pod != nil && s.Pod.Owner().Kind == "" {
 		return pod + "it has no controller to create it again"
 	}
 	switch s.obstacle {
@@ -280,7 +280,7 @@ func (n *nodeDrain) confining(s stranded) []string {
 
 func (n *nodeDrain) remedy(g *guarded, s stranded) finding.Remedy {
 	switch {
-	case s.Pod != nil && s.Pod.Owner.Kind == "":
+	case s.Pod != nil && s.Pod.Owner().Kind == "":
 		return finding.Advise("Run the pods under a controller, or create them on other nodes before the drain:",
 			finding.Kubectl(g.Namespace, "get", "pod", s.Name, "-o", "yaml"))
 	case s.obstacle == placement.Cordoned, s.obstacle == placement.NotReady:

@@ -53,7 +53,7 @@ func (h *hang) doubt(excuse, unseen string, remedy finding.Remedy) {
 }
 
 func isCloudNativePGPrimary(g *guarded, m member) bool {
-	return m.Owner.Is("postgresql.cnpg.io", "Cluster") && g.Name == m.Owner.Name+"-primary"
+	return m.Owner().Is("postgresql.cnpg.io", "Cluster") && g.Name == m.Owner().Name+"-primary"
 }
 
 // reviewCloudNativePG: a cordon makes the operator switch over to a Ready
@@ -64,7 +64,7 @@ func (d *drainer) reviewCloudNativePG(g *guarded, h *hang) bool {
 	}
 	if h.cause == causeNever && h.hold == finding.NotHeld {
 		h.remedy = finding.Advise("Give the cluster a replica on another node (spec.instances), or accept downtime with spec.enablePDB: false:",
-			finding.Kubectl(g.Namespace, "edit", "cluster.postgresql.cnpg.io", h.pods[0].Owner.Name))
+			finding.Kubectl(g.Namespace, "edit", "cluster.postgresql.cnpg.io", h.pods[0].Owner().Name))
 	}
 	return true
 }
@@ -125,7 +125,7 @@ func (d *drainer) reviewRook(g *guarded, h *hang) bool {
 	return true
 }
 
-func isStrimzi(_ *guarded, m member) bool { return m.Owner.Is("core.strimzi.io", "StrimziPodSet") }
+func isStrimzi(_ *guarded, m member) bool { return m.Owner().Is("core.strimzi.io", "StrimziPodSet") }
 
 // reviewStrimzi: the Drain Cleaner has the operator roll a pod whose eviction
 // is refused. Its pods stand for its webhook, which is not read.
@@ -147,7 +147,7 @@ func (d *drainer) reviewStrimzi(g *guarded, h *hang) bool {
 }
 
 func isElasticsearch(g *guarded, _ member) bool {
-	return g.Owner.Group == "elasticsearch.k8s.elastic.co"
+	return g.Owner().Group == "elasticsearch.k8s.elastic.co"
 }
 
 // reviewElasticsearch: ECK's closed budget is a true block, but one that it
@@ -162,13 +162,13 @@ func (d *drainer) reviewElasticsearch(g *guarded, h *hang) bool {
 	}
 	h.why = fmt.Sprintf("ECK keeps budget %s closed while Elasticsearch is not green, or has only one master, data or ingest node", g.Name)
 	h.standing, h.grace = false, finding.GraceStarting
-	h.remedy = finding.Advise("Get the cluster green, with at least two nodes of each role:", finding.Kubectl(g.Namespace, "get", "elasticsearch", g.Owner.Name))
+	h.remedy = finding.Advise("Get the cluster green, with at least two nodes of each role:", finding.Kubectl(g.Namespace, "get", "elasticsearch", g.Owner().Name))
 	return true
 }
 
 func isVirtualMachine(g *guarded, m member) bool {
-	return m.Owner.Is("kubevirt.io", "VirtualMachineInstance") &&
-		(g.Owner.UID == m.Owner.UID || strings.HasPrefix(g.Name, "kubevirt-disruption-budget-"))
+	return m.Owner().Is("kubevirt.io", "VirtualMachineInstance") &&
+		(g.Owner().UID == m.Owner().UID || strings.HasPrefix(g.Name, "kubevirt-disruption-budget-"))
 }
 
 // reviewKubeVirt: the budget holds until the machine has migrated, which takes
@@ -176,7 +176,7 @@ func isVirtualMachine(g *guarded, m member) bool {
 func (d *drainer) reviewKubeVirt(g *guarded, h *hang) bool {
 	vm := h.pods[0]
 	h.remedy = finding.Advise("Check that the machine is LiveMigratable, and that another node suits it:",
-		finding.Kubectl(g.Namespace, "get", "virtualmachineinstance", vm.Owner.Name, "-o", "wide"))
+		finding.Kubectl(g.Namespace, "get", "virtualmachineinstance", vm.Owner().Name, "-o", "wide"))
 	if node := d.Snapshot.Node(vm.Node); node != nil {
 		replica, _ := vm.replica()
 		n := nodeDrain{drainer: d, node: node}
@@ -243,7 +243,7 @@ func (d *drainer) reviewGuard(g *guarded, h *hang) bool {
 // isBatch goes by the controller, as virtual machines and some databases also
 // run in pods that are never restarted.
 func isBatch(_ *guarded, m member) bool {
-	return slices.Contains([]cluster.Kind{cluster.KindJob, "Workflow", "TaskRun", "SparkApplication"}, m.Owner.Kind)
+	return slices.Contains([]cluster.Kind{cluster.KindJob, "Workflow", "TaskRun", "SparkApplication"}, m.Owner().Kind)
 }
 
 // reviewBatch: a budget over tasks makes a drain wait for them to end.

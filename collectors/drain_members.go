@@ -21,7 +21,7 @@ type member struct {
 func (m member) replica() (replica cluster.Replica, kept bool) {
 	replica = cluster.Replica{Name: m.Name, Pod: m.Pod, Claims: m.Claims}
 	for _, set := range m.workload.Sets {
-		if ordinal, ok := set.Ordinal(m.Pod); ok && set.UID == m.Owner.UID {
+		if ordinal, ok := set.Ordinal(m.Pod); ok && set.UID == m.Owner().UID {
 			replica.Set, replica.Ordinal = set, ordinal
 			return replica, set.Wants(ordinal)
 		}
@@ -38,7 +38,7 @@ func (m member) staying() bool {
 		return kept
 	}
 	// A ReplicaSet replaces a pod at once; operators wait until it has gone.
-	return m.workload.Stateful && m.Owner.Kind != cluster.KindReplicaSet
+	return m.workload.Stateful && m.Owner().Kind != cluster.KindReplicaSet
 }
 
 // byWorkload yields the runs of members that belong to one workload.
@@ -137,7 +137,7 @@ func (g *guarded) survey(known map[*cluster.Workload]absence, fromFiles bool) {
 	g.needed, g.slack = best.DesiredHealthy, best.DisruptionsAllowed
 }
 
-func (m member) bare() bool { return m.Owner.Kind == "" }
+func (m member) bare() bool { return m.Owner().Kind == "" }
 
 // addUnselected adds the replicas that are missing, or that will get the
 // budget's labels from their operator once they are up.
@@ -161,7 +161,7 @@ func (g *guarded) scale() int {
 }
 
 // growing is true while an operator asks for more pods than it has yet made.
-func (g *guarded) growing() bool { return g.Owner.Kind != "" && g.needed > g.full && len(g.down) > 0 }
+func (g *guarded) growing() bool { return g.Owner().Kind != "" && g.needed > g.full && len(g.down) > 0 }
 
 // refused returns the pods that a drain would fail to evict now, for no other
 // reason than this budget.

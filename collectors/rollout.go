@@ -86,9 +86,9 @@ func explainHeldBack(set *cluster.Set, behind string, next cluster.Replica) (str
 				finding.Kubectl(set.Namespace, "delete", "pod", next.Name))
 	}
 	message := fmt.Sprintf("%s, held back by partition %d.", behind, set.Partition)
-	if set.Owner.Kind != "" {
+	if set.Owner().Kind != "" {
 		return message, finding.Advise("When the canary has proved itself, end it in the resource that owns the set:",
-			finding.Kubectl(set.Namespace, "edit", strings.ToLower(string(set.Owner.Kind)), set.Owner.Name))
+			finding.Kubectl(set.Namespace, "edit", strings.ToLower(string(set.Owner().Kind)), set.Owner().Name))
 	}
 	return message, finding.Advise("When the canary has proved itself, let the rest follow:",
 		finding.Kubectl(set.Namespace, "patch", "statefulset", set.Name, "-p", `{"spec":{"updateStrategy":{"rollingUpdate":{"partition":0}}}}`))
@@ -181,7 +181,7 @@ func judgeTermination(in *Input, w *cluster.Workload, result *finding.Result) {
 		if node := in.Snapshot.Node(replica.Pod.Node); node != nil && !node.Ready {
 			line += ", which is not Ready"
 		}
-		if finalizers := replica.Pod.Finalizers; len(finalizers) > 0 {
+		if finalizers := replica.Pod.Deletion.Finalizers; len(finalizers) > 0 {
 			line += ", held by " + finding.List(finalizers)
 		}
 		o.Evidence = append(o.Evidence, line)

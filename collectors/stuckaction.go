@@ -144,7 +144,7 @@ func describeAgenda(in *Input, s surveyed, agenda cassandra.Agenda) []string {
 		lines = append(lines, finding.Plural(len(agenda.Behind), "more action")+" queued behind")
 	}
 	for _, budget := range in.Snapshot.Budgets {
-		if budget.Owner.UID == s.UID && budget.OwnerRef() == s.Ref() && budget.Observed && budget.DisruptionsAllowed == 0 && s.workload.AllReady() {
+		if budget.Owner().UID == s.UID && budget.OwnerRef() == s.Ref() && budget.Observed && budget.DisruptionsAllowed == 0 && s.workload.AllReady() {
 			lines = append(lines, "budget "+budget.Name+" allows no disruption though every pod is Ready")
 		}
 	}

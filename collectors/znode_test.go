@@ -156,7 +156,7 @@ func TestZnodeRules(t *testing.T) {
 		{"the incident with a pod down", func(s *zkScene) { s.neverReconciled(); s.unready("zk-0", 10*time.Minute) }, "flag_false_znode_exists", 1},
 		{"the incident and a wrong size", func(s *zkScene) { s.neverReconciled(); s.said.Znodes.Data = "CLUSTER_SIZE=5" }, "flag_false_znode_exists size_drift", 2},
 		{"the incident just repaired", func(s *zkScene) { s.neverReconciled(); s.resource.MetaRootCreated = true }, "", 0},
-		{"being deleted", func(s *zkScene) { s.neverReconciled(); s.resource.Deleted = s.now }, "", zkNoCount},
+		{"being deleted", func(s *zkScene) { s.neverReconciled(); s.resource.Deletion = &cluster.Deletion{Asked: s.now} }, "", zkNoCount},
 
 		{"parent only", func(s *zkScene) { s.neverReconciled(); s.znodes(cluster.ZnodesParentOnly) }, "half_created", 1},
 		{"child deleted", func(s *zkScene) { s.znodes(cluster.ZnodesParentOnly) }, "flag_true_znode_missing", 1},

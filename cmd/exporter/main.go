@@ -46,9 +46,7 @@ type command struct {
 }
 
 func main() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(source.GCPercent)
-	}
+	tuneCollector(source.GCPercent)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
@@ -61,6 +59,15 @@ func main() {
 		fmt.Fprintln(os.Stderr, "holdpoint:", finding.Printable(err.Error()))
 		os.Exit(exitUsage)
 	}
+}
+
+// tuneCollector sets the GOGC, unless the user has.
+func tuneCollector(percent int) (undo func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	before := debug.SetGCPercent(percent)
+	return func() { debug.SetGCPercent(before) }
 }
 
 type streams struct {

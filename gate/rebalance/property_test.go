@@ -94,7 +94,7 @@ func (s *storm) meddle() {
 		func() { clear(s.crashing) },
 		func() { clear(s.crashing) },
 		func() { s.deletePod(pod) },
-		func() { claim.Deleted = s.now },
+		func() { claim.Deletion = &cluster.Deletion{Asked: s.now} },
 		func() { s.allowDrop(claim.Name) },
 		func() { s.allowDrop(s.claimNames()...) },
 		func() { claim.Consent = cluster.Consent{} },

@@ -246,7 +246,7 @@ func TestBackingOut(t *testing.T) {
 		change func(*rig)
 	}{
 		{stepConsume, "the consent was withdrawn", func(r *rig) { r.claims["data-db-1"].Consent = cluster.Consent{Move: "yes"} }},
-		{stepEvict, "claim data-db-1 of replica db-1 is being deleted", func(r *rig) { r.claims["data-db-1"].Deleted = r.now }},
+		{stepEvict, "claim data-db-1 of replica db-1 is being deleted", func(r *rig) { r.claims["data-db-1"].Deletion = &cluster.Deletion{Asked: r.now} }},
 		{stepEvict, "step evict waited", func(r *rig) { r.now = r.now.Add(time.Hour); r.leader = r.start() }},
 		{stepEvict, "no longer in --rebalance.namespaces", func(r *rig) { r.leader.rebalancer.policy.Namespaces = nil }},
 		{stepWatch, "Insufficient nvidia.com/gpu", func(r *rig) { r.refusal = "2 Insufficient nvidia.com/gpu" }},

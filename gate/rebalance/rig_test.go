@@ -266,7 +266,7 @@ func (p *process) apply(_ context.Context, e effect) error {
 		case evict:
 			p.deletePod(e.name)
 		case drop:
-			claim.Deleted, p.deleted = p.now, append(p.deleted, e.name)
+			claim.Deletion, p.deleted = &cluster.Deletion{Asked: p.now}, append(p.deleted, e.name)
 		}
 		return nil
 	})

@@ -126,7 +126,7 @@ func (s *sim) control(name string) {
 	}
 	if pod == nil {
 		pod = &cluster.Pod{Meta: s.meta(cluster.KindPod, name), Phase: corev1.PodPending, Claims: claims}
-		pod.Owner = cluster.Owner{Group: "apps", Kind: cluster.KindStatefulSet, Name: s.set.Name, UID: s.set.UID}
+		pod.Meta = pod.OwnedBy(cluster.Owner{Group: "apps", Kind: cluster.KindStatefulSet, Name: s.set.Name, UID: s.set.UID})
 		s.pods[name] = pod
 	}
 }
@@ -196,7 +196,7 @@ func (s *sim) deletePod(name string) {
 	case pod.Node == "":
 		delete(s.pods, name)
 	default:
-		pod.Deleted = s.now
+		pod.Deletion = &cluster.Deletion{Asked: s.now}
 	}
 }
 

@@ -128,15 +128,15 @@ func (g *grouper) addSet(set *StatefulSet) *Workload {
 // resourceOf returns the workload of the custom resource that controls a
 // set. A later resource of the same name is not that resource.
 func (g *grouper) resourceOf(set *StatefulSet) *Workload {
-	if set.Owner.System == "" {
+	if set.Owner().System == "" {
 		return nil
 	}
 	w := g.byRef[set.OwnerRef()]
 	switch {
 	case w == nil:
-		owner := Meta{Namespace: set.Namespace, Kind: set.Owner.Kind, Name: set.Owner.Name, UID: set.Owner.UID}
-		return g.addResource(&owner, set.Owner.System)
-	case w.UID != set.Owner.UID && (w.Resource != nil || w.Lacks(PartResource)):
+		owner := Meta{Namespace: set.Namespace, Kind: set.Owner().Kind, Name: set.Owner().Name, UID: set.Owner().UID}
+		return g.addResource(&owner, set.Owner().System)
+	case w.UID != set.Owner().UID && (w.Resource != nil || w.Lacks(PartResource)):
 		return nil
 	}
 	return w
@@ -154,9 +154,9 @@ func (g *grouper) configured(namespace string, podLabels Labels) *Workload {
 }
 
 func (g *grouper) addPod(pod *Pod) *Workload {
-	ofSet := pod.Owner.Is("apps", KindStatefulSet)
+	ofSet := pod.Owner().Is("apps", KindStatefulSet)
 	if ofSet {
-		if m, ok := g.sets[namespaced{pod.Namespace, pod.Owner.Name}]; ok && m.set.UID == pod.Owner.UID {
+		if m, ok := g.sets[namespaced{pod.Namespace, pod.Owner().Name}]; ok && m.set.UID == pod.Owner().UID {
 			m.set.Pods = append(m.set.Pods, pod)
 			m.workload.Pods = append(m.workload.Pods, pod)
 			return m.workload
@@ -175,24 +175,24 @@ func (g *grouper) addPod(pod *Pod) *Workload {
 }
 
 func (p *Pod) longRunning() bool {
-	return p.Owner.Kind != "" && p.Owner.Kind != KindJob && p.Owner.Kind != KindDaemonSet && !p.Mirror && !p.RunsOnce
+	return p.Owner().Kind != "" && p.Owner().Kind != KindJob && p.Owner().Kind != KindDaemonSet && !p.Mirror && !p.RunsOnce
 }
 
 // controllerOf names the workload of a pod that no known StatefulSet controls.
 func (g *grouper) controllerOf(pod *Pod) (Ref, types.UID) {
 	switch {
-	case pod.Owner.Kind == "" || pod.Mirror:
+	case pod.Owner().Kind == "" || pod.Mirror:
 		return pod.Ref(), pod.UID
-	case pod.Owner.Is("apps", KindReplicaSet):
+	case pod.Owner().Is("apps", KindReplicaSet):
 		return g.deploymentOf(pod)
-	case pod.Owner.Is("core.strimzi.io", "StrimziPodSet"):
+	case pod.Owner().Is("core.strimzi.io", "StrimziPodSet"):
 		return strimziRole(pod), ""
 	}
-	return pod.OwnerRef(), pod.Owner.UID
+	return pod.OwnerRef(), pod.Owner().UID
 }
 
 func (g *grouper) replicaSetOf(pod *Pod) *ReplicaSet {
-	if set := g.snapshot.replicaSets[namespaced{pod.Namespace, pod.Owner.Name}]; set != nil && set.UID == pod.Owner.UID {
+	if set := g.snapshot.replicaSets[namespaced{pod.Namespace, pod.Owner().Name}]; set != nil && set.UID == pod.Owner().UID {
 		return set
 	}
 	return nil
@@ -200,14 +200,14 @@ func (g *grouper) replicaSetOf(pod *Pod) *ReplicaSet {
 
 func (g *grouper) deploymentOf(pod *Pod) (Ref, types.UID) {
 	set := g.replicaSetOf(pod)
-	if set != nil && set.Owner.Kind != "" {
-		return set.OwnerRef(), set.Owner.UID
+	if set != nil && set.Owner().Kind != "" {
+		return set.OwnerRef(), set.Owner().UID
 	}
 	// Dumps seldom hold ReplicaSets, and a Deployment's are named by rule.
-	if name, ok := strings.CutSuffix(pod.Owner.Name, "-"+pod.Labels.Get("pod-template-hash")); ok && set == nil {
+	if name, ok := strings.CutSuffix(pod.Owner().Name, "-"+pod.Labels.Get("pod-template-hash")); ok && set == nil {
 		return Ref{Namespace: pod.Namespace, Kind: KindDeployment, Name: name}, ""
 	}
-	return pod.OwnerRef(), pod.Owner.UID
+	return pod.OwnerRef(), pod.Owner().UID
 }
 
 // strimziRole joins the pod sets of one cluster and role, since node pools
@@ -256,8 +256,8 @@ func (g *grouper) findGaps(w *Workload) {
 		w.lack(PartSets, "the StatefulSets of %s %s are not in the input", w.Kind, w.Name)
 	}
 	for _, pod := range w.Pods {
-		if len(w.Sets) == 0 && pod.Owner.Is("apps", KindStatefulSet) && !pod.Terminating() {
-			w.lack(PartSets, "StatefulSet %s is not in the input", pod.Owner.Name)
+		if len(w.Sets) == 0 && pod.Owner().Is("apps", KindStatefulSet) && !pod.Terminating() {
+			w.lack(PartSets, "StatefulSet %s is not in the input", pod.Owner().Name)
 		}
 		// Only a scheduled pod keeps its claims from being deleted.
 		for _, claim := range pod.Claims {

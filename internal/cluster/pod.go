@@ -35,8 +35,7 @@ type Pod struct {
 	Scheduled    time.Time
 	ReadyChanged time.Time
 	// Trouble is the scheduler's refusal, or the reason a container is waiting.
-	Trouble    string
-	Finalizers []string
+	Trouble string
 }
 
 // Resources is an amount of the resources that decide whether a pod fits.
@@ -63,7 +62,7 @@ func (p *Pod) Revision() string { return p.Labels.Get("controller-revision-hash"
 
 // LastChange is the pod's latest creation, scheduling, readiness or deletion.
 func (p *Pod) LastChange() time.Time {
-	return Latest(p.Created, p.Scheduled, p.ReadyChanged, p.Deleted)
+	return Latest(p.Created, p.Scheduled, p.ReadyChanged, p.Deleted())
 }
 
 // Latest returns the latest of some times, or zero.

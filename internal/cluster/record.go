@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"time"
+	"unique"
 
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -64,23 +65,54 @@ type Meta struct {
 	Name      string
 	UID       types.UID
 	Created   time.Time
-	// Deleted is when deletion was asked for, not the end of its grace period.
-	Deleted time.Time
-	Owner   Owner
+	// Deletion is nil unless the object is being deleted.
+	Deletion *Deletion
+	// owner is interned: it is as large as all the rest, and siblings share it.
+	owner unique.Handle[Owner]
+}
+
+// Deletion is a request to delete an object.
+type Deletion struct {
+	// Asked is the time of the request, not the end of its grace period.
+	Asked      time.Time
+	Finalizers []string
+}
+
+// OwnedBy returns a copy that has this controller.
+func (m Meta) OwnedBy(owner Owner) Meta {
+	m.owner = unique.Make(owner)
+	return m
+}
+
+// Owner returns the object's controller.
+func (m *Meta) Owner() Owner {
+	if m.owner == (unique.Handle[Owner]{}) {
+		return Owner{}
+	}
+	return m.owner.Value()
 }
 
 // Metadata makes every struct that embeds Meta a Record.
 func (m *Meta) Metadata() *Meta { return m }
 
 // Terminating reports whether the object is being deleted.
-func (m *Meta) Terminating() bool { return !m.Deleted.IsZero() }
+func (m *Meta) Terminating() bool { return m.Deletion != nil }
+
+// Deleted returns when deletion was asked for, or zero.
+func (m *Meta) Deleted() time.Time {
+	if m.Deletion == nil {
+		return time.Time{}
+	}
+	return m.Deletion.Asked
+}
 
 // Ref returns the object's address.
 func (m *Meta) Ref() Ref { return Ref{Namespace: m.Namespace, Kind: m.Kind, Name: m.Name} }
 
 // OwnerRef returns the address of the object's controller.
 func (m *Meta) OwnerRef() Ref {
-	return Ref{Namespace: m.Namespace, Kind: m.Owner.Kind, Name: m.Owner.Name}
+	owner := m.Owner()
+	return Ref{Namespace: m.Namespace, Kind: owner.Kind, Name: owner.Name}
 }
 
 // Owner is an object's controller. It is zero when there is none.

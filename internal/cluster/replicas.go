@@ -64,7 +64,7 @@ func (s *Set) missingReplica(ordinal int) Replica {
 func (g *grouper) looseReplicas(w *Workload, instances []string) []Replica {
 	var replicas []Replica
 	for _, pod := range w.Pods {
-		if !pod.Owner.Is("apps", KindStatefulSet) && !pod.Finished() {
+		if !pod.Owner().Is("apps", KindStatefulSet) && !pod.Finished() {
 			replicas = append(replicas, Replica{Name: pod.Name, Pod: pod, Claims: pod.Claims})
 		}
 	}
@@ -132,7 +132,7 @@ func standing(pod *Pod) int {
 func (g *grouper) instancesByClaims() map[Ref][]string {
 	instances := map[Ref][]string{}
 	for _, claim := range g.snapshot.Claims {
-		if claim.Owner.Is("postgresql.cnpg.io", "Cluster") && !claim.Terminating() {
+		if claim.Owner().Is("postgresql.cnpg.io", "Cluster") && !claim.Terminating() {
 			if name := claim.Labels.Get("cnpg.io/instanceName"); name != "" {
 				instances[claim.OwnerRef()] = append(instances[claim.OwnerRef()], name)
 			}

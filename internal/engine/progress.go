@@ -65,7 +65,7 @@ func lastProgress(snapshot *cluster.Snapshot, w *cluster.Workload) time.Time {
 		switch pod := replica.Pod; {
 		case pod == nil || replica.Set == nil:
 		case replica.Outdated():
-			last = cluster.Latest(last, pod.Deleted)
+			last = cluster.Latest(last, pod.Deleted())
 		case pod.Healthy() && pod.ReadyChanged.Sub(cluster.Latest(pod.Created, pod.Scheduled)) <= startingGrace:
 			last = cluster.Latest(last, pod.ReadyChanged)
 		default:

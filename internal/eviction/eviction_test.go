@@ -18,7 +18,7 @@ func TestAsk(t *testing.T) {
 	ready := cluster.Pod{Phase: corev1.PodRunning, ReadyCondition: true}
 	unready := cluster.Pod{Phase: corev1.PodRunning}
 	terminating := ready
-	terminating.Deleted = time.Unix(1, 0)
+	terminating.Deletion = &cluster.Deletion{Asked: time.Unix(1, 0)}
 	status := func(current, desired int) *cluster.Budget {
 		return &cluster.Budget{Observed: true, CurrentHealthy: current, DesiredHealthy: desired, DisruptionsAllowed: max(current-desired, 0)}
 	}

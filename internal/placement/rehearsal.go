@@ -169,7 +169,7 @@ func (r *Rehearsal) residentsRepel(c Candidate, node *cluster.Node) bool {
 // sharePorts takes two pods of one controller on the host's network, such as
 // ingress routers, to listen on the same ports.
 func sharePorts(pod, other *cluster.Pod) bool {
-	return pod.HostNetwork && other != nil && other.HostNetwork && pod.Owner.UID != "" && pod.Owner.UID == other.Owner.UID
+	return pod.HostNetwork && other != nil && other.HostNetwork && pod.Owner().UID != "" && pod.Owner().UID == other.Owner().UID
 }
 
 // toleratesCordon is true of a pod that may return to the node being drained.

@@ -95,7 +95,7 @@ func (p *Planner) damage(namespace string, r cluster.Replica) string {
 		switch {
 		case claim == nil || volume == nil || claim.Phase != corev1.ClaimBound:
 			return fmt.Sprintf("claim %s of replica %s is not bound to a volume", name, r.Name)
-		case claim.Terminating() || claim.Owner.Kind == cluster.KindPod:
+		case claim.Terminating() || claim.Owner().Kind == cluster.KindPod:
 			return fmt.Sprintf("claim %s of replica %s is being deleted, and goes when its pod does", name, r.Name)
 		}
 	}

@@ -43,10 +43,10 @@ func (r redactor) redact(meta *cluster.Meta, data []byte) (map[string]any, error
 		dropComments(object(kept["data"]))
 	case meta.Kind == cluster.KindCassandraCluster:
 		r.hasher(string(meta.UID)).hideRackConfigs(kept)
-	case meta.Kind == cluster.KindStatefulSet && meta.Owner.System == cluster.Cassandra:
+	case meta.Kind == cluster.KindStatefulSet && meta.Owner().System == cluster.Cassandra:
 		if template := object(object(original["spec"])["template"]); template != nil {
 			spec := object(kept["spec"])
-			spec["template"] = r.hasher(string(meta.Owner.UID)).hideTemplate(template, object(spec["template"]))
+			spec["template"] = r.hasher(string(meta.Owner().UID)).hideTemplate(template, object(spec["template"]))
 		}
 	}
 	return kept, nil

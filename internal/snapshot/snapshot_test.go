@@ -144,7 +144,7 @@ func TestAHashedTemplateStillDecodes(t *testing.T) {
 	for seed := range int64(20) {
 		var set appsv1.StatefulSet
 		filler(seed).Fill(&set.Spec.Template)
-		kept, err := newRedactor().redact(&cluster.Meta{Kind: cluster.KindStatefulSet, Owner: cluster.Owner{System: cluster.Cassandra}}, encode(t, &set))
+		kept, err := newRedactor().redact(new(cluster.Meta{Kind: cluster.KindStatefulSet}.OwnedBy(cluster.Owner{System: cluster.Cassandra})), encode(t, &set))
 		if err == nil {
 			err = json.Unmarshal(encode(t, kept), &set)
 		}

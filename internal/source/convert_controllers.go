@@ -21,7 +21,7 @@ func statefulSetConverter(known []operators.Adapter) func(cluster.Meta, *appsv1.
 		if err != nil {
 			return nil, err
 		}
-		if describe := adapterOf(known, meta.Owner).Describe; describe != nil {
+		if describe := adapterOf(known, meta.Owner()).Describe; describe != nil {
 			describe(set, record)
 		}
 		return record, nil
@@ -75,7 +75,7 @@ func convertReplicaSet(meta cluster.Meta, set *appsv1.ReplicaSet) (cluster.Recor
 }
 
 func convertRevision(meta cluster.Meta, _ *appsv1.ControllerRevision) (cluster.Record, error) {
-	if meta.Owner.Kind == cluster.KindDaemonSet {
+	if meta.Owner().Kind == cluster.KindDaemonSet {
 		return nil, nil
 	}
 	return &cluster.ControllerRevision{Meta: meta}, nil

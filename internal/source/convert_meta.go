@@ -21,12 +21,13 @@ func (k Kind) convertMeta(o metav1.Object) cluster.Meta {
 	}
 	if deadline := o.GetDeletionTimestamp(); deadline != nil {
 		grace := time.Duration(ptr.Deref(o.GetDeletionGracePeriodSeconds(), 0)) * time.Second
-		meta.Deleted = deadline.Add(-grace).UTC()
+		meta.Deletion = &cluster.Deletion{Asked: deadline.Add(-grace).UTC(), Finalizers: o.GetFinalizers()}
 	}
-	if owner := metav1.GetControllerOfNoCopy(o); owner != nil {
-		group := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group
-		meta.Owner = cluster.Owner{Group: shared(group), Kind: shared(cluster.Kind(owner.Kind)), Name: shared(owner.Name), UID: shared(owner.UID)}
-		meta.Owner.System = adapterOf(k.adapters, meta.Owner).System
+	if ref := metav1.GetControllerOfNoCopy(o); ref != nil {
+		group := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).Group
+		owner := cluster.Owner{Group: group, Kind: cluster.Kind(ref.Kind), Name: ref.Name, UID: ref.UID}
+		owner.System = adapterOf(k.adapters, owner).System
+		meta = meta.OwnedBy(owner)
 	}
 	return meta
 }

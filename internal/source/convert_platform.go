@@ -12,7 +12,7 @@ import (
 func convertNode(meta cluster.Meta, node *corev1.Node) (cluster.Record, error) {
 	record := &cluster.Node{
 		Meta:        meta,
-		Labels:      node.Labels,
+		Labels:      sharedLabels(node.Labels),
 		Cordoned:    node.Spec.Unschedulable,
 		Allocatable: convertResources(node.Status.Allocatable),
 		MaxPods:     node.Status.Allocatable.Pods().Value(),

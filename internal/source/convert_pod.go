@@ -20,7 +20,7 @@ func convertPod(meta cluster.Meta, pod *corev1.Pod) (cluster.Record, error) {
 	record := &cluster.Pod{
 		Meta:        meta,
 		Labels:      shared(cluster.NewLabels(pod.Labels)),
-		Node:        pod.Spec.NodeName,
+		Node:        shared(pod.Spec.NodeName),
 		Phase:       shared(cmp.Or(pod.Status.Phase, corev1.PodPending)),
 		Claims:      claimNames(&pod.Spec),
 		Requests:    convertResources(resource.PodRequests(pod, resource.PodResourcesOptions{})),
@@ -31,11 +31,8 @@ func convertPod(meta cluster.Meta, pod *corev1.Pod) (cluster.Record, error) {
 		IP:          pod.Status.PodIP,
 	}
 	// A DaemonSet's pods never move, and each has an affinity of its own.
-	if meta.Owner.Kind != cluster.KindDaemonSet {
+	if meta.Owner().Kind != cluster.KindDaemonSet {
 		record.Scheduling = cluster.NewScheduling(&pod.Spec)
-	}
-	if meta.Terminating() {
-		record.Finalizers = pod.Finalizers
 	}
 	readConditions(&pod.Status, record)
 	readContainers(&pod.Status, record)

@@ -22,7 +22,7 @@ func convertClaim(meta cluster.Meta, claim *corev1.PersistentVolumeClaim) (clust
 	return &cluster.Claim{
 		Meta:      meta,
 		ClaimSpec: spec,
-		Labels:    cluster.NewLabels(claim.Labels),
+		Labels:    shared(cluster.NewLabels(claim.Labels)),
 		Phase:     claim.Status.Phase,
 		Volume:    claim.Spec.VolumeName,
 		Consent:   convertConsent(claim),
@@ -31,7 +31,7 @@ func convertClaim(meta cluster.Meta, claim *corev1.PersistentVolumeClaim) (clust
 
 func convertClaimSpec(claim *corev1.PersistentVolumeClaim) (cluster.ClaimSpec, error) {
 	spec := cluster.ClaimSpec{
-		Class:        storagehelpers.GetPersistentVolumeClaimClass(claim),
+		Class:        shared(storagehelpers.GetPersistentVolumeClaimClass(claim)),
 		DefaultClass: !storagehelpers.PersistentVolumeClaimHasClass(claim),
 		Bytes:        claim.Spec.Resources.Requests.Storage().Value(),
 		AccessModes:  claim.Spec.AccessModes,
@@ -58,8 +58,8 @@ func convertConsent(claim *corev1.PersistentVolumeClaim) cluster.Consent {
 func convertVolume(meta cluster.Meta, volume *corev1.PersistentVolume) (cluster.Record, error) {
 	record := &cluster.Volume{
 		Meta:        meta,
-		Labels:      cluster.NewLabels(volume.Labels),
-		Class:       storagehelpers.GetPersistentVolumeClass(volume),
+		Labels:      shared(cluster.NewLabels(volume.Labels)),
+		Class:       shared(storagehelpers.GetPersistentVolumeClass(volume)),
 		Bytes:       volume.Spec.Capacity.Storage().Value(),
 		AccessModes: volume.Spec.AccessModes,
 		Block:       ptr.Deref(volume.Spec.VolumeMode, "") == corev1.PersistentVolumeBlock,
@@ -69,7 +69,7 @@ func convertVolume(meta cluster.Meta, volume *corev1.PersistentVolume) (cluster.
 		OnNode:      volume.Spec.Local != nil || volume.Spec.HostPath != nil,
 	}
 	if claim := volume.Spec.ClaimRef; claim != nil {
-		record.ClaimedBy = cluster.Ref{Namespace: claim.Namespace, Kind: cluster.KindClaim, Name: claim.Name}
+		record.ClaimedBy = cluster.Ref{Namespace: shared(claim.Namespace), Kind: cluster.KindClaim, Name: claim.Name}
 		record.ClaimedByUID = claim.UID
 	}
 	return record, nil

@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -37,7 +38,7 @@ type FileOptions struct {
 func ReadFiles(ctx context.Context, paths []string, opts FileOptions) (*cluster.Snapshot, error) {
 	f := &files{FileOptions: opts, kinds: map[schema.GroupKind]*fileKind{}}
 	for _, kind := range Kinds(opts.Scope) {
-		f.kinds[kind.GroupKind()] = &fileKind{Kind: kind, selections: opts.Scope.Selections(kind), copies: map[address]*objectCopy{}}
+		f.kinds[kind.GroupKind()] = &fileKind{Kind: kind, selections: opts.Scope.Selections(kind), copies: map[digest]*objectCopy{}}
 	}
 	summary, err := dump.Read(ctx, paths, dump.Options{Want: f.wants, Stdin: opts.Stdin, Progress: opts.Progress}, f.add)
 	if err != nil {
@@ -63,12 +64,18 @@ type files struct {
 type fileKind struct {
 	Kind
 	selections []Selection
-	copies     map[address]*objectCopy
+	copies     map[digest]*objectCopy
 	// dumped is set by an object outside any snapshot.
 	dumped bool
 }
 
-type address struct{ namespace, name string }
+// digest stands for an object's namespace and name in a quarter of their memory.
+type digest [16]byte
+
+func digestOf(id dump.Identity) digest {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q", id.Namespace, id.Name))
+	return digest(sum[:])
+}
 
 // objectCopy is the newest copy of an object so far.
 type objectCopy struct {
@@ -94,7 +101,6 @@ func (f *files) add(o dump.Object) error {
 	offered := objectCopy{version: versionOf(o.Identity)}
 	if o.File == f.headed {
 		offered.snapshot = len(f.headers)
-		offered.version.seen = f.headers[len(f.headers)-1].TakenAt.Unix()
 	} else {
 		kind.dumped = true
 	}
@@ -107,12 +113,12 @@ func (f *files) add(o dump.Object) error {
 }
 
 func (f *files) keepNewest(kind *fileKind, o dump.Object, offered objectCopy) error {
-	at := address{o.Namespace, o.Name}
+	at := digestOf(o.Identity)
 	kept := kind.copies[at]
 	if kept == nil {
 		kept = &objectCopy{}
 		kind.copies[at], f.copies = kept, append(f.copies, kept)
-	} else if offered.version.olderThan(kept.version) {
+	} else if f.older(offered, *kept) {
 		return nil
 	}
 	*kept = offered
@@ -132,14 +138,14 @@ func (f *files) checkRacks() error {
 	snapshots := map[types.UID]int{}
 	for _, kept := range f.copies {
 		set, ok := kept.record.(*cluster.StatefulSet)
-		if !ok || set.Owner.System != cluster.Cassandra {
+		if !ok || set.Owner().System != cluster.Cassandra {
 			continue
 		}
-		if other, seen := snapshots[set.Owner.UID]; seen && other != kept.snapshot {
+		if other, seen := snapshots[set.Owner().UID]; seen && other != kept.snapshot {
 			return fmt.Errorf("the racks of %s %s/%s come partly from a snapshot and partly from another file, and cannot be compared; pass only the newer of the two",
-				set.Owner.Kind, set.Namespace, set.Owner.Name)
+				set.Owner().Kind, set.Namespace, set.Owner().Name)
 		}
-		snapshots[set.Owner.UID] = kept.snapshot
+		snapshots[set.Owner().UID] = kept.snapshot
 	}
 	return nil
 }
@@ -198,8 +204,6 @@ func (f *files) origin(summary dump.Summary) cluster.Origin {
 type version struct {
 	created, generation int64
 	resource            uint64
-	// seen is the time of the snapshot that holds the copy.
-	seen int64
 }
 
 func versionOf(id dump.Identity) version {
@@ -211,11 +215,19 @@ func versionOf(id dump.Identity) version {
 	return v
 }
 
-// olderThan looks at creation first, since a restore from backup makes the
-// object anew under resource versions that start over.
-func (v version) olderThan(other version) bool {
+// older looks at creation first, since a restore from backup makes the object
+// anew under resource versions that start over.
+func (f *files) older(a, b objectCopy) bool {
 	return cmp.Or(
-		cmp.Compare(v.created, other.created), cmp.Compare(v.resource, other.resource),
-		cmp.Compare(v.generation, other.generation), cmp.Compare(v.seen, other.seen),
+		cmp.Compare(a.version.created, b.version.created), cmp.Compare(a.version.resource, b.version.resource),
+		cmp.Compare(a.version.generation, b.version.generation), f.takenAt(a).Compare(f.takenAt(b)),
 	) < 0
+}
+
+// takenAt returns the time of the snapshot that holds a copy, or zero.
+func (f *files) takenAt(c objectCopy) time.Time {
+	if c.snapshot == 0 {
+		return time.Time{}
+	}
+	return f.headers[c.snapshot-1].TakenAt
 }

@@ -96,7 +96,7 @@ func distinct(records []cluster.Record) []cluster.Record {
 func (l *Live) ownsSets(kind Kind) bool {
 	return kind.system != "" && slices.ContainsFunc(l.feeds, func(f *feed) bool {
 		return f.kind.Name == cluster.KindStatefulSet && slices.ContainsFunc(f.store.appendTo(nil), func(set cluster.Record) bool {
-			return set.Metadata().Owner.Is(kind.Resource.Group, kind.Name)
+			return set.Metadata().Owner().Is(kind.Resource.Group, kind.Name)
 		})
 	})
 }

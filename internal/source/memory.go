@@ -6,7 +6,20 @@ import "unique"
 // nearly all long-lived records, so Go's default would double it for nothing.
 const GCPercent = 35
 
+// FilesGCPercent is the GOGC for reading files. Decoding keeps one core busy
+// and leaves the next to the collector, so less headroom costs little time.
+const FilesGCPercent = 15
+
 // shared returns a string that objects read at about the same time have in
 // common. The pods of one controller come together in a list, and repeat its
 // name, its UID and their labels.
 func shared[T ~string](s T) T { return T(unique.Make(string(s)).Value()) }
+
+// sharedLabels copies a node's labels, nearly all of which its pool has in common.
+func sharedLabels(labels map[string]string) map[string]string {
+	copied := make(map[string]string, len(labels))
+	for key, value := range labels {
+		copied[shared(key)] = shared(value)
+	}
+	return copied
+}

@@ -11,6 +11,8 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
+type address struct{ namespace, name string }
+
 // entry carries a record through the reflector, which needs an object's name
 // and version and nothing else of it.
 type entry struct {

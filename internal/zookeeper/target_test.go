@@ -134,7 +134,7 @@ func TestOnlyTheResourcesOwnRunningPodsAreDialled(t *testing.T) {
 
 func TestEnsemblesThatAreNotDialled(t *testing.T) {
 	for name, change := range map[string]func(*cluster.Meta, *metav1.OwnerReference){
-		"being deleted":         func(m *cluster.Meta, _ *metav1.OwnerReference) { m.Deleted = fixture.At(0) },
+		"being deleted":         func(m *cluster.Meta, _ *metav1.OwnerReference) { m.Deletion = &cluster.Deletion{Asked: fixture.At(0)} },
 		"an earlier resource's": func(_ *cluster.Meta, o *metav1.OwnerReference) { o.UID = "earlier" },
 		"another operator's":    func(_ *cluster.Meta, o *metav1.OwnerReference) { o.APIVersion = "example.com/v1" },
 	} {

@@ -13,8 +13,8 @@ func (t *Task) concerns(c *Cluster) bool {
 	switch {
 	case t.Terminating():
 		return false
-	case t.Owner.Kind == c.Kind:
-		return t.Namespace == c.Namespace && t.Owner.Name == c.Name && t.Owner.UID == c.UID
+	case t.Owner().Kind == c.Kind:
+		return t.Namespace == c.Namespace && t.Owner().Name == c.Name && t.Owner().UID == c.UID
 	case t.Target.Name == "":
 		return t.Namespace == c.Namespace
 	}

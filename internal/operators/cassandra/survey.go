@@ -188,7 +188,7 @@ func (s *Survey) LastProgress(racks []*Rack) time.Time {
 		}
 		for _, pod := range rack.Set.Pods {
 			started := cluster.Latest(pod.Created, pod.Scheduled)
-			last = cluster.Latest(last, started, pod.Deleted)
+			last = cluster.Latest(last, started, pod.Deleted())
 			if pod.Healthy() && pod.ReadyChanged.Sub(started) < firstStart {
 				last = cluster.Latest(last, pod.ReadyChanged)
 			}

@@ -16,7 +16,7 @@ const VersionVariable = "PRODUCT_VERSION"
 func describe(set *appsv1.StatefulSet, record *cluster.StatefulSet) {
 	const rackLabel = "cassandra.datastax.com/rack"
 	// The datacenter label changed meaning in 1.23, and one datacenter can have both.
-	record.Datacenter = record.Owner.Name
+	record.Datacenter = record.Owner().Name
 	record.Rack = cmp.Or(set.Labels[rackLabel], set.Spec.Template.Labels[rackLabel])
 	record.Template = cassandra.Fingerprint(&set.Spec.Template, rule)
 	for _, c := range set.Spec.Template.Spec.InitContainers {

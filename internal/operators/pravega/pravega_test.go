@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
@@ -37,7 +38,7 @@ func TestConvert(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if diff := cmp.Diff(cluster.Record(&tt.want), got); diff != "" {
+			if diff := cmp.Diff(cluster.Record(&tt.want), got, cmpopts.EquateComparable(cluster.Meta{})); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})
