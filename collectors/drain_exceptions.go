@@ -204,7 +204,7 @@ func isLonghorn(_ *guarded, m member) bool {
 // the node has the last healthy replica of one, as the only node must.
 func (d *drainer) reviewLonghorn(g *guarded, h *hang) bool {
 	h.remedy = finding.Advise("Check that every Longhorn volume has a healthy replica on another node:", finding.Kubectl(g.Namespace, "get", "volumes.longhorn.io"))
-	if len(d.Snapshot.Nodes) == 1 {
+	if d.Snapshot.OneNode() {
 		h.why += ", and Longhorn has no other node to keep a replica on"
 		return true
 	}

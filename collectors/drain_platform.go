@@ -33,7 +33,7 @@ type addons struct {
 
 func surveyPlatform(in *Input) platform {
 	p := platform{
-		neverDrained: in.Snapshot.SingleReplica && len(in.Snapshot.Nodes) == 1,
+		neverDrained: in.Snapshot.SingleReplica && in.Snapshot.OneNode(),
 		addons:       sync.OnceValue(func() addons { return findAddons(in.Snapshot) }),
 	}
 	for _, node := range in.Snapshot.Nodes {

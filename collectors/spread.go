@@ -25,7 +25,7 @@ func collectSpread(in *Input) finding.Result {
 	// Nearly every StatefulSet gives a figure by node and one by zone.
 	result.Measurements.Spread = slices.Grow(result.Measurements.Spread, 2*len(in.Snapshot.StatefulSets))
 	// One node is a choice, and no spread could be better than the one it has.
-	oneNode := in.Snapshot.SingleReplica || len(in.Snapshot.Nodes) == 1
+	oneNode := in.Snapshot.SingleReplica || in.Snapshot.OneNode()
 	for _, w := range in.Workloads {
 		if !w.Stateful || !judgeable(w, cluster.PartSets|cluster.PartPods, &result) {
 			continue
@@ -34,7 +34,7 @@ func collectSpread(in *Input) finding.Result {
 		judgeable(w, cluster.PartClaims, &result)
 		measureSpread(in, w, &result)
 		var stranded []string
-		if !oneNode {
+		if !oneNode && in.Snapshot.KnowsNodes() {
 			stranded = judgeSeparation(in, w, &result)
 		}
 		judgeUnscheduled(in, w, stranded, &result)

@@ -125,7 +125,7 @@ func (c *concentration) holdsReplica(node *cluster.Node) bool {
 // hasSpare reports whether a crowded replica has a node to go to, volumes
 // aside. Where Nodes are not known there may well be one.
 func (c *concentration) hasSpare() bool {
-	if len(c.Snapshot.Nodes) == 0 {
+	if !c.Snapshot.KnowsNodes() {
 		return true
 	}
 	return slices.ContainsFunc(c.nodes[0].replicas, func(replica cluster.Replica) bool {

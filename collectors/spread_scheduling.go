@@ -134,7 +134,7 @@ func whyUnscheduled(in *Input, w *cluster.Workload, replica cluster.Replica) (ca
 			return fmt.Sprintf("claim %s is being deleted", name), false
 		}
 	}
-	if len(in.Snapshot.Nodes) == 0 {
+	if !in.Snapshot.KnowsNodes() {
 		return "it has no node", false
 	}
 	c := in.Placement.Successor(w.Namespace, replica)

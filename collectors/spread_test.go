@@ -83,6 +83,20 @@ func TestSinglePointOfFailure(t *testing.T) {
 			c.Remove(c.Node("b"))
 			c.Remove(c.Node("c"))
 		}, nil, ""},
+		{"a dump of one node, with pods on another", func(c *fixture.Cluster) {
+			c.StatefulSet("db", fixture.LocalVolumes, "a", "a")
+			c.Remove(c.Node("a"))
+			c.Remove(c.Node("c"))
+			c.Origin.FromFiles = true
+		}, firing, ""},
+		{"a dump of one node, with pods kept apart on others", func(c *fixture.Cluster) {
+			c.EachPodSpec(c.StatefulSet("db", fixture.NetworkVolumes, "a", "b"), func(spec *corev1.PodSpec) {
+				spec.Affinity = fixture.Apart("db", corev1.LabelHostname)
+			})
+			c.Remove(c.Node("b"))
+			c.Remove(c.Node("c"))
+			c.Origin.FromFiles = true
+		}, nil, ""},
 		{"a cluster of one worker and tainted masters", func(c *fixture.Cluster) {
 			c.StatefulSet("db", fixture.LocalVolumes, "a", "a")
 			taintNode(c, "b", "node-role.kubernetes.io/control-plane")

@@ -47,6 +47,7 @@ type Snapshot struct {
 	replicaSets map[namespaced]*ReplicaSet
 	podsByNode  map[string][]*Pod
 	others      []Record
+	lacksNodes  bool
 }
 
 type namespaced struct{ namespace, name string }
@@ -68,6 +69,7 @@ func NewSnapshot(origin Origin, records []Record) *Snapshot {
 	slices.SortFunc(s.others, func(a, b Record) int { return a.Metadata().Ref().Compare(b.Metadata().Ref()) })
 	s.index()
 	s.noteUnreadable()
+	s.noteMissingNodes()
 	return s
 }
 
@@ -150,6 +152,25 @@ func (s *Snapshot) noteUnreadable() {
 	s.Coverage = coverage
 }
 
+// noteMissingNodes keeps a dump of some nodes from passing for a small cluster.
+// Only a healthy pod is proof, as the others can outlive their node.
+func (s *Snapshot) noteMissingNodes() {
+	if !s.FromFiles || len(s.Nodes) == 0 {
+		return
+	}
+	var missing []string
+	for node, pods := range s.podsByNode {
+		if s.nodes[node] == nil && slices.ContainsFunc(pods, (*Pod).Healthy) {
+			missing = append(missing, node)
+		}
+	}
+	s.lacksNodes = missing != nil
+	if s.lacksNodes && s.Coverage.Has(KindNode) {
+		cause := fmt.Sprintf("the input lacks some nodes, such as %s (kubectl get nodes -o yaml)", slices.Min(missing))
+		s.Coverage[KindNode] = KindCoverage{NotProvided, cause}
+	}
+}
+
 func (m *Malformed) spoilsOneWorkload() bool {
 	return m.Kind == KindPod || m.Kind == KindStatefulSet || m.System != ""
 }
@@ -169,6 +190,12 @@ func All[T Record](s *Snapshot) []T {
 	}
 	return all
 }
+
+// KnowsNodes reports whether Nodes is, for all that shows, every node.
+func (s *Snapshot) KnowsNodes() bool { return len(s.Nodes) > 0 && !s.lacksNodes }
+
+// OneNode reports whether the cluster is known to have a single node.
+func (s *Snapshot) OneNode() bool { return len(s.Nodes) == 1 && s.KnowsNodes() }
 
 // Node returns the node with this name, or nil.
 func (s *Snapshot) Node(name string) *Node { return s.nodes[name] }

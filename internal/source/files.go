@@ -1,16 +1,16 @@
 package source
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
+	"unicode"
 
+	"golang.org/x/text/width"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -36,9 +36,10 @@ type FileOptions struct {
 // ReadFiles makes a Snapshot of the objects in files, folders and archives.
 // Of an object that appears more than once, the newest copy counts.
 func ReadFiles(ctx context.Context, paths []string, opts FileOptions) (*cluster.Snapshot, error) {
-	f := &files{FileOptions: opts, kinds: map[schema.GroupKind]*fileKind{}}
+	f := &files{FileOptions: opts, kinds: map[schema.GroupKind]*fileKind{}, lookalikes: map[string]Kind{}}
 	for _, kind := range Kinds(opts.Scope) {
 		f.kinds[kind.GroupKind()] = &fileKind{Kind: kind, selections: opts.Scope.Selections(kind), copies: map[digest]*objectCopy{}}
+		f.lookalikes[looksOf(kind.GroupKind())] = kind
 	}
 	summary, err := dump.Read(ctx, paths, dump.Options{Want: f.wants, Stdin: opts.Stdin, Progress: opts.Progress}, f.add)
 	if err != nil {
@@ -53,8 +54,10 @@ func ReadFiles(ctx context.Context, paths []string, opts FileOptions) (*cluster.
 // files gathers the records of one ReadFiles.
 type files struct {
 	FileOptions
-	kinds  map[schema.GroupKind]*fileKind
-	copies []*objectCopy
+	kinds map[schema.GroupKind]*fileKind
+	// lookalikes finds a kind that is misspelt, which must not pass for an unrelated one.
+	lookalikes map[string]Kind
+	copies     []*objectCopy
 	// headers are those of the snapshots in the input; headed is the file of the last.
 	headers     []Header
 	headed      string
@@ -69,26 +72,19 @@ type fileKind struct {
 	dumped bool
 }
 
-// digest stands for an object's namespace and name in a quarter of their memory.
-type digest [16]byte
-
-func digestOf(id dump.Identity) digest {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q", id.Namespace, id.Name))
-	return digest(sum[:])
-}
-
-// objectCopy is the newest copy of an object so far.
-type objectCopy struct {
-	// record is nil for an object that no check cares about, which still
-	// supersedes its older copies.
-	record  cluster.Record
-	version version
-	// snapshot counts from 1 the snapshot that the copy is from, if any.
-	snapshot int
-}
-
 func (f *files) wants(gvk schema.GroupVersionKind) bool {
-	return f.kinds[gvk.GroupKind()] != nil || isHeader(gvk)
+	_, known := f.lookalikes[looksOf(gvk.GroupKind())]
+	return known || isHeader(gvk)
+}
+
+// looksOf leaves out case, width and punctuation.
+func looksOf(kind schema.GroupKind) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, width.Fold.String(kind.String()))
 }
 
 func (f *files) add(o dump.Object) error {
@@ -98,6 +94,10 @@ func (f *files) add(o dump.Object) error {
 		return err
 	}
 	kind := f.kinds[o.GVK.GroupKind()]
+	if kind == nil {
+		meant := f.lookalikes[looksOf(o.GVK.GroupKind())]
+		return fmt.Errorf("there is no kind %q in %q; write %s in %s", o.GVK.Kind, o.GVK.GroupVersion(), meant.Name, meant.Resource.GroupVersion())
+	}
 	offered := objectCopy{version: versionOf(o.Identity)}
 	if o.File == f.headed {
 		offered.snapshot = len(f.headers)
@@ -110,26 +110,6 @@ func (f *files) add(o dump.Object) error {
 		return nil
 	}
 	return f.keepNewest(kind, o, offered)
-}
-
-func (f *files) keepNewest(kind *fileKind, o dump.Object, offered objectCopy) error {
-	at := digestOf(o.Identity)
-	kept := kind.copies[at]
-	if kept == nil {
-		kept = &objectCopy{}
-		kind.copies[at], f.copies = kept, append(f.copies, kept)
-	} else if f.older(offered, *kept) {
-		return nil
-	}
-	*kept = offered
-	kept.record = kind.FromJSON(o.JSON)
-	if m, ok := kept.record.(*cluster.Malformed); ok {
-		m.Namespace, m.Name = o.Namespace, o.Name // Decoding may have stopped short of them.
-	}
-	if f.Observe == nil {
-		return nil
-	}
-	return f.Observe(cluster.Ref{Namespace: o.Namespace, Kind: kind.Name, Name: o.Name}, kept.record, o.JSON)
 }
 
 // checkRacks refuses to compare racks that were not hashed with the same key,
@@ -197,37 +177,4 @@ func (f *files) origin(summary dump.Summary) cluster.Origin {
 		origin.Namespaces = recordedNamespaces(f.headers)
 	}
 	return origin
-}
-
-// version orders the copies of an object. A manifest that never met an API
-// server has none, and so yields to any copy that did.
-type version struct {
-	created, generation int64
-	resource            uint64
-}
-
-func versionOf(id dump.Identity) version {
-	v := version{generation: id.Generation}
-	if created, err := time.Parse(time.RFC3339, id.CreationTimestamp); err == nil {
-		v.created = created.Unix()
-	}
-	v.resource, _ = strconv.ParseUint(id.ResourceVersion, 10, 64)
-	return v
-}
-
-// older looks at creation first, since a restore from backup makes the object
-// anew under resource versions that start over.
-func (f *files) older(a, b objectCopy) bool {
-	return cmp.Or(
-		cmp.Compare(a.version.created, b.version.created), cmp.Compare(a.version.resource, b.version.resource),
-		cmp.Compare(a.version.generation, b.version.generation), f.takenAt(a).Compare(f.takenAt(b)),
-	) < 0
-}
-
-// takenAt returns the time of the snapshot that holds a copy, or zero.
-func (f *files) takenAt(c objectCopy) time.Time {
-	if c.snapshot == 0 {
-		return time.Time{}
-	}
-	return f.headers[c.snapshot-1].TakenAt
 }

@@ -76,6 +76,18 @@ func TestCoverageOfADump(t *testing.T) {
 	}
 }
 
+func TestAHealthyPodShowsThatItsNodeIsMissing(t *testing.T) {
+	t.Parallel()
+	for ready, want := range map[string]cluster.Availability{"True": cluster.NotProvided, "False": cluster.Synced} {
+		snapshot := readText(t, source.Scope{}, "apiVersion: v1\nkind: Node\nmetadata: {name: here}",
+			podText("", "gone")+fmt.Sprintf("\nstatus: {phase: Running, conditions: [{type: Ready, status: %q}]}", ready))
+		got := snapshot.Coverage.Of(cluster.KindNode)
+		if complete := want == cluster.Synced; got.Availability != want || snapshot.OneNode() != complete || strings.Contains(got.Cause, "gone") == complete {
+			t.Errorf("Ready=%s: nodes are %+v, and OneNode is %t; want %s", ready, got, snapshot.OneNode(), want)
+		}
+	}
+}
+
 func TestNewestEventIsInThePast(t *testing.T) {
 	t.Parallel()
 	snapshot := readText(t, source.Scope{}, `{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p",
@@ -110,7 +122,10 @@ func TestHeadersGiveTimeAndCoverage(t *testing.T) {
 func TestReadFilesRefuses(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		"":                                "standard input: no Kubernetes objects",
+		"": "standard input: no Kubernetes objects",
+		"{apiVersion: v1, kind: NODE, metadata: {name: n}}":             `standard input:1: there is no kind "NODE" in "v1"; write Node in v1`,
+		"{apiVersion: v1, kind: Ｎｏｄｅ., metadata: {name: n}}":            "write Node in v1",
+		"{apiVersion: Apps/v1, kind: StatefulSet, metadata: {name: s}}": "write StatefulSet in apps/v1",
 		headerText("v2", ""):              "standard input:1: this snapshot has format v2",
 		headerText("v1", ""):              "lacks its coverage",
 		headerText("v1", "takenAt: soon"): "damaged",
