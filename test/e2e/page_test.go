@@ -153,7 +153,7 @@ func pageShowsAnExample(t *testing.T, b *lab.Browser) {
 	expectInPage(t, b, texts("h1, h4"), "Do not upgrade,RackRevisionSkew,ActionStuck")
 	expectInPage(t, b, texts(".template .label, .rack strong"), "template A,dc1-rack1,template B,dc1-rack2,dc1-rack3")
 	expectInPage(t, b, `document.querySelectorAll(".zone .node .replicas .ready").length`, "3")
-	keepScreenshot(t, b, "status-page", 1280, 1260)
+	keepScreenshot(t, b, "status-page", 1280, 1130)
 	b.Open(t, "about:blank", 1280, "light")
 }
 
