@@ -3,10 +3,14 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"sync"
 
 	"github.com/prometheus/common/version"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/transport"
 
 	"github.com/holdpoint/holdpoint/internal/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/source"
@@ -38,6 +42,7 @@ func (e *environment) connect() (*connection, error) {
 	config.UserAgent = "holdpoint/" + version.Version
 	// Lists are read in many small pages, and the server has its own fairness.
 	config.QPS = -1
+	config.Wrap(narrowWindow())
 	config.WarningHandler = rest.NoWarnings{}
 
 	raw, _ := loader.RawConfig()
@@ -47,4 +52,23 @@ func (e *environment) connect() (*connection, error) {
 	}
 	c.api, err = source.NewAPI(config)
 	return c, err
+}
+
+// narrowWindow limits how far a list can arrive ahead of its decoding. HTTP/2's
+// usual 4 MiB for each kind would be half of the heap at start-up.
+func narrowWindow() transport.WrapperFunc {
+	// Every client shares one transport, which may change only before it is used.
+	var once sync.Once
+	return func(rt http.RoundTripper) http.RoundTripper {
+		once.Do(func() {
+			inner := rt
+			for wrapper, ok := inner.(utilnet.RoundTripperWrapper); ok; wrapper, ok = inner.(utilnet.RoundTripperWrapper) {
+				inner = wrapper.WrappedRoundTripper()
+			}
+			if base, ok := inner.(*http.Transport); ok {
+				base.HTTP2 = &http.HTTP2Config{MaxReceiveBufferPerStream: 512 << 10}
+			}
+		})
+		return rt
+	}
 }

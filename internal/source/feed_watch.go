@@ -122,7 +122,7 @@ func (r *relay) convert(ctx context.Context, event watch.Event) watch.Event {
 	}
 	converted := newEntry(o, nil)
 	if event.Type == watch.Bookmark {
-		converted.Annotations = o.GetAnnotations()
+		converted.annotations = o.GetAnnotations()
 	} else if event.Type != watch.Deleted {
 		converted.record = r.kind.FromObject(o)
 	}

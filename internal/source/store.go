@@ -7,33 +7,35 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
 type address struct{ namespace, name string }
 
-// entry carries a record through the reflector, which needs an object's name
-// and version and nothing else of it.
+// entry carries a record through the reflector, which gathers a whole list of
+// them, and needs an object's name and version and little else of it.
 type entry struct {
-	metav1.TypeMeta
-	metav1.ObjectMeta
-	record cluster.Record
+	at      address
+	version string
+	// annotations mark the bookmark that ends a streaming list.
+	annotations map[string]string
+	record      cluster.Record
 }
 
 func newEntry(o object, record cluster.Record) *entry {
-	return &entry{
-		ObjectMeta: metav1.ObjectMeta{Namespace: shared(o.GetNamespace()), Name: o.GetName(), ResourceVersion: o.GetResourceVersion()},
-		record:     record,
-	}
+	return &entry{at: address{shared(o.GetNamespace()), o.GetName()}, version: o.GetResourceVersion(), record: record}
 }
 
-// DeepCopyObject shares the record, which never changes.
-func (e *entry) DeepCopyObject() runtime.Object {
-	return &entry{TypeMeta: e.TypeMeta, ObjectMeta: *e.DeepCopy(), record: e.record}
+func (e *entry) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Namespace: e.at.namespace, Name: e.at.name, ResourceVersion: e.version, Annotations: e.annotations}
 }
 
-func (e *entry) address() address { return address{e.Namespace, e.Name} }
+func (*entry) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
+
+// DeepCopyObject shares the fields, which never change.
+func (e *entry) DeepCopyObject() runtime.Object { return new(*e) }
 
 // recordStore holds a feed's records.
 type recordStore struct {
@@ -99,7 +101,7 @@ func (s syncingStore) Update(item any) error {
 	if !ok {
 		return fmt.Errorf("the reflector passed a %T", item)
 	}
-	s.records.put(e.address(), e.record)
+	s.records.put(e.at, e.record)
 	return nil
 }
 
@@ -107,7 +109,7 @@ func (s syncingStore) Replace(items []any, _ string) error {
 	records := make(map[address]cluster.Record, len(items))
 	for _, item := range items {
 		if e, ok := item.(*entry); ok && e.record != nil {
-			records[e.address()] = e.record
+			records[e.at] = e.record
 		}
 	}
 	s.records.replace(records)
