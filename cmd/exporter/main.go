@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -46,7 +47,8 @@ type command struct {
 }
 
 func main() {
-	tuneCollector(source.GCPercent)
+	// Nothing serves a heap profile, and its table is a twentieth of the heap.
+	runtime.MemProfileRate = 0
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
@@ -62,12 +64,14 @@ func main() {
 }
 
 // tuneCollector sets the GOGC, unless the user has.
-func tuneCollector(percent int) (undo func()) {
-	if os.Getenv("GOGC") != "" {
-		return func() {}
+func tuneCollector(env *environment) {
+	switch {
+	case os.Getenv("GOGC") != "":
+	case env.fromFiles():
+		debug.SetGCPercent(source.FilesGCPercent)
+	default:
+		debug.SetGCPercent(source.GCPercent)
 	}
-	before := debug.SetGCPercent(percent)
-	return func() { debug.SetGCPercent(before) }
 }
 
 type streams struct {
@@ -122,6 +126,7 @@ func run(ctx context.Context, args []string, std streams) error {
 	case selected == bare.FullCommand():
 		return errors.New("name a command, such as `holdpoint check`; see holdpoint --help")
 	}
+	tuneCollector(env)
 	return chosen.run(ctx, env)
 }
 

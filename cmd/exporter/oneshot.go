@@ -42,7 +42,6 @@ func (e *environment) readOnce(ctx context.Context, scope source.Scope) (inputs 
 }
 
 func (e *environment) readFiles(ctx context.Context, options source.FileOptions) (*cluster.Snapshot, error) {
-	defer tuneCollector(source.FilesGCPercent)()
 	options.Stdin = e.in
 	if isTerminal(e.err) {
 		const clearLine = "\r\x1b[K"
