@@ -36,7 +36,9 @@ type subject struct {
 
 	firstAnswer, scrape time.Duration
 	peak, settled       float64
-	series              int
+	// anonymous is what is left of settled without the mapped program.
+	anonymous float64
+	series    int
 }
 
 type pair struct{ holdpoint, peer *subject }
@@ -128,6 +130,7 @@ func (b *bench) settle(subjects []*subject, period time.Duration) []lab.Request 
 
 func (s *subject) measureAtRest(t lab.T) {
 	s.peak, s.settled = memory(t, s.PID(), "VmHWM"), memory(t, s.PID(), "VmRSS")
+	s.anonymous = memory(t, s.PID(), "RssAnon")
 	var times []time.Duration
 	var body string
 	for range 31 {

@@ -54,6 +54,8 @@ func (r results) liveTable(t lab.T) string {
 	out.ratio("Peak RSS, streaming lists", "%.0f MiB", ours.peak, peer.peak, 0.25)
 	out.ratio("Peak RSS, LIST fallback", "%.0f MiB", r.paged.holdpoint.peak, r.paged.peer.peak, 0.25)
 	out.ratio("Settled RSS", "%.0f MiB", ours.settled, peer.settled, 0.75)
+	out.row("Settled RSS without the mapped program", fmt.Sprintf("%.0f MiB", ours.anonymous), fmt.Sprintf("%.0f MiB", peer.anonymous),
+		fmt.Sprintf("%.2f", ours.anonymous/peer.anonymous), "", "")
 	out.ratio("Scrape, median", "%.1f ms", 1000*ours.scrape.Seconds(), 1000*peer.scrape.Seconds(), 0.1)
 	out.ratio("Series", "%.0f", float64(ours.series), float64(peer.series), 0.1)
 	out.ratio("First complete answer, streaming lists", "%.1f s", ours.firstAnswer.Seconds(), peer.firstAnswer.Seconds(), 1)
@@ -85,28 +87,35 @@ func dumpTable(results []dumpResult) string {
 }
 
 // evaluationTable runs BenchmarkEvaluate, whose cases come in pairs of a small
-// cluster and one ten times its size.
+// cluster and one ten times its size. One run's time can be far off.
 func evaluationTable(t lab.T) string {
+	const runs = 5
 	output := lab.Output(t, lab.Command{
-		Program: "go", Args: []string{"test", "-run=^$", "-bench=Evaluate", "-benchtime=3s", "./test/bench"}, Dir: lab.Path(t), Timeout: 30 * time.Minute,
+		Program: "go", Args: []string{"test", "-run=^$", "-bench=Evaluate", "-benchtime=2s", "-count=" + strconv.Itoa(runs), "./test/bench"},
+		Dir: lab.Path(t), Timeout: 30 * time.Minute,
 	})
 	out := newTable("One evaluation", "Time", "Heap", fmt.Sprintf("Under 1 s and %d MiB", maxMiB), "Times a tenth of it", "At most 12")
-	var small float64
+	var times []time.Duration
+	var small time.Duration
 	for line := range strings.Lines(output) {
 		var name string
-		var runs int
-		var nanoseconds, heap float64
-		if _, err := fmt.Sscanf(line, "BenchmarkEvaluate/%s %d %f ns/op %f heap-MiB", &name, &runs, &nanoseconds, &heap); err != nil {
+		var took time.Duration
+		var heap float64
+		if _, err := fmt.Sscanf(line, "BenchmarkEvaluate/%s %d %d ns/op %f heap-MiB", &name, new(int), &took, &heap); err != nil {
 			continue
 		}
+		if times = append(times, took); len(times) < runs {
+			continue
+		}
+		took, times = percentile(times, 50), nil
 		name, _, _ = strings.Cut(strings.ReplaceAll(name, "_", " "), "-")
 		growth, linear := "", ""
 		if small == 0 {
-			small = nanoseconds
+			small = took
 		} else {
-			growth, linear, small = fmt.Sprintf("%.1f", nanoseconds/small), outcome(nanoseconds/small <= 12), 0
+			growth, linear, small = fmt.Sprintf("%.1f", took.Seconds()/small.Seconds()), outcome(took <= 12*small), 0
 		}
-		out.row(name, fmt.Sprintf("%.0f ms", nanoseconds/1e6), fmt.Sprintf("%.0f MiB", heap), outcome(nanoseconds < 1e9 && heap < maxMiB), growth, linear)
+		out.row(name, fmt.Sprintf("%d ms", took.Milliseconds()), fmt.Sprintf("%.0f MiB", heap), outcome(took < time.Second && heap < maxMiB), growth, linear)
 	}
 	return out.String()
 }
