@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -67,6 +68,8 @@ func (f *checkFlags) run(ctx context.Context, env *environment) error {
 	if err != nil {
 		return err
 	}
+	// The Snapshot is garbage by now, and a large report can reuse its memory.
+	runtime.GC()
 	switch f.output {
 	case "json":
 		err = render.JSON(env.out, report)
