@@ -90,10 +90,10 @@ extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
 
-# Memory grows with the number of pods, so no limit suits every cluster.
+# Enough for 25,000 pods. Allow 40Mi plus 3.5Mi for each 1,000; no limit suits every cluster.
 resources:
   requests:
-    cpu: 20m
+    cpu: 100m
     memory: 128Mi
 
 fullnameOverride: ""

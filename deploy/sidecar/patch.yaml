@@ -22,7 +22,7 @@
       httpGet: {path: /-/healthy, port: holdpoint}
       timeoutSeconds: 5
     resources:
-      requests: {cpu: 10m, memory: 48Mi}
+      requests: {cpu: 10m, memory: 64Mi}
     securityContext:
       allowPrivilegeEscalation: false
       capabilities: {drop: [ALL]}

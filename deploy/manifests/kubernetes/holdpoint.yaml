@@ -169,7 +169,7 @@ spec:
             timeoutSeconds: 5
           resources:
             requests:
-              cpu: 20m
+              cpu: 100m
               memory: 128Mi
           securityContext:
             allowPrivilegeEscalation: false
