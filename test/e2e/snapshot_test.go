@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -55,7 +54,7 @@ func TestSnapshot(t *testing.T) {
 	loaded := map[string]bool{}
 	for _, example := range []string{"looping-action", "image-drift", "znode-mismatch"} {
 		var fresh []string
-		for _, object := range lab.Decode(t, readExample(t, example)) {
+		for _, object := range lab.Decode(t, readCheckedIn(t, "examples", example+".yaml")) {
 			// The examples have nodes and classes in common.
 			if key := object.GetKind() + "/" + object.GetNamespace() + "/" + object.GetName(); !loaded[key] {
 				loaded[key] = true
@@ -108,13 +107,4 @@ func TestSnapshot(t *testing.T) {
 			}
 		})
 	}
-}
-
-func readExample(t *testing.T, name string) string {
-	t.Helper()
-	content, err := os.ReadFile(lab.Path(t, "examples", name+".yaml"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(content)
 }
