@@ -51,21 +51,24 @@ func moveByRunbook(t *testing.T, c *lab.Cluster) {
 			lab.Program(t, "kubectl"), c.Kubeconfig, block)
 		lab.Output(t, c.Command("sh", "-ec", script))
 	}
-	podIs := func(want string) {
-		t.Helper()
-		lab.Eventually(t, "db-1 to be "+want, func() error {
-			got := c.Kubectl(t, "-n", "shop", "get", "pod", "db-1", "--ignore-not-found", "-o", "jsonpath={.status.phase} {.spec.nodeName}")
-			if strings.TrimSpace(got) != want {
-				return fmt.Errorf("it is %q", got)
-			}
-			return nil
-		})
-	}
 	paste(evictAndDrop[0])
-	podIs("Pending")
+	awaitSecondReplica(t, c, "Pending")
 	paste(evictAndDrop[1])
-	podIs("Running b")
+	awaitSecondReplica(t, c, "Running b")
 	c.Kubectl(t, "uncordon", "a")
+}
+
+// awaitSecondReplica waits for the phase and node of shop/db-1. kubectl delete's
+// own wait can miss a deletion when the name is taken again at once.
+func awaitSecondReplica(t *testing.T, c *lab.Cluster, want string) {
+	t.Helper()
+	lab.Eventually(t, "db-1 to be "+want, func() error {
+		got := c.Kubectl(t, "-n", "shop", "get", "pod", "db-1", "--ignore-not-found", "-o", "jsonpath={.status.phase} {.spec.nodeName}")
+		if strings.TrimSpace(got) != want {
+			return fmt.Errorf("it is %q", got)
+		}
+		return nil
+	})
 }
 
 // expectColocatedAlert checks a notification, which must be the same whichever way it came.

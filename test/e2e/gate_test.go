@@ -194,9 +194,9 @@ func TestTheGateHoldsAnUpgradeForColocatedReplicas(t *testing.T) {
 	waiting := lab.Spawn(t, c.Command(lab.Binary(t), "check", "--wait", "--grace=2s"))
 	waiting.WaitForLog(t, "blocked: shop/db (WorkloadSinglePointOfFailure)")
 	c.Kubectl(t, "cordon", "a")
-	c.Kubectl(t, "-n", "shop", "delete", "pod", "db-1")
-	c.Kubectl(t, "-n", "shop", "delete", "pvc", "data-db-1")
-	c.Kubectl(t, "-n", "shop", "delete", "pod", "db-1", "--ignore-not-found")
+	c.Kubectl(t, "-n", "shop", "delete", "pod", "db-1", "--wait=false")
+	awaitSecondReplica(t, c, "Pending")
+	c.Kubectl(t, "-n", "shop", "delete", "pvc/data-db-1", "pod/db-1", "--wait=false")
 	c.WaitReady(t, "shop", "db")
 	c.Kubectl(t, "uncordon", "a")
 	if code := waiting.Wait(t); code != 0 {
