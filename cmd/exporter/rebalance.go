@@ -35,7 +35,7 @@ func (f *rebalanceFlags) run(ctx context.Context, env *environment) error {
 	}
 	survey := plan.NewSurvey(evaluation.Snapshot, evaluation.Workloads, evaluation.Report)
 	if f.output == "json" {
-		err = render.SurveyJSON(env.out, survey)
+		err = render.JSON(env.out, survey)
 	} else {
 		err = render.SurveyText(env.out, survey, env.colour())
 	}

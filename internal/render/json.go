@@ -6,11 +6,12 @@ import (
 	"io"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/plan"
 )
 
-// JSON writes a Report in its stable JSON form.
-func JSON(w io.Writer, report *finding.Report) error {
+// JSON writes a Report, or the rebalancer's plans, in its stable JSON form.
+func JSON[T finding.Report | plan.Survey](w io.Writer, document *T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(report)
+	return encoder.Encode(document)
 }

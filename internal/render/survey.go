@@ -3,20 +3,12 @@ package render
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/plan"
 )
-
-// SurveyJSON writes the rebalancer's plans for a program.
-func SurveyJSON(w io.Writer, survey *plan.Survey) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(survey)
-}
 
 // SurveyText writes the rebalancer's plans for a person.
 func SurveyText(w io.Writer, survey *plan.Survey, colour bool) error {
