@@ -73,8 +73,11 @@ type fileKind struct {
 }
 
 func (f *files) wants(gvk schema.GroupVersionKind) bool {
-	_, known := f.lookalikes[looksOf(gvk.GroupKind())]
-	return known || isHeader(gvk)
+	if f.kinds[gvk.GroupKind()] != nil || isHeader(gvk) {
+		return true
+	}
+	_, misspelt := f.lookalikes[looksOf(gvk.GroupKind())]
+	return misspelt
 }
 
 // looksOf leaves out case, width and punctuation.
