@@ -27,8 +27,9 @@ demo: build ## Judge the incidents in examples/, then serve them; needs only Go
 	@echo; echo 'Serving the same findings at http://127.0.0.1:9762/ until Ctrl-C.'
 	bin/holdpoint serve -f examples --web.listen-address=127.0.0.1:9762
 
-unit: ## Run the quick tests; needs only Go
-	go test $$(go list ./... | grep -v /holdpoint/test/)
+unit: ## Run every test that needs only Go
+	go test $$(go list ./... | grep -v /holdpoint/test/) ./test/captures/... ./test/release/... ./test/bench/...
+	go test -C test/tools ./release
 
 test: tools ## Run every test, with the race detector
 	go test -race -count=1 -parallel=$(PARALLEL) -timeout=30m ./...
