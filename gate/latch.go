@@ -43,7 +43,7 @@ func (l latch) recall(stored latch, operatorClosed bool) latch {
 // next moves the latch on by one evaluation.
 func (l latch) next(report *finding.Report, clearAfter time.Duration, now time.Time) latch {
 	causes := l.standing(report)
-	unexplained := l.Unexplained && blind(report)
+	unexplained := l.Unexplained && report.Blind()
 	_, moving := report.MoveUnderWay()
 	switch {
 	case len(causes) > 0 || moving || unexplained:
@@ -54,14 +54,10 @@ func (l latch) next(report *finding.Report, clearAfter time.Duration, now time.T
 		l.Cleared, l.Unexplained = now, false
 	}
 	// The wait is there to see the cure last, which a blind exporter cannot.
-	if now.Sub(l.Cleared) >= clearAfter && (len(l.Causes) > 0 || !blind(report)) {
+	if now.Sub(l.Cleared) >= clearAfter && (len(l.Causes) > 0 || !report.Blind()) {
 		return latch{}
 	}
 	return l
-}
-
-func blind(report *finding.Report) bool {
-	return slices.ContainsFunc(report.Checks, finding.CheckStatus.Blind)
 }
 
 // standing returns what keeps the gate closed now: the firing blockers, and

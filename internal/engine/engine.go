@@ -21,6 +21,8 @@ type Inputs struct {
 	// Waivers are the expiring ones; the lasting ones are in the Policy.
 	Waivers []finding.Waiver
 	Notices []string
+	// BlindSpots are what could not be read. Each makes the verdict unknown.
+	BlindSpots []finding.BlindSpot
 }
 
 // Moment is the time of an evaluation.
@@ -52,6 +54,8 @@ func Evaluate(inputs Inputs, memory Memory, policy Policy, moment Moment) (Evalu
 	for _, notice := range inputs.Notices {
 		report.Notices = append(report.Notices, finding.Printable(notice))
 	}
+	report.Notices = append(report.Notices, unmatchedGlobNotices(inputs.Snapshot, workloads, policy.Gating)...)
+	report.BlindSpots = blindSpots(inputs, policy, report.Waivers)
 	collected := collect(inputs, workloads, policy, moment.Now, report)
 
 	a := &ageing{snapshot: inputs.Snapshot, policy: policy, moment: moment, past: memory, checks: report.Checks}

@@ -264,13 +264,7 @@ func TestCoverageDecidesStatus(t *testing.T) {
 }
 
 func TestPolicy(t *testing.T) {
-	gating := func(text string) engine.Policy {
-		filter, err := engine.ParseNamespaceFilter(text)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return engine.Policy{Gating: filter}
-	}
+	gating := func(text string) engine.Policy { return engine.Policy{Gating: gateOn(t, text)} }
 	waive := func(waiver finding.Waiver) engine.Policy { return engine.Policy{Waivers: []finding.Waiver{waiver}} }
 	spof := func(p engine.ReasonPolicy) map[finding.Reason]engine.ReasonPolicy {
 		return map[finding.Reason]engine.ReasonPolicy{finding.WorkloadSinglePointOfFailure: p}
@@ -296,6 +290,7 @@ func TestPolicy(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWatcher(t)
 			w.StatefulSet("db", fixture.LocalVolumes, "a", "a")
+			w.OwnedPod("web", fixture.Owner("apps/v1", "ReplicaSet", "web"), fixture.NoClaims, "b").Namespace = "prod-web"
 			w.policy = tc.policy
 			w.verdict(60, tc.want)
 		})

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -102,40 +100,4 @@ func (p Policy) apply(f finding.Finding, waivers []finding.Waiver) finding.Findi
 		f.State, f.Waiver, f.Hold, f.FiresAt = finding.Waived, &waivers[i], finding.NotHeld, time.Time{}
 	}
 	return f
-}
-
-// NamespaceFilter is globs to include and globs to exclude. The zero value,
-// like any with nothing to include, starts from every namespace.
-type NamespaceFilter struct{ include, exclude []string }
-
-// ParseNamespaceFilter reads "GLOB,!GLOB,...".
-func ParseNamespaceFilter(text string) (NamespaceFilter, error) {
-	var filter NamespaceFilter
-	if text == "" {
-		return filter, nil
-	}
-	for item := range strings.SplitSeq(text, ",") {
-		glob, negated := strings.CutPrefix(strings.TrimSpace(item), "!")
-		// A glob that no namespace could match would silently gate nothing.
-		if _, err := path.Match(glob, ""); err != nil || glob == "" || strings.Trim(glob, globAlphabet) != "" {
-			return filter, fmt.Errorf("%q is not a glob for namespaces; write it like 'prod-*,!prod-sandbox'", item)
-		}
-		if negated {
-			filter.exclude = append(filter.exclude, glob)
-		} else {
-			filter.include = append(filter.include, glob)
-		}
-	}
-	return filter, nil
-}
-
-const globAlphabet = "abcdefghijklmnopqrstuvwxyz0123456789-*?[]^"
-
-// Matches reports whether a namespace is included and not excluded.
-func (f NamespaceFilter) Matches(namespace string) bool {
-	matches := func(glob string) bool {
-		ok, _ := path.Match(glob, namespace)
-		return ok
-	}
-	return (f.include == nil || slices.ContainsFunc(f.include, matches)) && !slices.ContainsFunc(f.exclude, matches)
 }

@@ -24,6 +24,8 @@ type Report struct {
 
 	Findings []Finding     `json:"findings"`
 	Checks   []CheckStatus `json:"checks"`
+	// BlindSpots are what Holdpoint does not know, besides what failed checks would say.
+	BlindSpots []BlindSpot `json:"blindSpots,omitempty"`
 	// Notices are troubles of Holdpoint's own, such as an unusable state.
 	Notices []string `json:"notices,omitempty"`
 	// Waivers are those in force, whether or not they match anything.

@@ -39,6 +39,9 @@ func (r *Report) decide() (Verdict, string) {
 	if i := slices.IndexFunc(r.Checks, CheckStatus.Blind); i >= 0 {
 		return Unknown, fmt.Sprintf("check %s failed: %s", r.Checks[i].Name, r.Checks[i].Note)
 	}
+	if i := slices.IndexFunc(r.BlindSpots, BlindSpot.Counts); i >= 0 {
+		return Unknown, r.BlindSpots[i].Message
+	}
 	if names := r.describe(Unknown); names != nil {
 		return Unknown, List(names)
 	}
@@ -69,6 +72,11 @@ func (r *Report) Upgradeable() bool {
 		return r.Gate.Upgradeable == GateOpen
 	}
 	return r.Verdict == Safe || r.Verdict == Settling
+}
+
+// Blind reports whether a failed check or a blind spot counts against the verdict.
+func (r *Report) Blind() bool {
+	return slices.ContainsFunc(r.Checks, CheckStatus.Blind) || slices.ContainsFunc(r.BlindSpots, BlindSpot.Counts)
 }
 
 // MoveUnderWay returns the move that has not ended, if there is one.

@@ -78,6 +78,14 @@ func (p printer) verdict() {
 		p.line("  ", plain, fmt.Sprintf("gate: Upgradeable=%s (%s)", r.Gate.Upgradeable, r.Gate.Reason))
 	}
 	p.shortfalls()
+	for _, spot := range r.BlindSpots {
+		switch {
+		case spot.Waived:
+			p.line("  ", plain, "not known, waived: "+spot.Message)
+		case spot.Message != r.Summary:
+			p.line("  ", plain, "not known: "+spot.Message)
+		}
+	}
 	for _, notice := range r.Notices {
 		p.line("  ", yellow, "notice: "+notice)
 	}

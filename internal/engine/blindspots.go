@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// blindSpots lists what is not known of the gate's namespaces, and marks what
+// the waivers cover.
+func blindSpots(inputs Inputs, policy Policy, waivers []finding.Waiver) []finding.BlindSpot {
+	var spots []finding.BlindSpot
+	for _, spot := range slices.Concat(inputs.BlindSpots, emptyGate(inputs.Snapshot, policy.Gating)) {
+		if spot.Namespace != "" && !policy.Gating.Matches(spot.Namespace) {
+			continue
+		}
+		spot.Message = printableLine(spot.Message)
+		spot.Waived = slices.ContainsFunc(waivers, spot.CoveredBy)
+		spots = append(spots, spot)
+	}
+	return spots
+}
+
+// emptyGate finds a gate that leaves every pod out, as a mistyped glob does.
+// Nothing could ever block it.
+func emptyGate(snapshot *cluster.Snapshot, gating NamespaceFilter) []finding.BlindSpot {
+	inGate := func(pod *cluster.Pod) bool { return gating.Matches(pod.Namespace) }
+	if len(snapshot.Pods) == 0 || slices.ContainsFunc(snapshot.Pods, inGate) {
+		return nil
+	}
+	return []finding.BlindSpot{{Message: "no pod is in the namespaces of --gate.namespaces; compare its globs with `kubectl get namespaces`"}}
+}
+
+// unmatchedGlobNotices names each glob of the gate that has no effect.
+func unmatchedGlobNotices(snapshot *cluster.Snapshot, workloads *cluster.Workloads, gating NamespaceFilter) []string {
+	// Without pods no glob can match, and the verdict says why there are none.
+	if len(snapshot.Pods) == 0 {
+		return nil
+	}
+	var notices []string
+	for _, glob := range gating.globs() {
+		matches := func(w *cluster.Workload) bool { return globMatches(glob, w.Namespace) }
+		if !slices.ContainsFunc(workloads.All, matches) {
+			notices = append(notices, fmt.Sprintf("%q in --gate.namespaces matches no namespace that has a workload; correct or remove it", glob))
+		}
+	}
+	return notices
+}
