@@ -6,7 +6,6 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/placement"
 )
 
 // observeDown starts an observation about replicas that are not serving. It
@@ -17,10 +16,11 @@ func observeDown(in *Input, w *cluster.Workload, reason finding.Reason, down []c
 	for _, replica := range down {
 		o.Since = cluster.Earliest(o.Since, downSince(replica))
 		// An ordered set creates no more pods until the newest is Ready.
-		if starting := replica.Pod == nil && w.Starting() || replica.Pod != nil && replica.Pod.NeverReady; !starting {
+		starting := (replica.Pod == nil && w.Starting()) || (replica.Pod != nil && replica.Pod.NeverReady)
+		if !starting {
 			o.Grace = finding.GraceNormal
 		}
-		if !awaitsNode(in, w, replica) {
+		if !in.Placement.WaitsForCordon(w.Namespace, replica) {
 			o.Hold = finding.NotHeld
 		}
 	}
@@ -49,25 +49,4 @@ func downSince(replica cluster.Replica) time.Time {
 		changed = changed.Add(-time.Duration(min(pod.Restarts-quickRestarts, 1000)) * backOff)
 	}
 	return cluster.Latest(pod.Created, pod.Scheduled, changed)
-}
-
-// awaitsNode reports whether a cordon explains why a replica is down: it is
-// on a cordoned node, or would be scheduled if one were open and no other.
-func awaitsNode(in *Input, w *cluster.Workload, replica cluster.Replica) bool {
-	if name := replica.Node(); name != "" {
-		node := in.Snapshot.Node(name)
-		return node != nil && placement.Draining(node)
-	}
-	c := in.Placement.Successor(w.Namespace, replica)
-	cordoned := false
-	for node := range in.Placement.Homes(c) {
-		if !in.Placement.HasRoom(c, node) || in.Placement.Repellent(c, node) != nil {
-			continue
-		}
-		if placement.Open(node) {
-			return false
-		}
-		cordoned = cordoned || placement.Draining(node)
-	}
-	return cordoned
 }

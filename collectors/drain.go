@@ -8,7 +8,6 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/eviction"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/placement"
 )
 
 func drain() Collector {
@@ -26,13 +25,12 @@ func drain() Collector {
 // drainer is the state of one run of the check.
 type drainer struct {
 	*Input
-	forecast *placement.Forecast
 	platform
 	result finding.Result
 }
 
 func collectDrain(in *Input) finding.Result {
-	d := &drainer{Input: in, forecast: in.Placement.Forecast(), platform: surveyPlatform(in)}
+	d := &drainer{Input: in, platform: surveyPlatform(in)}
 	for _, w := range in.Workloads {
 		if w.Stateful {
 			// What is known of a workload can still be seen to fail.
@@ -50,9 +48,6 @@ func collectDrain(in *Input) finding.Result {
 	d.result.Note = d.describeStrategy()
 	if namespaces := in.Snapshot.Namespaces; len(namespaces) > 0 {
 		d.result.Partial = append(d.result.Partial, "pods and budgets outside "+finding.List(namespaces)+" can hang a drain unseen")
-	}
-	if d.forecast.Spent() {
-		d.result.Partial = append(d.result.Partial, "too many pods have too few places to go, so not every drain was rehearsed")
 	}
 	return d.result
 }

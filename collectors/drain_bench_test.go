@@ -101,12 +101,11 @@ func BenchmarkDrain(b *testing.B) {
 	}
 }
 
-func TestDrainIsPartialWhenItCannotRehearseEverything(t *testing.T) {
+func TestDrainRehearsesEveryNodeOfAFullCluster(t *testing.T) {
 	t.Parallel()
-	for nodes, partial := range map[int]bool{80: false, 500: true} {
-		result := collectDrainOf(drainFleet{nodes: nodes, together: 2, full: true}.input())
-		if all := len(result.Observations) == 3*nodes; all == partial || (result.Partial != nil) != partial {
-			t.Errorf("%d nodes: %d observations, partial: %v", nodes, len(result.Observations), result.Partial)
-		}
+	const nodes = 500
+	result := collectDrainOf(drainFleet{nodes: nodes, together: 2, full: true}.input())
+	if len(result.Observations) != 3*nodes || result.Partial != nil {
+		t.Errorf("%d observations, want %d; partial: %v", len(result.Observations), 3*nodes, result.Partial)
 	}
 }

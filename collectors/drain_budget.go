@@ -12,7 +12,6 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/eviction"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/placement"
 )
 
 // maxInstances bounds the evidence that every workload under a budget repeats.
@@ -175,7 +174,7 @@ func (d *drainer) date(h *hang, slack int, budgetCreated time.Time) {
 		if starting := a.Pod == nil && a.workload.Starting() || a.Pod != nil && a.Pod.NeverReady; !starting {
 			started++
 		}
-		if unexplained < slack && !d.awaitsCordon(a) {
+		if unexplained < slack && !d.Placement.WaitsForCordon(a.workload.Namespace, a.Replica) {
 			unexplained++
 		}
 	}
@@ -192,17 +191,4 @@ func (d *drainer) date(h *hang, slack int, budgetCreated time.Time) {
 	if unexplained < min(slack, len(h.down)) {
 		h.hold = finding.HeldByCordon
 	}
-}
-
-// awaitsCordon reports whether a replica is on a cordoned node, or has nowhere
-// to go but one.
-func (d *drainer) awaitsCordon(a absentee) bool {
-	if !d.anyCordon {
-		return false
-	}
-	if name := a.Node(); name != "" {
-		node := d.Snapshot.Node(name)
-		return node != nil && placement.Draining(node)
-	}
-	return d.forecast.Rehearse(nil).Try(d.Placement.Successor(a.workload.Namespace, a.Replica)).Obstacle == placement.Cordoned
 }

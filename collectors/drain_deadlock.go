@@ -83,14 +83,14 @@ func (d *drainer) evictedAlready(g *guarded) map[*cluster.Node][]stranded {
 			continue
 		}
 		c := d.Placement.Successor(g.Namespace, a.Replica)
-		outlook := d.forecast.Rehearse(nil).Try(c)
-		if outlook.Obstacle != placement.Cordoned || outlook.Node == nil || d.grows(c, outlook.Node) {
+		outlook := d.Placement.Fit(c).Outlook()
+		if outlook.Obstacle != placement.Cordoned || outlook.Count > 1 || d.grows(c, outlook.Node) {
 			continue
 		}
 		if evicted == nil {
 			evicted = map[*cluster.Node][]stranded{}
 		}
-		elsewhere := d.forecast.Rehearse(outlook.Node).Try(c)
+		elsewhere := d.Placement.Rehearse(outlook.Node).Fit(c).Outlook()
 		evicted[outlook.Node] = append(evicted[outlook.Node], stranded{a, c, elsewhere.Obstacle})
 	}
 	return evicted
@@ -155,7 +155,7 @@ func (n *nodeDrain) worstOrder(residents []member) []departure {
 		replica, _ := m.replica()
 		dep := departure{member: m, stranded: stranded{absentee: absentee{replica, m.workload}, successor: n.Placement.Successor(m.Namespace, replica)}}
 		if eviction.Counts(m.Pod) {
-			dep.obstacle = n.forecast.Rehearse(n.node).Try(dep.successor).Obstacle
+			dep.obstacle = n.Placement.Rehearse(n.node).Fit(dep.successor).Outlook().Obstacle
 			dep.turn = 1 + int(staysAway-n.certaintyOf(dep.stranded))
 		}
 		departures[i] = dep
@@ -168,7 +168,7 @@ func (n *nodeDrain) worstOrder(residents []member) []departure {
 // away are taken to come back.
 func (n *nodeDrain) rehearse(departures []departure, level certainty) *deadlock {
 	dl := &deadlock{certainty: level, stranded: slices.Clip(n.evicted)}
-	rehearsal := n.forecast.Rehearse(n.node)
+	rehearsal := n.Placement.Rehearse(n.node)
 	for i, dep := range departures {
 		if len(dl.stranded) >= n.slack && eviction.Counts(dep.Pod) {
 			for _, left := range departures[i:] {
@@ -191,7 +191,7 @@ func (n *nodeDrain) certaintyOf(s stranded) certainty {
 	switch {
 	case s.Pod.Owner().Kind == "":
 		return staysAway
-	case s.obstacle == placement.NoObstacle, s.obstacle == placement.Unsure, n.grows(s.successor, n.node):
+	case s.obstacle == placement.NoObstacle, n.grows(s.successor, n.node):
 		return comesBack
 	case s.obstacle == placement.NotReady && !n.anyReady:
 		// Where no node is Ready, the nodes are manifests without a status.
@@ -253,11 +253,15 @@ func (n *nodeDrain) describe(s stranded) string {
 		return pod + "it has no controller to create it again"
 	}
 	switch s.obstacle {
-	case placement.VolumesStay:
+	case placement.VolumeAffinity:
 		return pod + fmt.Sprintf("the volume of claim %s reaches no other node that suits it", finding.List(n.confining(s)))
-	case placement.Repelled:
-		return pod + "required anti-affinity, or a host port, keeps it off every other node that it could use"
-	case placement.Skewed:
+	case placement.PodAffinity:
+		return pod + "required pod affinity keeps it off every other node that it could use"
+	case placement.AntiAffinity:
+		return pod + "required anti-affinity keeps it off every other node that it could use"
+	case placement.HostPort:
+		return pod + "a host port that it needs is taken on every other node that it could use"
+	case placement.TopologySpread:
 		return pod + "its topology spread constraint rules the other nodes out, as a cordoned node still counts as a domain"
 	case placement.NotReady:
 		return pod + "no other node that it could use is Ready"
@@ -285,9 +289,9 @@ func (n *nodeDrain) remedy(g *guarded, s stranded) finding.Remedy {
 			finding.Kubectl(g.Namespace, "get", "pod", s.Name, "-o", "yaml"))
 	case s.obstacle == placement.Cordoned, s.obstacle == placement.NotReady:
 		return finding.Advise("Bring the other nodes back first:", "kubectl get nodes")
-	case s.obstacle == placement.Skewed:
+	case s.obstacle == placement.TopologySpread:
 		return finding.Advise("Give the topology spread constraint nodeTaintsPolicy: Honor, so that it leaves a cordoned node out:", editCommand(s.workload))
-	case s.obstacle == placement.VolumesStay && s.workload.Stateful && slices.ContainsFunc(s.successor.Volumes, n.Placement.TiedToNode):
+	case s.obstacle == placement.VolumeAffinity && s.workload.Stateful && slices.ContainsFunc(s.successor.Volumes, n.Placement.TiedToNode):
 		return finding.Advise("Move a replica to another node first. This shows which, and what it would cost:",
 			finding.Command("holdpoint", "rebalance", "-n", g.Namespace)).
 			Then("Or, if the workload can stand losing all its replicas on the node at once, raise the budget:", g.edit())

@@ -181,7 +181,7 @@ func (d *drainer) reviewKubeVirt(g *guarded, h *hang) bool {
 		replica, _ := vm.replica()
 		n := nodeDrain{drainer: d, node: node}
 		s := stranded{absentee: absentee{replica, vm.workload}, successor: d.Placement.Successor(g.Namespace, replica)}
-		s.obstacle = d.forecast.Rehearse(node).Try(s.successor).Obstacle
+		s.obstacle = d.Placement.Rehearse(node).Fit(s.successor).Outlook().Obstacle
 		if c := n.certaintyOf(s); c >= awaitsOtherNode {
 			h.why += ", and the virtual machine has nowhere to migrate to"
 			h.evidence = append(h.evidence, n.describe(s))

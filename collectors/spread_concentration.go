@@ -80,7 +80,7 @@ func (c *concentration) crowded(reason finding.Reason) finding.Observation {
 	for _, replica := range crowd.replicas {
 		o.Evidence = append(o.Evidence, c.describe(replica, crowd.name))
 	}
-	if c.awaitsUncordon() {
+	if c.spareIsCordoned() {
 		o.Hold = finding.HeldByCordon
 	}
 	if !c.hasSpare() {
@@ -134,22 +134,18 @@ func (c *concentration) hasSpare() bool {
 	})
 }
 
-// awaitsUncordon reports whether a drain explains the crowd: a replica could
+// spareIsCordoned reports whether a drain explains the crowd: a replica could
 // follow its volumes to a spare node, but every such node is cordoned.
-func (c *concentration) awaitsUncordon() bool {
-	cordoned := false
-	for _, replica := range c.nodes[0].replicas {
-		for node := range c.Placement.Homes(c.Placement.Successor(c.workload.Namespace, replica)) {
-			if c.holdsReplica(node) {
-				continue
-			}
-			if !placement.Draining(node) {
-				return false
-			}
-			cordoned = true
-		}
+func (c *concentration) spareIsCordoned() bool {
+	occupied := make([]string, len(c.nodes))
+	for i, node := range c.nodes {
+		occupied[i] = node.name
 	}
-	return cordoned
+	crowd := make([]placement.Candidate, len(c.nodes[0].replicas))
+	for i, replica := range c.nodes[0].replicas {
+		crowd[i] = c.Placement.Successor(c.workload.Namespace, replica)
+	}
+	return c.Placement.FitOnlyCordoned(crowd, occupied...)
 }
 
 func (c *concentration) singleZone() (finding.Observation, bool) {

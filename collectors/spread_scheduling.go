@@ -51,8 +51,8 @@ type separated struct {
 	candidates  []placement.Candidate
 }
 
-// separatedGroups finds the replicas that repel one another. Those with a
-// node come first, so that the ones left over are the ones that are Pending.
+// separatedGroups finds the replicas that anti-affinity keeps apart. Those with
+// a node come first, so that the ones left over are the ones that are Pending.
 func separatedGroups(in *Input, w *cluster.Workload) []separated {
 	var groups []separated
 	for _, placed := range []bool{true, false} {
@@ -61,16 +61,16 @@ func separatedGroups(in *Input, w *cluster.Workload) []separated {
 				continue
 			}
 			c := in.Placement.Successor(w.Namespace, replica)
-			for _, key := range slices.Compact(in.Placement.Separations(c, c)) {
+			for _, key := range in.Placement.Separations(c, c) {
 				i := slices.IndexFunc(groups, func(g separated) bool {
 					return g.topologyKey == key && slices.Contains(in.Placement.Separations(c, g.candidates[0]), key)
 				})
 				if i < 0 {
-					i, groups = len(groups), append(groups, separated{topologyKey: key})
+					i = len(groups)
+					groups = append(groups, separated{topologyKey: key})
 				}
-				if !slices.ContainsFunc(groups[i].replicas, func(r cluster.Replica) bool { return r.Name == replica.Name }) {
-					groups[i].replicas, groups[i].candidates = append(groups[i].replicas, replica), append(groups[i].candidates, c)
-				}
+				groups[i].replicas = append(groups[i].replicas, replica)
+				groups[i].candidates = append(groups[i].candidates, c)
 			}
 		}
 	}
@@ -143,37 +143,44 @@ func whyUnscheduled(in *Input, w *cluster.Workload, replica cluster.Replica) (ca
 	if eligible.Len() == 0 {
 		return "no node suits its selectors and tolerations", false
 	}
-	var obstacles []string
-	homes := 0
-	for node := range in.Placement.Homes(c) {
-		obstacle := obstacleOn(in, c, node)
-		if obstacle == "" {
-			return whyUnbound(in, w, replica), false
-		}
-		obstacles, homes = append(obstacles, obstacle), homes+1
+	fit := in.Placement.Fit(c)
+	outlook := fit.Outlook()
+	if outlook.Obstacle == placement.NoObstacle {
+		return whyUnbound(in, w, replica), false
 	}
-	if homes == 0 {
+	if outlook.Obstacle == placement.VolumeAffinity {
 		return "its volumes cannot be used from any node that suits it", true
 	}
+	homes := in.Placement.CountHomes(c)
+	obstacles := describeObstacles(in, c, fit, homes)
 	if homes < eligible.Len() {
-		return "its volumes allow " + finding.Plural(homes, "node") + ", and " + finding.List(obstacles), true
+		return "its volumes allow " + finding.Plural(homes, "node") + ", and " + obstacles, true
 	}
-	return finding.List(obstacles), false
+	return obstacles, false
 }
 
-func obstacleOn(in *Input, c placement.Candidate, node *cluster.Node) string {
-	switch {
-	case placement.Draining(node):
-		return node.Name + " is cordoned"
-	case !placement.Open(node):
-		return node.Name + " is not ready"
-	case !in.Placement.HasRoom(c, node):
-		return node.Name + " has no room"
+// describeObstacles says what keeps a pod off the first few of its homes.
+func describeObstacles(in *Input, c placement.Candidate, fit *placement.Fit, homes int) string {
+	const most = 5
+	var lines []string
+	for node := range in.Placement.Homes(c) {
+		if len(lines) == most {
+			return fmt.Sprintf("%s and %d more", finding.List(lines), homes-most)
+		}
+		obstacle := fit.On(node)
+		// A cordon or a failure is what an admin knows the node by.
+		for _, state := range [...]placement.Obstacle{placement.Cordoned, placement.NotReady} {
+			if fit.Meets(state, node) {
+				obstacle = state
+			}
+		}
+		line := node.Name + " " + obstacle.String()
+		if obstacle == placement.AntiAffinity {
+			line += " with pod " + in.Placement.AntiAffinityWith(c, node).Name
+		}
+		lines = append(lines, line)
 	}
-	if pod := in.Placement.Repellent(c, node); pod != nil {
-		return fmt.Sprintf("%s is ruled out by anti-affinity with pod %s", node.Name, pod.Name)
-	}
-	return ""
+	return finding.List(lines)
 }
 
 func whyUnbound(in *Input, w *cluster.Workload, replica cluster.Replica) string {

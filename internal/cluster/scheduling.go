@@ -1,17 +1,19 @@
 package cluster
 
 import (
+	"cmp"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Scheduling is what a pod spec demands of its place. Both halves are
-// interned, so that pods with equal rules share them and the rules can key a
+// Scheduling is what a pod spec demands of its place. Each part is
+// interned, so that pods with equal rules share it and the rules can key a
 // memo.
 type Scheduling struct {
 	Nodes NodeRules
 	Peers PeerRules
+	Ports HostPorts
 }
 
 // NodeRules are the node selector, required node affinity and tolerations.
@@ -35,11 +37,49 @@ func NewScheduling(spec *corev1.PodSpec) Scheduling {
 			peers.TopologySpreadConstraints = append(peers.TopologySpreadConstraints, constraint)
 		}
 	}
-	scheduling := Scheduling{Nodes: NodeRules{pack(&nodes)}}
+	scheduling := Scheduling{Nodes: NodeRules{pack(&nodes)}, Ports: NewHostPorts(spec)}
 	if peers.Affinity != nil || peers.TopologySpreadConstraints != nil {
 		scheduling.Peers = PeerRules{pack(&peers)}
 	}
 	return scheduling
+}
+
+// HostPorts are the ports that a pod takes on its node.
+type HostPorts struct{ packedSpec }
+
+// NewHostPorts keeps the host ports of the containers that run for as long as the pod.
+func NewHostPorts(spec *corev1.PodSpec) HostPorts {
+	var declared []corev1.ContainerPort
+	for i := range spec.InitContainers {
+		if policy := spec.InitContainers[i].RestartPolicy; policy != nil && *policy == corev1.ContainerRestartPolicyAlways {
+			declared = append(declared, spec.InitContainers[i].Ports...)
+		}
+	}
+	for i := range spec.Containers {
+		declared = append(declared, spec.Containers[i].Ports...)
+	}
+	var taken []corev1.ContainerPort
+	for _, port := range declared {
+		// The API server fills this default in for a pod, but not for a template.
+		if spec.HostNetwork {
+			port.HostPort = cmp.Or(port.HostPort, port.ContainerPort)
+		}
+		if port.HostPort > 0 {
+			taken = append(taken, corev1.ContainerPort{HostIP: port.HostIP, HostPort: port.HostPort, Protocol: cmp.Or(port.Protocol, corev1.ProtocolTCP)})
+		}
+	}
+	if taken == nil {
+		return HostPorts{}
+	}
+	return HostPorts{pack(&corev1.PodSpec{Containers: []corev1.Container{{Ports: taken}}})}
+}
+
+// List returns the ports, each with its protocol and host address.
+func (h HostPorts) List() []corev1.ContainerPort {
+	if h.IsZero() {
+		return nil
+	}
+	return h.Spec().Containers[0].Ports
 }
 
 // Reach is the nodes that a volume can be used from. The zero value is all.

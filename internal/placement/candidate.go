@@ -5,29 +5,36 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bits-and-blooms/bitset"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
-// Candidate is a pod that is yet to be scheduled.
+// Candidate is a pod that is yet to be scheduled. A Rehearsal knows it by its
+// namespace and name, however often it moves.
 type Candidate struct {
 	Namespace  string
+	Name       string
 	Labels     cluster.Labels
 	Scheduling cluster.Scheduling
 	Requests   cluster.Resources
 	// Volumes are the bound volumes that it must reach.
 	Volumes []*cluster.Volume
-	// Replaces is the pod whose place it takes, which is out of the way by
-	// then. It may be nil.
+	// Replaces is the Snapshot's pod whose place it takes, which is out of the
+	// way by then. It may be nil.
 	Replaces *cluster.Pod
 }
 
 // Successor returns the pod that would take a replica's place.
 func (x *Index) Successor(namespace string, replica cluster.Replica) Candidate {
-	c := Candidate{Namespace: namespace, Labels: replica.Labels(), Scheduling: replica.Scheduling(), Replaces: replica.Pod}
-	if replica.Pod != nil {
-		c.Requests = replica.Pod.Requests
+	c := Candidate{Namespace: namespace, Name: replica.Name, Labels: replica.Labels(), Scheduling: replica.Scheduling(), Replaces: replica.Pod}
+	switch {
+	case replica.Pod != nil:
+		c.Name, c.Requests = replica.Pod.Name, replica.Pod.Requests
+	case replica.Set != nil && len(replica.Set.Pods) > 0:
+		// A missing pod will ask for what its siblings do.
+		c.Requests = replica.Set.Pods[0].Requests
 	}
 	for _, claim := range replica.Claims {
 		if volume := x.snapshot.VolumeOf(namespace, claim); volume != nil {
@@ -52,24 +59,29 @@ func (x *Index) Home(namespace string, replica cluster.Replica) string {
 }
 
 // Homes yields, in name order, the nodes that suit a candidate's selectors
-// and tolerations and that its volumes can be used from. Stop early where one
-// will do: there may be thousands.
+// and tolerations and that its volumes can be used from.
 func (x *Index) Homes(c Candidate) iter.Seq[*cluster.Node] {
-	sets := []*NodeSet{x.Eligible(c.Scheduling.Nodes)}
-	for _, volume := range c.Volumes {
-		if !volume.Reach.IsZero() {
-			sets = append(sets, x.Reach(volume.Reach))
-		}
-	}
-	slices.SortFunc(sets, func(a, b *NodeSet) int { return a.Len() - b.Len() })
 	return func(yield func(*cluster.Node) bool) {
-		for _, node := range sets[0].nodes {
-			inAll := !slices.ContainsFunc(sets[1:], func(set *NodeSet) bool { return !set.Has(node.Name) })
-			if inAll && !yield(node) {
+		for id := range x.homes(c).EachSet() {
+			if !yield(x.snapshot.Nodes[id]) {
 				return
 			}
 		}
 	}
+}
+
+// CountHomes returns the number of nodes that Homes yields.
+func (x *Index) CountHomes(c Candidate) int { return int(x.homes(c).Count()) }
+
+// homes returns a set that the caller must not change.
+func (x *Index) homes(c Candidate) *bitset.BitSet {
+	homes := x.Eligible(c.Scheduling.Nodes).bits
+	for _, volume := range c.Volumes {
+		if !volume.Reach.IsZero() {
+			homes = homes.Intersection(x.Reach(volume.Reach).bits)
+		}
+	}
+	return homes
 }
 
 // Elastic reports whether an autoscaler could add a node for a candidate: one
@@ -113,32 +125,30 @@ func namesMachine(requirement corev1.NodeSelectorRequirement, reach *NodeSet) bo
 		return false
 	}
 	key := strings.ToLower(requirement.Key)
-	return strings.HasSuffix(key, "hostname") || strings.HasSuffix(key, "node") || strings.HasSuffix(key, "nodename") ||
-		reach.Len() == 1 && slices.Contains(requirement.Values, reach.nodes[0].Name)
+	if strings.HasSuffix(key, "hostname") || strings.HasSuffix(key, "node") || strings.HasSuffix(key, "nodename") {
+		return true
+	}
+	return reach.Len() == 1 && slices.Contains(requirement.Values, reach.nodes[0].Name)
 }
 
-// HasRoom reports whether a node's unrequested CPU, memory and pod slots hold
-// a candidate. An amount that the node does not report is taken to suffice.
-func (x *Index) HasRoom(c Candidate, node *cluster.Node) bool {
-	pods := x.snapshot.PodsOn(node.Name)
-	used, ok := x.used[node]
-	if !ok {
-		for _, pod := range pods {
-			used.MilliCPU += pod.Requests.MilliCPU
-			used.Memory += pod.Requests.Memory
-		}
-		x.used[node] = used
+// SuitsNewNode reports whether a candidate could use a new machine that is
+// like this one: neither a volume nor a selector names the machine itself.
+func (x *Index) SuitsNewNode(c Candidate, like *cluster.Node) bool {
+	if slices.ContainsFunc(c.Volumes, x.TiedToNode) {
+		return false
 	}
-	slots := int64(len(pods))
-	if old := c.Replaces; old != nil && old.Node == node.Name && !old.Finished() {
-		used.MilliCPU -= old.Requests.MilliCPU
-		used.Memory -= old.Requests.Memory
-		slots--
+	spec := c.Scheduling.Nodes.Spec()
+	if spec.NodeSelector[corev1.LabelHostname] != "" {
+		return false
 	}
-	return fits(c.Requests.MilliCPU, used.MilliCPU, node.Allocatable.MilliCPU) &&
-		fits(c.Requests.Memory, used.Memory, node.Allocatable.Memory) && fits(1, slots, node.MaxPods)
-}
-
-func fits(request, used, allocatable int64) bool {
-	return request == 0 || allocatable == 0 || used+request <= allocatable
+	if spec.Affinity == nil {
+		return true
+	}
+	namesNode := func(r corev1.NodeSelectorRequirement) bool {
+		return r.Operator == corev1.NodeSelectorOpIn && (r.Key == corev1.LabelHostname || slices.Contains(r.Values, like.Name))
+	}
+	terms := spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+	return slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool {
+		return len(term.MatchFields) == 0 && !slices.ContainsFunc(term.MatchExpressions, namesNode)
+	})
 }

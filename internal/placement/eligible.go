@@ -3,111 +3,107 @@ package placement
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/klog/v2"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
-// Eligible returns the nodes that suit a pod's selectors and tolerations.
-// Cordons and condition taints pass, and so make no difference here.
-func (x *Index) Eligible(rules cluster.NodeRules) *NodeSet {
-	set, ok := x.eligible[rules]
-	if !ok {
-		spec := rules.Spec()
-		set = newNodeSet(slices.DeleteFunc(x.selected(spec), func(node *cluster.Node) bool {
-			return !tolerates(spec.Tolerations, node.Taints, lasting)
-		}))
-		x.eligible[rules] = set
-	}
-	return set
+// nodeRules is what a pod's selectors and tolerations make of the nodes.
+type nodeRules struct {
+	// selected match the node selector and the required node affinity.
+	selected *NodeSet
+	// tolerated have no lasting taint that the pod does not tolerate.
+	tolerated *NodeSet
+	// eligible are both selected and tolerated.
+	eligible *NodeSet
+	// open are Ready, and have no cordon or temporary taint that keeps the pod off.
+	open *NodeSet
+	// openOrDraining adds the nodes that a drain has closed, which will be back.
+	openOrDraining *NodeSet
+
+	toleratesCordon bool
 }
+
+func (x *Index) nodeRulesOf(rules cluster.NodeRules) *nodeRules {
+	return x.nodeRules.get(rules, func() *nodeRules {
+		spec := rules.Spec()
+		tolerations := spec.Tolerations
+		toleratesCordon := toleratesOne(tolerations, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+		tolerated := func(node *cluster.Node) bool { return tolerates(tolerations, node.Taints, lasting) }
+		open := func(node *cluster.Node) bool {
+			if !node.Ready || (node.Cordoned && !toleratesCordon) {
+				return false
+			}
+			return tolerates(tolerations, node.Taints, temporary)
+		}
+		selected := x.selected(spec)
+		return &nodeRules{
+			selected:        selected,
+			tolerated:       x.all.where(tolerated),
+			eligible:        selected.where(tolerated),
+			open:            x.all.where(open),
+			openOrDraining:  x.all.where(func(node *cluster.Node) bool { return open(node) || Draining(node) }),
+			toleratesCordon: toleratesCordon,
+		}
+	})
+}
+
+// Eligible returns the nodes that suit a pod's selectors and tolerations.
+// Cordons and the taints for a node's conditions are temporary, so a node that
+// has them still counts.
+func (x *Index) Eligible(rules cluster.NodeRules) *NodeSet { return x.nodeRulesOf(rules).eligible }
 
 // Reach returns the nodes that a volume can be used from.
 func (x *Index) Reach(reach cluster.Reach) *NodeSet {
 	if reach.IsZero() {
 		return x.all
 	}
-	set, ok := x.reach[reach]
-	if !ok {
-		set = newNodeSet(x.selected(reach.Spec()))
-		x.reach[reach] = set
+	return x.reach.get(reach, func() *NodeSet { return x.selected(reach.Spec()) })
+}
+
+// selected returns the nodes that match a spec's node selector and required affinity.
+func (x *Index) selected(spec *corev1.PodSpec) *NodeSet {
+	if len(spec.NodeSelector) == 0 && spec.Affinity == nil {
+		return x.all
 	}
-	return set
-}
-
-// Tolerates reports whether pods with these rules ignore a taint.
-func Tolerates(rules cluster.NodeRules, taint corev1.Taint) bool {
-	return tolerates(rules.Spec().Tolerations, []corev1.Taint{taint}, repels)
-}
-
-// Open reports whether a node is taking pods now: Ready, not cordoned, and
-// free of the taints that mark a passing condition.
-func Open(node *cluster.Node) bool {
-	return node.Ready && !Draining(node) &&
-		!slices.ContainsFunc(node.Taints, func(t corev1.Taint) bool { return repels(&t) && !lasting(&t) })
-}
-
-// Draining reports whether a node is cordoned, or tainted by an autoscaler to
-// the same end.
-func Draining(node *cluster.Node) bool {
-	return node.Cordoned || slices.ContainsFunc(node.Taints, func(t corev1.Taint) bool { return drainTaint(t.Key) })
-}
-
-func drainTaint(key string) bool {
-	return key == "ToBeDeletedByClusterAutoscaler" || key == "karpenter.sh/disrupted" || key == "karpenter.sh/disruption"
-}
-
-func repels(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
-
-func lasting(taint *corev1.Taint) bool {
-	return repels(taint) && !drainTaint(taint.Key) &&
-		!strings.HasPrefix(taint.Key, "node.kubernetes.io/") && !strings.HasPrefix(taint.Key, "node.cloudprovider.kubernetes.io/")
-}
-
-func tolerates(tolerations []corev1.Toleration, taints []corev1.Taint, counts func(*corev1.Taint) bool) bool {
-	if len(taints) == 0 {
-		return true
-	}
-	const comparisonOperators = true
-	_, untolerated := corehelpers.FindMatchingUntoleratedTaint(klog.Logger{}, taints, tolerations, counts, comparisonOperators)
-	return !untolerated
-}
-
-// selected returns a new slice of the nodes that match a spec's node selector
-// and required affinity.
-func (x *Index) selected(spec *corev1.PodSpec) []*cluster.Node {
 	required := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity)
-	var nodes []*cluster.Node
-	var view corev1.Node
-	for _, node := range x.candidates(spec) {
-		view.Name, view.Labels = node.Name, node.Labels
+	return x.newNodeSet(x.mayMatch(spec), func(node *cluster.Node) bool {
 		// An invalid term matches no node, for the scheduler too.
-		if ok, _ := required.Match(&view); ok {
-			nodes = append(nodes, node)
-		}
-	}
-	return nodes
+		matches, _ := required.Match(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}})
+		return matches
+	})
 }
 
-// candidates narrows the search by label, so that a local volume costs one
+// labelled returns the nodes that have a label with this value, in name order.
+func (x *Index) labelled(key, value string) []*cluster.Node {
+	return x.nodesByLabel.get(key, func() map[string][]*cluster.Node {
+		byValue := map[string][]*cluster.Node{}
+		for _, node := range x.snapshot.Nodes {
+			if value, has := node.Labels[key]; has {
+				byValue[value] = append(byValue[value], node)
+			}
+		}
+		return byValue
+	})[value]
+}
+
+// mayMatch narrows the search by label, so that a local volume costs one
 // node's match and not every node's.
-func (x *Index) candidates(spec *corev1.PodSpec) []*cluster.Node {
+func (x *Index) mayMatch(spec *corev1.PodSpec) []*cluster.Node {
 	best := x.snapshot.Nodes
 	for key, value := range spec.NodeSelector {
-		best = shorter(best, x.Labelled(key, value))
+		best = shorter(best, x.labelled(key, value))
 	}
 	if spec.Affinity == nil {
 		return best
 	}
 	var union []*cluster.Node
 	for _, term := range spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-		if union = append(union, x.termCandidates(term)...); len(union) >= len(best) {
+		union = append(union, x.mayMatchTerm(term)...)
+		if len(union) >= len(best) {
 			return best
 		}
 	}
@@ -115,7 +111,7 @@ func (x *Index) candidates(spec *corev1.PodSpec) []*cluster.Node {
 	return slices.Compact(union)
 }
 
-func (x *Index) termCandidates(term corev1.NodeSelectorTerm) []*cluster.Node {
+func (x *Index) mayMatchTerm(term corev1.NodeSelectorTerm) []*cluster.Node {
 	best := x.snapshot.Nodes
 	for _, requirement := range term.MatchExpressions {
 		if requirement.Operator != corev1.NodeSelectorOpIn {
@@ -123,7 +119,7 @@ func (x *Index) termCandidates(term corev1.NodeSelectorTerm) []*cluster.Node {
 		}
 		var nodes []*cluster.Node
 		for _, value := range requirement.Values {
-			nodes = append(nodes, x.Labelled(requirement.Key, value)...)
+			nodes = append(nodes, x.labelled(requirement.Key, value)...)
 		}
 		best = shorter(best, nodes)
 	}

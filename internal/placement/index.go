@@ -1,49 +1,97 @@
-// Package placement works out where a pod could run, as the scheduler would.
-// Spread, drain and the planner all ask it, so they cannot disagree.
+// Package placement works out where a pod could run, by the rules of
+// kube-scheduler's filters.
+//
+// An [Index] describes one Snapshot, and may be shared. A [Rehearsal] lays
+// imagined changes over it: drains, evictions, new nodes. Either gives the
+// [Fit] of a [Candidate], which says what keeps it off each node.
+//
+// Sets of nodes are bitsets, and the pods that a rule counts are counted once
+// for each Index. A Fit therefore costs a few passes over one bit for each
+// node, however full the cluster is and however many replicas there are.
+//
+// Preemption, extended resources such as GPUs, limits on attached volumes and
+// claims that are not yet bound are not modelled. Nor is scoring: of the nodes
+// that a pod fits on, a Rehearsal takes the first by name.
 package placement
 
 import (
+	"sync"
+
+	"github.com/bits-and-blooms/bitset"
+
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
-// Index answers placement questions about one Snapshot. It remembers answers
-// by rule, since many pods share few rules, and so is not safe for concurrent
-// use.
+// Index answers placement questions about one Snapshot. It is safe for
+// concurrent use. It works each answer out when first asked, and keeps it.
 type Index struct {
 	snapshot *cluster.Snapshot
+	// ids are the nodes' places in the Snapshot's list, and in every bitset.
+	ids map[string]uint
+	all *NodeSet
 
-	all      *NodeSet
-	byLabel  map[string]map[string][]*cluster.Node
-	eligible map[cluster.NodeRules]*NodeSet
-	reach    map[cluster.Reach]*NodeSet
-	peers    map[cluster.PeerRules][]term
-	used     map[*cluster.Node]cluster.Resources
+	anyDraining bool
+
+	nodesByLabel memo[string, map[string][]*cluster.Node]
+	nodeRules    memo[cluster.NodeRules, *nodeRules]
+	reach        memo[cluster.Reach, *NodeSet]
+	topologies   memo[string, *topology]
+
+	podsByNamespace func() map[string][]*cluster.Pod
+	podsByLabel     memo[labelKey, map[string][]*cluster.Pod]
+	peerSpecs       memo[cluster.PeerRules, *peerSpec]
+	peerRules       memo[peerRulesKey, peerRules]
+	counts          memo[*podSet, podCounts]
+
+	antiAffinities func() *antiAffinities
+	hostPorts      func() *hostPortUsers
+	room           func() *room
 }
 
-// New returns an empty Index of a Snapshot.
+// New returns the Index of a Snapshot.
 func New(snapshot *cluster.Snapshot) *Index {
-	return &Index{
-		snapshot: snapshot,
-		all:      newNodeSet(snapshot.Nodes),
-		byLabel:  map[string]map[string][]*cluster.Node{},
-		eligible: map[cluster.NodeRules]*NodeSet{},
-		reach:    map[cluster.Reach]*NodeSet{},
-		peers:    map[cluster.PeerRules][]term{},
-		used:     map[*cluster.Node]cluster.Resources{},
+	x := &Index{snapshot: snapshot, ids: make(map[string]uint, len(snapshot.Nodes))}
+	for id, node := range snapshot.Nodes {
+		x.ids[node.Name] = uint(id)
+		x.anyDraining = x.anyDraining || Draining(node)
 	}
+	x.all = x.newNodeSet(snapshot.Nodes, func(*cluster.Node) bool { return true })
+	x.podsByNamespace = sync.OnceValue(x.groupPodsByNamespace)
+	x.antiAffinities = sync.OnceValue(x.findAntiAffinities)
+	x.hostPorts = sync.OnceValue(x.findHostPortUsers)
+	x.room = sync.OnceValue(x.measureRoom)
+	return x
 }
 
-// Labelled returns the nodes that have a label with this value, in name order.
-func (x *Index) Labelled(key, value string) []*cluster.Node {
-	byValue, ok := x.byLabel[key]
-	if !ok {
-		byValue = map[string][]*cluster.Node{}
-		for _, node := range x.snapshot.Nodes {
-			if v, labelled := node.Labels[key]; labelled {
-				byValue[v] = append(byValue[v], node)
-			}
-		}
-		x.byLabel[key] = byValue
+// noNodes returns an empty set that can hold the Snapshot's nodes without growing.
+func (x *Index) noNodes() *bitset.BitSet { return bitset.New(uint(len(x.snapshot.Nodes))) }
+
+// memo remembers the results of a function. Its zero value is ready for
+// concurrent use.
+type memo[K comparable, V any] struct {
+	mutex  sync.RWMutex
+	values map[K]V
+}
+
+// get returns the value for a key. Two callers may both compute it, but all
+// are given the one that was stored first, so a pointer can serve as a key.
+func (m *memo[K, V]) get(key K, compute func() V) V {
+	m.mutex.RLock()
+	value, known := m.values[key]
+	m.mutex.RUnlock()
+	if known {
+		return value
 	}
-	return byValue[value]
+	computed := compute()
+
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if value, known := m.values[key]; known {
+		return value
+	}
+	if m.values == nil {
+		m.values = map[K]V{}
+	}
+	m.values[key] = computed
+	return computed
 }

@@ -1,20 +1,51 @@
 package placement
 
 import (
-	"cmp"
 	"slices"
+	"sync"
+
+	"github.com/bits-and-blooms/bitset"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
 // NodeSet is some nodes of a Snapshot, in name order.
 type NodeSet struct {
-	nodes   []*cluster.Node
-	zones   []string
-	elastic *bool
+	index *Index
+	nodes []*cluster.Node
+	bits  *bitset.BitSet
+	// admits is the rule that chose the nodes. A Rehearsal applies it to the
+	// nodes that it adds.
+	admits  func(*cluster.Node) bool
+	zones   func() []string
+	elastic bool
 }
 
-func newNodeSet(sorted []*cluster.Node) *NodeSet { return &NodeSet{nodes: sorted} }
+// newNodeSet returns those of some nodes, given in name order, that a rule admits.
+func (x *Index) newNodeSet(among []*cluster.Node, admits func(*cluster.Node) bool) *NodeSet {
+	s := &NodeSet{index: x, bits: x.noNodes(), admits: admits}
+	for _, node := range among {
+		if admits(node) {
+			s.nodes = append(s.nodes, node)
+			s.bits.Set(x.ids[node.Name])
+		}
+	}
+	s.elastic = slices.ContainsFunc(s.nodes, Autoscaled)
+	s.zones = sync.OnceValue(s.listZones)
+	return s
+}
+
+// where returns the nodes of the set that meet a further rule.
+func (s *NodeSet) where(rule func(*cluster.Node) bool) *NodeSet {
+	admits := func(node *cluster.Node) bool { return s.admits(node) && rule(node) }
+	// Most rules exclude no node, and then the two sets can share their memory.
+	if !slices.ContainsFunc(s.nodes, func(node *cluster.Node) bool { return !rule(node) }) {
+		same := *s
+		same.admits = admits
+		return &same
+	}
+	return s.index.newNodeSet(s.nodes, admits)
+}
 
 // Nodes returns the nodes. The caller must not change the slice.
 func (s *NodeSet) Nodes() []*cluster.Node { return s.nodes }
@@ -24,33 +55,26 @@ func (s *NodeSet) Len() int { return len(s.nodes) }
 
 // Has reports whether the named node is in the set.
 func (s *NodeSet) Has(name string) bool {
-	_, found := slices.BinarySearchFunc(s.nodes, name, func(node *cluster.Node, name string) int {
-		return cmp.Compare(node.Name, name)
-	})
-	return found
+	id, known := s.index.ids[name]
+	return known && s.bits.Test(id)
 }
 
 // Zones returns the sorted zones of the nodes.
-func (s *NodeSet) Zones() []string {
-	if s.zones == nil {
-		s.zones = []string{}
-		for _, node := range s.nodes {
-			if zone := node.Zone(); zone != "" && !slices.Contains(s.zones, zone) {
-				s.zones = append(s.zones, zone)
-			}
+func (s *NodeSet) Zones() []string { return s.zones() }
+
+func (s *NodeSet) listZones() []string {
+	var zones []string
+	for _, node := range s.nodes {
+		if zone := node.Zone(); zone != "" && !slices.Contains(zones, zone) {
+			zones = append(zones, zone)
 		}
-		slices.Sort(s.zones)
 	}
-	return s.zones
+	slices.Sort(zones)
+	return zones
 }
 
 // Elastic reports whether an autoscaler could add more nodes like these.
-func (s *NodeSet) Elastic() bool {
-	if s.elastic == nil {
-		s.elastic = new(slices.ContainsFunc(s.nodes, Autoscaled))
-	}
-	return *s.elastic
-}
+func (s *NodeSet) Elastic() bool { return s.elastic }
 
 // Autoscaled reports whether a node's labels show that its pool grows on
 // demand. Most managed pools do not say whether they do, and do not count.

@@ -1,203 +1,202 @@
 package placement
 
 import (
-	"slices"
-
-	corev1 "k8s.io/api/core/v1"
+	"github.com/bits-and-blooms/bitset"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
-// forecastSteps bounds a Forecast's work, in nodes and pods looked at. Most
-// pods fit on the first node tried, but in a full cluster each tries them all.
-const forecastSteps = 3_000_000
-
-// Forecast rehearses drains. It remembers what rehearsals have in common.
-type Forecast struct {
-	x       *Index
-	steps   int
-	pods    podsByLabel
-	rules   map[rulesKey]*peerRules
-	domains map[domainsKey]*domains
-	// cordonProof is whether pods with some rules tolerate a cordon.
-	cordonProof map[cluster.NodeRules]bool
-}
-
-// Forecast returns a Forecast with its full allowance of work.
-func (x *Index) Forecast() *Forecast {
-	return &Forecast{
-		x:           x,
-		pods:        podsByLabel{snapshot: x.snapshot},
-		rules:       map[rulesKey]*peerRules{},
-		domains:     map[domainsKey]*domains{},
-		cordonProof: map[cluster.NodeRules]bool{},
-	}
-}
-
-// Spent reports whether the allowance ran out, leaving some Outlook Unsure.
-func (f *Forecast) Spent() bool { return f.steps > forecastSteps }
-
-// Obstacle is what keeps a pod from every node.
-type Obstacle int
-
-// The obstacles, from the hardest to the one that passes soonest. A pod that
-// meets several on different nodes is given the last.
-const (
-	// NoOtherNode is a pod whose selectors and tolerations suit no other node.
-	NoOtherNode Obstacle = iota
-	// VolumesStay is a pod whose volumes reach no other node that suits it.
-	VolumesStay
-	Repelled
-	Skewed
-	NotReady
-	NoRoom
-	Cordoned
-	// Unsure is no obstacle found before the Forecast was spent.
-	Unsure
-	NoObstacle
-)
-
-// Outlook is where a pod would go.
-type Outlook struct {
-	Obstacle Obstacle
-	// Node is its place under NoObstacle, and under Cordoned the one node that
-	// it waits for, if there is only one.
-	Node *cluster.Node
-}
-
-// Rehearsal is one node's drain: pods leave it in turn, and each takes room
-// and a domain from those that follow.
+// Rehearsal is the cluster after some imagined changes. It holds only what has
+// changed, so it costs next to nothing to start, and leaves its Index as it
+// was. One Rehearsal is not safe for concurrent use, but any number may share
+// an Index.
 type Rehearsal struct {
-	*Forecast
-	from  *cluster.Node
-	moves []move
+	index *Index
+	nodeChanges
+	podChanges
 }
 
-type move struct {
-	Candidate
-	// to is nil for a pod that stays Pending.
-	to *cluster.Node
-}
-
-// Rehearse starts a drain of a node. With nil it looks at the cluster as it is.
-func (f *Forecast) Rehearse(from *cluster.Node) *Rehearsal {
-	return &Rehearsal{Forecast: f, from: from}
-}
-
-// Move evicts the pod that a candidate replaces, and places the candidate.
-func (r *Rehearsal) Move(c Candidate) Outlook {
-	outlook := r.Try(c)
-	m := move{Candidate: c}
-	if outlook.Obstacle == NoObstacle {
-		m.to = outlook.Node
+// Rehearse starts from the cluster as it is, and drains the given nodes.
+func (x *Index) Rehearse(drained ...*cluster.Node) *Rehearsal {
+	r := &Rehearsal{index: x}
+	for _, node := range drained {
+		r.Cordon(node)
 	}
-	r.moves = append(r.moves, m)
+	return r
+}
+
+// Move evicts the pod that a candidate replaces, and binds the candidate to a
+// node if it fits on one. A candidate that stays Pending can be moved again.
+func (r *Rehearsal) Move(c Candidate) Outlook {
+	r.Evict(c)
+	outlook := r.Fit(c).Outlook()
+	if outlook.Obstacle == NoObstacle {
+		r.Bind(c, outlook.Node)
+	}
 	return outlook
 }
 
-// Try says where a candidate would go next, and changes nothing.
-func (r *Rehearsal) Try(c Candidate) Outlook {
-	if r.Spent() {
-		return Outlook{Obstacle: Unsure}
+// Evict takes the pod that a candidate replaces off its node, wherever the
+// rehearsal has it, and puts nothing in its place.
+func (r *Rehearsal) Evict(c Candidate) {
+	if old := r.current(c); old != nil {
+		r.record(change{old, -1})
 	}
-	var best Outlook
-	if eligible := r.x.Eligible(c.Scheduling.Nodes); eligible.Len() > 1 || eligible.Len() == 1 && eligible.nodes[0] != r.from {
-		best.Obstacle = VolumesStay
+	r.setCurrent(c, nil)
+}
+
+// Bind puts a candidate on a node whether or not it fits, after evicting the
+// pod that it replaces.
+func (r *Rehearsal) Bind(c Candidate, node *cluster.Node) {
+	r.Evict(c)
+	if id, exists := r.idOf(node.Name); exists {
+		bound := &boundPod{c.resident(), id}
+		r.setCurrent(c, bound)
+		r.record(change{bound, +1})
 	}
-	peers := r.peersOf(c)
-	for node := range r.x.Homes(c) {
-		if r.steps++; r.Spent() {
-			return Outlook{Obstacle: Unsure}
+}
+
+// Return says what would keep a candidate off a node once that node is Ready
+// and uncordoned again, or NoObstacle. It changes nothing.
+func (r *Rehearsal) Return(c Candidate, node *cluster.Node) Obstacle {
+	id, exists := r.idOf(node.Name)
+	if !exists {
+		return Unsuitable
+	}
+	defer r.drained.SetTo(id, r.drained.Test(id))
+	defer r.reopened.SetTo(id, r.reopened.Test(id))
+	r.Uncordon(node)
+	return r.Fit(c).On(node)
+}
+
+// nodeChanges is what a Rehearsal has done to the nodes.
+type nodeChanges struct {
+	drained, reopened, removed bitset.BitSet
+
+	// added have the ids that follow the Snapshot's.
+	added    []*cluster.Node
+	addedIDs map[string]uint
+	// grownSets and grownTopologies are copies that take in the added nodes.
+	grownSets       map[*NodeSet]*grownSet
+	grownTopologies map[string]*topology
+}
+
+type grownSet struct {
+	bits *bitset.BitSet
+	// judged is how many of the added nodes have been looked at.
+	judged int
+}
+
+// Cordon starts a node's drain. Its pods stay until they are moved or evicted.
+func (r *Rehearsal) Cordon(node *cluster.Node) {
+	if id, exists := r.idOf(node.Name); exists {
+		r.drained.Set(id)
+	}
+}
+
+// Uncordon brings a node back as an upgrade does: Ready, and with neither a
+// cordon nor a temporary taint, even one that it has in the Snapshot.
+func (r *Rehearsal) Uncordon(node *cluster.Node) {
+	if id, exists := r.idOf(node.Name); exists {
+		r.drained.Clear(id)
+		r.reopened.Set(id)
+	}
+}
+
+// AddNode adds an empty node, whose name must be new. It has no DaemonSet
+// pods, so take what those request off its Allocatable.
+func (r *Rehearsal) AddNode(node *cluster.Node) {
+	if r.added == nil {
+		r.addedIDs, r.grownSets, r.grownTopologies = map[string]uint{}, map[*NodeSet]*grownSet{}, map[string]*topology{}
+	}
+	id := r.size()
+	r.added = append(r.added, node)
+	r.addedIDs[node.Name] = id
+	r.setFree(id, capacityOf(node))
+	for _, grown := range r.grownTopologies {
+		grown.add(id, node)
+	}
+}
+
+// RemoveNode deletes a node, and with it any pods that are still there.
+func (r *Rehearsal) RemoveNode(node *cluster.Node) {
+	if id, exists := r.idOf(node.Name); exists {
+		r.removed.Set(id)
+	}
+}
+
+// size is the number of node ids in use, counting those of removed nodes.
+func (r *Rehearsal) size() uint { return uint(len(r.index.snapshot.Nodes) + len(r.added)) }
+
+func (r *Rehearsal) idOf(name string) (id uint, exists bool) {
+	id, exists = r.addedIDs[name]
+	if !exists {
+		id, exists = r.index.ids[name]
+	}
+	return id, exists && !r.removed.Test(id)
+}
+
+func (r *Rehearsal) node(id uint) *cluster.Node {
+	original := r.index.snapshot.Nodes
+	if int(id) < len(original) {
+		return original[id]
+	}
+	return r.added[int(id)-len(original)]
+}
+
+// existing returns a new set of all the nodes that have not been removed.
+func (r *Rehearsal) existing() *bitset.BitSet {
+	nodes := r.members(r.index.all).Clone()
+	nodes.InPlaceDifference(&r.removed)
+	return nodes
+}
+
+// members returns a set's nodes, with the added ones that its rule admits. The
+// caller must not change the result.
+func (r *Rehearsal) members(set *NodeSet) *bitset.BitSet {
+	if r.added == nil {
+		return set.bits
+	}
+	grown := r.grownSets[set]
+	if grown == nil {
+		grown = &grownSet{bits: set.bits.Clone()}
+		r.grownSets[set] = grown
+	}
+	for _, node := range r.added[grown.judged:] {
+		if set.admits(node) {
+			grown.bits.Set(r.addedIDs[node.Name])
 		}
-		if node == r.from && !r.toleratesCordon(c) {
-			continue
+	}
+	grown.judged = len(r.added)
+	return grown.bits
+}
+
+// open returns the nodes that take new pods with these rules now.
+func (r *Rehearsal) open(rules *nodeRules) *bitset.BitSet {
+	open := r.members(rules.open).Union(&r.reopened)
+	if !rules.toleratesCordon {
+		open.InPlaceDifference(&r.drained)
+	}
+	return open
+}
+
+func (r *Rehearsal) openOrDraining(rules *nodeRules) *bitset.BitSet {
+	nodes := r.members(rules.openOrDraining).Union(&r.reopened)
+	if !rules.toleratesCordon {
+		nodes.InPlaceUnion(&r.drained)
+	}
+	return nodes
+}
+
+// reachedBy returns the nodes that can use all of some volumes; nil means all.
+func (r *Rehearsal) reachedBy(volumes []*cluster.Volume) *bitset.BitSet {
+	var nodes *bitset.BitSet
+	for _, volume := range volumes {
+		reach := r.members(r.index.Reach(volume.Reach))
+		if nodes != nil {
+			reach = reach.Intersection(nodes)
 		}
-		switch obstacle := r.obstacleOn(c, node, peers); {
-		case obstacle == NoObstacle:
-			return Outlook{NoObstacle, node}
-		case obstacle > best.Obstacle:
-			best = Outlook{obstacle, node}
-		case obstacle == best.Obstacle:
-			best.Node = nil
-		}
+		nodes = reach
 	}
-	return best
-}
-
-func (r *Rehearsal) obstacleOn(c Candidate, node *cluster.Node, peers *peers) Obstacle {
-	switch {
-	case peers.repel(node):
-		return Repelled
-	case peers.skew(node):
-		return Skewed
-	case !r.hasRoom(c, node):
-		return NoRoom
-	case r.residentsRepel(c, node):
-		return Repelled
-	case Open(node), node.Ready && node.Cordoned && r.toleratesCordon(c):
-		return NoObstacle
-	case Draining(node):
-		return Cordoned
-	}
-	return NotReady
-}
-
-func (r *Rehearsal) hasRoom(c Candidate, node *cluster.Node) bool {
-	r.steps += 1 + len(r.moves)
-	for i := range r.moves {
-		// A pod that goes back to its own node takes no more than it had.
-		if m := &r.moves[i]; m.to == node && node != r.from {
-			c.Requests.MilliCPU += m.Requests.MilliCPU
-			c.Requests.Memory += m.Requests.Memory
-		}
-	}
-	return r.x.HasRoom(c, node)
-}
-
-// residentsRepel applies the anti-affinity of the pods on a node to a newcomer.
-func (r *Rehearsal) residentsRepel(c Candidate, node *cluster.Node) bool {
-	residents := r.x.snapshot.PodsOn(node.Name)
-	r.steps += len(residents)
-	return slices.ContainsFunc(residents, func(pod *cluster.Pod) bool {
-		return pod != c.Replaces && (sharePorts(pod, c.Replaces) || slices.ContainsFunc(r.x.antiAffinity(pod.Scheduling.Peers), func(t term) bool {
-			_, labelled := node.Labels[t.TopologyKey]
-			return labelled && t.selects(subject{pod.Namespace, pod.Labels}, subject{c.Namespace, c.Labels})
-		}))
-	})
-}
-
-// sharePorts takes two pods of one controller on the host's network, such as
-// ingress routers, to listen on the same ports.
-func sharePorts(pod, other *cluster.Pod) bool {
-	return pod.HostNetwork && other != nil && other.HostNetwork && pod.Owner().UID != "" && pod.Owner().UID == other.Owner().UID
-}
-
-// toleratesCordon is true of a pod that may return to the node being drained.
-// The drain does not evict it twice, so it finishes.
-func (f *Forecast) toleratesCordon(c Candidate) bool {
-	tolerated, ok := f.cordonProof[c.Scheduling.Nodes]
-	if !ok {
-		tolerated = Tolerates(c.Scheduling.Nodes, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
-		f.cordonProof[c.Scheduling.Nodes] = tolerated
-	}
-	return tolerated
-}
-
-// SuitsNewNode reports whether a candidate could use a new machine that is
-// like this one: neither a volume nor a selector names the machine itself.
-func (x *Index) SuitsNewNode(c Candidate, like *cluster.Node) bool {
-	if slices.ContainsFunc(c.Volumes, x.TiedToNode) {
-		return false
-	}
-	spec := c.Scheduling.Nodes.Spec()
-	if spec.NodeSelector[corev1.LabelHostname] != "" {
-		return false
-	}
-	return spec.Affinity == nil || slices.ContainsFunc(
-		spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms,
-		func(t corev1.NodeSelectorTerm) bool {
-			return len(t.MatchFields) == 0 && !slices.ContainsFunc(t.MatchExpressions, func(r corev1.NodeSelectorRequirement) bool {
-				return r.Operator == corev1.NodeSelectorOpIn && (r.Key == corev1.LabelHostname || slices.Contains(r.Values, like.Name))
-			})
-		})
+	return nodes
 }

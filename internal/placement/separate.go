@@ -1,8 +1,7 @@
 package placement
 
 import (
-	"slices"
-
+	"github.com/bits-and-blooms/bitset"
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -11,54 +10,51 @@ import (
 // maximum bipartite matching, since a greedy choice could take the only
 // domain that a later candidate's volume allows.
 func (x *Index) Unplaceable(candidates []Candidate, topologyKey string) []int {
-	m := matching{options: make([][]string, len(candidates)), taken: make(map[string]int, len(candidates))}
+	topology := x.topology(topologyKey)
+	m := matching{options: make([]*bitset.BitSet, len(candidates)), holder: map[uint]int{}, taken: x.noNodes(), tried: x.noNodes()}
 	var left []int
 	for i, c := range candidates {
-		domains, constrained := x.domainsFor(c, topologyKey, len(candidates))
-		m.options[i] = domains
-		if constrained && !m.place(i, map[string]bool{}) {
+		homes := x.homes(c)
+		// A candidate with no home at all has another trouble. Anti-affinity does
+		// not apply on a node without the label, and an autoscaler adds hosts.
+		outsideDomains := homes.DifferenceCardinality(&topology.labelled) > 0
+		if homes.None() || outsideDomains || (topologyKey == corev1.LabelHostname && x.Elastic(c)) {
+			continue
+		}
+		m.options[i] = topology.firstNodes(homes)
+		// After a failure the domains that were tried remain dead ends.
+		if m.place(i) {
+			m.tried.ClearAll()
+		} else {
 			left = append(left, i)
 		}
 	}
 	return left
 }
 
-// domainsFor lists a candidate's domains, unless it has enough to be placed
-// whatever the others take. One with no home at all has another trouble.
-func (x *Index) domainsFor(c Candidate, key string, enough int) (domains []string, constrained bool) {
-	if key == corev1.LabelHostname && x.Elastic(c) {
-		return nil, false
-	}
-	for node := range x.Homes(c) {
-		domain, labelled := node.Labels[key]
-		if !labelled {
-			return nil, false
-		}
-		if !slices.Contains(domains, domain) {
-			if domains = append(domains, domain); len(domains) >= enough {
-				return nil, false
-			}
-		}
-	}
-	return domains, len(domains) > 0
-}
-
+// matching gives domains to candidates. A domain is known by its first node.
 type matching struct {
-	options [][]string
-	taken   map[string]int
+	options      []*bitset.BitSet
+	holder       map[uint]int
+	taken, tried *bitset.BitSet
 }
 
 // place finds a domain for a candidate, moving others along if it must.
-func (m *matching) place(candidate int, tried map[string]bool) bool {
-	for _, domain := range m.options[candidate] {
-		if tried[domain] {
-			continue
+func (m *matching) place(candidate int) bool {
+	if domain, found := m.options[candidate].Difference(m.taken).NextSet(0); found {
+		m.taken.Set(domain)
+		m.holder[domain] = candidate
+		return true
+	}
+	for {
+		domain, found := m.options[candidate].Difference(m.tried).NextSet(0)
+		if !found {
+			return false
 		}
-		tried[domain] = true
-		if holder, held := m.taken[domain]; !held || m.place(holder, tried) {
-			m.taken[domain] = candidate
+		m.tried.Set(domain)
+		if m.place(m.holder[domain]) {
+			m.holder[domain] = candidate
 			return true
 		}
 	}
-	return false
 }

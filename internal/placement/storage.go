@@ -11,7 +11,8 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
-// Storage says where new claims could get volumes.
+// Storage says where new claims could get volumes. Unlike its Index, it is not
+// safe for concurrent use.
 type Storage struct {
 	index *Index
 	// free holds the volumes that nobody has claimed, smallest first.

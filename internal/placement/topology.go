@@ -1,108 +1,88 @@
 package placement
 
 import (
-	"maps"
-	"slices"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
+	"github.com/bits-and-blooms/bitset"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
-// Topology is where a candidate's topology spread constraints and required
-// pod affinity let it go. Anti-affinity is Repellent's business.
-type Topology []allowedDomains
-
-type allowedDomains struct {
-	key    string
-	allows func(domain string) bool
+// topology is the domains into which one node label divides the nodes.
+type topology struct {
+	key      string
+	labelled bitset.BitSet
+	// single is the nodes that have a domain to themselves, as all do under
+	// kubernetes.io/hostname. One operation on this set deals with them all.
+	single bitset.BitSet
+	// shared is the domains of several nodes, by the label's value.
+	shared map[string]*bitset.BitSet
+	// first is the first node of each domain.
+	first map[string]uint
 }
 
-// Allows reports whether every rule admits a node.
-func (t Topology) Allows(node *cluster.Node) bool {
-	return !slices.ContainsFunc(t, func(rule allowedDomains) bool {
-		domain, labelled := node.Labels[rule.key]
-		return !labelled || !rule.allows(domain)
-	})
-}
-
-// Topology counts the pods that a candidate's rules refer to.
-func (x *Index) Topology(c Candidate) Topology {
-	if c.Scheduling.Peers.IsZero() {
-		return nil
-	}
-	var topology Topology
-	spec := c.Scheduling.Peers.Spec()
-	for _, constraint := range spec.TopologySpreadConstraints {
-		topology = append(topology, x.withinSkew(c, constraint))
-	}
-	if spec.Affinity != nil && spec.Affinity.PodAffinity != nil {
-		for _, t := range spec.Affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
-			topology = append(topology, x.besideCompany(c, t))
+func newTopology(key string, nodes ...[]*cluster.Node) *topology {
+	t := &topology{key: key, shared: map[string]*bitset.BitSet{}, first: map[string]uint{}}
+	var id uint
+	for _, list := range nodes {
+		for _, node := range list {
+			t.add(id, node)
+			id++
 		}
 	}
-	return topology
+	return t
 }
 
-func (x *Index) withinSkew(c Candidate, constraint corev1.TopologySpreadConstraint) allowedDomains {
-	selects := selectorOf(c, corev1.PodAffinityTerm{LabelSelector: constraint.LabelSelector, MatchLabelKeys: constraint.MatchLabelKeys})
-	counts := x.countByDomain(c, x.countedNodes(c, constraint), constraint.TopologyKey, selects)
-	fewest := 0
-	if len(counts) >= max(int(ptr.Deref(constraint.MinDomains, 1)), 1) {
-		fewest = slices.Min(slices.Collect(maps.Values(counts)))
+func (x *Index) topology(key string) *topology {
+	return x.topologies.get(key, func() *topology { return newTopology(key, x.snapshot.Nodes) })
+}
+
+func (r *Rehearsal) topology(key string) *topology {
+	if r.added == nil {
+		return r.index.topology(key)
 	}
-	room := fewest + int(constraint.MaxSkew)
-	if selects(subject{c.Namespace, c.Labels}) {
-		room--
+	if r.grownTopologies[key] == nil {
+		r.grownTopologies[key] = newTopology(key, r.index.snapshot.Nodes, r.added)
 	}
-	return allowedDomains{constraint.TopologyKey, func(domain string) bool { return counts[domain] <= room }}
+	return r.grownTopologies[key]
 }
 
-// countedNodes are those whose domains take part in a constraint: by default
-// every node that the pod selects, whatever its taints.
-func (x *Index) countedNodes(c Candidate, constraint corev1.TopologySpreadConstraint) []*cluster.Node {
-	spec := c.Scheduling.Nodes.Spec()
-	if ptr.Deref(constraint.NodeAffinityPolicy, "") == corev1.NodeInclusionPolicyIgnore {
-		spec.NodeSelector, spec.Affinity = nil, nil
+func (t *topology) add(id uint, node *cluster.Node) {
+	value, labelled := node.Labels[t.key]
+	if !labelled {
+		return
 	}
-	honourTaints := ptr.Deref(constraint.NodeTaintsPolicy, "") == corev1.NodeInclusionPolicyHonor
-	return slices.DeleteFunc(x.selected(spec), func(node *cluster.Node) bool {
-		return honourTaints && !tolerates(spec.Tolerations, node.Taints, repels)
-	})
+	t.labelled.Set(id)
+	first, known := t.first[value]
+	switch {
+	case !known:
+		t.first[value] = id
+		t.single.Set(id)
+	case t.shared[value] == nil:
+		t.single.Clear(first)
+		t.shared[value] = new(bitset.BitSet).Set(first).Set(id)
+	default:
+		t.shared[value].Set(id)
+	}
 }
 
-func (x *Index) besideCompany(c Candidate, t corev1.PodAffinityTerm) allowedDomains {
-	selects := selectorOf(c, t)
-	counts := x.countByDomain(c, x.snapshot.Nodes, t.TopologyKey, selects)
-	maps.DeleteFunc(counts, func(_ string, count int) bool { return count == 0 })
-	// The first of some pods that seek each other may go anywhere.
-	first := len(counts) == 0 && selects(subject{c.Namespace, c.Labels})
-	return allowedDomains{t.TopologyKey, func(domain string) bool { return first || counts[domain] > 0 }}
-}
-
-func selectorOf(c Candidate, t corev1.PodAffinityTerm) func(subject) bool {
-	selector, err := metav1.LabelSelectorAsSelector(t.LabelSelector)
-	parsed := term{t, selector}
-	return func(other subject) bool { return err == nil && parsed.selects(subject{c.Namespace, c.Labels}, other) }
-}
-
-// countByDomain has an entry for every domain of the nodes, even an empty one.
-func (x *Index) countByDomain(c Candidate, nodes []*cluster.Node, key string, selects func(subject) bool) map[string]int {
-	counts := map[string]int{}
-	for _, node := range nodes {
-		domain, labelled := node.Labels[key]
-		if !labelled {
-			continue
+// domainsOf returns a new set of all the nodes that share a domain with one of
+// the given nodes. A node without the label is in no domain.
+func (t *topology) domainsOf(nodes *bitset.BitSet) *bitset.BitSet {
+	domains := t.single.Intersection(nodes)
+	for _, domain := range t.shared {
+		if domain.IntersectionCardinality(nodes) > 0 {
+			domains.InPlaceUnion(domain)
 		}
-		count := 0
-		for _, pod := range x.snapshot.PodsOn(node.Name) {
-			if pod != c.Replaces && !pod.Terminating() && selects(subject{pod.Namespace, pod.Labels}) {
-				count++
-			}
-		}
-		counts[domain] += count
 	}
-	return counts
+	return domains
+}
+
+// firstNodes returns the first node of each domain that one of some nodes is in.
+func (t *topology) firstNodes(nodes *bitset.BitSet) *bitset.BitSet {
+	first := t.single.Intersection(nodes)
+	for value, domain := range t.shared {
+		if domain.IntersectionCardinality(nodes) > 0 {
+			first.Set(t.first[value])
+		}
+	}
+	return first
 }

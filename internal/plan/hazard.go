@@ -14,10 +14,10 @@ import (
 // Hazard says why it is not safe to go on with a move now, or returns "". It
 // holds before the pod is evicted and while its replacement is Pending alike.
 func (p *Planner) Hazard(m *Move) string {
-	return cmp.Or(p.blindness(m.workload), p.upheaval(m), p.WeakPeer(m.workload, m.Pod), p.ownTrouble(m), p.sharing(m), p.budget(m))
+	return cmp.Or(p.missingInput(m.workload), p.changeInProgress(m), p.WeakPeer(m.workload, m.Pod), p.unfitToLeave(m), p.sharedClaim(m), p.budget(m))
 }
 
-func (p *Planner) blindness(w *cluster.Workload) string {
+func (p *Planner) missingInput(w *cluster.Workload) string {
 	if len(w.Gaps) > 0 {
 		return w.Gaps[0].Detail
 	}
@@ -35,8 +35,8 @@ func (p *Planner) blindness(w *cluster.Workload) string {
 	return ""
 }
 
-// upheaval names an upgrade, a scaling or a rollout that is under way.
-func (p *Planner) upheaval(m *Move) string {
+// changeInProgress names an upgrade, a scaling or a rollout that is under way.
+func (p *Planner) changeInProgress(m *Move) string {
 	if p.snapshot.Upgrading {
 		return "a cluster upgrade is under way"
 	}
@@ -81,38 +81,50 @@ func (p *Planner) WeakPeer(w *cluster.Workload, pod string) string {
 		if node := p.snapshot.Node(r.Node()); node == nil || !node.Ready {
 			return fmt.Sprintf("the node of replica %s is not ready", r.Name)
 		}
-		if damage := p.damage(w.Namespace, r); damage != "" {
+		if damage := p.damagedClaim(w.Namespace, r); damage != "" {
 			return damage
 		}
 	}
 	return ""
 }
 
-// damage names a claim of a replica whose data is gone, or goes with the pod.
-func (p *Planner) damage(namespace string, r cluster.Replica) string {
+// damagedClaim names a claim of a replica whose data is gone, or goes with the pod.
+func (p *Planner) damagedClaim(namespace string, r cluster.Replica) string {
+	for _, name := range r.Claims {
+		claim := p.snapshot.Claim(namespace, name)
+		if claim == nil || claim.Phase != corev1.ClaimBound || p.snapshot.VolumeOf(namespace, name) == nil {
+			return fmt.Sprintf("claim %s of replica %s is not bound to a volume", name, r.Name)
+		}
+	}
+	return p.terminatingData(namespace, r)
+}
+
+// terminatingData names a claim or a volume of a replica that is being deleted.
+func (p *Planner) terminatingData(namespace string, r cluster.Replica) string {
 	for _, name := range r.Claims {
 		claim, volume := p.snapshot.Claim(namespace, name), p.snapshot.VolumeOf(namespace, name)
 		switch {
-		case claim == nil || volume == nil || claim.Phase != corev1.ClaimBound:
-			return fmt.Sprintf("claim %s of replica %s is not bound to a volume", name, r.Name)
-		case claim.Terminating() || claim.Owner().Kind == cluster.KindPod:
+		case claim != nil && (claim.Terminating() || claim.Owner().Kind == cluster.KindPod):
 			return fmt.Sprintf("claim %s of replica %s is being deleted, and goes when its pod does", name, r.Name)
+		case volume != nil && volume.Terminating():
+			return fmt.Sprintf("the volume of claim %s of replica %s is being deleted", name, r.Name)
 		}
 	}
 	return ""
 }
 
-// ownTrouble matters since eviction would finish off a Terminating claim.
-func (p *Planner) ownTrouble(m *Move) string {
+// unfitToLeave checks the moving replica itself. Evicting its pod would complete
+// the deletion of a Terminating claim.
+func (p *Planner) unfitToLeave(m *Move) string {
 	if pod := m.Replica.Pod; pod == nil || pod.Terminating() || pod.Finished() {
 		return fmt.Sprintf("pod %s is missing or on its way out", m.Pod)
 	}
-	return p.damage(m.workload.Namespace, m.Replica)
+	return p.damagedClaim(m.workload.Namespace, m.Replica)
 }
 
-// sharing names a pod outside the workload that holds one of the replica's
+// sharedClaim names a pod outside the workload that holds one of the replica's
 // claims. One that has finished still keeps a claim from being deleted.
-func (p *Planner) sharing(m *Move) string {
+func (p *Planner) sharedClaim(m *Move) string {
 	var found []string
 	for _, pod := range p.snapshot.Pods {
 		if pod.Namespace != m.workload.Namespace || pod.Name == m.Pod || pod.Finished() && m.Drop == nil {

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +24,13 @@ func (s *scene) budget(allowed int32) {
 	})
 }
 
+// moveOf plans to take a pod off node a, whether or not that is the best move.
+func (s *scene) moveOf(pod string) (*plan.Planner, *plan.Move) {
+	planner, w := s.planner()
+	i := slices.IndexFunc(w.Replicas, func(r cluster.Replica) bool { return r.Name == pod })
+	return planner, new(planner.MoveFrom(w, w.Replicas[i], "a"))
+}
+
 func TestHazard(t *testing.T) {
 	deleted := new(metav1.NewTime(fixture.At(0)))
 	for _, test := range []struct {
@@ -38,6 +46,7 @@ func TestHazard(t *testing.T) {
 		}, "replica db-0 is not Ready"},
 		{"the peer's node has died", func(s *scene) { s.Node("a").Status.Conditions = nil }, "the node of replica db-0 is not ready"},
 		{"the peer's claim is Terminating", func(s *scene) { s.claim("data-db-0").DeletionTimestamp = deleted }, "claim data-db-0 of replica db-0 is being deleted"},
+		{"the peer's volume is Terminating", func(s *scene) { s.volume("pv-db-0").DeletionTimestamp = deleted }, "the volume of claim data-db-0 of replica db-0 is being deleted"},
 		{"the peer's volume is lost", func(s *scene) { s.claim("data-db-0").Status.Phase = corev1.ClaimLost }, "claim data-db-0 of replica db-0 is not bound"},
 		{"the mover's claim is Terminating", func(s *scene) { s.claim("data-db-1").DeletionTimestamp = deleted }, "claim data-db-1 of replica db-1 is being deleted"},
 		{"the mover's claim is owned by its pod", func(s *scene) {
@@ -68,7 +77,7 @@ func TestHazard(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			s := newScene(fixture.LocalVolumes, "a", "a")
 			test.change(s)
-			planner, move := s.best()
+			planner, move := s.moveOf("db-1")
 			if have := planner.Hazard(move); !strings.Contains(have, test.want) || test.want == "" && have != "" {
 				t.Errorf("have %q, want %q", have, test.want)
 			}

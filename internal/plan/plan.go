@@ -151,6 +151,9 @@ func (p *Planner) displaced(w *cluster.Workload, replica cluster.Replica) bool {
 	if replica.Pod == nil || c.Volumes == nil {
 		return false
 	}
+	if replica.Pod.Unscheduled() {
+		return true
+	}
 	node := p.snapshot.Node(replica.Node())
-	return replica.Pod.Unscheduled() || node != nil && !c.Scheduling.Peers.IsZero() && p.index.Repellent(c, node) != nil
+	return node != nil && !c.Scheduling.Peers.IsZero() && p.index.Fit(c).Meets(placement.AntiAffinity, node)
 }

@@ -96,10 +96,14 @@ func (s *scene) strand(key string) {
 	fixture.Unschedule(s.Pod("db-1"), fixture.At(time.Hour))
 }
 
-func (s *scene) best() (*plan.Planner, *plan.Move) {
+func (s *scene) planner() (*plan.Planner, *cluster.Workload) {
 	snapshot := s.Snapshot()
-	planner := plan.New(snapshot, placement.New(snapshot))
 	w := cluster.Group(snapshot, cluster.Grouping{}).Get(cluster.Ref{Namespace: fixture.Namespace, Kind: cluster.KindStatefulSet, Name: "db"})
+	return plan.New(snapshot, placement.New(snapshot)), w
+}
+
+func (s *scene) best() (*plan.Planner, *plan.Move) {
+	planner, w := s.planner()
 	if move, ok := planner.Best(w); ok {
 		return planner, &move
 	}
@@ -193,6 +197,26 @@ func TestBest(t *testing.T) {
 		{"nor is a pool that can grow", zonal, "c c", func(s *scene) {
 			s.Node("c").Labels["karpenter.sh/nodepool"] = "default"
 		}, "db-1 to [] fence [c] drop []"},
+		{"nor is a node that is full", zonal, "a a", func(s *scene) { s.fill("b") }, "db-1: node b could take it with its volumes, but has no room"},
+		{"a full node that the volume does not reach is no reason to wait", local, "a a", func(s *scene) {
+			s.fill("b")
+		}, "db-1 to [c] fence [a] drop [data-db-1]"},
+		{"nor is a full node that would not improve the spread", zonal, "a b a", func(s *scene) {
+			s.fill("b")
+		}, "db-2 to [c] fence [a b] drop [data-db-2]"},
+		{"waiting for room on the node of its local volume", local, "a b", func(s *scene) {
+			s.fill("b")
+			fixture.Unschedule(s.Pod("db-1"), fixture.At(0))
+		}, "db-1: node b could take it with its volumes, but has no room"},
+		{"no drop while a survivor's claim is being deleted", local, "a b a", func(s *scene) {
+			s.claim("data-db-1").DeletionTimestamp = new(metav1.NewTime(fixture.At(0)))
+		}, "db-2: its data cannot follow it, and claim data-db-1 of replica db-1 is being deleted, and goes when its pod does"},
+		{"or its volume", local, "a b a", func(s *scene) {
+			s.volume("pv-db-1").DeletionTimestamp = new(metav1.NewTime(fixture.At(0)))
+		}, "db-2: its data cannot follow it, and the volume of claim data-db-1 of replica db-1 is being deleted"},
+		{"a move that deletes nothing is still planned", network, "a b a", func(s *scene) {
+			s.volume("pv-db-1").DeletionTimestamp = new(metav1.NewTime(fixture.At(0)))
+		}, "db-2 to [c] fence [a b] drop []"},
 		{"no room", local, "a a", func(s *scene) { s.fill("b"); s.fill("c") }, "db-1: no node can take it: b has no room, c has no room"},
 		{"no other node suits", local, "a a", func(s *scene) {
 			s.each(func(spec *corev1.PodSpec) { spec.NodeSelector = map[string]string{corev1.LabelHostname: "a"} })

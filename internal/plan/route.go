@@ -19,35 +19,62 @@ type router struct {
 	*Planner
 	move      *Move
 	candidate placement.Candidate
-	topology  placement.Topology
 	// order is for the claims last asked about, which seldom differ by node.
 	order   *placement.Order
 	ordered []string
-	// rejections say what is wrong with the first few nodes that were tried.
-	rejections []string
 }
 
 // route fills in a move's fence, targets and losses, or returns the obstacle.
-// Data is given up only if no node could take it along, now or once reopened.
+// Data is given up only if no node could take it along, now or later.
 func (p *Planner) route(m *Move) (obstacle string) {
-	c := p.index.Successor(m.workload.Namespace, m.Replica)
-	r := &router{Planner: p, move: m, candidate: c, topology: p.index.Topology(c)}
+	r := &router{Planner: p, move: m, candidate: p.index.Successor(m.workload.Namespace, m.Replica)}
 	m.Fence = r.fence()
-	closed := r.follow()
-	switch {
-	case m.To != nil || r.canGrow():
+
+	withVolumes := p.index.Fit(r.candidate).Except(m.Fence...)
+	for node := range withVolumes.Nodes() {
+		m.To = append(m.To, node.Name)
+		if len(m.To) == enoughTargets {
+			break
+		}
+	}
+	if m.To != nil || r.canGrow() {
 		return ""
-	case closed != nil:
-		return fmt.Sprintf("node %s could take it with its volumes, but is cordoned or not ready", closed.Name)
 	}
-	if r.leaveBehind(); m.To != nil {
+	if wait := worthWaitingFor(withVolumes.Outlook()); wait != "" {
+		return wait
+	}
+
+	empty := r.candidate
+	empty.Volumes = nil
+	withoutVolumes := p.index.Fit(empty).Except(m.Fence...)
+	r.chooseClaimsToDrop(withoutVolumes)
+	if m.To == nil {
+		return r.whyNoTarget(withoutVolumes)
+	}
+	return r.survivorLosingData()
+}
+
+// survivorLosingData forbids a drop while a copy that would remain is being deleted.
+func (r *router) survivorLosingData() string {
+	for _, peer := range r.peers(r.move) {
+		if doomed := r.terminatingData(r.candidate.Namespace, peer); doomed != "" {
+			return "its data cannot follow it, and " + doomed
+		}
+	}
+	return ""
+}
+
+// worthWaitingFor names a node that the volumes reach and whose obstacle may
+// pass by itself, as when a Job ends. No data is given up while there is one.
+func worthWaitingFor(outlook placement.Outlook) string {
+	switch outlook.Obstacle {
+	case placement.Cordoned, placement.NotReady:
+		return fmt.Sprintf("node %s could take it with its volumes, but is cordoned or not ready", outlook.Node.Name)
+	case placement.NoRoom, placement.HostPort:
+		return fmt.Sprintf("node %s could take it with its volumes, but %s", outlook.Node.Name, outlook.Obstacle)
+	default:
 		return ""
 	}
-	if r.rejections == nil {
-		return "no node that suits it would improve the spread"
-	}
-	slices.Sort(r.rejections)
-	return "no node can take it: " + finding.List(r.rejections)
 }
 
 // fence returns the nodes that hold as many of the other replicas as the one
@@ -66,23 +93,6 @@ func (r *router) fence() []string {
 	return fence
 }
 
-// follow finds the targets that every volume reaches. It returns a node that
-// would be one if it were open, if it met any.
-func (r *router) follow() (closed *cluster.Node) {
-	for node := range r.index.Homes(r.candidate) {
-		switch {
-		case !r.admits(node):
-		case !placement.Open(node):
-			closed = node
-		default:
-			if r.move.To = append(r.move.To, node.Name); len(r.move.To) == enoughTargets {
-				return nil
-			}
-		}
-	}
-	return closed
-}
-
 // canGrow reports whether an autoscaler could add a node that the volumes
 // reach. That is no help to a pod that must be apart by more than a node.
 func (r *router) canGrow() bool {
@@ -90,21 +100,21 @@ func (r *router) canGrow() bool {
 	return r.index.Elastic(r.candidate) && !slices.ContainsFunc(r.index.Separations(r.candidate, r.candidate), wider)
 }
 
-// leaveBehind finds the targets that cost the fewest claims.
-func (r *router) leaveBehind() {
+// chooseClaimsToDrop finds the targets that cost the fewest claims.
+func (r *router) chooseClaimsToDrop(fit *placement.Fit) {
 	var best []string
-	for _, node := range r.index.Eligible(r.candidate.Scheduling.Nodes).Nodes() {
+	for node := range fit.Nodes() {
 		if len(best) == 1 && len(r.move.To) == enoughTargets {
 			break
 		}
-		pins := r.pins(node)
-		cheaper := best == nil || len(pins) < len(best)
-		wanted := cheaper || slices.Equal(pins, best) && len(r.move.To) < enoughTargets
-		if pins == nil || !wanted || slices.Contains(r.move.Fence, node.Name) || !r.restocks(node, pins) || !r.admits(node) {
+		claims := r.claimsNotReaching(node)
+		cheaper := best == nil || len(claims) < len(best)
+		asCheap := slices.Equal(claims, best) && len(r.move.To) < enoughTargets
+		if (!cheaper && !asCheap) || r.lacksNewVolumes(node, claims) != "" {
 			continue
 		}
 		if cheaper {
-			best, r.move.To = pins, nil
+			best, r.move.To = claims, nil
 		}
 		r.move.To = append(r.move.To, node.Name)
 	}
@@ -114,49 +124,34 @@ func (r *router) leaveBehind() {
 	}
 }
 
-// pins returns the replica's claims whose volumes do not reach a node.
-func (r *router) pins(node *cluster.Node) []string {
-	var pins []string
+// claimsNotReaching returns the replica's claims whose volumes cannot be used from a node.
+func (r *router) claimsNotReaching(node *cluster.Node) []string {
+	var claims []string
 	// Every claim has a volume, or there would be no route to look for.
 	for i, volume := range r.candidate.Volumes {
 		if !r.index.Reach(volume.Reach).Has(node.Name) {
-			pins = append(pins, r.move.Replica.Claims[i])
+			claims = append(claims, r.move.Replica.Claims[i])
 		}
 	}
-	return pins
+	return claims
 }
 
-// admits reports whether a node would improve the spread and hold the pod.
-func (r *router) admits(node *cluster.Node) bool {
-	switch {
-	case slices.Contains(r.move.Fence, node.Name):
-		return false
-	case !r.index.HasRoom(r.candidate, node):
-		return r.reject(node, "has no room")
-	case !r.topology.Allows(node):
-		return r.reject(node, "is ruled out by topology spread or pod affinity")
-	case r.index.Repellent(r.candidate, node) != nil:
-		return r.reject(node, "is ruled out by anti-affinity")
-	}
-	return true
-}
-
-// restocks reports whether a node is open and can have new volumes for claims.
+// lacksNewVolumes says why a node cannot have new volumes for claims, or returns "".
 // A dump without StorageClasses cannot tell; a live move insists on them.
-func (r *router) restocks(node *cluster.Node, claims []string) bool {
-	if !placement.Open(node) {
-		return r.reject(node, "is cordoned or not ready")
-	}
+func (r *router) lacksNewVolumes(node *cluster.Node, claims []string) string {
 	if !r.snapshot.Coverage.Has(cluster.KindStorageClass) {
-		return true
+		return ""
 	}
 	if !slices.Equal(claims, r.ordered) {
 		r.ordered, r.order = claims, r.storage().Order(r.specs(claims))
 	}
-	if r.order == nil {
-		return r.reject(node, "is not sure of a replacement volume without a WaitForFirstConsumer storage class")
+	switch {
+	case r.order == nil:
+		return "is not sure of a replacement volume without a WaitForFirstConsumer storage class"
+	case !r.order.FilledOn(node):
+		return "has no replacement volume"
 	}
-	return r.order.FilledOn(node) || r.reject(node, "has no replacement volume")
+	return ""
 }
 
 // specs are what new claims would ask for, which is the template's say.
@@ -171,9 +166,22 @@ func (r *router) specs(claims []string) []cluster.ClaimSpec {
 	return specs
 }
 
-func (r *router) reject(node *cluster.Node, why string) bool {
-	if len(r.rejections) < enoughTargets {
-		r.rejections = append(r.rejections, node.Name+" "+why)
+// whyNoTarget says what is wrong with the first few nodes that would improve the spread.
+func (r *router) whyNoTarget(fit *placement.Fit) string {
+	var reasons []string
+	for node := range fit.Suitable() {
+		obstacle := fit.On(node)
+		why := obstacle.String()
+		if obstacle == placement.NoObstacle {
+			why = r.lacksNewVolumes(node, r.claimsNotReaching(node))
+		}
+		reasons = append(reasons, node.Name+" "+why)
+		if len(reasons) == enoughTargets {
+			break
+		}
 	}
-	return false
+	if reasons == nil {
+		return "no node that suits it would improve the spread"
+	}
+	return "no node can take it: " + finding.List(reasons)
 }

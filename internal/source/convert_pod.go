@@ -31,7 +31,9 @@ func convertPod(meta cluster.Meta, pod *corev1.Pod) (cluster.Record, error) {
 		IP:          pod.Status.PodIP,
 	}
 	// A DaemonSet's pods never move, and each has an affinity of its own.
-	if meta.Owner().Kind != cluster.KindDaemonSet {
+	if meta.Owner().Kind == cluster.KindDaemonSet {
+		record.Scheduling.Ports = cluster.NewHostPorts(&pod.Spec)
+	} else {
 		record.Scheduling = cluster.NewScheduling(&pod.Spec)
 	}
 	readConditions(&pod.Status, record)

@@ -79,6 +79,9 @@ func convertVolume(meta cluster.Meta, volume *corev1.PersistentVolume) (cluster.
 // it, the equivalent of the zone label that the scheduler honours as well.
 func volumeSelector(volume *corev1.PersistentVolume) *corev1.NodeSelector {
 	if affinity := volume.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
+		if mayBeInTree(volume) {
+			return withCurrentTopologyKeys(affinity.Required)
+		}
 		return affinity.Required
 	}
 	keys := []string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone}
@@ -93,6 +96,35 @@ func volumeSelector(volume *corev1.PersistentVolume) *corev1.NodeSelector {
 		})
 	}
 	return selector
+}
+
+// mayBeInTree reports whether a volume may be a cloud disk from before CSI. It
+// goes by what the volume is not, since a snapshot keeps no other sources.
+func mayBeInTree(volume *corev1.PersistentVolume) bool {
+	return volume.Spec.CSI == nil && volume.Spec.Local == nil && volume.Spec.HostPath == nil
+}
+
+// withCurrentTopologyKeys adds, for each term that has a beta zone or region
+// key, the same term with today's keys. The scheduler translates the affinity
+// of an in-tree disk likewise, so nodes need no beta labels.
+func withCurrentTopologyKeys(selector *corev1.NodeSelector) *corev1.NodeSelector {
+	current := map[string]string{
+		corev1.LabelFailureDomainBetaZone:   corev1.LabelTopologyZone,
+		corev1.LabelFailureDomainBetaRegion: corev1.LabelTopologyRegion,
+	}
+	both := selector.DeepCopy()
+	for _, term := range selector.DeepCopy().NodeSelectorTerms {
+		translated := false
+		for i, requirement := range term.MatchExpressions {
+			if key, beta := current[requirement.Key]; beta {
+				term.MatchExpressions[i].Key, translated = key, true
+			}
+		}
+		if translated {
+			both.NodeSelectorTerms = append(both.NodeSelectorTerms, term)
+		}
+	}
+	return both
 }
 
 func nodeIn(key string, values []string) corev1.NodeSelectorRequirement {

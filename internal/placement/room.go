@@ -1,0 +1,145 @@
+package placement
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+)
+
+// capacity is what a node has left to give. It is negative on one that is overcommitted.
+type capacity struct{ milliCPU, memory, pods int64 }
+
+// capacityOf takes an amount that the node does not report to suffice.
+func capacityOf(node *cluster.Node) capacity {
+	const plenty = math.MaxInt64 / 2
+	return capacity{cmp.Or(node.Allocatable.MilliCPU, plenty), cmp.Or(node.Allocatable.Memory, plenty), cmp.Or(node.MaxPods, plenty)}
+}
+
+// minus returns what is left after some pods have come or, if negative, gone.
+func (c capacity) minus(requests cluster.Resources, pods int) capacity {
+	n := int64(pods)
+	return capacity{c.milliCPU - n*requests.MilliCPU, c.memory - n*requests.Memory, c.pods - n}
+}
+
+func (c capacity) holds(requests cluster.Resources) bool {
+	enough := func(free, request int64) bool { return request == 0 || request <= free }
+	return c.pods > 0 && enough(c.milliCPU, requests.MilliCPU) && enough(c.memory, requests.Memory)
+}
+
+// room is what the Snapshot's nodes have left.
+type room struct {
+	free                   []capacity
+	milliCPU, memory, pods ranking
+}
+
+func (x *Index) measureRoom() *room {
+	free := make([]capacity, len(x.snapshot.Nodes))
+	for id, node := range x.snapshot.Nodes {
+		free[id] = capacityOf(node)
+		for _, pod := range x.snapshot.PodsOn(node.Name) {
+			free[id] = free[id].minus(pod.Requests, 1)
+		}
+	}
+	return &room{
+		free:     free,
+		milliCPU: x.rank(func(id uint) int64 { return free[id].milliCPU }),
+		memory:   x.rank(func(id uint) int64 { return free[id].memory }),
+		pods:     x.rank(func(id uint) int64 { return free[id].pods }),
+	}
+}
+
+// holding returns a new set of the nodes whose capacity holds a pod.
+func (r *room) holding(requests cluster.Resources) *bitset.BitSet {
+	nodes := r.pods.atLeast(1)
+	if requests.MilliCPU != 0 {
+		nodes.InPlaceIntersection(r.milliCPU.atLeast(requests.MilliCPU))
+	}
+	if requests.Memory != 0 {
+		nodes.InPlaceIntersection(r.memory.atLeast(requests.Memory))
+	}
+	return nodes
+}
+
+// rankingStride trades a ranking's memory against the bits that a look-up sets.
+const rankingStride = 16
+
+// ranking finds the nodes that have enough of one resource, without visiting them.
+type ranking struct {
+	free func(id uint) int64
+	// ids are in order of what is free, most first.
+	ids []uint
+	// leading[n] is the set of the first n*rankingStride ids.
+	leading []*bitset.BitSet
+}
+
+func (x *Index) rank(free func(id uint) int64) ranking {
+	r := ranking{free: free, ids: slices.Collect(x.all.bits.EachSet())}
+	slices.SortFunc(r.ids, func(a, b uint) int { return cmp.Compare(free(b), free(a)) })
+	nodes := x.noNodes()
+	r.leading = append(r.leading, nodes.Clone())
+	for chunk := range slices.Chunk(r.ids, rankingStride) {
+		for _, id := range chunk {
+			nodes.Set(id)
+		}
+		r.leading = append(r.leading, nodes.Clone())
+	}
+	return r
+}
+
+func (r *ranking) atLeast(amount int64) *bitset.BitSet {
+	count := sort.Search(len(r.ids), func(i int) bool { return r.free(r.ids[i]) < amount })
+	strides := count / rankingStride
+	nodes := r.leading[strides].Clone()
+	for _, id := range r.ids[strides*rankingStride : count] {
+		nodes.Set(id)
+	}
+	return nodes
+}
+
+// changedRoom is the capacity of the nodes that a Rehearsal has added, or
+// moved pods to or from. Every Fit reads them all, hence the slice.
+type changedRoom struct {
+	nodes    []nodeCapacity
+	position map[uint]int
+}
+
+type nodeCapacity struct {
+	id uint
+	capacity
+}
+
+func (r *Rehearsal) freeOn(id uint) capacity {
+	if i, changed := r.free.position[id]; changed {
+		return r.free.nodes[i].capacity
+	}
+	return r.index.room().free[id]
+}
+
+func (r *Rehearsal) setFree(id uint, free capacity) {
+	if i, changed := r.free.position[id]; changed {
+		r.free.nodes[i].capacity = free
+		return
+	}
+	if r.free.position == nil {
+		r.free.position = map[uint]int{}
+	}
+	r.free.position[id] = len(r.free.nodes)
+	r.free.nodes = append(r.free.nodes, nodeCapacity{id, free})
+}
+
+// withRoom returns the nodes that hold a pod once the old one, if any, is gone.
+func (r *Rehearsal) withRoom(requests cluster.Resources, old *boundPod) *bitset.BitSet {
+	nodes := r.index.room().holding(requests)
+	for _, node := range r.free.nodes {
+		nodes.SetTo(node.id, node.holds(requests))
+	}
+	if old != nil {
+		nodes.SetTo(old.node, r.freeOn(old.node).minus(old.requests, -1).holds(requests))
+	}
+	return nodes
+}

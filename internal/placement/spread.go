@@ -1,0 +1,97 @@
+package placement
+
+import (
+	"math"
+
+	"github.com/bits-and-blooms/bitset"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+)
+
+// spreadConstraint is a topology spread constraint with DoNotSchedule.
+type spreadConstraint struct {
+	selected            selectedPods
+	topologyKey         string
+	maxSkew, minDomains int
+	// honorsAffinity and honorsTaints say which nodes count as domains. By
+	// default a cordoned node still does, and its drain leaves it the emptiest.
+	honorsAffinity, honorsTaints bool
+}
+
+func (x *Index) newSpreadConstraint(owner resident, spec *corev1.TopologySpreadConstraint) *spreadConstraint {
+	selected := x.selectPods(owner, &corev1.PodAffinityTerm{LabelSelector: spec.LabelSelector, MatchLabelKeys: spec.MatchLabelKeys}, false)
+	matches := selected.includes
+	// Here, unlike in an affinity term, the scheduler takes an empty selector to match no pod.
+	empty := parseSelector(spec.LabelSelector).Empty() && onlyKeys(owner.labels, spec.MatchLabelKeys) == ""
+	selected.includes = func(pod resident) bool { return !empty && !pod.terminating && matches(pod) }
+	return &spreadConstraint{
+		selected:       selected,
+		topologyKey:    spec.TopologyKey,
+		maxSkew:        max(int(spec.MaxSkew), 1),
+		minDomains:     max(int(ptr.Deref(spec.MinDomains, 1)), 1),
+		honorsAffinity: ptr.Deref(spec.NodeAffinityPolicy, corev1.NodeInclusionPolicyHonor) == corev1.NodeInclusionPolicyHonor,
+		honorsTaints:   ptr.Deref(spec.NodeTaintsPolicy, corev1.NodeInclusionPolicyIgnore) == corev1.NodeInclusionPolicyHonor,
+	}
+}
+
+// satisfySpread returns the nodes that a pod's constraints allow; nil means all.
+func (r *Rehearsal) satisfySpread(pod resident, constraints []*spreadConstraint, rules *nodeRules, open *bitset.BitSet, old *boundPod) *bitset.BitSet {
+	if len(constraints) == 0 {
+		return nil
+	}
+	// A node that lacks the label of one constraint takes part in none.
+	labelled := r.existing()
+	for _, constraint := range constraints {
+		labelled.InPlaceIntersection(&r.topology(constraint.topologyKey).labelled)
+	}
+	allowed := labelled.Clone()
+	for _, constraint := range constraints {
+		counted := labelled.Clone()
+		if constraint.honorsAffinity {
+			counted.InPlaceIntersection(r.members(rules.selected))
+		}
+		if constraint.honorsTaints {
+			counted.InPlaceIntersection(r.members(rules.tolerated))
+			counted.InPlaceIntersection(open)
+		}
+		topology, counts := r.topology(constraint.topologyKey), r.countSelected(&constraint.selected, old)
+		limit := constraint.globalMinimum(topology, counts, counted) + constraint.maxSkew
+		if constraint.selected.includes(pod) {
+			limit--
+		}
+		allowed.InPlaceDifference(topology.over(limit, counts, counted))
+	}
+	return allowed
+}
+
+// globalMinimum returns the number of pods in the emptiest domain of the
+// counted nodes, or zero if there are fewer domains than the constraint wants.
+func (s *spreadConstraint) globalMinimum(t *topology, counts podCounts, counted *bitset.BitSet) int {
+	minimum := math.MaxInt
+	single := t.single.Intersection(counted)
+	domains := int(single.Count())
+	if domains > 0 {
+		minimum = counts.least(single)
+	}
+	for _, domain := range t.shared {
+		if nodes := domain.Intersection(counted); nodes.Any() {
+			minimum = min(minimum, counts.sum(nodes))
+			domains++
+		}
+	}
+	if domains < s.minDomains {
+		return 0
+	}
+	return minimum
+}
+
+// over returns the nodes of the domains that have more pods than a limit.
+func (t *topology) over(limit int, counts podCounts, counted *bitset.BitSet) *bitset.BitSet {
+	over := t.single.Intersection(counts.moreThan(limit))
+	for _, domain := range t.shared {
+		if counts.sum(domain.Intersection(counted)) > limit {
+			over.InPlaceUnion(domain)
+		}
+	}
+	return over
+}
