@@ -45,27 +45,6 @@ func (r Remedy) Lines() []RemedyLine {
 	return lines
 }
 
-// Command joins words into a shell command, quoting those that need it.
-func Command(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = word
-		if word == "" || strings.ContainsFunc(word, specialToShell) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
-}
-
-// Kubectl returns a kubectl command in a namespace.
-func Kubectl(namespace string, words ...string) string {
-	return Command(append([]string{"kubectl", "-n", namespace}, words...)...)
-}
-
-func specialToShell(r rune) bool {
-	return r >= utf8.RuneSelf || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:=,@+%", r)
-}
-
 // Printable makes text safe for one line of a terminal: white space becomes a
 // space, and control and direction characters are written as escapes.
 func Printable(text string) string {
@@ -84,6 +63,18 @@ func Printable(text string) string {
 		}
 	}
 	return printable.String()
+}
+
+// LabelValue makes text safe as the value of a metric's or an alert's label.
+// Unlike Printable it keeps different texts apart, so that two workloads never
+// share a series.
+func LabelValue(text string) string {
+	needsEscape := func(r rune) bool { return !unicode.IsPrint(r) || r == '\\' }
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, needsEscape) {
+		return text
+	}
+	quoted := strconv.Quote(text)
+	return quoted[1 : len(quoted)-1]
 }
 
 // Truncate shortens text to at most limit bytes, and marks the cut.

@@ -25,6 +25,21 @@ func TestPrintable(t *testing.T) {
 	}
 }
 
+func TestLabelValue(t *testing.T) {
+	for text, want := range map[string]string{
+		`données "db"`:  `données "db"`,
+		"\x1b[2J\x00\r": `\x1b[2J\x00\r`,
+		"two\nlines":    `two\nlines`,
+		`two\nlines`:    `two\\nlines`,
+		"bad\xffbyte":   `bad\xffbyte`,
+		"a\u202eb":      `a\u202eb`,
+	} {
+		if got := finding.LabelValue(text); got != want {
+			t.Errorf("LabelValue(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestAShellGetsBackTheWordsOfACommand(t *testing.T) {
 	words := []string{"plain-1.a/b=c", "", "two words", "it's", `$(echo x) ` + "`echo y`", `{"a":"*"}`, "a;b|c&d>e", "~", "#", `\`}
 	output, err := exec.CommandContext(t.Context(), "sh", "-c", finding.Command(append([]string{"printf", `%s\n`}, words...)...)).Output()

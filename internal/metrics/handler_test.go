@@ -41,6 +41,20 @@ func TestHandlerWritesWhatTheLibraryWould(t *testing.T) {
 	}
 }
 
+func TestNoControlByteReachesALabel(t *testing.T) {
+	t.Parallel()
+	workload := finding.Workload{Namespace: "shop", Kind: "Set\r", Name: "\x1b[2Jdb"}
+	report := &finding.Report{Measurements: finding.Measurements{Actions: []finding.Action{{Workload: workload, Rack: "r\x00", Name: "a\xff"}}}}
+	var text strings.Builder
+	if err := WriteText(&text, report); err != nil {
+		t.Fatal(err)
+	}
+	const want = `{action="a\\xff",rack="r\\x00",workload="\\x1b[2Jdb",workload_kind="Set\\r",workload_namespace="shop"}`
+	if !strings.Contains(text.String(), want) {
+		t.Errorf("want %s in %q", want, &text)
+	}
+}
+
 // gather has a strict registry check and sort a Report's samples.
 func gather(t *testing.T, report *finding.Report) []*dto.MetricFamily {
 	t.Helper()
@@ -51,6 +65,9 @@ func gather(t *testing.T, report *finding.Report) []*dto.MetricFamily {
 			gauge.samples(report, func(w finding.Workload, value float64, labels ...string) {
 				if gauge.PerWorkload {
 					labels = append([]string{w.Namespace, w.Kind, w.Name}, labels...)
+				}
+				for i, label := range labels {
+					labels[i] = finding.LabelValue(label)
 				}
 				metrics <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, value, labels...)
 			})

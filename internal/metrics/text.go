@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
@@ -54,15 +53,11 @@ func (g Gauge) writeText(out *bufio.Writer, report *finding.Report) {
 
 func appendLabel(line []byte, name, value string) []byte {
 	line = append(append(line, name...), '=', '"')
-	for _, c := range []byte(strings.ToValidUTF8(value, "\ufffd")) {
-		switch c {
-		case '"', '\\':
-			line = append(line, '\\', c)
-		case '\n':
-			line = append(line, '\\', 'n')
-		default:
-			line = append(line, c)
+	for _, c := range []byte(finding.LabelValue(value)) {
+		if c == '"' || c == '\\' {
+			line = append(line, '\\')
 		}
+		line = append(line, c)
 	}
 	return append(line, '"')
 }

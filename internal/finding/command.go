@@ -1,0 +1,88 @@
+package finding
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Command joins words into a shell command, quoting those that need it.
+//
+// Any word may be text from the cluster, and quoting does not stop a program
+// from taking an owner named --all for a flag. So a leading dash is written as
+// an escape, unless flagsOf lists the word. No object that a command refers to
+// can have such a name, and the command then fails with "not found".
+func Command(words ...string) string {
+	flags := flagsOf(subcommand(words))
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		isNamespaceFlag := i == 1 && word == "-n"
+		if strings.HasPrefix(word, "-") && !isNamespaceFlag && !matchesAny(flags, word) {
+			word = `\x2d` + word[1:]
+		}
+		quoted[i] = quoteForShell(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
+// Kubectl returns a kubectl command in a namespace.
+func Kubectl(namespace string, words ...string) string {
+	return Command(append([]string{"kubectl", "-n", namespace}, words...)...)
+}
+
+// subcommand returns the word after the program and its namespace.
+func subcommand(words []string) string {
+	switch {
+	case len(words) > 3 && words[1] == "-n":
+		return words[3]
+	case len(words) > 1:
+		return words[1]
+	}
+	return ""
+}
+
+// flagsOf returns patterns for the flags that suggested commands give to a
+// subcommand of kubectl or holdpoint. A name that equals one of them passes for
+// it, so list none that widens a change, such as --all or --force.
+func flagsOf(subcommand string) []string {
+	switch subcommand {
+	case "annotate":
+		return []string{"--overwrite"}
+	case "exec":
+		return []string{"-c", "-it", "--", "-server"}
+	case "get":
+		return []string{"-o", "-l", "--field-selector"}
+	case "label":
+		return []string{"--overwrite", "-l"}
+	case "logs":
+		return []string{"-c", "--all-containers", "--tail=*"}
+	case "patch":
+		return []string{"-p", "--type", "--type=merge", "--subresource=status"}
+	case "rebalance":
+		return []string{"-n"}
+	case "waive":
+		return []string{"--check", "--reason", "--for", "--why", "--state.configmap=*/*"}
+	}
+	return nil
+}
+
+func matchesAny(patterns []string, word string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, err := path.Match(pattern, word)
+		return err == nil && matched
+	})
+}
+
+func quoteForShell(word string) string {
+	if word != "" && !strings.ContainsFunc(word, specialToShell) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+func specialToShell(r rune) bool {
+	isLetterOrDigit := r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r))
+	return !isLetterOrDigit && !strings.ContainsRune("-_./:=,@+%", r)
+}
