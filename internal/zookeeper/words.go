@@ -133,7 +133,9 @@ func parseFollowers(reply io.Reader) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	followers, err := strconv.ParseUint(value, 10, 8)
+	// With its Prometheus metrics provider, which pravega's operator always
+	// enables, ZooKeeper prints every number as a float.
+	followers, err := strconv.ParseUint(strings.TrimSuffix(value, ".0"), 10, 8)
 	if err != nil {
 		return 0, fmt.Errorf("%w: no count of followers", errMalformed)
 	}

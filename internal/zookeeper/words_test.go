@@ -75,10 +75,17 @@ func TestATruncatedMembershipIsNotASmallerOne(t *testing.T) {
 }
 
 func TestParseFollowers(t *testing.T) {
-	if got, err := parseFollowers(strings.NewReader(mntrReply)); got != 2 || err != nil {
-		t.Errorf("got %d, %v; want 2", got, err)
+	for reply, want := range map[string]int{
+		mntrReply: 2, "zk_synced_followers\t2.0\n": 2, "zk_synced_followers\t0.0\n": 0, "zk_synced_followers\t10.0\n": 10,
+	} {
+		if got, err := parseFollowers(strings.NewReader(reply)); got != want || err != nil {
+			t.Errorf("%q: got %d, %v; want %d", reply, got, err, want)
+		}
 	}
-	for _, reply := range []string{"zk_server_state\tfollower\n", "zk_synced_followers\t-1\n", "zk_synced_followers\t1e9\n"} {
+	for _, reply := range []string{
+		"zk_server_state\tfollower\n", "zk_synced_followers\t-1\n", "zk_synced_followers\t1e9\n",
+		"zk_synced_followers\t1.5\n", "zk_synced_followers\tNaN\n",
+	} {
 		if got, err := parseFollowers(strings.NewReader(reply)); !errors.Is(err, errMalformed) {
 			t.Errorf("%q: got %d, %v; want a malformed reply", reply, got, err)
 		}
