@@ -187,7 +187,7 @@ func (e *exporter) listen(ctx context.Context) error {
 		},
 	}
 	if e.flags.kubernetesAuth {
-		options.Guard = kubeauth.New(e.cluster.client, e.env.log).Wrap
+		options.Guard = kubeauth.New(e.cluster.client, e.flags.metricsPath, e.env.log).Wrap
 	}
 	httpServer := &http.Server{
 		Handler:           server.Handler(options),

@@ -34,9 +34,10 @@ const (
 
 // Guard asks the API server who a caller is and whether they may read.
 type Guard struct {
-	client kubeclient.Interface
-	log    *slog.Logger
-	clock  cache.Clock
+	client      kubeclient.Interface
+	metricsPath string
+	log         *slog.Logger
+	clock       cache.Clock
 	// Refusals are kept apart so that junk tokens cannot evict real callers.
 	admitted, refused *cache.LRUExpireCache
 	strangers         *rate.Limiter
@@ -55,18 +56,19 @@ func (systemClock) Now() time.Time { return time.Now() }
 
 // New returns a Guard. The client must be allowed to create TokenReviews and
 // SubjectAccessReviews.
-func New(client kubeclient.Interface, log *slog.Logger) *Guard {
-	return newGuard(client, log, systemClock{})
+func New(client kubeclient.Interface, metricsPath string, log *slog.Logger) *Guard {
+	return newGuard(client, metricsPath, log, systemClock{})
 }
 
-func newGuard(client kubeclient.Interface, log *slog.Logger, clock cache.Clock) *Guard {
+func newGuard(client kubeclient.Interface, metricsPath string, log *slog.Logger, clock cache.Clock) *Guard {
 	return &Guard{
-		client:    client,
-		log:       log,
-		clock:     clock,
-		admitted:  cache.NewLRUExpireCacheWithClock(cacheSize, clock),
-		refused:   cache.NewLRUExpireCacheWithClock(cacheSize, clock),
-		strangers: rate.NewLimiter(strangersPerSecond, strangersBurst),
+		client:      client,
+		metricsPath: metricsPath,
+		log:         log,
+		clock:       clock,
+		admitted:    cache.NewLRUExpireCacheWithClock(cacheSize, clock),
+		refused:     cache.NewLRUExpireCacheWithClock(cacheSize, clock),
+		strangers:   rate.NewLimiter(strangersPerSecond, strangersBurst),
 	}
 }
 
@@ -94,11 +96,22 @@ func (g *Guard) decide(r *http.Request) answer {
 	if !strings.EqualFold(scheme, "Bearer") || token == "" {
 		return answer{http.StatusUnauthorized, "Send a Kubernetes token as 'Authorization: Bearer TOKEN'."}
 	}
-	right := rightTo(r.URL.Path)
+	var result answer
+	for _, right := range g.rightsTo(r.URL.Path) {
+		result = g.check(r.Context(), token, right)
+		if result.status == http.StatusOK || result.status == http.StatusUnauthorized {
+			break
+		}
+	}
+	return result
+}
+
+// check lets concurrent requests with one token share a review.
+func (g *Guard) check(ctx context.Context, token string, right right) answer {
 	key := fmt.Sprintf("%x %s", sha256.Sum256([]byte(token)), right)
 	// The review is shared, so the first caller's going away must not end it.
 	shared, _, _ := g.reviews.Do(key, func() (any, error) {
-		return g.lookUp(context.WithoutCancel(r.Context()), key, token, right), nil
+		return g.lookUp(context.WithoutCancel(ctx), key, token, right), nil
 	})
 	return shared.(answer)
 }

@@ -20,7 +20,8 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// world is a clock and an API server that knows the tokens "reader" and "scraper".
+// world is a clock and an API server that knows three tokens: "scraper" may get
+// metrics, "auditor" reports, and "reader" both.
 type world struct {
 	t       *testing.T
 	now     time.Time
@@ -31,12 +32,14 @@ type world struct {
 	handler http.Handler
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t *testing.T) *world { return newWorldWithMetricsAt(t, "/metrics") }
+
+func newWorldWithMetricsAt(t *testing.T, metricsPath string) *world {
 	w := &world{t: t, now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}
 	client := kubernetes.NewForConfigOrDie(&rest.Config{
 		Host: "http://127.0.0.1", Transport: w, QPS: -1, ContentConfig: rest.ContentConfig{ContentType: "application/json"},
 	})
-	guard := newGuard(client, slog.New(slog.NewTextHandler(&w.log, nil)), w)
+	guard := newGuard(client, metricsPath, slog.New(slog.NewTextHandler(&w.log, nil)), w)
 	w.handler = guard.Wrap(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "findings") }))
 	return w
 }
@@ -53,7 +56,7 @@ func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 		w.reviews++
 		var review authenticationv1.TokenReview
 		err = json.NewDecoder(r.Body).Decode(&review)
-		review.Status.Authenticated = !w.revoked && slices.Contains([]string{"reader", "scraper"}, review.Spec.Token)
+		review.Status.Authenticated = !w.revoked && slices.Contains([]string{"reader", "scraper", "auditor"}, review.Spec.Token)
 		review.Status.User = authenticationv1.UserInfo{
 			Groups: []string{review.Spec.Token + "s"}, Extra: map[string]authenticationv1.ExtraValue{"scopes": {"full"}},
 		}
@@ -62,7 +65,11 @@ func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 		var review authorizationv1.SubjectAccessReview
 		err = json.NewDecoder(r.Body).Decode(&review)
 		spec := review.Spec
-		review.Status.Allowed = len(spec.Extra["scopes"]) > 0 && (slices.Contains(spec.Groups, "readers") || spec.NonResourceAttributes != nil)
+		lacking := "scrapers"
+		if spec.NonResourceAttributes != nil {
+			lacking = "auditors"
+		}
+		review.Status.Allowed = len(spec.Extra["scopes"]) > 0 && !slices.Contains(spec.Groups, lacking)
 		reply = review
 	}
 	if err != nil {
@@ -94,6 +101,16 @@ func TestRights(t *testing.T) {
 		w.expect(http.StatusForbidden, "Bearer scraper", path)
 		w.expect(http.StatusOK, "bearer reader", path)
 	}
+}
+
+func TestTheRightToMetricsFollowsTheirPath(t *testing.T) {
+	w := newWorldWithMetricsAt(t, "/telemetry")
+	w.expect(http.StatusOK, "Bearer scraper", "/telemetry")
+	w.expect(http.StatusOK, "Bearer auditor", "/telemetry")
+	w.expect(http.StatusUnauthorized, "Bearer other", "/telemetry")
+	w.expect(http.StatusForbidden, "Bearer scraper", "/metrics")
+	w.expect(http.StatusForbidden, "Bearer scraper", "/gate")
+	newWorld(t).expect(http.StatusForbidden, "Bearer auditor", "/metrics")
 }
 
 func TestAnswersAreCachedBriefly(t *testing.T) {

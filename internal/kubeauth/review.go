@@ -12,6 +12,10 @@ import (
 	"github.com/holdpoint/holdpoint/internal/kubeclient"
 )
 
+// standardMetricsPath is what RBAC is asked about, wherever metrics are served.
+// Everybody may get some other paths, such as /version.
+const standardMetricsPath = "/metrics"
+
 // A right is what RBAC must grant a caller.
 type right string
 
@@ -23,11 +27,16 @@ const (
 	readReports right = "get reports.holdpoint.io"
 )
 
-func rightTo(path string) right {
-	if path == "/metrics" {
-		return readMetrics
+// rightsTo returns the rights of which a caller needs one to get a path.
+func (g *Guard) rightsTo(path string) []right {
+	switch {
+	case path != g.metricsPath:
+		return []right{readReports}
+	case path == standardMetricsPath:
+		return []right{readMetrics}
 	}
-	return readReports
+	// A scraper of another path may have been granted either right.
+	return []right{readMetrics, readReports}
 }
 
 // review returns an error only if the API server gave no answer.
@@ -61,7 +70,7 @@ func accessReview(user authenticationv1.UserInfo, right right) *authorizationv1.
 		spec.Extra[key] = authorizationv1.ExtraValue(values)
 	}
 	if right == readMetrics {
-		spec.NonResourceAttributes = &authorizationv1.NonResourceAttributes{Verb: "get", Path: "/metrics"}
+		spec.NonResourceAttributes = &authorizationv1.NonResourceAttributes{Verb: "get", Path: standardMetricsPath}
 	} else {
 		spec.ResourceAttributes = &authorizationv1.ResourceAttributes{Verb: "get", Group: "holdpoint.io", Resource: "reports"}
 	}
