@@ -8,11 +8,8 @@ import (
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
-// The thresholds in the mixin's expressions.
-const (
-	staleAfter      = 2 * time.Minute
-	moveFailedLasts = time.Hour
-)
+// moveFailedLasts is the threshold in the mixin's expression.
+const moveFailedLasts = time.Hour
 
 // identity stands for an alert's labels.
 type identity struct {
@@ -23,9 +20,9 @@ type identity struct {
 // labels returns those that the rule's expression would give.
 func (id identity) labels() map[string]string {
 	labels := map[string]string{
-		"workload_namespace": id.Workload.Namespace,
-		"workload_kind":      id.Workload.Kind,
-		"workload":           id.Workload.Name,
+		"workload_namespace": finding.LabelValue(id.Workload.Namespace),
+		"workload_kind":      finding.LabelValue(id.Workload.Kind),
+		"workload":           finding.LabelValue(id.Workload.Name),
 		"check":              id.Check,
 		"reason":             string(id.Reason),
 	}
@@ -59,8 +56,7 @@ func conditions(report *finding.Report, now time.Time) map[identity]detail {
 			add("HoldpointCheckFailing", finding.Key{Check: check.Name}, check.Note)
 		}
 	}
-	// Files are judged as of their own time, which says nothing about the exporter.
-	if report.TimeSource == finding.TimeFromClock && now.Sub(report.EvaluatedAt) > staleAfter {
+	if report.Outdated(now) {
 		add("HoldpointEvaluationStale", finding.Key{}, "")
 	}
 	if len(report.Notices) > 0 {

@@ -9,8 +9,6 @@ import (
 )
 
 const (
-	// staleAfter matches the HoldpointEvaluationStale alert.
-	staleAfter = 2 * time.Minute
 	// openCards is how many workloads start unfolded.
 	openCards = 6
 	// listedPerNode is how many causes are named for a node that would hang.
@@ -52,7 +50,7 @@ func newStatusView(report *finding.Report, now time.Time) statusView {
 		Sections: sections(report),
 		Drains:   forecast(report),
 	}
-	if report.TimeSource == finding.TimeFromClock && now.Sub(report.EvaluatedAt) > staleAfter {
+	if report.Outdated(now) {
 		view.Headline, view.Tone, view.Outdated = "The verdict is out of date", "waiting", age(report.EvaluatedAt, now)
 	}
 	for _, check := range report.Checks {

@@ -75,7 +75,18 @@ func (c *Client) Report(ctx context.Context, node string) (*finding.Report, erro
 	if err != nil || report.APIVersion != finding.APIVersion || report.Node != node || !slices.Contains(finding.Verdicts(), report.Verdict) {
 		return nil, fmt.Errorf("%s did not send a Holdpoint report; check --server", address.Redacted())
 	}
-	return &report, nil
+	// An older exporter serves an outdated Report as it is.
+	return asOf(&report, serverTime(response)), nil
+}
+
+// serverTime prefers the exporter's clock, which dated the Report, to this
+// machine's, which may be wrong by minutes.
+func serverTime(response *http.Response) time.Time {
+	date, err := http.ParseTime(response.Header.Get("Date"))
+	if err != nil {
+		return time.Now()
+	}
+	return date
 }
 
 func refused(address *url.URL, response *http.Response) error {

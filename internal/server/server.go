@@ -3,8 +3,10 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -61,26 +63,49 @@ func Handler(o Options) http.Handler {
 // withReport passes on the latest Report, for one node if the query names one.
 func (o Options) withReport(serve func(http.ResponseWriter, *finding.Report)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		report, err := o.latestFor(r)
+		node, err := nodeInQuery(r.URL.RawQuery)
+		if err != nil {
+			reply(w, http.StatusBadRequest, err.Error())
+			return
+		}
+		report, err := o.latestFor(r.Context(), node)
 		if err != nil {
 			reply(w, http.StatusServiceUnavailable, "not ready: "+err.Error())
 			return
 		}
-		if query := r.URL.Query(); query.Has("node") {
-			if report, err = report.ForNode(query.Get("node")); err != nil {
+		if node != "" {
+			if report, err = report.ForNode(node); err != nil {
 				reply(w, http.StatusNotFound, err.Error())
 				return
 			}
 		}
-		serve(w, report)
+		serve(w, asOf(report, time.Now()))
 	}
+}
+
+// nodeInQuery returns the node that a query asks about, or "" for no query. It
+// refuses every other query, because passing over a mistyped question about a
+// node would give the answer for the cluster, which is often more lenient.
+func nodeInQuery(rawQuery string) (string, error) {
+	if rawQuery == "" {
+		return "", nil
+	}
+	query, err := url.ParseQuery(rawQuery)
+	if err != nil {
+		return "", fmt.Errorf("the query is malformed (%w); write ?node=NAME", err)
+	}
+	nodes := query["node"]
+	if len(query) != 1 || len(nodes) != 1 || nodes[0] == "" {
+		return "", errors.New("the query must name one node and nothing else; write ?node=NAME")
+	}
+	return nodes[0], nil
 }
 
 // latestFor makes a question about a node wait for pending changes. It often
 // comes straight after the previous drain, which the Report must not predate.
-func (o Options) latestFor(r *http.Request) (*finding.Report, error) {
-	if o.CatchUp != nil && r.URL.Query().Has("node") {
-		ctx, cancel := context.WithTimeout(r.Context(), 20*time.Second)
+func (o Options) latestFor(ctx context.Context, node string) (*finding.Report, error) {
+	if o.CatchUp != nil && node != "" {
+		ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 		defer cancel()
 		if err := o.CatchUp(ctx); err != nil {
 			return nil, err
