@@ -41,7 +41,6 @@ func checkCommand(app *kingpin.Application) command {
 }
 
 func (f *checkFlags) validate(env *environment) error {
-	shared := env.flags
 	switch {
 	case f.nodeSet && f.node == "":
 		return errors.New("--node is empty; name the node")
@@ -49,10 +48,22 @@ func (f *checkFlags) validate(env *environment) error {
 		return errors.New("--timeout cannot be negative")
 	case f.wait && (env.fromFiles() || !env.now.IsZero()):
 		return errors.New("--wait cannot go with -f or --now, under which nothing changes")
-	case f.server != "" && (env.fromFiles() || !env.now.IsZero() || len(env.namespaces) > 0 ||
-		shared.graceSet || shared.gateNamespaces != "" || shared.configFile != ""):
-		return errors.New("--server answers by the exporter's own settings, so it cannot go with " +
-			"-f, --now, --namespace, --grace, --gate.namespaces or --config.file")
+	case f.server != "":
+		return checkServerFlags(env.flags.given)
+	}
+	return nil
+}
+
+// checkServerFlags refuses every flag that is not known to work with --server.
+// One that was ignored would give the answer to another question.
+func checkServerFlags(given []string) error {
+	for _, name := range given {
+		switch name {
+		case "server", "server.http-config-file", "output", "node", "allow-settling", "wait", "timeout",
+			"config.check", "log.level", "log.format":
+		default:
+			return fmt.Errorf("--server answers by the exporter's own settings, so it cannot go with --%s; leave one of them out", name)
+		}
 	}
 	return nil
 }

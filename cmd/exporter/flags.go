@@ -46,6 +46,8 @@ type sharedFlags struct {
 	stateConfigMap      string
 	staleAfter          time.Duration
 	log                 promslog.Config
+	// given names every flag on the command line, the command's own included.
+	given []string
 }
 
 func addSharedFlags(app *kingpin.Application) *sharedFlags {
@@ -82,7 +84,17 @@ func addSharedFlags(app *kingpin.Application) *sharedFlags {
 	app.Flag("watch.stale-after", "How long the API server may be silent before the checks fail.").
 		Default(source.DefaultStaleAfter.String()).DurationVar(&f.staleAfter)
 	promslogflag.AddFlags(app, &f.log)
+	app.Action(f.noteGiven)
 	return f
+}
+
+func (f *sharedFlags) noteGiven(parsed *kingpin.ParseContext) error {
+	for _, element := range parsed.Elements {
+		if flag, ok := element.Clause.(*kingpin.FlagClause); ok {
+			f.given = append(f.given, flag.Model().Name)
+		}
+	}
+	return nil
 }
 
 // policy returns what the flags alone ask of an evaluation.
