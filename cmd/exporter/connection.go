@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/prometheus/common/version"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // The auth-providers that kubectl has, such as oidc.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/transport"
@@ -23,6 +25,8 @@ type connection struct {
 	api    *source.API
 	// inside is true when the credentials are a pod's own.
 	inside bool
+	// user is the kubeconfig's name for the credentials, if there is a kubeconfig.
+	user string
 }
 
 func (e *environment) connect() (*connection, error) {
@@ -47,6 +51,9 @@ func (e *environment) connect() (*connection, error) {
 
 	raw, _ := loader.RawConfig()
 	c := &connection{config: config, inside: len(raw.Clusters) == 0}
+	if current := raw.Contexts[cmp.Or(e.flags.context, raw.CurrentContext)]; current != nil {
+		c.user = current.AuthInfo
+	}
 	if c.client, err = kubeclient.New(config); err != nil {
 		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
 	}
