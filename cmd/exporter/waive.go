@@ -1,15 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/alecthomas/kingpin/v2"
+	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -94,22 +97,53 @@ func (f *waiveFlags) run(ctx context.Context, env *environment) error {
 	namespace, workload, _ := strings.Cut(f.target, "/")
 	waiver := finding.Waiver{
 		Namespace: namespace, Workload: workload, Check: f.check, Reason: finding.Reason(f.reason),
-		Why: strings.TrimSpace(f.why), Expires: now.Add(f.length).UTC().Round(time.Second),
-	}
-	reason, message := "WaiverAdded", fmt.Sprintf("Waived %s until %s: %s", describeWaived(&waiver), waiver.Expires.Format(time.RFC3339), waiver.Why)
-	if f.remove {
-		reason, message = "WaiverRemoved", "Removed the waivers of "+describeWaived(&waiver)
+		Why: strings.TrimSpace(f.why), By: c.whoAmI(ctx, env.log), Expires: now.Add(f.length).UTC().Round(time.Second),
 	}
 	if err := state.EditWaivers(ctx, store, now, func(waivers []finding.Waiver) ([]finding.Waiver, error) {
 		return f.edit(waivers, waiver)
 	}); err != nil {
 		return err
 	}
+	reason, message := f.describeChange(&waiver)
 	fmt.Fprintln(env.out, finding.Printable(message))
 	if err := recordWaiver(ctx, c, store, reason, message); err != nil {
 		env.log.Warn("The waivers are changed, but no Event records it", "err", err)
 	}
+	if f.remove {
+		return nil
+	}
+	fmt.Fprintf(env.out, "An exporter with --state.configmap=%s follows this waiver. `holdpoint check` ignores it without that flag or --server.\n", location)
+	// This comes last, so that a slow or forbidden list cannot hold up the waiver.
+	if warning := env.targetWarning(ctx, c, &waiver); warning != "" {
+		fmt.Fprintln(env.err, "Warning:", finding.Printable(warning))
+	}
 	return nil
+}
+
+// describeChange returns the reason and the message of the change's Event.
+func (f *waiveFlags) describeChange(w *finding.Waiver) (reason, message string) {
+	by := ""
+	if w.By != "" {
+		by = ", as asked by " + w.By
+	}
+	if f.remove {
+		return "WaiverRemoved", "Removed the waivers of " + describeWaived(w) + by
+	}
+	return "WaiverAdded", fmt.Sprintf("Waived %s until %s%s: %s", describeWaived(w), w.Expires.Format(time.RFC3339), by, w.Why)
+}
+
+// whoAmI returns the user's name as the API server has it. Before Kubernetes
+// 1.28 there is no way to ask, and the kubeconfig's name for the user must do.
+func (c *connection) whoAmI(ctx context.Context, log *slog.Logger) string {
+	review, err := c.client.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	if err == nil {
+		return review.Status.UserInfo.Username
+	}
+	log.Debug("The API server does not say who the user is", "err", err)
+	if c.user == "" {
+		return ""
+	}
+	return "kubeconfig user " + c.user
 }
 
 // edit replaces the waiver with the same target, or removes all within it.
@@ -166,9 +200,10 @@ func listWaivers(ctx context.Context, env *environment, store *state.Store, now 
 		return nil
 	}
 	table := tabwriter.NewWriter(env.out, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "TARGET\tEXPIRES\tWHY")
+	fmt.Fprintln(table, "TARGET\tEXPIRES\tBY\tWHY")
 	for _, w := range waivers {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", finding.Printable(describeWaived(&w)), w.Expires.Format(time.RFC3339), finding.Printable(w.Why))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", finding.Printable(describeWaived(&w)), w.Expires.Format(time.RFC3339),
+			finding.Printable(cmp.Or(w.By, "<unknown>")), finding.Printable(w.Why))
 	}
 	return table.Flush()
 }

@@ -10,6 +10,9 @@ type Waiver struct {
 	Check     string `json:"check,omitempty"`
 	Reason    Reason `json:"reason,omitempty"`
 	Why       string `json:"why"`
+	// By is who ran `holdpoint waive`, by that command's own account. Whoever may
+	// waive can write anything here; the API server's audit log is the proof.
+	By string `json:"by,omitempty"`
 	// Expires is zero for a lasting waiver.
 	Expires time.Time `json:"expires,omitzero"`
 }

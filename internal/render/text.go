@@ -164,12 +164,15 @@ func standing(f *finding.Finding) []string {
 	return words
 }
 
-// Waiver gives a waiver's reason and its end.
+// Waiver gives a waiver's reason, its end and who asked for it.
 func Waiver(w *finding.Waiver) string {
-	if w.Expires.IsZero() {
+	switch {
+	case w.Expires.IsZero():
 		return w.Why
+	case w.By == "":
+		return fmt.Sprintf("%s (until %s)", w.Why, w.Expires.Format(time.RFC3339))
 	}
-	return w.Why + " (until " + w.Expires.Format(time.RFC3339) + ")"
+	return fmt.Sprintf("%s (by %s, until %s)", w.Why, w.By, w.Expires.Format(time.RFC3339))
 }
 
 func (p printer) age(since time.Time) string {
