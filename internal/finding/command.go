@@ -45,7 +45,7 @@ func subcommand(words []string) string {
 
 // flagsOf returns patterns for the flags that suggested commands give to a
 // subcommand of kubectl or holdpoint. A name that equals one of them passes for
-// it, so list none that widens a change, such as --all or --force.
+// it, so list none that widens a change, such as delete's --all or --force.
 func flagsOf(subcommand string) []string {
 	switch subcommand {
 	case "annotate":
@@ -63,7 +63,8 @@ func flagsOf(subcommand string) []string {
 	case "rebalance":
 		return []string{"-n"}
 	case "waive":
-		return []string{"--check", "--reason", "--for", "--why", "--state.configmap=*/*"}
+		// A target has a slash, or is a namespace whose name has been validated, so it cannot equal --all.
+		return []string{"--all", "--check", "--reason", "--gate-only", "--for", "--why", "--state.configmap=*/*"}
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ func TestANameCannotPassForAFlag(t *testing.T) {
 		finding.Kubectl("shop", "delete", "pod", "-l"):                          `kubectl -n shop delete pod '\x2dl'`,
 		finding.Kubectl("-A", "get", "pod", "-o=name", "-o", "yaml"):            `kubectl -n '\x2dA' get pod '\x2do=name' -o yaml`,
 		finding.Command("kubectl", "cordon", "a", "-n"):                         `kubectl cordon a '\x2dn'`,
-		finding.Command("holdpoint", "waive", "--all", "--for", "4h"):           `holdpoint waive '\x2d-all' --for 4h`,
+		finding.Command("holdpoint", "waive", "--all/db", "--for", "4h"):        `holdpoint waive '\x2d-all/db' --for 4h`,
 		finding.Kubectl("shop", "annotate", "--overwrite", "pvc", "db-0", "a-"): `kubectl -n shop annotate --overwrite pvc db-0 a-`,
 	} {
 		if got != want {
