@@ -18,10 +18,6 @@ func (f *checkFlags) watchCluster(ctx context.Context, env *environment) (*findi
 	if err != nil {
 		return nil, err
 	}
-	memory, err := env.readState(ctx, c, &engine.Inputs{})
-	if err != nil {
-		return nil, err
-	}
 	w := env.newWatching(c, c.inside)
 	w.live = source.NewLive(c.api, source.LiveOptions{
 		Scope: env.scope(), StaleAfter: env.flags.staleAfter, Changed: func() {}, Failed: func(string, string) {}, Log: env.log,
@@ -36,7 +32,17 @@ func (f *checkFlags) watchCluster(ctx context.Context, env *environment) (*findi
 	policy := env.policy()
 	// Any evaluation may be the last word.
 	policy.OneShot = true
+	var memory engine.Memory
+	recalled := false
 	return f.await(ctx, env, func() (*finding.Report, error) {
+		// Without the exporter's clocks an old fault could look young.
+		if !recalled {
+			stored, err := env.readState(ctx, c, &engine.Inputs{})
+			if err != nil {
+				return f.noAnswer(err), nil //nolint:nilerr // The Report gives the cause, and the wait goes on.
+			}
+			memory, recalled = stored, true
+		}
 		inputs, waiting := w.inputs()
 		if waiting != nil {
 			return f.noAnswer(waiting), nil

@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/engine"
+	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/source/dump"
 	"github.com/holdpoint/holdpoint/internal/state"
@@ -34,6 +37,11 @@ func (e *environment) readOnce(ctx context.Context, scope source.Scope) (inputs 
 		}
 		inside, inputs.Snapshot = c.inside, c.api.Snapshot(ctx, scope)
 		memory, err = e.readState(ctx, c, &inputs)
+		// An API server that is down leaves the verdict unknown. A missing permission is a mistake.
+		if err != nil && !apierrors.IsForbidden(err) {
+			inputs.BlindSpots = append(inputs.BlindSpots, finding.BlindSpot{Message: err.Error()})
+			err = nil
+		}
 	}
 	if prober := e.prober(inside); prober != nil && err == nil {
 		inputs.Probes = prober.Once(ctx, cluster.Group(inputs.Snapshot, e.policy().Grouping).All)
