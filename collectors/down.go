@@ -14,10 +14,8 @@ func observeDown(in *Input, w *cluster.Workload, reason finding.Reason, down []c
 	o := observe(w, reason)
 	o.Replicas, o.Grace, o.Hold = replicaNames(down), finding.GraceStarting, finding.HeldByCordon
 	for _, replica := range down {
-		o.Since = cluster.Earliest(o.Since, downSince(replica))
-		// An ordered set creates no more pods until the newest is Ready.
-		starting := (replica.Pod == nil && w.Starting()) || (replica.Pod != nil && replica.Pod.NeverReady)
-		if !starting {
+		o.Since = cluster.Earliest(o.Since, cluster.Latest(downSince(replica), lostWithNode(in, replica)))
+		if !starting(w, replica) {
 			o.Grace = finding.GraceNormal
 		}
 		if !in.Placement.WaitsForCordon(w.Namespace, replica) {
@@ -30,6 +28,23 @@ func observeDown(in *Input, w *cluster.Workload, reason finding.Reason, down []c
 		o.Nodes = append([]string{}, slices.DeleteFunc(w.Nodes(), func(n string) bool { return n == node })...)
 	}
 	return o
+}
+
+// starting reports whether a replica is down only because it is new.
+func starting(w *cluster.Workload, replica cluster.Replica) bool {
+	// An ordered set creates no more pods until the newest is Ready.
+	if replica.Pod == nil {
+		return w.Starting()
+	}
+	return replica.Pod.NeverReady
+}
+
+// lostWithNode dates a replica that only its node shows to be down, or returns zero.
+func lostWithNode(in *Input, replica cluster.Replica) time.Time {
+	if !replica.OnDownNode || !replica.Pod.Healthy() {
+		return time.Time{}
+	}
+	return in.Snapshot.Node(replica.Node()).DownSince
 }
 
 // downSince dates a replica's trouble, or returns zero for a missing pod.

@@ -40,10 +40,13 @@ func collectDrain(in *Input) finding.Result {
 	}
 	for _, g := range d.gather() {
 		for _, h := range d.hangsOf(g) {
-			if d.review(g, h) {
-				d.report(h)
+			for _, part := range splitByExcuse(g, h) {
+				if d.review(g, part) {
+					d.report(part)
+				}
 			}
 		}
+		d.maskClosedBudget(g)
 	}
 	d.result.Note = d.describeStrategy()
 	if namespaces := in.Snapshot.Namespaces; len(namespaces) > 0 {
@@ -73,6 +76,19 @@ func (d *drainer) hangsOf(g *guarded) []*hang {
 	return hangs
 }
 
+// maskClosedBudget covers the workloads that a budget which never allows an
+// eviction does not hold now, only because their pods are not Ready.
+func (d *drainer) maskClosedBudget(g *guarded) {
+	if g.slack > 0 {
+		return
+	}
+	for w, pods := range byWorkload(g.members) {
+		if !slices.ContainsFunc(pods, member.Healthy) {
+			d.result.Mask(refOf(w), "none of the pods under its PodDisruptionBudget is Ready", finding.DrainBlocked)
+		}
+	}
+}
+
 // cause is why a drain would hang.
 type cause int
 
@@ -91,13 +107,13 @@ type hang struct {
 	// pods are those that cannot be evicted, in workload order.
 	pods []member
 	// why completes "Draining node x would hang: ".
-	why      string
-	evidence []string
-	remedy   finding.Remedy
-	since    time.Time
-	grace    finding.Grace
-	hold     finding.Hold
-	standing bool
+	why        string
+	evidence   []string
+	remedy     finding.Remedy
+	since      time.Time
+	grace      finding.Grace
+	hold       finding.Hold
+	structural bool
 	// doubtful makes a warning of a hang that something unseen may resolve.
 	doubtful bool
 	// down is what a used-up budget waits for, and step changes as that does.
@@ -113,7 +129,7 @@ func (d *drainer) report(h *hang) {
 	}
 	for w, pods := range byWorkload(h.pods) {
 		o := observe(w, finding.DrainBlocked)
-		o.Since, o.Grace, o.Hold, o.Standing, o.Remedy = h.since, h.grace, h.hold, h.standing, h.remedy
+		o.Since, o.Grace, o.Hold, o.Structural, o.Remedy = h.since, h.grace, h.hold, h.structural, h.remedy
 		o.Advisory, o.Evidence = h.doubtful, slices.Clone(h.evidence)
 		for _, m := range pods {
 			o.Nodes = append(o.Nodes, m.Node)
@@ -125,9 +141,7 @@ func (d *drainer) report(h *hang) {
 		if d.neverDrained {
 			o.Advisory, o.Evidence = true, append(o.Evidence, "single-node OpenShift upgrades without a drain")
 		}
-		if restatesUnavailable(w, pods, h.down) {
-			o.Restates = finding.ReplicaUnavailable
-		}
+		o.Replicas = ownReplicas(w, h.down)
 		// The engine follows a stateful workload's progress itself.
 		if h.step != "" && !w.Stateful {
 			o.Milestones = []string{h.step}
@@ -147,19 +161,17 @@ func describeHang(nodes []string, h *hang) string {
 	return fmt.Sprintf("Draining %s %s hang: %s.", which, would, h.why)
 }
 
-// restatesUnavailable reports whether the workload's own replicas have used
-// its budget up, so that ReplicaUnavailable refuses the same nodes. It spares
-// one: the node that holds the replicas that are down and no others.
-func restatesUnavailable(w *cluster.Workload, refused []member, down []absentee) bool {
-	if len(down) == 0 || !w.Stateful || slices.ContainsFunc(down, func(a absentee) bool { return a.workload != w }) {
-		return false
+// ownReplicas names the replicas that have used a budget up, if they are all the
+// workload's own. The hang then lasts just as long as they are down.
+func ownReplicas(w *cluster.Workload, down []absentee) []string {
+	var names []string
+	for _, a := range down {
+		if a.workload != w || !w.Stateful {
+			return nil
+		}
+		names = append(names, a.Name)
 	}
-	node := down[0].Node()
-	on := func(healthy bool) func(member) bool {
-		return func(m member) bool { return m.Node == node && m.Healthy() == healthy }
-	}
-	return slices.ContainsFunc(down, func(a absentee) bool { return a.Node() != node }) ||
-		!slices.ContainsFunc(refused, on(false)) || slices.ContainsFunc(refused, on(true))
+	return names
 }
 
 // gather sorts the pods under their budgets, and reports those under several.

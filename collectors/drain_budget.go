@@ -31,7 +31,7 @@ func (o *overlapping) add(m member, budgets []*cluster.Budget) {
 }
 
 func (o *overlapping) hang() *hang {
-	h := &hang{cause: causeOverlap, pods: o.pods, standing: true, since: firstCreated(o.pods)}
+	h := &hang{cause: causeOverlap, pods: o.pods, structural: true, since: firstCreated(o.pods)}
 	var names []string
 	for _, budget := range o.budgets {
 		names, h.since = append(names, budget.Name), cluster.Latest(h.since, budget.Created)
@@ -51,14 +51,14 @@ func firstCreated(pods []member) time.Time {
 	return first
 }
 
-// standingHang starts a hang that lasts until someone changes the budget. A
+// structuralHang starts a hang that lasts until someone changes the budget. A
 // budget that selects nothing is closed too, so it is no older than its pods.
-func (g *guarded) standingHang(c cause, pods []member) *hang {
-	return &hang{cause: c, pods: pods, standing: true, since: cluster.Latest(g.Created, g.Changed, firstCreated(g.members))}
+func (g *guarded) structuralHang(c cause, pods []member) *hang {
+	return &hang{cause: c, pods: pods, structural: true, since: cluster.Latest(g.Created, g.Changed, firstCreated(g.members))}
 }
 
 func (g *guarded) uncomputable(refused []member) *hang {
-	h := g.standingHang(causeStatus, refused)
+	h := g.structuralHang(causeStatus, refused)
 	h.why = fmt.Sprintf("budget %s cannot be computed, so it allows no eviction", g.Name)
 	h.evidence = []string{g.describe(), "the disruption controller says: " + g.SyncFailure}
 	h.remedy = g.change("Use a whole number for minAvailable, which does not ask the pods' controller for its size",
@@ -67,7 +67,7 @@ func (g *guarded) uncomputable(refused []member) *hang {
 }
 
 func (g *guarded) unobserved(refused []member) *hang {
-	h := g.standingHang(causeStatus, refused)
+	h := g.structuralHang(causeStatus, refused)
 	h.why = fmt.Sprintf("the disruption controller has not processed budget %s since it changed, so it allows no eviction", g.Name)
 	h.evidence = []string{g.describe(), "its status.observedGeneration is behind metadata.generation"}
 	h.remedy = finding.Advise("Check that kube-controller-manager is running, and look at the budget's events:",
@@ -76,7 +76,7 @@ func (g *guarded) unobserved(refused []member) *hang {
 }
 
 func (g *guarded) neverAllows(held []member) *hang {
-	h := g.standingHang(causeNever, held)
+	h := g.structuralHang(causeNever, held)
 	h.why = fmt.Sprintf("budget %s never allows an eviction", g.Name)
 	h.remedy = g.change("Add a replica where that gives the budget one to spare, or let it allow one disruption", g.allowOne())
 	var detail string
@@ -171,7 +171,7 @@ func (d *drainer) date(h *hang, slack int, budgetCreated time.Time) {
 				oldest = a.Pod
 			}
 		}
-		if starting := a.Pod == nil && a.workload.Starting() || a.Pod != nil && a.Pod.NeverReady; !starting {
+		if !starting(a.workload, a.Replica) {
 			started++
 		}
 		if unexplained < slack && !d.Placement.WaitsForCordon(a.workload.Namespace, a.Replica) {

@@ -228,7 +228,7 @@ func (n *nodeDrain) addTo(h *hang, g *guarded, dl *deadlock) *hang {
 func (n *nodeDrain) newHang(g *guarded, dl *deadlock) *hang {
 	first := dl.stranded[0]
 	h := &hang{
-		cause: causeDeadlock, standing: true, doubtful: dl.certainty == mayComeBack,
+		cause: causeDeadlock, structural: true, doubtful: dl.certainty == mayComeBack,
 		why: fmt.Sprintf("once evicted, pod %s has nowhere to go, and budget %s waits for it before it lets pod %s follow",
 			first.Name, g.Name, dl.left[0].Name),
 		evidence: []string{fmt.Sprintf("%s, which lets %s be away at a time", g.describe(), finding.Plural(g.slack, "pod"))},

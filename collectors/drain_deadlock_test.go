@@ -56,7 +56,7 @@ func TestDrainDeadlocks(t *testing.T) {
 			db(fixture.LocalVolumes, "max 1", "a", "a", "b")(c)
 			c.cordon("a")
 			fixture.Unschedule(c.Pod("db-1"), fixture.At(59*time.Minute))
-		}, hangs("db", "a"), "kubectl uncordon a"},
+		}, hangs("db", "a,b"), "kubectl uncordon a"},
 		"under way, which holds the other nodes too": {func(c *drainCluster) {
 			c.budget("web", "max 1")
 			pods := c.deployment("web", "a", "a", "b")

@@ -14,7 +14,7 @@ import (
 // exception is a budget that is not what it seems, because an operator moves
 // the pod or changes the budget when a drain begins.
 type exception struct {
-	// applies is given the budget and the first pod that it holds.
+	// applies is given the budget and a pod that it holds.
 	applies func(*guarded, member) bool
 	// review corrects a hang, and returns false while the excuse holds.
 	review func(*drainer, *guarded, *hang) bool
@@ -34,15 +34,38 @@ func exceptions() []exception {
 	}
 }
 
-// review reports whether a hang stands. No operator gets round a budget that
-// cannot be computed.
-func (d *drainer) review(g *guarded, h *hang) bool {
-	for _, e := range exceptions() {
-		if h.cause != causeStatus && e.applies(g, h.pods[0]) {
-			return e.review(d, g, h)
+// exceptionFor returns the index of the exception that applies to a pod, or -1.
+func exceptionFor(g *guarded, m member) int {
+	return slices.IndexFunc(exceptions(), func(e exception) bool { return e.applies(g, m) })
+}
+
+// splitByExcuse parts a hang into one for each workload and exception, since
+// what excuses one pod under a budget says nothing of the others.
+func splitByExcuse(g *guarded, h *hang) []*hang {
+	var parts []*hang
+	for _, pods := range byWorkload(h.pods) {
+		byException := map[int]*hang{}
+		for _, m := range pods {
+			i := exceptionFor(g, m)
+			if byException[i] == nil {
+				part := *h
+				part.pods, part.evidence = nil, slices.Clip(h.evidence)
+				byException[i], parts = &part, append(parts, &part)
+			}
+			byException[i].pods = append(byException[i].pods, m)
 		}
 	}
-	return true
+	return parts
+}
+
+// review reports whether a part of a hang stands. No operator gets round a
+// budget that cannot be computed.
+func (d *drainer) review(g *guarded, h *hang) bool {
+	i := exceptionFor(g, h.pods[0])
+	if i < 0 || h.cause == causeStatus {
+		return true
+	}
+	return exceptions()[i].review(d, g, h)
 }
 
 // doubt makes a warning of a hang, and says what cannot be seen.
@@ -74,10 +97,12 @@ func (d *drainer) reviewCloudNativePG(g *guarded, h *hang) bool {
 func (d *drainer) hasStandby(h *hang) bool {
 	primary, cordoned := h.pods[0], false
 	for _, pod := range primary.workload.Pods {
-		if !pod.Healthy() || pod.Node == primary.Node {
+		node := d.Snapshot.Node(pod.Node)
+		onDownNode := node != nil && node.Down
+		if !pod.Healthy() || onDownNode || pod.Node == primary.Node {
 			continue
 		}
-		if node := d.Snapshot.Node(pod.Node); node == nil || !placement.Draining(node) {
+		if node == nil || !placement.Draining(node) {
 			return true
 		}
 		cordoned = true
@@ -116,7 +141,7 @@ func (d *drainer) reviewRook(g *guarded, h *hang) bool {
 		return h.cause != causeDeadlock
 	}
 	h.why = fmt.Sprintf("Rook keeps budget %s closed while an OSD of another failure domain is down or Ceph recovers", g.Name)
-	h.standing, h.grace = false, finding.GraceStarting
+	h.structural, h.grace = false, finding.GraceStarting
 	if d.anyCordon {
 		h.hold = finding.HeldByCordon
 	}
@@ -161,7 +186,7 @@ func (d *drainer) reviewElasticsearch(g *guarded, h *hang) bool {
 		return true
 	}
 	h.why = fmt.Sprintf("ECK keeps budget %s closed while Elasticsearch is not green, or has only one master, data or ingest node", g.Name)
-	h.standing, h.grace = false, finding.GraceStarting
+	h.structural, h.grace = false, finding.GraceStarting
 	h.remedy = finding.Advise("Get the cluster green, with at least two nodes of each role:", finding.Kubectl(g.Namespace, "get", "elasticsearch", g.Owner().Name))
 	return true
 }
@@ -231,7 +256,7 @@ func (d *drainer) reviewGuard(g *guarded, h *hang) bool {
 		return true
 	}
 	h.why = fmt.Sprintf("budget %s waits for the control plane on %s", g.Name, cmp.Or(finding.List(unguarded), "another node"))
-	h.standing, h.step, h.hold = false, h.why, finding.NotHeld
+	h.structural, h.step, h.hold = false, h.why, finding.NotHeld
 	if cordoned && unguarded != nil {
 		h.hold = finding.HeldByCordon
 	}
@@ -248,9 +273,7 @@ func isBatch(_ *guarded, m member) bool {
 
 // reviewBatch: a budget over tasks makes a drain wait for them to end.
 func (d *drainer) reviewBatch(g *guarded, h *hang) bool {
-	if !slices.ContainsFunc(h.pods, func(m member) bool { return !isBatch(g, m) }) {
-		h.doubt("the task has ended", "how long the task has left to run",
-			finding.Advise("Let the task end before the drain, or allow the drain that long:", finding.Kubectl(g.Namespace, "get", "pod", h.pods[0].Name)))
-	}
+	h.doubt("the task has ended", "how long the task has left to run",
+		finding.Advise("Let the task end before the drain, or allow the drain that long:", finding.Kubectl(g.Namespace, "get", "pod", h.pods[0].Name)))
 	return true
 }

@@ -121,7 +121,9 @@ func runDrainCases(t *testing.T, cases map[string]drainCase) {
 			t.Parallel()
 			c := newDrainCluster("a", "b", "c")
 			test.build(c)
-			findings := slices.DeleteFunc(c.evaluate(time.Hour).Findings, func(f finding.Finding) bool { return f.Check != finding.CheckDrain })
+			findings := slices.DeleteFunc(c.evaluate(time.Hour).Findings, func(f finding.Finding) bool {
+				return f.Check != finding.CheckDrain || f.ExplainedBy != nil
+			})
 			var got []string
 			for _, f := range findings {
 				got = append(got, fmt.Sprintf("%s %s %s %s %s", f.Workload.Name, f.Reason, f.Severity, f.State, strings.Join(f.Nodes, ",")))

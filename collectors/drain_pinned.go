@@ -84,7 +84,7 @@ func (d *drainer) judgePinned(w *cluster.Workload) {
 		return
 	}
 	slices.Sort(o.Nodes)
-	o.Nodes, o.Standing = slices.Compact(o.Nodes), true
+	o.Nodes, o.Structural = slices.Compact(o.Nodes), true
 	o.Message = fmt.Sprintf("An upgrade replaces %s (%s), and this workload's data cannot leave.", finding.Plural(len(o.Nodes), "node"), finding.List(o.Nodes))
 	o.Remedy = finding.Advise("If these nodes keep their disks through an upgrade, run Holdpoint with --upgrade.strategy=in-place. "+
 		"If not, move the data to storage that can follow a pod, or rebuild one replica at a time on a new node:",

@@ -83,7 +83,7 @@ func judgeImages(s surveyed, source *imageconfig.ConfigMap, result *finding.Resu
 	o.Message = fmt.Sprintf("The racks agree, but the operator would now choose another image for %s.", finding.List(drifted))
 	o.Evidence, o.Remedy = append(o.Evidence, s.Remarks...), cassoperator.DriftRemedy(s.Cluster, source.Namespace)
 	// A ConfigMap does not say when it changed, only that it was after the last rollout.
-	o.Since, o.Standing = s.LastProgress(nil), true
+	o.Since, o.Structural = s.LastProgress(nil), true
 	result.Observe(o)
 }
 

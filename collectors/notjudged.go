@@ -8,8 +8,8 @@ import (
 )
 
 // judgeable reports whether the Snapshot has these parts of a workload, and
-// observes NotJudged if not. When several checks miss the same thing, the
-// engine keeps one finding.
+// observes NotJudged if not. When several checks miss the same thing, each has
+// its finding, and one of them is shown.
 func judgeable(w *cluster.Workload, parts cluster.Part, result *finding.Result) bool {
 	if !w.Lacks(parts) {
 		return true
@@ -28,7 +28,12 @@ func judgeable(w *cluster.Workload, parts cluster.Part, result *finding.Result) 
 	if malformed {
 		advice = "Look at the field that the evidence names, and correct it or the file:"
 	}
-	result.Observe(notJudged(w, finding.Advise(advice, finding.Kubectl(w.Namespace, "get", kinds, "-o", "yaml")), evidence...))
+	o := notJudged(w, finding.Advise(advice, finding.Kubectl(w.Namespace, "get", kinds, "-o", "yaml")), evidence...)
+	if w.Lacks(cluster.PartPods) {
+		// A pod that could not be read may be on any node, so none is named.
+		o.Nodes = []string{}
+	}
+	result.Observe(o)
 	return false
 }
 
@@ -38,6 +43,6 @@ func notJudged(w *cluster.Workload, remedy finding.Remedy, evidence ...string) f
 	o := observe(w, finding.NotJudged)
 	o.Message = "This workload cannot be judged: " + evidence[0] + "."
 	o.Evidence, o.Remedy = evidence, remedy
-	o.Grace, o.Standing = finding.GracePrompt, true
+	o.Grace, o.Structural = finding.GracePrompt, true
 	return o
 }

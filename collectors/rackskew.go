@@ -53,7 +53,7 @@ func observeUnfinished(in *Input, s surveyed, reason finding.Reason, remedy find
 	// progress. But it can look idle for a moment between two racks.
 	const betweenRacks = 2 * time.Minute
 	o.Since, o.Grace = cluster.Latest(s.LastProgress(s.Newest()), s.LastDone), rolloutGrace(s.workload)
-	o.Standing = in.Now.Sub(o.Since) > betweenRacks && !slices.ContainsFunc(s.workload.Replicas, cluster.Replica.Outdated)
+	o.Structural = in.Now.Sub(o.Since) > betweenRacks && !slices.ContainsFunc(s.workload.Replicas, cluster.Replica.Outdated)
 	return o
 }
 
@@ -77,7 +77,7 @@ func judgeSkew(in *Input, s surveyed, result *finding.Result) {
 		len(sides), strings.Join(sides, " against "), finding.List(fields))
 	if rack := s.Checkpoint(); rack != nil {
 		o.Message += "; the spec stops the rollout at " + rack.Name
-		o.Remedy, o.Standing = s.Operator.CanaryRemedy(s.Cluster), false
+		o.Remedy, o.Structural = s.Operator.CanaryRemedy(s.Cluster), false
 		if rack.Ailing() {
 			o.Remedy = diagnoseRemedy(s.workload, rack.Down()).Then(s.Operator.BadTemplateAdvice())
 		} else {

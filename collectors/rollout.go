@@ -12,10 +12,14 @@ import (
 
 func rollout() Collector {
 	return Collector{
-		Name:    finding.CheckRollout,
-		Help:    "rollouts that do not move, and replicas that are unready, missing or terminating",
-		Needs:   []cluster.Kind{cluster.KindPod, cluster.KindStatefulSet},
-		Wants:   []cluster.Kind{cluster.KindControllerRevision, cluster.KindReplicaSet},
+		Name:  finding.CheckRollout,
+		Help:  "rollouts that do not move, and replicas that are unready, missing or terminating",
+		Needs: []cluster.Kind{cluster.KindPod, cluster.KindStatefulSet},
+		// Claims show which instances an operator is missing. Nodes and volumes show
+		// a pod on a dead node, and one that waits for a cordoned node.
+		Wants: []cluster.Kind{
+			cluster.KindControllerRevision, cluster.KindReplicaSet, cluster.KindClaim, cluster.KindVolume, cluster.KindNode,
+		},
 		Collect: collectRollout,
 	}
 }
@@ -105,7 +109,7 @@ func unwedgeRemedy(w *cluster.Workload, down []cluster.Replica) finding.Remedy {
 }
 
 // judgeAvailability observes the replicas of a replicated workload that are
-// down for any reason. The engine drops it where another finding says why.
+// down for any reason. It is shown under another finding that says why.
 func judgeAvailability(in *Input, w *cluster.Workload, result *finding.Result) {
 	var down []cluster.Replica
 	for _, replica := range w.Replicas {
@@ -126,6 +130,9 @@ func describeDown(down []cluster.Replica) []string {
 	lines := make([]string, len(down))
 	for i, replica := range down {
 		lines[i] = "pod " + replica.Name + " " + describeCondition(replica.Pod)
+		if replica.OnDownNode && replica.Pod.Healthy() {
+			lines[i] = fmt.Sprintf("pod %s is still marked Ready, but its node %s is not Ready", replica.Name, replica.Node())
+		}
 	}
 	return lines
 }
@@ -152,6 +159,9 @@ func describeCondition(pod *cluster.Pod) string {
 }
 
 func diagnoseRemedy(w *cluster.Workload, down []cluster.Replica) finding.Remedy {
+	if i := slices.IndexFunc(down, func(r cluster.Replica) bool { return r.OnDownNode }); i >= 0 {
+		return finding.Advise("Find out why the pod's node is not Ready:", finding.Command("kubectl", "describe", "node", down[i].Node()))
+	}
 	if i := slices.IndexFunc(down, func(r cluster.Replica) bool { return r.Pod != nil }); i >= 0 {
 		return finding.Advise("Find out why the pod is not Ready:",
 			finding.Kubectl(w.Namespace, "describe", "pod", down[i].Name),
@@ -178,7 +188,7 @@ func judgeTermination(in *Input, w *cluster.Workload, result *finding.Result) {
 	o.Message = fmt.Sprintf("Termination of %s has not finished.", finding.List(o.Replicas))
 	for _, replica := range leaving {
 		line := fmt.Sprintf("pod %s is terminating on node %s", replica.Name, cmp.Or(replica.Pod.Node, "(none)"))
-		if node := in.Snapshot.Node(replica.Pod.Node); node != nil && !node.Ready {
+		if node := in.Snapshot.Node(replica.Pod.Node); node != nil && node.Down {
 			line += ", which is not Ready"
 		}
 		if finalizers := replica.Pod.Deletion.Finalizers; len(finalizers) > 0 {

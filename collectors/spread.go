@@ -33,6 +33,10 @@ func collectSpread(in *Input) finding.Result {
 		// Without its claims a workload cannot pass, but can still be seen to fail.
 		judgeable(w, cluster.PartClaims, &result)
 		measureSpread(in, w, &result)
+		if oneNode && len(w.Replicas) > 1 {
+			result.Mask(refOf(w), "the cluster has only one node",
+				finding.WorkloadSinglePointOfFailure, finding.MajorityOnOneNode, finding.AntiAffinityUnsatisfiable)
+		}
 		var stranded []string
 		if !oneNode && in.Snapshot.KnowsNodes() {
 			stranded = judgeSeparation(in, w, &result)

@@ -10,6 +10,9 @@ import (
 	"github.com/holdpoint/holdpoint/internal/placement"
 )
 
+// noSpareNode is the circumstance in which nothing can be done about a crowded node.
+const noSpareNode = "there is no spare node for its replicas"
+
 // concentration is where the replicas of one ring are.
 type concentration struct {
 	*Input
@@ -31,10 +34,14 @@ func judgeConcentration(in *Input, w *cluster.Workload, ring cluster.Ring, resul
 	switch {
 	case most >= 2 && len(c.nodes) == 1 && !c.hasSpare():
 		// To this workload the cluster has one node.
+		result.Mask(refOf(w), noSpareNode, finding.WorkloadSinglePointOfFailure, finding.MajorityOnOneNode)
 	case most >= 2 && len(c.nodes) == 1:
 		result.Observe(c.singlePointOfFailure())
 	case total >= 3 && 2*most >= total:
 		result.Observe(c.majority())
+		if !c.hasSpare() {
+			result.Mask(refOf(w), noSpareNode, finding.MajorityOnOneNode)
+		}
 	default:
 		if o, ok := c.singleZone(); ok {
 			result.Observe(o)
@@ -76,7 +83,7 @@ func (c *concentration) majority() finding.Observation {
 func (c *concentration) crowded(reason finding.Reason) finding.Observation {
 	crowd := c.nodes[0]
 	o := observe(c.workload, reason)
-	o.Standing, o.Nodes, o.Since = true, []string{crowd.name}, c.crowdedSince()
+	o.Structural, o.Nodes, o.Since = true, []string{crowd.name}, c.crowdedSince()
 	for _, replica := range crowd.replicas {
 		o.Evidence = append(o.Evidence, c.describe(replica, crowd.name))
 	}
@@ -169,7 +176,7 @@ func (c *concentration) singleZone() (finding.Observation, bool) {
 		return finding.Observation{}, false
 	}
 	o := observe(c.workload, finding.SingleZone)
-	o.Standing = true
+	o.Structural = true
 	o.Message = fmt.Sprintf("All %d replicas%s are in zone %s, though they could also use %s.", placed, c.ofDatacenter(), zone, finding.List(others))
 	for _, replica := range c.ring.Replicas {
 		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is on node %s", replica.Name, c.home(replica)))

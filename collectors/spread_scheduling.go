@@ -22,7 +22,7 @@ func judgeSeparation(in *Input, w *cluster.Workload, result *finding.Result) (st
 			continue
 		}
 		o := observe(w, finding.AntiAffinityUnsatisfiable)
-		o.Standing = true
+		o.Structural = true
 		o.Message = fmt.Sprintf("The pod template requires one replica per %s, but the volumes and nodes give only %d for %d replicas.",
 			group.topologyKey, len(group.replicas)-len(left), len(group.replicas))
 		for _, i := range left {

@@ -33,7 +33,7 @@ func runScenarios(t *testing.T, check string, scenarios []scenario) {
 			c := fixture.New("a", "b", "c")
 			s.build(c)
 			var got, lines []string
-			for _, f := range anHourLater(c).Findings {
+			for _, f := range anHourLater(c).Unexplained() {
 				if f.Check == check {
 					got = append(got, string(f.Reason)+" "+string(f.Severity)+" "+string(f.State))
 					lines = append(lines, f.Message, strings.Join(f.Evidence, "\n"), string(f.Remedy))
@@ -256,9 +256,13 @@ func TestSeparationAndScheduling(t *testing.T) {
 			c.StatefulSet("db", fixture.LocalVolumes, "a", "b")
 			fixture.Unschedule(c.Pod("db-1"), fixture.At(59*time.Minute))
 		}, []string{"ReplicaUnschedulable blocker pending"}, ""},
-		{"nothing runs, so nothing is at stake", func(c *fixture.Cluster) {
+		{"nothing has run for an hour, which is an outage", func(c *fixture.Cluster) {
 			c.StatefulSet("db", fixture.NetworkVolumes, "a")
 			fixture.Unschedule(c.Pod("db-0"), fixture.At(time.Minute))
+		}, []string{"ReplicaUnschedulable blocker firing"}, ""},
+		{"nothing has run for two hours, so nothing is at stake", func(c *fixture.Cluster) {
+			c.StatefulSet("db", fixture.NetworkVolumes, "a")
+			fixture.Unschedule(c.Pod("db-0"), fixture.At(-time.Hour))
 		}, []string{"ReplicaUnschedulable warning firing"}, ""},
 	})
 }

@@ -154,7 +154,7 @@ func describeAgenda(in *Input, s surveyed, agenda cassandra.Agenda) []string {
 // judgeOverdue only warns, since a task that never began has left nothing half done.
 func judgeOverdue(s surveyed, overdue []cassandra.Action, result *finding.Result) {
 	o := observe(s.workload, finding.ActionStuck)
-	o.Advisory, o.Standing = true, true
+	o.Advisory, o.Structural = true, true
 	o.Message, o.Remedy = nameAction(overdue[0])+" is due and has not started.", s.Operator.ActionRemedy(s.Cluster, overdue[0])
 	for _, action := range overdue {
 		o.Since = cluster.Earliest(o.Since, action.Started)
@@ -184,7 +184,7 @@ func judgeFailures(in *Input, s surveyed, result *finding.Result) {
 	}
 	blocking := slices.DeleteFunc(slices.Clone(failures), func(f cassandra.Failure) bool { return !f.Blocks(in.Now) })
 	o := observe(s.workload, finding.ActionFailed)
-	o.Standing, o.Advisory = true, len(blocking) == 0
+	o.Structural, o.Advisory = true, len(blocking) == 0
 	gravest := blocking
 	if o.Advisory {
 		gravest = failures

@@ -99,12 +99,13 @@ func (z *ensemble) report(mismatches []mismatch, result *finding.Result) {
 	o.Since = cluster.Latest(z.w.LastChange(), z.resource.Created)
 	var remedies []string
 	for _, m := range mismatches {
+		o.Rules = append(o.Rules, m.rule)
 		o.Evidence = append(o.Evidence, m.rule+": "+m.detail)
-		o.Standing = o.Standing || !m.awaitsOperator
+		o.Structural = o.Structural || !m.awaitsOperator
 		remedies = append(remedies, string(m.remedy))
 	}
 	o.Remedy = finding.Remedy(strings.Join(remedies, "\n"))
-	if pod := z.justChanged(); pod != nil && !o.Standing {
+	if pod := z.justChanged(); pod != nil && !o.Structural {
 		// Even a one-shot run gives the operator its turn, and a rolling restart
 		// starts the clock again with each pod.
 		o.Grace, o.Replicas = finding.GraceNormal, []string{pod.Name}

@@ -43,7 +43,7 @@ func (z *ensemble) judgeQuorum(result *finding.Result) bool {
 			o.Replicas = append(o.Replicas, replica.Name)
 		}
 	}
-	o.Grace, o.Standing = finding.GracePrompt, true
+	o.Grace, o.Structural = finding.GracePrompt, true
 	result.Observe(o)
 	return true
 }

@@ -96,7 +96,9 @@ func (s *zkScene) evaluate() *finding.Report {
 }
 
 func zkFindings(report *finding.Report) []finding.Finding {
-	return slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return f.Check != finding.CheckZnode })
+	return slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool {
+		return f.Check != finding.CheckZnode || f.ExplainedBy != nil
+	})
 }
 
 // zkSummary lists the rules of a mismatch and the reasons of other findings,

@@ -19,6 +19,8 @@ type latch struct {
 	Closed bool `json:"closed"`
 	// Causes are the findings that keep it closed, or the last that did.
 	Causes []finding.Key `json:"causes,omitempty"`
+	// MaskedSince is when circumstance began to hide a cause, by the cause's digest.
+	MaskedSince map[string]time.Time `json:"maskedSince,omitempty"`
 	// Unexplained is true of a gate that was found closed, until an evaluation
 	// with every check running has shown why.
 	Unexplained bool `json:"unexplained,omitempty"`
@@ -33,85 +35,103 @@ func (l latch) recall(stored latch, operatorClosed bool) latch {
 	}
 	causes := slices.Clone(l.Causes)
 	for _, cause := range stored.Causes {
-		if !slices.Contains(causes, cause) {
-			causes = append(causes, cause)
+		if !slices.Contains(causes, storable(cause)) {
+			causes = append(causes, storable(cause))
 		}
 	}
-	return latch{Closed: true, Causes: causes, Unexplained: l.Unexplained || stored.Unexplained || len(causes) == 0}
+	maskedSince := maps.Clone(stored.MaskedSince)
+	for _, cause := range l.Causes {
+		// This process has seen the cause since, or has a time of its own for it.
+		delete(maskedSince, digestOf(cause))
+	}
+	if maskedSince == nil {
+		maskedSince = l.MaskedSince
+	} else {
+		maps.Copy(maskedSince, l.MaskedSince)
+	}
+	return latch{Closed: true, Causes: causes, MaskedSince: maskedSince, Unexplained: l.Unexplained || stored.Unexplained || len(causes) == 0}
 }
 
 // next moves the latch on by one evaluation.
 func (l latch) next(report *finding.Report, clearAfter time.Duration, now time.Time) latch {
-	causes := l.standing(report)
-	unexplained := l.Unexplained && report.Blind()
+	view := newCauseView(report)
+	held := l.remainingCauses(view, now)
+	held.Unexplained = l.Unexplained && report.Blind()
 	_, moving := report.MoveUnderWay()
 	switch {
-	case len(causes) > 0 || moving || unexplained:
-		return latch{Closed: true, Causes: causes, Unexplained: unexplained}
-	case !l.Closed, l.waived(report):
+	case len(held.Causes) > 0 || moving || held.Unexplained:
+		return held
+	case !l.Closed, l.waived(view):
 		return latch{}
 	case l.Cleared.IsZero():
 		l.Cleared, l.Unexplained = now, false
 	}
-	// The wait is there to see the cure last, which a blind exporter cannot.
-	if now.Sub(l.Cleared) >= clearAfter && (len(l.Causes) > 0 || !report.Blind()) {
+	// The wait is there to see the cure last. With no cause to look for, that
+	// takes every check.
+	couldSee := len(l.Causes) > 0 || !report.Blind()
+	if now.Sub(l.Cleared) >= clearAfter && couldSee {
 		return latch{}
 	}
 	return l
 }
 
-// standing returns what keeps the gate closed now: the firing blockers, and
-// the earlier causes that remain or cannot be judged. Other pending findings
-// do not, or a busy cluster would never reopen.
-func (l latch) standing(report *finding.Report) []finding.Key {
-	verdicts := make(map[finding.Key]finding.Verdict, len(report.Findings))
-	unjudged := map[finding.Workload]bool{}
-	for i := range report.Findings {
-		f := &report.Findings[i]
-		verdicts[f.Key] = f.Verdict()
-		unjudged[f.Workload] = unjudged[f.Workload] || f.Reason == finding.NotJudged && f.Gating && f.State != finding.Waived
-	}
-
-	kept := map[finding.Key]bool{}
+// remainingCauses returns a closed latch with what keeps the gate closed now:
+// the firing blockers, and the earlier causes that are not known to be mended.
+// Other pending findings do not, or a busy cluster would never reopen.
+func (l latch) remainingCauses(view causeView, now time.Time) latch {
+	held := latch{Closed: true}
 	// A cause that gives way to another blocker of its workload was not mended:
 	// deleting one of two co-located pods only changes the reason.
-	succeeded := map[finding.Workload]bool{}
+	replaced := map[finding.Workload]bool{}
+	maskedSince := map[finding.Key]time.Time{}
 	for _, cause := range l.Causes {
-		verdict, present := verdicts[cause]
+		since, wasMasked := l.MaskedSince[digestOf(cause)]
+		if !wasMasked {
+			since = now
+		}
+		_, masked := view.maskOf(cause)
 		switch {
-		case covered(report, cause):
-		case verdict == finding.Blocked, verdict == finding.Settling:
-			kept[cause] = true
-		case (!present || cause.Reason == finding.NotJudged) && (unjudged[cause.Workload] || checkBlind(report, cause.Check)):
-			kept[cause] = true
+		case view.waived(cause):
+		case view.blocks(cause):
+			held.Causes = append(held.Causes, cause)
+		case view.cannotJudge(cause), masked && now.Sub(since) < finding.MaxOutage:
+			held.Causes = append(held.Causes, cause)
+			if masked || wasMasked {
+				maskedSince[cause] = since
+			}
 		case l.Cleared.IsZero():
-			succeeded[cause.Workload] = true
+			replaced[cause.Workload] = true
 		}
 	}
 
-	for i := range report.Findings {
-		f := &report.Findings[i]
-		switch verdict := verdicts[f.Key]; {
-		case verdict == finding.Blocked,
-			verdict == finding.Settling && (l.Unexplained || succeeded[f.Workload]),
-			l.Unexplained && f.Reason == finding.NotJudged && unjudged[f.Workload]:
-			kept[f.Key] = true
+	for key, f := range view.findings {
+		firing := f.Verdict() == finding.Blocked
+		successor := f.Verdict() == finding.Settling && replaced[key.Workload]
+		// Whatever is not safe may be why a gate was found closed.
+		suspect := l.Unexplained && f.Verdict() != finding.Safe
+		if firing || successor || suspect {
+			held.Causes = append(held.Causes, key)
 		}
 	}
-	causes := slices.SortedFunc(maps.Keys(kept), finding.Key.Compare)
-	return causes[:min(len(causes), maxCauses)]
+	slices.SortFunc(held.Causes, finding.Key.Compare)
+	held.Causes = slices.Compact(held.Causes)
+	held.Causes = held.Causes[:min(len(held.Causes), maxCauses)]
+
+	for _, cause := range held.Causes {
+		if since, masked := maskedSince[cause]; masked {
+			if held.MaskedSince == nil {
+				held.MaskedSince = map[string]time.Time{}
+			}
+			held.MaskedSince[digestOf(cause)] = since
+		}
+	}
+	return held
 }
 
 // waived reports whether an admin has overruled every cause, which skips the wait.
-func (l latch) waived(report *finding.Report) bool {
-	return report.WaivesEverything() ||
-		len(l.Causes) > 0 && !slices.ContainsFunc(l.Causes, func(cause finding.Key) bool { return !covered(report, cause) })
-}
-
-func covered(report *finding.Report, cause finding.Key) bool {
-	return slices.ContainsFunc(report.Waivers, func(w finding.Waiver) bool { return w.Covers(cause) })
-}
-
-func checkBlind(report *finding.Report, name string) bool {
-	return slices.ContainsFunc(report.Checks, func(c finding.CheckStatus) bool { return c.Name == name && c.Blind() })
+func (l latch) waived(view causeView) bool {
+	if view.report.WaivesEverything() {
+		return true
+	}
+	return len(l.Causes) > 0 && !slices.ContainsFunc(l.Causes, func(cause finding.Key) bool { return !view.waived(cause) })
 }

@@ -169,7 +169,7 @@ func TestTheMessageStandsAloneAndIsBounded(t *testing.T) {
 		Upgradeable: finding.GateClosed, Reason: "WorkloadSinglePointOfFailure",
 		Message: "Holdpoint holds the upgrade for data/db. data/db (WorkloadSinglePointOfFailure): It is crowded. " +
 			"Remedy: Move it: `kubectl annotate pvc data-db-1 holdpoint.io/move=yes` Run `holdpoint check` for the evidence. " +
-			"To waive it: `holdpoint waive data/db --for 4h --why REASON --state.configmap=ops/hp`",
+			"To waive it: `holdpoint waive data/db --reason WorkloadSinglePointOfFailure --for 4h --why REASON --gate-only --state.configmap=ops/hp`",
 	}
 	if diff := cmp.Diff(want, position(found("db", finding.WorkloadSinglePointOfFailure, finding.Firing))); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

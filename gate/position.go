@@ -30,7 +30,7 @@ const (
 // nothing else, and holds no age, since it is written only on change. doubt is
 // why the gate's earlier position is not known, if it is not.
 func (o *Options) position(l latch, report *finding.Report, doubt error) *finding.Gate {
-	gate := &finding.Gate{Upgradeable: finding.GateOpen, Reason: reasonAsExpected, Message: "Holdpoint finds nothing that blocks an upgrade."}
+	gate := &finding.Gate{Upgradeable: finding.GateOpen, Reason: reasonAsExpected, Message: explainOpen(report)}
 	switch {
 	case l.Closed:
 		gate.Upgradeable = finding.GateClosed
@@ -44,34 +44,52 @@ func (o *Options) position(l latch, report *finding.Report, doubt error) *findin
 		gate.Message = "Holdpoint cannot tell whether an upgrade is safe: " + finding.Truncate(cause, maxDetail) + "."
 		if o.FailClosed {
 			gate.Upgradeable = finding.GateClosed
-			gate.Message += " " + o.howToWaive("--all")
+			gate.Message += " " + o.howToWaive(nil)
 		}
 	}
 	gate.Message = finding.Truncate(finding.Printable(gate.Message), maxMessage)
 	return gate
 }
 
+// explainOpen names no workload, or the message would be written again with
+// every pod that restarts.
+func explainOpen(report *finding.Report) string {
+	if report.Verdict == finding.Settling {
+		return "Holdpoint does not hold the upgrade yet, but some workloads are still settling and may come to block it. " +
+			"Run `holdpoint check` to see which, and wait for them if you can."
+	}
+	return "Holdpoint finds nothing that blocks an upgrade."
+}
+
 func (o *Options) explainClosed(l latch, report *finding.Report) (reason, message string) {
 	const lead = "Holdpoint holds the upgrade"
+	view := newCauseView(report)
+	causes, waive := l.unexplainedCauses(view), o.howToWaive(l.toWaive(view))
 	move, moving := report.MoveUnderWay()
-	target := "--all"
-	if len(l.Causes) > 0 {
-		target = l.Causes[0].Workload.String()
-	}
 	switch {
 	case moving:
-		return cmp.Or(sharedReason(l.Causes), reasonMoving),
+		return cmp.Or(sharedReason(causes), reasonMoving),
 			fmt.Sprintf("%s while it moves pod %s of %s to another node.", lead, move.Pod, move.Workload)
 	case !l.Cleared.IsZero():
 		until := l.Cleared.Add(o.ClearAfter).UTC().Format(time.RFC3339)
-		return cmp.Or(sharedReason(l.Causes), reasonClearing),
-			fmt.Sprintf("%s until %s, to see that what blocked it stays mended. %s", lead, until, o.howToWaive(target))
-	case len(l.Causes) == 0:
-		return reasonUnknown, fmt.Sprintf("%s, which it found held, until every check runs: %s. %s",
-			lead, finding.Truncate(report.Summary, maxDetail), o.howToWaive(target))
+		return cmp.Or(sharedReason(causes), reasonClearing),
+			fmt.Sprintf("What blocked the upgrade has gone. %s until %s in case it comes back. %s", lead, until, waive)
+	case len(causes) == 0:
+		return reasonUnknown, fmt.Sprintf("The gate was closed when Holdpoint started, and stays closed until every check runs: %s. %s",
+			finding.Truncate(report.Summary, maxDetail), waive)
 	}
-	return sharedReason(l.Causes), fmt.Sprintf("%s for %s. %s Run `holdpoint check` for the evidence. %s",
-		lead, finding.List(workloadNames(l.Causes)), describeCauses(l.Causes, report), o.howToWaive(target))
+	opening := fmt.Sprintf("%s for %s.", lead, finding.List(workloadNames(causes)))
+	closing := "Run `holdpoint check` for the evidence. " + waive
+	room := min(maxDetail, maxMessage-len(opening)-len(closing)-len(" 500 findings not shown. "))
+	return sharedReason(causes), opening + " " + l.describeCauses(causes, view, room) + " " + closing
+}
+
+// unexplainedCauses leaves out the causes that only repeat another cause.
+func (l latch) unexplainedCauses(view causeView) []finding.Key {
+	return slices.DeleteFunc(slices.Clone(l.Causes), func(cause finding.Key) bool {
+		f := view.findings[cause]
+		return f != nil && f.ExplainedBy != nil && slices.Contains(l.Causes, storable(*f.ExplainedBy))
+	})
 }
 
 func sharedReason(causes []finding.Key) string {
@@ -97,11 +115,11 @@ func workloadNames(causes []finding.Key) []string {
 
 // describeCauses gives as many causes with their remedies as fit whole, so
 // that no command is cut short.
-func describeCauses(causes []finding.Key, report *finding.Report) string {
+func (l latch) describeCauses(causes []finding.Key, view causeView, room int) string {
 	var text strings.Builder
 	for i, cause := range causes {
-		detail := describeCause(cause, report)
-		if text.Len()+len(detail) > maxDetail {
+		detail := l.describeCause(cause, view, room)
+		if text.Len()+len(detail) > room {
 			fmt.Fprintf(&text, "%s not shown. ", finding.Plural(len(causes)-i, "finding"))
 			break
 		}
@@ -110,30 +128,28 @@ func describeCauses(causes []finding.Key, report *finding.Report) string {
 	return strings.TrimSpace(text.String())
 }
 
-func describeCause(cause finding.Key, report *finding.Report) string {
-	text := fmt.Sprintf("%s (%s): ", cause.Workload, cause.Reason)
-	i := slices.IndexFunc(report.Findings, func(f finding.Finding) bool { return f.Key == cause })
-	if i < 0 {
-		return text + "It cannot be judged now, and so is taken to remain."
+func (l latch) describeCause(cause finding.Key, view causeView, room int) string {
+	heading := fmt.Sprintf("%s (%s): ", cause.Workload, cause.Reason)
+	mask, masked := view.maskOf(cause)
+	since, timed := l.MaskedSince[digestOf(cause)]
+	f := view.findings[cause]
+	switch {
+	case masked && timed && !view.cannotJudge(cause):
+		until := since.Add(finding.MaxOutage).UTC().Format(time.RFC3339)
+		return fmt.Sprintf("%sIt does not show as a blocker while %s, and is taken to remain until %s.", heading, mask.Why, until)
+	case f == nil:
+		return heading + "It cannot be judged now, and so is taken to remain."
 	}
-	parts := []string{text + finding.Truncate(report.Findings[i].Message, maxDetail/4), "Remedy:"}
-	size := len(parts[0])
-	for _, line := range report.Findings[i].Remedy.Lines() {
+	const cut = " ..."
+	text := heading + finding.Truncate(f.Message, maxDetail/4) + " Remedy:"
+	for _, line := range f.Remedy.Lines() {
 		if line.Command {
 			line.Text = "`" + line.Text + "`"
 		}
-		if size += len(line.Text) + 1; size > maxDetail-len(" Remedy: ...") {
-			return strings.Join(parts, " ") + " ..."
+		if len(text)+len(" ")+len(line.Text)+len(cut) > room {
+			return text + cut
 		}
-		parts = append(parts, line.Text)
+		text += " " + line.Text
 	}
-	return strings.Join(parts, " ")
-}
-
-func (o *Options) howToWaive(target string) string {
-	if o.State == nil {
-		return "To waive it, add a waiver to Holdpoint's configuration file."
-	}
-	return "To waive it: `" + finding.Command("holdpoint", "waive", target, "--for", "4h", "--why", "REASON",
-		"--state.configmap="+o.State.Store.Location.String()) + "`"
+	return text
 }

@@ -28,7 +28,7 @@ const defaultState = "holdpoint"
 
 type waiveFlags struct {
 	target        string
-	all           bool
+	all, gateOnly bool
 	check, reason string
 	length        time.Duration
 	why           string
@@ -46,6 +46,7 @@ func waiveCommand(app *kingpin.Application) command {
 	clause.Flag("all", "Waive everything, failed checks too.").BoolVar(&f.all)
 	clause.Flag("check", "Waive only this check's findings.").PlaceHolder("NAME").EnumVar(&f.check, collectors.Names()...)
 	clause.Flag("reason", "Waive only findings with this reason.").PlaceHolder("NAME").EnumVar(&f.reason, reasons...)
+	clause.Flag("gate-only", "Let the upgrade start, but leave the answer for each node as it is.").BoolVar(&f.gateOnly)
 	clause.Flag("for", "How long the waiver lasts, such as 4h.").PlaceHolder("DURATION").DurationVar(&f.length)
 	clause.Flag("why", "Why it is acceptable. Shown with each finding.").PlaceHolder("TEXT").StringVar(&f.why)
 	clause.Flag("list", "List the waivers in force.").BoolVar(&f.list)
@@ -96,7 +97,7 @@ func (f *waiveFlags) run(ctx context.Context, env *environment) error {
 
 	namespace, workload, _ := strings.Cut(f.target, "/")
 	waiver := finding.Waiver{
-		Namespace: namespace, Workload: workload, Check: f.check, Reason: finding.Reason(f.reason),
+		Namespace: namespace, Workload: workload, Check: f.check, Reason: finding.Reason(f.reason), GateOnly: f.gateOnly,
 		Why: strings.TrimSpace(f.why), By: c.whoAmI(ctx, env.log), Expires: now.Add(f.length).UTC().Round(time.Second),
 	}
 	if err := state.EditWaivers(ctx, store, now, func(waivers []finding.Waiver) ([]finding.Waiver, error) {
@@ -182,6 +183,9 @@ func describeWaived(w *finding.Waiver) string {
 	}
 	if only := strings.TrimSpace(w.Check + " " + string(w.Reason)); only != "" {
 		what += " (" + only + ")"
+	}
+	if w.GateOnly {
+		what += " for the gate only"
 	}
 	return what
 }

@@ -141,8 +141,10 @@ func (s *storm) blow() {
 func TestRandomHistories(t *testing.T) {
 	t.Parallel()
 	seen := map[string]int{}
+	var ran uint64
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			ran++
 			s := newStorm(t, seed)
 			s.blow()
 			if s.journal().Current != nil || s.fenced() != nil {
@@ -154,8 +156,12 @@ func TestRandomHistories(t *testing.T) {
 		})
 	}
 	t.Log(seen)
+	// A run that replays single seeds cannot be expected to reach every ending.
+	if ran < *seeds {
+		return
+	}
 	for _, ending := range []string{"succeeded, dropping: true", "succeeded, dropping: false", "backed_out, dropping: true", "backed_out, dropping: false", "failed, dropping: true"} {
-		if seen[ending] == 0 && flag.Lookup("test.run").Value.String() == "" {
+		if seen[ending] == 0 {
 			t.Errorf("no history ended in %q, so the test proves little", ending)
 		}
 	}

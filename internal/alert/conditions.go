@@ -39,8 +39,8 @@ type detail struct {
 // conditions returns what the mixin's expressions would, given the Report's metrics.
 func conditions(report *finding.Report, now time.Time) map[identity]detail {
 	met := map[identity]detail{}
-	for i := range report.Findings {
-		if f := &report.Findings[i]; f.State == finding.Firing {
+	for _, f := range report.Unexplained() {
+		if f.State == finding.Firing {
 			id := ruleID{alert: f.Reason.Alert(), blocking: f.Severity == finding.Blocker && f.Gating}
 			met[identity{id, f.Key}] = detail{message: f.Message, remedy: f.Remedy}
 		}

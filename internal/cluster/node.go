@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -20,6 +21,10 @@ type Node struct {
 	Ready       bool
 	Allocatable Resources
 	MaxPods     int64
+	// Down is true when the Ready condition is False or Unknown, as it has been
+	// since DownSince. A node from a manifest has no status, and is not down.
+	Down      bool
+	DownSince time.Time
 }
 
 // Zone returns the node's zone, or "".

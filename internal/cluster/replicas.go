@@ -28,6 +28,10 @@ func (g *grouper) fillReplicas(w *Workload, instances []string) {
 		w.Desired += len(loose)
 		w.Replicas = append(w.Replicas, loose...)
 	}
+	for i := range w.Replicas {
+		node := g.snapshot.Node(w.Replicas[i].Node())
+		w.Replicas[i].OnDownNode = node != nil && node.Down
+	}
 }
 
 func (s *Set) appendReplicas(replicas []Replica) []Replica {

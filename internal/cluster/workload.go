@@ -53,6 +53,9 @@ type Replica struct {
 	Set     *Set
 	Ordinal int
 	Claims  []string
+	// OnDownNode is true when the pod's node is down. The pod may still be marked
+	// Ready, as its kubelet is not there to say otherwise.
+	OnDownNode bool
 }
 
 // Part is a kind of knowledge about a workload. Parts combine with |.
@@ -74,7 +77,7 @@ type Gap struct {
 }
 
 // Healthy reports whether the replica is there and can be counted on.
-func (r Replica) Healthy() bool { return r.Pod != nil && r.Pod.Healthy() }
+func (r Replica) Healthy() bool { return r.Pod != nil && r.Pod.Healthy() && !r.OnDownNode }
 
 // Node returns the node of the replica's pod, or "".
 func (r Replica) Node() string {

@@ -9,8 +9,8 @@ import (
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
-// linger is how long a clock outlives its finding, so that a probe that
-// passes for a moment does not start the grace again.
+// linger is how long a clock is kept after its finding has gone, so that a
+// probe that passes for a moment does not start the grace again.
 const linger = 2 * time.Minute
 
 // ageing is what every clock of one evaluation is set by.
@@ -22,14 +22,36 @@ type ageing struct {
 	checks   []finding.CheckStatus
 }
 
+// ageAll makes findings of all the observations. It returns them in the Memory
+// for the next evaluation, and also the circumstances that may hide others.
+func (a *ageing) ageAll(workloads *cluster.Workloads, collected collection) (Memory, map[finding.Workload][]finding.Mask) {
+	next := Memory{clocks: Clocks{}, watched: map[string]bool{}}
+	masks := map[finding.Workload][]finding.Mask{}
+	for _, w := range workloads.All {
+		address, state := addressOf(w), a.activityOf(w)
+		if observed := collected.observations[address]; len(observed) > 0 || len(a.past.clocks) > 0 {
+			next.findings = append(next.findings, a.age(w, state, observed, next.clocks)...)
+		}
+		if found := a.masksOf(w, state, collected.masks[address]); found != nil {
+			masks[address] = found
+		}
+	}
+	a.keepUnseen(next.clocks)
+	next.findings = append(next.findings, a.past.stale(a.checks)...)
+	for _, check := range a.checks {
+		next.watched[check.Name] = check.Status != finding.Failed && check.Status != finding.Disabled
+	}
+	return next, masks
+}
+
 // age makes findings of a workload's observations, and puts its clocks in next.
-func (a *ageing) age(w *cluster.Workload, observed []observation, next Clocks) []finding.Finding {
+func (a *ageing) age(w *cluster.Workload, state activity, observed []observation, next Clocks) []finding.Finding {
 	past, known := a.past.clocks[identity(w)]
 	if !known && len(observed) == 0 {
 		return nil
 	}
 	milestones, progressed := advance(past.Milestones, milestonesOf(w, observed))
-	clocks := WorkloadClocks{Milestones: milestones, Findings: map[string]Clock{}}
+	clocks := WorkloadClocks{Milestones: milestones, DownSince: state.downSince, Findings: map[string]Clock{}}
 	streaming := slices.ContainsFunc(observed, func(o observation) bool { return o.Grace == finding.GraceStreaming })
 
 	findings := make([]finding.Finding, len(observed))
@@ -38,8 +60,9 @@ func (a *ageing) age(w *cluster.Workload, observed []observation, next Clocks) [
 			o.Grace = finding.GraceStreaming
 		}
 		name := o.check + "/" + string(o.Reason)
-		clock := a.wind(past.Findings[name], w, &o, known && progressed)
-		findings[i], clocks.Findings[name] = a.judge(w, &o, clock)
+		clock := a.runClock(past.Findings[name], w, &o, known && progressed)
+		findings[i] = o.describe(w, a.policy, state.stopped)
+		clocks.Findings[name] = a.setState(&findings[i], w, &o, clock)
 	}
 
 	unjudged := slices.ContainsFunc(observed, func(o observation) bool { return o.Reason == finding.NotJudged })
@@ -47,7 +70,7 @@ func (a *ageing) age(w *cluster.Workload, observed []observation, next Clocks) [
 		if _, present := clocks.Findings[name]; present {
 			continue
 		}
-		if clock, keep := a.outlive(name, clock, unjudged, progressed); keep {
+		if clock, keep := a.clockOfAbsentFinding(name, clock, unjudged, progressed); keep {
 			clocks.Findings[name] = clock
 		}
 	}
@@ -57,8 +80,9 @@ func (a *ageing) age(w *cluster.Workload, observed []observation, next Clocks) [
 	return findings
 }
 
-// outlive decides what becomes of a clock whose finding was not observed.
-func (a *ageing) outlive(name string, clock Clock, unjudged, progressed bool) (Clock, bool) {
+// clockOfAbsentFinding returns the clock of a finding that was not observed, and
+// whether to keep it.
+func (a *ageing) clockOfAbsentFinding(name string, clock Clock, unjudged, progressed bool) (Clock, bool) {
 	check, reason, _ := strings.Cut(name, "/")
 	switch {
 	case failed(a.checks, check), unjudged && clock.Gone.IsZero():
@@ -66,7 +90,8 @@ func (a *ageing) outlive(name string, clock Clock, unjudged, progressed bool) (C
 	case finding.Reason(reason) == finding.NotJudged:
 		return clock, false
 	case progressed:
-		// The clock stays, so that its milestones do: the same recovery again is no progress.
+		// The clock is reset and not dropped, since the workload's milestones would
+		// go with it, and the same recovery would then count as progress again.
 		clock.Since, clock.Fired, clock.Gone = a.moment.Now, false, cluster.Earliest(clock.Gone, a.moment.Now)
 	case clock.Gone.IsZero():
 		clock.Gone = a.moment.Now
@@ -86,36 +111,57 @@ func (a *ageing) keepUnseen(next Clocks) {
 			continue
 		}
 		for name := range clocks.Findings {
-			if check, _, _ := strings.Cut(name, "/"); failed(a.checks, check) {
+			check, _, _ := strings.Cut(name, "/")
+			if failed(a.checks, check) {
 				next[id] = clocks
 			}
 		}
 	}
 }
 
-// wind starts a clock, restarts it on progress, or leaves it running.
-func (a *ageing) wind(clock Clock, w *cluster.Workload, o *observation, progressed bool) Clock {
-	down := make([]Mark, len(o.Replicas))
-	for i, name := range o.Replicas {
-		down[i] = markOf(name)
-	}
+// runClock starts a clock, restarts it on progress, or leaves it running.
+func (a *ageing) runClock(clock Clock, w *cluster.Workload, o *observation, progressed bool) Clock {
+	down, rules := marksOf(o.Replicas), marksOf(o.Rules)
+	expired := !clock.Gone.IsZero() && !a.lingers(clock, o.Reason)
 	// Outside a StatefulSet names do not last, so new ones mean nothing.
-	others := len(w.Sets) > 0 && !o.Standing && len(down) > 0 && len(clock.Replicas) > 0 &&
-		!slices.ContainsFunc(down, func(m Mark) bool { return slices.Contains(clock.Replicas, m) })
+	otherReplicas := len(w.Sets) > 0 && !o.Structural && allNew(down, clock.Replicas)
+	holdEnded := clock.Held && o.Hold == finding.NotHeld
+	noLongerAdvice := clock.Advisory && !o.Advisory
 
 	switch {
-	case clock.Since.IsZero(), others, !clock.Gone.IsZero() && !a.lingers(clock, o.Reason):
+	case clock.Since.IsZero(), expired, otherReplicas:
 		since := a.onset(w, o)
 		clock = Clock{FirstSeen: since, Since: since}
-	case progressed && !o.Standing:
+	case allNew(rules, clock.Rules):
+		// The earlier rules are remembered, so that two that take turns still fire.
+		since := a.onset(w, o)
+		clock = Clock{FirstSeen: since, Since: since, Rules: clock.Rules}
+	case progressed && !o.Structural:
 		clock.Since, clock.Fired = cluster.Latest(clock.Since, a.onset(w, o)), false
-	case clock.Held && o.Hold == finding.NotHeld, clock.Advisory && !o.Advisory:
+	case holdEnded, noLongerAdvice:
 		// What was waiting for a node or a person, or was only advice, gets its grace from here.
 		clock.Since, clock.Fired = a.moment.Now, false
 	}
 	clock.Replicas, _ = advance(clock.Replicas, down)
+	clock.Rules, _ = advance(clock.Rules, rules)
 	clock.Gone, clock.Advisory = time.Time{}, o.Advisory
 	return clock
+}
+
+func marksOf(names []string) []Mark {
+	marks := make([]Mark, len(names))
+	for i, name := range names {
+		marks[i] = markOf(name)
+	}
+	return marks
+}
+
+// allNew reports whether the current marks have wholly replaced earlier ones.
+func allNew(current, earlier []Mark) bool {
+	if len(current) == 0 || len(earlier) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(current, func(m Mark) bool { return slices.Contains(earlier, m) })
 }
 
 // onset is when something that is new to the clocks happened: just now if
@@ -128,34 +174,29 @@ func (a *ageing) onset(w *cluster.Workload, o *observation) time.Time {
 	if since.IsZero() {
 		since = w.LastChange()
 	}
-	if !o.Standing {
+	if !o.Structural {
 		since = cluster.Latest(since, lastProgress(a.snapshot, w))
 	}
 	return cluster.Earliest(since, a.moment.Now)
 }
 
-// judge reads a finding's state off its clock.
-func (a *ageing) judge(w *cluster.Workload, o *observation, clock Clock) (finding.Finding, Clock) {
-	f := finding.Finding{
-		Key: o.key(), Severity: a.policy.severity(w, o), Since: wholeSeconds(clock.Since),
-		Message: printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: o.Remedy,
-		Nodes: slices.Compact(slices.Sorted(slices.Values(o.Nodes))),
-	}
-	if o.Nodes == nil {
-		f.Nodes = w.Nodes()
-	}
+// setState reads a finding's age and state off its clock, and returns the clock
+// with that state recorded.
+func (a *ageing) setState(f *finding.Finding, w *cluster.Workload, o *observation, clock Clock) Clock {
+	f.Since = wholeSeconds(clock.Since)
 	age, grace := a.moment.Now.Sub(clock.Since), a.policy.grace(o.Reason, o.Grace)
-	held := o.Hold == finding.HeldOnPurpose || o.Hold == finding.HeldByCordon && !clock.Fired && age < cordonHold
+	// A cordon does not excuse what was already firing before it.
+	excusedByCordon := o.Hold == finding.HeldByCordon && !clock.Fired && age < cordonHold
 	switch {
-	case held && o.Reason != finding.QuorumLost:
+	case o.Hold == finding.HeldOnPurpose, excusedByCordon:
 		f.State, f.Hold = finding.Held, o.Hold
-	case clock.Fired || age >= grace || a.cannotWait(w, o, f.Severity):
+	case clock.Fired, age >= grace, a.cannotWait(w, o, f.Severity):
 		f.State = finding.Firing
 	default:
 		f.State, f.FiresAt = finding.Pending, wholeSeconds(clock.Since.Add(grace))
 	}
 	clock.Fired, clock.Held = f.State == finding.Firing, f.State == finding.Held
-	return f, clock
+	return clock
 }
 
 // cannotWait reports whether grace would only hide a finding, because this
@@ -165,5 +206,6 @@ func (a *ageing) cannotWait(w *cluster.Workload, o *observation, severity findin
 	if a.moment.Source == finding.TimeFromEvidence && severity == finding.Blocker && w.AllReady() {
 		return true
 	}
-	return a.policy.OneShot && (o.Reason == finding.NotJudged || o.Grace == finding.GracePrompt && !a.snapshot.FromFiles)
+	seenLive := o.Grace == finding.GracePrompt && !a.snapshot.FromFiles
+	return a.policy.OneShot && (o.Reason == finding.NotJudged || seenLive)
 }

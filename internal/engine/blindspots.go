@@ -8,16 +8,14 @@ import (
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
-// blindSpots lists what is not known of the gate's namespaces, and marks what
-// the waivers cover.
-func blindSpots(inputs Inputs, policy Policy, waivers []finding.Waiver) []finding.BlindSpot {
+// blindSpots lists what is not known of the gate's namespaces.
+func blindSpots(inputs Inputs, policy Policy) []finding.BlindSpot {
 	var spots []finding.BlindSpot
 	for _, spot := range slices.Concat(inputs.BlindSpots, emptyGate(inputs.Snapshot, policy.Gating)) {
 		if spot.Namespace != "" && !policy.Gating.Matches(spot.Namespace) {
 			continue
 		}
 		spot.Message = printableLine(spot.Message)
-		spot.Waived = slices.ContainsFunc(waivers, spot.CoveredBy)
 		spots = append(spots, spot)
 	}
 	return spots

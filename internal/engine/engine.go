@@ -3,7 +3,6 @@
 package engine
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -44,83 +43,36 @@ type Evaluation struct {
 // Evaluate runs the checks and ages what they observe. It changes none of its
 // arguments.
 func Evaluate(inputs Inputs, memory Memory, policy Policy, moment Moment) (Evaluation, Memory) {
+	return evaluate(collectors.All(), inputs, memory, policy, moment)
+}
+
+func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, policy Policy, moment Moment) (Evaluation, Memory) {
 	workloads := cluster.Group(inputs.Snapshot, policy.Grouping)
+	collected := collect(checks, &collectors.Input{
+		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: placement.New(inputs.Snapshot),
+		Probes: inputs.Probes, Now: moment.Now, Settings: policy.Settings,
+	}, policy)
+	a := &ageing{snapshot: inputs.Snapshot, policy: policy, moment: moment, past: memory, checks: collected.statuses}
+	next, masks := a.ageAll(workloads, collected)
+
 	report := &finding.Report{
 		APIVersion: finding.APIVersion, Kind: finding.ReportKind,
 		EvaluatedAt: wholeSeconds(moment.Now), TimeSource: moment.Source,
-		Findings: []finding.Finding{}, Moves: inputs.Moves,
+		Findings: []finding.Finding{}, Checks: collected.statuses, Measurements: collected.measurements,
+		BlindSpots: blindSpots(inputs, policy), Masks: masks, Moves: inputs.Moves,
 		Waivers: activeWaivers(slices.Concat(policy.Waivers, inputs.Waivers), moment.Now),
 	}
-	for _, notice := range inputs.Notices {
+	for _, notice := range slices.Concat(inputs.Notices, unmatchedGlobNotices(inputs.Snapshot, workloads, policy.Gating)) {
 		report.Notices = append(report.Notices, finding.Printable(notice))
 	}
-	report.Notices = append(report.Notices, unmatchedGlobNotices(inputs.Snapshot, workloads, policy.Gating)...)
-	report.BlindSpots = blindSpots(inputs, policy, report.Waivers)
-	collected := collect(inputs, workloads, policy, moment.Now, report)
-
-	a := &ageing{snapshot: inputs.Snapshot, policy: policy, moment: moment, past: memory, checks: report.Checks}
-	clocks := Clocks{}
-	var fresh []finding.Finding
-	for _, w := range workloads.All {
-		if observed := collected.byWorkload[addressOf(w)]; len(observed) > 0 || len(memory.clocks) > 0 {
-			fresh = append(fresh, a.age(w, observed, clocks)...)
-		}
-	}
-	a.keepUnseen(clocks)
-
-	next := Memory{clocks: clocks, watched: map[string]bool{}, findings: append(fresh, memory.stale(report.Checks)...)}
-	for _, check := range report.Checks {
-		next.watched[check.Name] = check.Status != finding.Failed && check.Status != finding.Disabled
-	}
 	for _, f := range next.findings {
-		report.Findings = append(report.Findings, policy.apply(f, report.Waivers))
+		report.Findings = append(report.Findings, policy.apply(f))
 	}
 	dateActions(report)
-	report.Findings = dropExplained(report.Findings, collected.byWorkload)
 	describeCluster(report, inputs.Snapshot, workloads, collected.racks)
+	report.ApplyWaivers()
 	report.Decide()
 	return Evaluation{Report: report, Snapshot: inputs.Snapshot, Workloads: workloads}, next
-}
-
-// observation is a check's merged observation of one reason in one workload.
-type observation struct {
-	finding.Observation
-	check string
-}
-
-func (o *observation) key() finding.Key {
-	return finding.Key{Check: o.check, Reason: o.Reason, Workload: o.Workload}
-}
-
-type collection struct {
-	byWorkload map[finding.Workload][]observation
-	racks      map[finding.Workload][]finding.Rack
-}
-
-// collect runs each check that can run, and puts statuses and measurements
-// in the report.
-func collect(inputs Inputs, workloads *cluster.Workloads, policy Policy, now time.Time, report *finding.Report) collection {
-	input := &collectors.Input{
-		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: placement.New(inputs.Snapshot),
-		Probes: inputs.Probes, Now: now, Settings: policy.Settings,
-	}
-	c := collection{byWorkload: map[finding.Workload][]observation{}, racks: map[finding.Workload][]finding.Rack{}}
-	for _, collector := range collectors.All() {
-		status := statusOf(collector, input, policy)
-		if status.Status == finding.OK || status.Status == finding.Partial {
-			result := collector.Collect(input)
-			status = withResult(status, &result)
-			for _, o := range result.Observations {
-				c.byWorkload[o.Workload] = merge(c.byWorkload[o.Workload], observation{o, collector.Name})
-			}
-			report.Measurements.Add(result.Measurements)
-			maps.Copy(c.racks, result.Racks)
-		}
-		status.Note = finding.Printable(status.Note)
-		status.Waived = slices.ContainsFunc(report.Waivers, func(w finding.Waiver) bool { return w.CoversCheck(status.Name) })
-		report.Checks = append(report.Checks, status)
-	}
-	return c
 }
 
 // dateActions starts each unfinished action's duration from its finding's clock.

@@ -241,7 +241,7 @@ func TestCoverageDecidesStatus(t *testing.T) {
 		verdict      finding.Verdict
 	}{
 		{cluster.KindNode, cluster.Forbidden, finding.CheckSpread, finding.Failed, finding.Unknown},
-		{cluster.KindNode, cluster.Forbidden, finding.CheckRollout, finding.OK, finding.Unknown},
+		{cluster.KindNode, cluster.Forbidden, finding.CheckRollout, finding.Partial, finding.Unknown},
 		{cluster.KindPod, cluster.Unsynced, finding.CheckRollout, finding.Failed, finding.Unknown},
 		{cluster.KindNode, cluster.NotProvided, finding.CheckSpread, finding.Partial, finding.Safe},
 		{cluster.KindControllerRevision, cluster.Forbidden, finding.CheckRollout, finding.Partial, finding.Safe},

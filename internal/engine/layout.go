@@ -47,7 +47,7 @@ func knownNodes(snapshot *cluster.Snapshot) []string {
 func placeReplicas(snapshot *cluster.Snapshot, w *cluster.Workload) []finding.PlacedReplica {
 	placed := make([]finding.PlacedReplica, len(w.Replicas))
 	for i, replica := range w.Replicas {
-		placed[i] = finding.PlacedReplica{Name: replica.Name, Node: replica.Node(), Condition: conditionOf(replica.Pod), Outdated: replica.Outdated()}
+		placed[i] = finding.PlacedReplica{Name: replica.Name, Node: replica.Node(), Condition: conditionOf(replica), Outdated: replica.Outdated()}
 		if node := snapshot.Node(replica.Node()); node != nil {
 			placed[i].Zone = node.Zone()
 		}
@@ -58,15 +58,15 @@ func placeReplicas(snapshot *cluster.Snapshot, w *cluster.Workload) []finding.Pl
 	return placed
 }
 
-func conditionOf(pod *cluster.Pod) string {
-	switch {
+func conditionOf(replica cluster.Replica) string {
+	switch pod := replica.Pod; {
 	case pod == nil:
 		return "missing"
 	case pod.Terminating():
 		return "terminating"
 	case pod.Unscheduled():
 		return "pending"
-	case pod.Healthy():
+	case replica.Healthy():
 		return "ready"
 	}
 	return "unready"

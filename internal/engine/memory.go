@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"hash/fnv"
 	"maps"
 	"slices"
@@ -21,7 +23,7 @@ type Memory struct {
 	findings []finding.Finding
 }
 
-// Clocks is the part of Memory that outlives a process, by "namespace/UID".
+// Clocks is the part of Memory that is kept across restarts, by "namespace/UID".
 // Its JSON is a stored format.
 type Clocks map[string]WorkloadClocks
 
@@ -29,6 +31,8 @@ type Clocks map[string]WorkloadClocks
 type WorkloadClocks struct {
 	// Milestones are the high-water marks of progress, oldest first.
 	Milestones []Mark `json:"milestones,omitempty"`
+	// DownSince is when the last running pod went, for as long as none runs.
+	DownSince time.Time `json:"downSince,omitzero"`
 	// Findings is by "check/Reason".
 	Findings map[string]Clock `json:"findings"`
 }
@@ -44,6 +48,8 @@ type Clock struct {
 	Advisory bool `json:"advisory,omitempty"`
 	// Replicas are those that have been down since FirstSeen.
 	Replicas []Mark `json:"replicas,omitempty"`
+	// Rules are those that have failed while the finding has lasted.
+	Rules []Mark `json:"rules,omitempty"`
 	// Gone is when the finding went, if it is not there now.
 	Gone time.Time `json:"gone,omitzero"`
 }
@@ -88,8 +94,14 @@ func failed(checks []finding.CheckStatus, name string) bool {
 
 // identity tells a workload from a later one of the same name, where it has a UID.
 func identity(w *cluster.Workload) string {
+	id := w.Namespace + "/" + string(w.UID)
 	if w.UID == "" {
-		return w.Namespace + "/" + string(w.Kind) + "/" + w.Name
+		id = w.Namespace + "/" + string(w.Kind) + "/" + w.Name
 	}
-	return w.Namespace + "/" + string(w.UID)
+	// The API server does not limit what an owner reference holds, and the state has a limit.
+	const longest = 512
+	if len(id) > longest {
+		return fmt.Sprintf("sha256/%x", sha256.Sum256([]byte(id)))
+	}
+	return id
 }

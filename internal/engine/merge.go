@@ -14,88 +14,103 @@ const (
 	maxEvidence = 20
 )
 
-// merge adds an observation to a workload's, keeping one for each check and
-// reason, and one NotJudged for each cause.
-func merge(observed []observation, o observation) []observation {
-	// combine appends, and observations may share their lists.
-	o.Evidence, o.Milestones, o.Replicas, o.Nodes = slices.Clip(o.Evidence), slices.Clip(o.Milestones), slices.Clip(o.Replicas), slices.Clip(o.Nodes)
-	for i := range observed {
-		switch other := &observed[i]; {
-		case other.Reason == o.Restates:
-			return observed
-		case other.Reason != o.Reason:
-		case o.Reason == finding.NotJudged && other.Message == o.Message:
-			return observed
-		case other.check == o.check:
-			*other = combine(*other, o)
-			return observed
-		}
-	}
-	return append(observed, o)
+// observation is all that one check observed of one reason in one workload.
+// It becomes one finding, with one clock.
+type observation struct {
+	// Observation speaks for the instances, once merge has run.
+	finding.Observation
+	check     string
+	instances []finding.Observation
 }
 
-// combine lets the graver of two observations speak for both.
-func combine(lead, other observation) observation {
-	order, anywhere := cmp.Compare(leniency(&lead), leniency(&other)), lead.Nodes == nil || other.Nodes == nil
-	if order > 0 {
-		lead, other = other, lead
-	}
-	lead.Evidence = append(append(lead.Evidence, other.Message), other.Evidence...)
-	lead.Milestones = append(lead.Milestones, other.Milestones...)
-	if order == 0 {
-		lead.Since = cluster.Earliest(lead.Since, other.Since)
-		lead.Replicas = append(lead.Replicas, other.Replicas...)
-	}
-	// The answer for one node takes no excuse from a cordon.
-	if order == 0 || !other.Advisory && other.Hold == finding.HeldByCordon {
-		if lead.Nodes = append(lead.Nodes, other.Nodes...); anywhere {
-			lead.Nodes = nil
-		}
-	}
-	return lead
+func (o *observation) key() finding.Key {
+	return finding.Key{Check: o.check, Reason: o.Reason, Workload: o.Workload}
 }
 
-func leniency(o *observation) int {
-	rank := slices.Index([]finding.Hold{finding.NotHeld, finding.HeldByCordon, finding.HeldOnPurpose}, o.Hold)
-	if o.Advisory {
-		rank += 2
+// addInstance files what a check observed among a workload's observations.
+// Those of different checks stay apart, since each can be waived by itself.
+func addInstance(observed []observation, check string, instance finding.Observation) []observation {
+	i := slices.IndexFunc(observed, func(o observation) bool { return o.check == check && o.Reason == instance.Reason })
+	if i < 0 {
+		return append(observed, observation{Observation: instance, check: check, instances: []finding.Observation{instance}})
 	}
-	return rank
+	observed[i].instances = append(observed[i].instances, instance)
+	return observed
 }
 
-// dropExplained removes ReplicaUnavailable where other findings, at least as
-// grave, say why each of its replicas is down. Its clock runs on regardless.
-func dropExplained(findings []finding.Finding, observed map[finding.Workload][]observation) []finding.Finding {
-	byKey := make(map[finding.Key]finding.Finding, len(findings))
-	for _, f := range findings {
-		byKey[f.Key] = f
+// merge puts the gravest instance first, and lets it speak for all. The others
+// add their evidence, and those that are as grave also their age and replicas.
+func (o *observation) merge(policy Policy) {
+	slices.SortStableFunc(o.instances, func(a, b finding.Observation) int { return policy.compareGravity(&a, &b) })
+	lead := o.instances[0]
+	// Instances may share their lists, so appending must copy.
+	lead.Evidence, lead.Milestones, lead.Replicas = slices.Clip(lead.Evidence), slices.Clip(lead.Milestones), slices.Clip(lead.Replicas)
+	for _, other := range o.instances[1:] {
+		if other.Message != lead.Message || !slices.Equal(other.Evidence, o.instances[0].Evidence) {
+			lead.Evidence = append(append(lead.Evidence, other.Message), other.Evidence...)
+		}
+		lead.Milestones = append(lead.Milestones, other.Milestones...)
+		if policy.compareGravity(&lead, &other) == 0 {
+			lead.Since = cluster.Earliest(lead.Since, other.Since)
+			lead.Replicas = append(lead.Replicas, other.Replicas...)
+		}
 	}
-	return slices.DeleteFunc(findings, func(f finding.Finding) bool {
-		if f.Reason != finding.ReplicaUnavailable || f.Stale {
-			return false
-		}
-		var down, explained []string
-		for _, o := range observed[f.Workload] {
-			if cause := byKey[o.key()]; o.key() == f.Key {
-				down = o.Replicas
-			} else if explains(&cause, &f) {
-				explained = append(explained, o.Replicas...)
-			}
-		}
-		return len(down) > 0 && !slices.ContainsFunc(down, func(name string) bool { return !slices.Contains(explained, name) })
-	})
+	o.Observation = lead
 }
 
-func explains(cause, effect *finding.Finding) bool {
-	if cause.Reason == effect.Reason || cause.Severity != effect.Severity || cause.Hold == finding.HeldOnPurpose {
-		return false
-	}
-	if cause.State == finding.Waived {
-		// Waiving a slow rollout, or a whole check, must not waive the replicas that are down.
-		return cause.Reason != finding.RolloutStuck && cause.Waiver.Reason != "" || effect.State == finding.Waived
-	}
-	return cause.State == finding.Firing || effect.State != finding.Firing
+// compareGravity puts first the observation that weighs more on the verdict.
+func (p Policy) compareGravity(a, b *finding.Observation) int {
+	return cmp.Or(
+		falseFirst(a.Hold == finding.HeldOnPurpose, b.Hold == finding.HeldOnPurpose),
+		falseFirst(p.severity(a) == finding.Warning, p.severity(b) == finding.Warning),
+		falseFirst(a.Hold == finding.HeldByCordon, b.Hold == finding.HeldByCordon),
+		falseFirst(a.Advisory, b.Advisory),
+	)
 }
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}
+
+// describe makes a finding of a merged observation, but for its age and state.
+func (o *observation) describe(w *cluster.Workload, policy Policy, stopped bool) finding.Finding {
+	f := finding.Finding{Key: o.key(), Message: printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: o.Remedy}
+	for i := range o.instances {
+		f.Instances = append(f.Instances, describeInstance(w, &o.instances[i], policy, stopped))
+	}
+	lead := f.Instances[0]
+	f.Severity = lead.Severity
+	for _, instance := range f.Instances {
+		if instance.Severity == lead.Severity && instance.Deliberate == lead.Deliberate {
+			f.Nodes = append(f.Nodes, instance.Nodes...)
+		}
+	}
+	f.Nodes = sortedSet(f.Nodes)
+	return f
+}
+
+func describeInstance(w *cluster.Workload, o *finding.Observation, policy Policy, stopped bool) finding.Instance {
+	instance := finding.Instance{
+		Severity: policy.severity(o), Deliberate: o.Hold == finding.HeldOnPurpose, Nodes: sortedSet(o.Nodes), Replicas: o.Replicas,
+		Message: printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: o.Remedy,
+	}
+	if o.Nodes == nil {
+		instance.Nodes = w.Nodes()
+	}
+	// A stopped workload has nothing for an upgrade to take down.
+	if stopped && instance.Severity == finding.Blocker {
+		instance.Severity = finding.Warning
+	}
+	return instance
+}
+
+func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 
 func printableLine(text string) string { return finding.Truncate(finding.Printable(text), maxLine) }
 

@@ -17,7 +17,7 @@ const (
 	startingGrace  = 30 * time.Minute
 	streamingGrace = 12 * time.Hour
 	// cordonHold is how long one node's upgrade may excuse a finding.
-	cordonHold = 90 * time.Minute
+	cordonHold = finding.MaxOutage
 )
 
 // Policy is what the flags and the configuration ask of an evaluation. The
@@ -78,26 +78,21 @@ func (p Policy) grace(reason finding.Reason, class finding.Grace) time.Duration 
 	}
 }
 
-func (p Policy) severity(w *cluster.Workload, o *observation) finding.Severity {
+func (p Policy) severity(o *finding.Observation) finding.Severity {
 	severity := o.Reason.Severity()
 	if o.Advisory && severity == finding.Blocker {
 		severity = finding.Warning
 	}
-	severity = cmp.Or(p.Reasons[o.Reason].Severity, severity)
-	// With nothing running there is nothing for an upgrade to take down. That
-	// cannot be said of a workload whose pods are not known.
-	if severity == finding.Blocker && !w.Running() && !w.Lacks(cluster.PartPods) {
-		return finding.Warning
-	}
-	return severity
+	return cmp.Or(p.Reasons[o.Reason].Severity, severity)
+}
+
+func (p Policy) neverBlocks(reason finding.Reason) bool {
+	return cmp.Or(p.Reasons[reason].Severity, reason.Severity()) != finding.Blocker
 }
 
 // apply sets what can change even while a finding is stale.
-func (p Policy) apply(f finding.Finding, waivers []finding.Waiver) finding.Finding {
+func (p Policy) apply(f finding.Finding) finding.Finding {
 	f.Gating = p.Gating.Matches(f.Workload.Namespace)
 	f.Runbook = strings.TrimSuffix(p.ExternalURL, "/") + "/runbooks/" + f.Reason.Alert()
-	if i := slices.IndexFunc(waivers, func(w finding.Waiver) bool { return w.Covers(f.Key) }); i >= 0 {
-		f.State, f.Waiver, f.Hold, f.FiresAt = finding.Waived, &waivers[i], finding.NotHeld, time.Time{}
-	}
 	return f
 }

@@ -92,6 +92,6 @@ func withResult(status finding.CheckStatus, result *finding.Result) finding.Chec
 		status.Status = finding.Partial
 	}
 	notes := slices.Concat([]string{status.Note}, result.Partial, []string{result.Note})
-	status.Note = finding.Truncate(strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; "), maxLine)
+	status.Note = strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
 	return status
 }

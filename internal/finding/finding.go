@@ -17,6 +17,9 @@ const (
 	Waived  State = "waived"
 )
 
+// rank is lower for the states that ask for more attention.
+func (s State) rank() int { return slices.Index([]State{Firing, Pending, Held, Waived}, s) }
+
 // Key identifies a finding within a Report.
 type Key struct {
 	Check    string   `json:"check"`
@@ -50,18 +53,24 @@ type Finding struct {
 	Stale bool `json:"stale,omitempty"`
 	// Nodes names the nodes whose drain this bears on, in order.
 	Nodes []string `json:"nodes,omitempty"`
+	// ExplainedBy names a finding that says why this one is so, and is at least
+	// as alarming. This one is then shown under it, and counts all the same.
+	ExplainedBy *Key `json:"explainedBy,omitempty"`
+
+	// Instances are the observations behind the finding, gravest first.
+	Instances []Instance `json:"-"`
 }
 
 // Verdict returns what this finding alone would make of the verdict.
 func (f *Finding) Verdict() Verdict {
 	switch {
-	case !f.Gating:
+	case !f.Gating, f.Severity == Warning:
 		return Safe
-	case f.Severity == Blocker && f.State == Firing:
+	case f.State == Firing && f.Severity == Blocker:
 		return Blocked
-	case f.Severity == SeverityUnknown && f.State == Firing:
+	case f.State == Firing:
 		return Unknown
-	case f.Severity == Blocker && (f.State == Pending || f.State == Held && f.Hold == HeldByCordon):
+	case f.State == Pending, f.State == Held && f.Hold == HeldByCordon:
 		return Settling
 	}
 	return Safe
@@ -69,11 +78,10 @@ func (f *Finding) Verdict() Verdict {
 
 // Sort puts the findings that matter most first.
 func Sort(findings []Finding) {
-	states := []State{Firing, Pending, Held, Waived}
 	slices.SortFunc(findings, func(a, b Finding) int {
 		return cmp.Or(
 			cmp.Compare(a.Verdict().rank(), b.Verdict().rank()),
-			cmp.Compare(slices.Index(states, a.State), slices.Index(states, b.State)),
+			cmp.Compare(a.State.rank(), b.State.rank()),
 			a.Compare(b.Key),
 		)
 	})

@@ -27,9 +27,6 @@ type Observation struct {
 	Reason   Reason
 	// Advisory makes a warning of a reason that usually blocks.
 	Advisory bool
-	// Restates names a reason that says the same. The observation is dropped
-	// if an earlier check has observed that reason in the workload.
-	Restates Reason
 
 	// Message is one sentence, and Evidence one line for each instance. The
 	// engine makes both printable and bounds them.
@@ -44,9 +41,9 @@ type Observation struct {
 	Grace Grace
 	Hold  Hold
 
-	// Standing is true of a fault that a rollout does not mend, so that
+	// Structural is true of a fault that a rollout does not mend, so that
 	// progress elsewhere in the workload does not restart its clock.
-	Standing bool
+	Structural bool
 	// Milestones name steps achieved, such as "cleanup done on pod x". One
 	// that was never seen before is progress for the whole workload. New
 	// revisions and pods first Ready on them are milestones already.
@@ -54,6 +51,9 @@ type Observation struct {
 	// Replicas names the replicas that are down. When they have all recovered
 	// and others have taken their place, the clock starts again.
 	Replicas []string
+	// Rules names the rules that fail, for a reason that has several. When they
+	// are all mended and others fail instead, the clock starts again.
+	Rules []string
 
 	// Nodes names the nodes whose drain this bears on. Nil means every node
 	// that holds a pod of the workload.
@@ -91,6 +91,8 @@ const (
 type Result struct {
 	Observations []Observation
 	Measurements Measurements
+	// Masks are the circumstances under which the check held back a blocker.
+	Masks map[Workload][]Mask
 	// Racks pictures workloads' racks for the status page.
 	Racks map[Workload][]Rack
 	// Partial lists what the check had to do without, beyond missing kinds.
@@ -101,6 +103,15 @@ type Result struct {
 
 // Observe adds an observation.
 func (r *Result) Observe(o Observation) { r.Observations = append(r.Observations, o) }
+
+// Mask records that a workload's reasons are not reported as blockers only
+// because of a circumstance, which why names.
+func (r *Result) Mask(workload Workload, why string, reasons ...Reason) {
+	if r.Masks == nil {
+		r.Masks = map[Workload][]Mask{}
+	}
+	r.Masks[workload] = append(r.Masks[workload], Mask{Reasons: reasons, Why: why})
+}
 
 // Measurements are the numbers that the collectors export, healthy or not.
 type Measurements struct {

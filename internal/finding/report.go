@@ -36,6 +36,8 @@ type Report struct {
 	Totals       Totals       `json:"totals"`
 	Measurements Measurements `json:"measurements,omitzero"`
 
+	// Masks are the circumstances that may be hiding blockers.
+	Masks map[Workload][]Mask `json:"-"`
 	// Layouts picture the workloads that have findings.
 	Layouts map[Workload]Layout `json:"-"`
 	// KnownNodes is the sorted names of every node that the input mentions.

@@ -13,6 +13,9 @@ type Waiver struct {
 	// By is who ran `holdpoint waive`, by that command's own account. Whoever may
 	// waive can write anything here; the API server's audit log is the proof.
 	By string `json:"by,omitempty"`
+	// GateOnly keeps the waiver out of the answer for a node. The upgrade may
+	// start, and a drain that would do harm is still refused.
+	GateOnly bool `json:"gateOnly,omitempty"`
 	// Expires is zero for a lasting waiver.
 	Expires time.Time `json:"expires,omitzero"`
 }

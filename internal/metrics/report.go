@@ -62,11 +62,10 @@ func verdictGauges() []Gauge {
 
 func findingGauges() []Gauge {
 	return []Gauge{{
-		Name: "holdpoint_finding", Help: "1 for each finding. gating is true in the namespaces that count towards the verdict.",
+		Name: "holdpoint_finding", Help: "1 for each finding that no other explains. gating is true in the namespaces that count towards the verdict.",
 		PerWorkload: true, Labels: []string{"check", "reason", "severity", "state", "gating"},
 		samples: func(r *finding.Report, emit emit) {
-			for i := range r.Findings {
-				f := &r.Findings[i]
+			for _, f := range r.Unexplained() {
 				emit(f.Workload, 1, f.Check, string(f.Reason), string(f.Severity), string(f.State), strconv.FormatBool(f.Gating))
 			}
 		},
@@ -74,8 +73,7 @@ func findingGauges() []Gauge {
 		Name: "holdpoint_finding_since_timestamp_seconds", Help: "When a finding appeared or last made progress.",
 		PerWorkload: true, Labels: []string{"check", "reason"},
 		samples: func(r *finding.Report, emit emit) {
-			for i := range r.Findings {
-				f := &r.Findings[i]
+			for _, f := range r.Unexplained() {
 				emit(f.Workload, float64(f.Since.Unix()), f.Check, string(f.Reason))
 			}
 		},

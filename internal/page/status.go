@@ -32,7 +32,9 @@ type statusView struct {
 	// Outdated is the age of a Report that should have been replaced by now.
 	Outdated string
 	// Caveats are the checks that saw less than they wanted.
-	Caveats  []finding.CheckStatus
+	Caveats []finding.CheckStatus
+	// Shown counts the findings that no other explains.
+	Shown    int
 	Tallies  []tally
 	Sections []section
 	Drains   drains
@@ -42,11 +44,13 @@ func newStatusView(report *finding.Report, now time.Time) statusView {
 	if report == nil {
 		return statusView{Headline: "No verdict yet", Tone: "waiting"}
 	}
+	shown := report.Unexplained()
 	view := statusView{
 		Report:   report,
 		Headline: headline(report.Verdict),
 		Tone:     string(report.Verdict),
-		Tallies:  tallies(report.Findings),
+		Tallies:  tallies(shown),
+		Shown:    len(shown),
 		Sections: sections(report),
 		Drains:   forecast(report),
 	}
@@ -82,13 +86,12 @@ type tally struct {
 }
 
 // tallies gives an overview of more findings than can be seen at once.
-func tallies(findings []finding.Finding) []tally {
+func tallies(findings []*finding.Finding) []tally {
 	if len(findings) <= openCards {
 		return nil
 	}
 	var all []tally
-	for i := range findings {
-		f := &findings[i]
+	for _, f := range findings {
 		at := slices.IndexFunc(all, func(t tally) bool { return t.Reason == f.Reason })
 		if at < 0 {
 			at, all = len(all), append(all, tally{Reason: f.Reason, Tone: toneOf(f)})
@@ -116,6 +119,8 @@ type findingView struct {
 	*finding.Finding
 	Now  time.Time
 	Tone string
+	// Explains are the findings that only follow from this one.
+	Explains []*finding.Finding
 	// SameRemedyAs names an earlier finding on the card, if one has this remedy.
 	SameRemedyAs finding.Reason
 }
@@ -128,9 +133,9 @@ func sections(report *finding.Report) []section {
 		{Tone: "advice", Title: "Not blocking"},
 	}
 	cards := map[finding.Workload]*card{}
-	for i := range report.Findings {
-		f := &report.Findings[i]
-		view := findingView{Finding: f, Now: report.EvaluatedAt, Tone: toneOf(f)}
+	explained := report.Explained()
+	for _, f := range report.Unexplained() {
+		view := findingView{Finding: f, Now: report.EvaluatedAt, Tone: toneOf(f), Explains: explained[f.Key]}
 		c, seen := cards[f.Workload]
 		if !seen { // The findings are sorted, so this is the workload's worst.
 			c = &card{Workload: f.Workload, Picture: draw(report.Layouts[f.Workload]), Open: len(cards) < openCards}

@@ -30,8 +30,9 @@ const (
 func Text(w io.Writer, report *finding.Report, colour bool) error {
 	p := printer{out: bufio.NewWriter(w), report: report, colour: colour}
 	p.verdict()
-	for i := range report.Findings {
-		p.finding(&report.Findings[i])
+	explained := report.Explained()
+	for _, f := range report.Unexplained() {
+		p.finding(f, explained[f.Key])
 	}
 	p.footer()
 	return p.out.Flush()
@@ -116,14 +117,14 @@ func (p printer) shortfalls() {
 	}
 }
 
-func (p printer) finding(f *finding.Finding) {
+func (p printer) finding(f *finding.Finding, explained []*finding.Finding) {
 	const more = "            "
 	heading := bold
 	if verdict := f.Verdict(); verdict != finding.Safe {
 		heading = styleOf(verdict)
 	}
 	fmt.Fprintln(p.out)
-	p.line("", heading, fmt.Sprintf("%s  %s %s  [%s]", f.Reason, f.Workload.Kind, f.Workload, strings.Join(standing(f), ", ")))
+	p.line("", heading, fmt.Sprintf("%s  %s %s  [%s]", f.Reason, f.Workload.Kind, f.Workload, strings.Join(qualifiers(f), ", ")))
 	p.line("  ", plain, f.Message)
 	since := fmt.Sprintf("%s (%s)", f.Since.Format(time.RFC3339), p.age(f.Since))
 	if !f.FiresAt.IsZero() {
@@ -138,6 +139,11 @@ func (p printer) finding(f *finding.Finding) {
 		p.line(label, plain, evidence)
 		label = more
 	}
+	label = "  Explains: "
+	for _, other := range explained {
+		p.line(label, plain, fmt.Sprintf("%s of the %s check [%s]", other.Reason, other.Check, strings.Join(qualifiers(other), ", ")))
+		label = more
+	}
 	label = "  Remedy:   "
 	for _, line := range f.Remedy.Lines() {
 		if line.Command {
@@ -150,7 +156,8 @@ func (p printer) finding(f *finding.Finding) {
 	p.line("  Runbook:  ", faint, "holdpoint explain "+string(f.Reason))
 }
 
-func standing(f *finding.Finding) []string {
+// qualifiers are the words that say how much a finding counts.
+func qualifiers(f *finding.Finding) []string {
 	words := []string{string(f.Severity), string(f.State)}
 	if f.Hold == finding.HeldByCordon {
 		words[1] += " by a cordon"

@@ -27,6 +27,9 @@ func convertNode(meta cluster.Meta, node *corev1.Node) (cluster.Record, error) {
 	for _, condition := range node.Status.Conditions {
 		if condition.Type == corev1.NodeReady {
 			record.Ready = condition.Status == corev1.ConditionTrue
+			if !record.Ready {
+				record.Down, record.DownSince = true, condition.LastTransitionTime.UTC()
+			}
 		}
 	}
 	return record, nil

@@ -27,7 +27,12 @@ func EncodeClocks(clocks engine.Clocks) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("cannot encode the clocks of %s: %w", id, err)
 		}
-		if size := len(id) + len(entry) + len(`"":,`); size <= room {
+		// Quoting can make a name six times as long.
+		quoted, err := json.Marshal(id)
+		if err != nil {
+			return "", fmt.Errorf("cannot encode the clocks of %s: %w", id, err)
+		}
+		if size := len(quoted) + len(entry) + len(":,"); size <= room {
 			kept[id], room = entry, room-size
 		}
 	}

@@ -98,11 +98,14 @@ func read(name string) ([]byte, error) {
 	return io.ReadAll(text)
 }
 
-// Summarize gives the reason, severity and state of each finding, sorted.
+// Summarize gives the reason, severity and state of each finding that no other
+// explains, sorted.
 func Summarize(findings []finding.Finding) []string {
 	var lines []string
 	for i := range findings {
-		lines = append(lines, fmt.Sprintf("%s %s %s", findings[i].Reason, findings[i].Severity, findings[i].State))
+		if f := &findings[i]; f.ExplainedBy == nil {
+			lines = append(lines, fmt.Sprintf("%s %s %s", f.Reason, f.Severity, f.State))
+		}
 	}
 	slices.Sort(lines)
 	return lines

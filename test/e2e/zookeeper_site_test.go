@@ -103,9 +103,9 @@ func (s *zkSite) gauge(t *testing.T, name string) float64 {
 	return float64(samples[0].Value)
 }
 
-// only returns the one finding, if it has this reason and evidence.
+// only returns the one finding that no other explains, if it has this reason and evidence.
 func (s *zkSite) only(t *testing.T, reason finding.Reason, evidence string) (finding.Finding, error) {
-	findings := s.report(t).Findings
+	findings := slices.DeleteFunc(s.report(t).Findings, func(f finding.Finding) bool { return f.ExplainedBy != nil })
 	if len(findings) != 1 || findings[0].Reason != reason ||
 		!slices.ContainsFunc(findings[0].Evidence, func(line string) bool { return strings.Contains(line, evidence) }) {
 		return finding.Finding{}, fmt.Errorf("have %+v", findings)

@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"runtime"
+	"strings"
+
+	"github.com/holdpoint/holdpoint/collectors"
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// collection is what the checks returned, sorted by workload.
+type collection struct {
+	statuses     []finding.CheckStatus
+	measurements finding.Measurements
+	observations map[finding.Workload][]observation
+	masks        map[finding.Workload][]finding.Mask
+	racks        map[finding.Workload][]finding.Rack
+}
+
+// collect runs each check that can run.
+func collect(checks []collectors.Collector, input *collectors.Input, policy Policy) collection {
+	c := collection{
+		observations: map[finding.Workload][]observation{},
+		masks:        map[finding.Workload][]finding.Mask{},
+		racks:        map[finding.Workload][]finding.Rack{},
+	}
+	for _, check := range checks {
+		status, result := run(check, input, policy)
+		status.Note = printableLine(status.Note)
+		c.statuses = append(c.statuses, status)
+		c.measurements.Add(result.Measurements)
+		maps.Copy(c.racks, result.Racks)
+		for _, o := range result.Observations {
+			c.observations[o.Workload] = addInstance(c.observations[o.Workload], check.Name, o)
+		}
+		for workload, masks := range result.Masks {
+			c.masks[workload] = append(c.masks[workload], masks...)
+		}
+	}
+	for _, observed := range c.observations {
+		for i := range observed {
+			observed[i].merge(policy)
+		}
+	}
+	return c
+}
+
+// run runs one check. A panic fails that check alone: every replica of the
+// exporter reads the same objects, so a crash would take them all down.
+func run(check collectors.Collector, input *collectors.Input, policy Policy) (status finding.CheckStatus, result finding.Result) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			status = finding.CheckStatus{Name: check.Name, Status: finding.Failed, Note: fmt.Sprintf(
+				"a bug in Holdpoint stopped it at %s (%v); report that with the file from `holdpoint snapshot`", panicSite(), cause)}
+		}
+	}()
+	status = statusOf(check, input, policy)
+	if status.Status != finding.OK && status.Status != finding.Partial {
+		return status, finding.Result{}
+	}
+	result = check.Collect(input)
+	return withResult(status, &result), result
+}
+
+// panicSite returns the file and line that panicked. Only the deferred function
+// that recovers may call it.
+func panicSite() string {
+	const ownFrames = 3 // runtime.Callers, panicSite and the deferred function
+	callers := make([]uintptr, 16)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(ownFrames, callers)])
+	for {
+		frame, more := frames.Next()
+		if !strings.HasPrefix(frame.Function, "runtime.") || !more {
+			return fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line)
+		}
+	}
+}

@@ -1,0 +1,134 @@
+package finding
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Unexplained returns the findings that no other explains. They are what is
+// shown in full, exported and alerted on. Decisions take every finding.
+func (r *Report) Unexplained() []*Finding {
+	var findings []*Finding
+	for i := range r.Findings {
+		if f := &r.Findings[i]; f.ExplainedBy == nil {
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+// Explained returns the findings that others explain, by the one that does.
+func (r *Report) Explained() map[Key][]*Finding {
+	explained := map[Key][]*Finding{}
+	for i := range r.Findings {
+		if f := &r.Findings[i]; f.ExplainedBy != nil {
+			explained[*f.ExplainedBy] = append(explained[*f.ExplainedBy], f)
+		}
+	}
+	return explained
+}
+
+// fold sets ExplainedBy on each finding that only repeats others of its
+// workload. It goes from causes to their effects, and a finding can be
+// explained only by earlier ones that are shown, so none is hidden in a circle.
+func (r *Report) fold() {
+	checkOrder := func(f *Finding) int {
+		return slices.IndexFunc(r.Checks, func(c CheckStatus) bool { return c.Name == f.Check })
+	}
+	ordered := make([]*Finding, len(r.Findings))
+	for i := range r.Findings {
+		ordered[i] = &r.Findings[i]
+	}
+	slices.SortStableFunc(ordered, func(a, b *Finding) int {
+		return cmp.Or(cmp.Compare(distanceFromCause(a.Reason), distanceFromCause(b.Reason)),
+			cmp.Compare(a.State.rank(), b.State.rank()), cmp.Compare(checkOrder(a), checkOrder(b)))
+	})
+
+	shown := map[Workload][]*Finding{}
+	for _, f := range ordered {
+		f.ExplainedBy = nil
+		candidates := slices.DeleteFunc(slices.Clone(shown[f.Workload]), func(other *Finding) bool { return !other.canStandFor(f) })
+		if cause := f.repeats(candidates); cause != nil {
+			f.ExplainedBy = new(cause.Key)
+		} else {
+			shown[f.Workload] = append(shown[f.Workload], f)
+		}
+	}
+}
+
+// distanceFromCause is above zero for the reasons that follow from a replica
+// being down, whatever took it down.
+func distanceFromCause(reason Reason) int {
+	switch reason {
+	case ReplicaUnavailable:
+		return 1
+	case DrainBlocked:
+		return 2
+	default:
+		return 0
+	}
+}
+
+// canStandFor reports whether showing f alone would raise as much of an alarm
+// as other does. A waived or held finding never hides one that counts.
+func (f *Finding) canStandFor(other *Finding) bool {
+	if f.Severity != other.Severity || f.Stale != other.Stale || f.Hold == HeldOnPurpose {
+		return false
+	}
+	switch f.State {
+	case Firing:
+		return true
+	case Waived:
+		return other.State == Waived
+	default:
+		return other.State != Firing
+	}
+}
+
+// repeats returns the first of the findings that between them say all that f
+// does, or nil.
+func (f *Finding) repeats(candidates []*Finding) *Finding {
+	if f.Reason == NotJudged {
+		// Each check that misses the same part of a workload says so.
+		for _, other := range candidates {
+			if other.Reason == NotJudged && other.Message == f.Message {
+				return other
+			}
+		}
+		return nil
+	}
+	if distanceFromCause(f.Reason) == 0 {
+		return nil
+	}
+
+	var first *Finding
+	var replicas, nodes []string
+	down := f.replicas()
+	for _, other := range candidates {
+		theirs := other.replicas()
+		if slices.ContainsFunc(theirs, func(name string) bool { return slices.Contains(down, name) }) {
+			first = cmp.Or(first, other)
+			replicas, nodes = append(replicas, theirs...), append(nodes, other.Nodes...)
+		}
+	}
+	for _, instance := range f.instances() {
+		if len(instance.Replicas) == 0 || !containsAll(replicas, instance.Replicas) || !containsAll(nodes, instance.Nodes) {
+			return nil
+		}
+	}
+	return first
+}
+
+func (f *Finding) replicas() []string {
+	var names []string
+	for _, instance := range f.instances() {
+		if !instance.Deliberate {
+			names = append(names, instance.Replicas...)
+		}
+	}
+	return names
+}
+
+func containsAll(have, want []string) bool {
+	return !slices.ContainsFunc(want, func(name string) bool { return !slices.Contains(have, name) })
+}

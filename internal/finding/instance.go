@@ -1,0 +1,27 @@
+package finding
+
+// Instance is one of the observations that a finding stands for. A workload can
+// have one reason several times over, on different nodes and of different
+// gravity, and the answer for a node must go by those that bear on it.
+type Instance struct {
+	Severity Severity
+	// Deliberate is true of what is held on purpose.
+	Deliberate bool
+	// Nodes names the nodes whose drain this bears on, in order.
+	Nodes []string
+	// Replicas names the replicas that are down.
+	Replicas []string
+
+	Message  string
+	Evidence []string
+	Remedy   Remedy
+}
+
+// instances returns the finding's instances, gravest first. A finding that was
+// read from JSON has lost them, and stands for itself.
+func (f *Finding) instances() []Instance {
+	if len(f.Instances) > 0 {
+		return f.Instances
+	}
+	return []Instance{{Severity: f.Severity, Deliberate: f.Hold == HeldOnPurpose, Nodes: f.Nodes}}
+}

@@ -1,0 +1,88 @@
+package finding
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// ForNode answers "may I drain this node now?". It keeps the findings that
+// bear on the node, and gives none of them grace or the excuse of a cordon:
+// the cordoned node is how the previous drain left a replica down.
+func (r *Report) ForNode(node string) (*Report, error) {
+	if err := r.checkNodeExists(node); err != nil {
+		return nil, err
+	}
+	scoped := *r
+	scoped.Node, scoped.Gate, scoped.Measurements = node, nil, Measurements{}
+	scoped.Checks, scoped.BlindSpots = slices.Clone(r.Checks), slices.Clone(r.BlindSpots)
+	scoped.Waivers = slices.DeleteFunc(slices.Clone(r.Waivers), func(w Waiver) bool { return w.GateOnly })
+	scoped.Findings = []Finding{}
+	for i := range r.Findings {
+		if f, bears := r.Findings[i].forNode(node); bears {
+			scoped.Findings = append(scoped.Findings, f)
+		}
+	}
+	scoped.ApplyWaivers()
+	scoped.Decide()
+	return &scoped, nil
+}
+
+func (r *Report) checkNodeExists(node string) error {
+	_, known := slices.BinarySearch(r.KnownNodes, node)
+	switch {
+	case known:
+		return nil
+	case slices.ContainsFunc(r.Checks, CheckStatus.Blind):
+		// A blind Report cannot say that a node does not exist; its verdict is unknown.
+		return nil
+	case r.Totals.Nodes == 0 && len(r.KnownNodes) > 0:
+		return fmt.Errorf("there is no node %q among those that the pods name, and Nodes were not read; check the name, or widen the input", node)
+	}
+	return fmt.Errorf("there is no node %q; `kubectl get nodes` lists them", node)
+}
+
+// forNode returns the finding as its gravest instance on a node has it, before
+// waivers. It reports false if none bears on the node.
+func (f *Finding) forNode(node string) (Finding, bool) {
+	var bearing []Instance
+	gravest := -1
+	for i, instance := range f.instances() {
+		// With no nodes to go by, a workload that was not judged may be anywhere.
+		anywhere := f.Reason == NotJudged && len(instance.Nodes) == 0
+		if !anywhere && !slices.Contains(instance.Nodes, node) {
+			continue
+		}
+		if bearing == nil {
+			gravest = i
+		}
+		bearing = append(bearing, instance)
+	}
+	if bearing == nil {
+		return Finding{}, false
+	}
+
+	scoped, lead := *f, bearing[0]
+	scoped.Instances, scoped.Severity = bearing, lead.Severity
+	scoped.State, scoped.Hold, scoped.FiresAt, scoped.Waiver = Firing, NotHeld, time.Time{}, nil
+	if lead.Deliberate {
+		scoped.State, scoped.Hold = Held, HeldOnPurpose
+	}
+	// The finding's own words are those of its first instance, on other nodes.
+	if gravest > 0 {
+		scoped.Message, scoped.Evidence, scoped.Remedy, scoped.Nodes = lead.Message, lead.Evidence, lead.Remedy, lead.Nodes
+	}
+	return scoped, true
+}
+
+// HangingNodes returns the sorted names of the nodes whose drain would hang.
+func (r *Report) HangingNodes() []string {
+	var nodes []string
+	for i := range r.Findings {
+		if f := &r.Findings[i]; f.Reason == DrainBlocked && f.Severity == Blocker {
+			nodes = append(nodes, f.Nodes...)
+		}
+	}
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
+}
