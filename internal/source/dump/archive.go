@@ -2,22 +2,22 @@ package dump
 
 import (
 	"archive/tar"
-	"archive/zip"
 	"bufio"
 	"bytes"
 	"compress/bzip2"
 	"compress/gzip"
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/zstd"
 )
 
 // headBytes is how much of a file decides what it is.
 const headBytes = 64 << 10
+
+const tarBlock = 512
 
 type format string
 
@@ -47,7 +47,7 @@ func formatOf(head []byte) format {
 		return formatTar
 	case has(0, "\xfd7zXZ\x00"):
 		return formatXZ
-	case has(0, "\x28\xb5\x2f\xfd"):
+	case has(0, "\x28\xb5\x2f\xfd"), has(0, "\x50\x2a\x4d\x18"): // pzstd starts with a skippable frame.
 		return formatZstd
 	}
 	return formatText
@@ -57,7 +57,13 @@ func formatOf(head []byte) format {
 func (r *reader) readStream(f file, stream io.Reader) error {
 	in := bufio.NewReaderSize(&sticky{Reader: stream}, headBytes)
 	head, _ := in.Peek(headBytes) // The next read repeats the error, at its line.
-	return at(Position{File: f.name}, r.readFormat(f, formatOf(head), in))
+	kind, wantedBefore := formatOf(head), r.wanted
+	fault := at(Position{File: f.name}, r.readFormat(f, kind, in))
+	// A text decides for itself, and an archive of wanted objects must be whole.
+	if kind == formatText || r.wanted > wantedBefore {
+		return fault
+	}
+	return r.deferFault(f, unknownKinds, fault)
 }
 
 func (r *reader) readFormat(f file, kind format, in *bufio.Reader) error {
@@ -75,25 +81,61 @@ func (r *reader) readFormat(f file, kind format, in *bufio.Reader) error {
 		return r.readCompressed(f, plain)
 	case formatBzip2:
 		return r.readCompressed(f, bzip2.NewReader(in))
-	case formatTar:
-		return r.readTar(f, in)
-	case formatZip:
-		return r.readZipStream(f, in)
-	default:
-		if f.named || hasDumpSuffix(strings.TrimSuffix(f.base, path.Ext(f.base))) {
-			return fmt.Errorf("%[1]s compression is not supported; pipe it in with `%[1]s -dc FILE | holdpoint check -f -`", kind)
+	case formatXZ:
+		plain, err := newXZReader(in)
+		if err != nil {
+			return err
 		}
-		r.summary.SkippedFiles++
-		return nil
+		return r.readCompressed(f, plain)
+	case formatZstd:
+		plain, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindowBytes))
+		if err != nil {
+			return err
+		}
+		defer plain.Close()
+		return r.readCompressed(f, plain)
+	case formatTar:
+		return r.readTars(f, in)
+	default:
+		return r.readZipStream(f, in)
 	}
 }
 
 func (r *reader) readCompressed(f file, plain io.Reader) error {
 	f.layers++
 	if !hasDumpSuffix(f.base) {
-		f.base = strings.TrimSuffix(f.base, path.Ext(f.base))
+		f.base = f.stem()
 	}
 	return r.readStream(f, counted{plain, r.meter.addExpanded})
+}
+
+// readTars reads archives that follow one another, as `cat a.tgz b.tgz` leaves
+// them. Reading to the end also reaches the checksum of the compression.
+func (r *reader) readTars(f file, in *bufio.Reader) error {
+	for {
+		if err := r.readTar(f, in); err != nil {
+			return err
+		}
+		if err := skipZeros(in); err != nil {
+			return ignoreEOF(err)
+		}
+		if head, _ := in.Peek(tarBlock); formatOf(head) != formatTar {
+			return errJoined
+		}
+	}
+}
+
+// skipZeros moves past the padding at the end of an archive.
+func skipZeros(in *bufio.Reader) error {
+	for {
+		c, err := in.ReadByte()
+		if err != nil {
+			return err
+		}
+		if c != 0 {
+			return in.UnreadByte()
+		}
+	}
 }
 
 func (r *reader) readTar(f file, in io.Reader) error {
@@ -105,12 +147,10 @@ func (r *reader) readTar(f file, in io.Reader) error {
 		before := consumed
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			const block = 512
-			if consumed-before < block {
+			if consumed-before < tarBlock {
 				return errCutShort
 			}
-			_, err = io.Copy(io.Discard, in) // Reach the checksum of the compression around it.
-			return err
+			return nil
 		}
 		if err != nil {
 			return err
@@ -130,72 +170,20 @@ func (r *reader) readTar(f file, in io.Reader) error {
 	}
 }
 
-// zipSize returns the size of a zip archive that can be read in place.
-func zipSize(in *os.File) (int64, bool) {
-	info, err := in.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return 0, false
-	}
-	var magic [4]byte
-	_, err = in.ReadAt(magic[:], 0)
-	return info.Size(), err == nil && formatOf(magic[:]) == formatZip
-}
-
-// readZipStream sets a zip archive aside first, since its index comes last.
-func (r *reader) readZipStream(f file, in io.Reader) error {
-	var copied spool
-	defer copied.close()
-	if _, err := io.Copy(&copied, in); err != nil {
-		return err
-	}
-	content, err := copied.content()
-	if err != nil {
-		return err
-	}
-	return r.readZip(f, content, content.Size())
-}
-
-func (r *reader) readZip(f file, in io.ReaderAt, size int64) error {
-	archive, err := zip.NewReader(in, size)
-	if errors.Is(err, zip.ErrFormat) {
-		return fmt.Errorf("the zip archive has no index: %w", errCutShort)
-	}
-	if err != nil {
-		return err
-	}
-	for _, entry := range archive.File {
-		if !entry.Mode().IsRegular() {
-			continue
-		}
-		if member, ok := r.member(f, entry.Name); ok {
-			if err := r.readZipEntry(member, entry); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (r *reader) readZipEntry(member file, entry *zip.File) error {
-	content, err := entry.Open()
-	if err != nil {
-		return at(Position{File: member.name}, err)
-	}
-	defer content.Close()
-	return r.readStream(member, counted{content, r.meter.addExpanded})
-}
-
 // member describes an entry of an archive, if it is worth opening. Its name is
 // only ever printed: nothing is unpacked.
 func (r *reader) member(archive file, name string) (file, bool) {
 	parts := strings.Split(strings.ReplaceAll(name, `\`, "/"), "/")
 	base := parts[len(parts)-1]
+	member := file{name: archive.name + "!" + name, path: archive.path + "/" + strings.Join(parts, "/"), base: base, layers: archive.layers + 1}
+	r.layout.note(member)
 	// Folders above the dump may be hidden ones, as in home/me/.cache/dump.
-	if isHidden(base) || isBystander(base) || slices.Contains(parts, "__MACOSX") || slices.Contains(parts, ".git") {
+	isPassedOver := func(folder string) bool { return folder == "__MACOSX" || folder == ".git" || folder == insightsFolder }
+	if isHidden(base) || isBystander(base) || slices.ContainsFunc(parts, isPassedOver) {
 		r.summary.SkippedFiles++
 		return file{}, false
 	}
-	return file{name: archive.name + "!" + name, base: base, layers: archive.layers + 1}, true
+	return member, true
 }
 
 // sticky repeats its first error, which bufio.Reader reports only once.

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -24,8 +23,11 @@ type head struct {
 		Identity
 		GenerateName string `json:"generateName"`
 		Continue     string `json:"continue"`
+		Remaining    int64  `json:"remainingItemCount"`
 	} `json:"metadata"`
 	Items   json.RawMessage `json:"items"`
+	Spec    present         `json:"spec"`
+	Error   present         `json:"error"`
 	Status  shortString     `json:"status"`
 	Message shortString     `json:"message"`
 }
@@ -38,6 +40,14 @@ func (s *shortString) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	return json.Unmarshal(data, (*string)(s))
+}
+
+// present decodes a field of which it only matters that it is there.
+type present bool
+
+func (p *present) UnmarshalJSON([]byte) error {
+	*p = true
+	return nil
 }
 
 func (h head) gvk() schema.GroupVersionKind {
@@ -70,13 +80,19 @@ type document struct {
 	// hasItems is set once a list opens; objects counts its items that look like one.
 	hasItems bool
 	objects  int
+	// hasEnd is set for JSON, which is known to be whole once it has ended.
+	hasEnd bool
+	// wantedAtStart is the reader's count when the document began.
+	wantedAtStart int
 }
 
-func (t *text) newDocument() *document { return &document{text: t, start: t.here()} }
+func (t *text) newDocument(start Position) *document {
+	return &document{text: t, start: start, wantedAtStart: t.wanted}
+}
 
 // openItems takes what is known of the list before its items.
 func (d *document) openItems(before head) {
-	d.hasItems = true
+	d.hasItems, d.listed = true, true
 	d.typed = itemKind(before)
 }
 
@@ -97,7 +113,7 @@ func (d *document) item(data []byte, line int) error {
 	case h.Kind != "" && h.APIVersion != "":
 		d.objects++
 		if h.isList() {
-			return (&document{text: d.text, start: pos}).finish(data)
+			return d.newDocument(pos).finish(data)
 		}
 		return d.object(h.gvk(), h, data, pos)
 	case h.Metadata.Name == "" && h.APIVersion == "" && d.objects == 0 && d.typed.Empty():
@@ -125,22 +141,46 @@ func (d *document) finish(data []byte) error {
 		return at(d.start, errTable)
 	case h.Kind == "Status" && h.Status == "Failure":
 		return at(d.start, fmt.Errorf("the API server sent an error in place of objects; mend that and save them again: %s", h.Message))
+	case d.objects > 0 && h.Metadata.Name == "" && d.hasEnd:
+		return at(d.start, errKindless)
 	case d.objects > 0 && h.Metadata.Name == "":
 		return at(d.lastLine(), fmt.Errorf("the list that starts on line %d ends without its kind: %w", d.start.Line, errCutShort))
+	case h.Metadata.Name == "" && isOnlyABeginning(data):
+		return at(d.start, errCutShort)
 	case h.Kind != "" && h.APIVersion != "":
 		return d.object(h.gvk(), h, data, d.start)
 	case d.isFragment(h):
 		return at(d.start, errors.New("this object lacks its apiVersion or kind; if the file is truncated, save or copy it again"))
+	case !d.named && (bool(h.Error) || hasPrefix(data, `"`)):
+		return at(d.start, errNoObjects)
 	}
 	return nil
 }
 
-// isFragment tells a piece of an object from other YAML or JSON in a folder.
+// isOnlyABeginning reports whether a document has no keys but those that come
+// before an object's name or a list's first item.
+func isOnlyABeginning(data []byte) bool {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(data, &fields) != nil || fields["apiVersion"] == nil && fields["kind"] == nil {
+		return false
+	}
+	for _, key := range []string{"apiVersion", "kind", "items"} {
+		delete(fields, key)
+	}
+	return len(fields) == 0
+}
+
+// isFragment tells a piece of an object from other YAML or JSON in a folder,
+// such as OpenShift's install-config, which has an apiVersion and a name.
 func (d *document) isFragment(h head) bool {
-	amongObjects := d.named || d.found > d.foundBefore
-	return h.Metadata.Name != "" && (amongObjects || h.APIVersion != "" || h.Kind != "") ||
-		amongObjects && (h.APIVersion != "" || h.Kind != "") ||
-		d.hasItems && h.APIVersion != ""
+	hasName, hasVersion, hasKind := h.Metadata.Name != "", h.APIVersion != "", h.Kind != ""
+	switch amongObjects := d.named || d.found > d.foundBefore; {
+	case amongObjects:
+		return hasName || hasVersion || hasKind
+	case hasVersion:
+		return d.hasItems || hasName && bool(h.Spec)
+	}
+	return hasName && hasKind
 }
 
 // lastLine is the line on which the document ended.
@@ -168,12 +208,18 @@ func (d *document) finishList(list head) error {
 	} else if len(list.Items) > 0 && string(list.Items) != "null" {
 		return at(d.start, errors.New("the items of this list are not a sequence"))
 	}
-	switch kind := d.typed.GroupKind(); {
-	case d.typed.Empty():
-	case list.Metadata.Continue == "":
-		d.summary.Listed[kind] = true
-	case d.wants(d.typed):
-		d.paged[kind] = d.start
+	isTyped, continues := !d.typed.Empty(), list.Metadata.Continue != ""
+	if isTyped && !continues {
+		d.summary.Listed[d.typed.GroupKind()] = true
+	}
+	if isTyped && d.wants(d.typed) {
+		d.wanted++
+	}
+	if d.wanted > d.wantedAtStart {
+		d.pages = append(d.pages, page{
+			Position: d.start, version: listVersion{d.typed.GroupKind(), list.Metadata.ResourceVersion},
+			items: int64(d.objects), continues: continues, remaining: list.Metadata.Remaining,
+		})
 	}
 	return d.replay(d.typed)
 }
@@ -182,11 +228,13 @@ func (d *document) object(gvk schema.GroupVersionKind, h head, data []byte, pos 
 	d.found++
 	switch {
 	case gvk.Empty():
-		return at(pos, errors.New("this item lacks its apiVersion or kind, and its list names none; save it with `kubectl get -o yaml`"))
+		return at(pos, errKindless)
 	case !d.wants(gvk):
 		d.summary.SkippedObjects++
 		return nil
-	case h.Metadata.Name == "" && h.Metadata.GenerateName == "":
+	}
+	d.wanted++
+	if h.Metadata.Name == "" && h.Metadata.GenerateName == "" {
 		return at(pos, fmt.Errorf("this %s has no name; if the file is truncated, save or copy it again", gvk.Kind))
 	}
 	d.summary.Objects++
@@ -230,15 +278,4 @@ func (d *document) replay(gvk schema.GroupVersionKind) error {
 			return err
 		}
 	}
-}
-
-// checkPages refuses a paged list whose last page is nowhere in the input.
-func (r *reader) checkPages() error {
-	byName := func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) }
-	for _, kind := range slices.SortedFunc(maps.Keys(r.paged), byName) {
-		if !r.summary.Listed[kind] {
-			return at(r.paged[kind], fmt.Errorf("this is one page of a longer %sList; fetch it without a limit, or add the other pages", kind.Kind))
-		}
-	}
-	return nil
 }

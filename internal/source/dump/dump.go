@@ -25,6 +25,9 @@ const (
 	maxAliasNodes = 100_000
 	// maxArchiveNesting counts layers: a .tar.gz in a .zip has three.
 	maxArchiveNesting = 5
+	// maxWindowBytes bounds the memory that xz and zstd data may ask for. It
+	// admits `xz -9` and `zstd --long`.
+	maxWindowBytes = 128 << 20
 	// An input may expand to freeExpansion plus maxExpansionRatio times its size.
 	freeExpansion     = 64 << 20
 	maxExpansionRatio = 500
@@ -37,6 +40,8 @@ var (
 	errExpands  = fmt.Errorf("the input expands beyond the limit of %d times its size; unpack it and pass the folder", maxExpansionRatio)
 	errLayers   = fmt.Errorf("archives are nested deeper than the limit of %d layers; unpack it and pass the folder", maxArchiveNesting)
 	errCutShort = errors.New("the file is truncated; save or copy it again")
+	errJoined   = errors.New("other data is joined to this archive; pass each file with its own -f")
+	errKindless = errors.New("this list or item lacks its apiVersion or kind; save the objects with `kubectl get -o yaml`")
 	errTable    = errors.New("this is a kubectl table, which lacks the fields needed; save the objects with `kubectl get -o yaml`")
 	errEmpty    = errors.New("no Kubernetes objects found; save some with `holdpoint snapshot` or `kubectl get -o yaml`")
 )
@@ -96,6 +101,9 @@ type Progress struct {
 type Options struct {
 	// Want selects the kinds that reach the callback.
 	Want func(schema.GroupVersionKind) bool
+	// Resources names the same kinds as the API does, which shows from its name
+	// that a damaged file held one.
+	Resources []schema.GroupResource
 	// Stdin is read for the path "-".
 	Stdin io.Reader
 	// Progress is called about once a mebibyte.
@@ -109,6 +117,9 @@ type Summary struct {
 	// Listed holds the kinds seen as typed lists. An empty PodList shows that
 	// there are no pods, which an empty List does not.
 	Listed map[schema.GroupKind]bool
+	// Unread names the files that were passed over although they are damaged, or
+	// lack the objects that their name promises.
+	Unread []string
 	// Files counts the files read; SkippedFiles, the logs and other bystanders
 	// in folders and archives.
 	Files, SkippedFiles int
@@ -117,14 +128,13 @@ type Summary struct {
 }
 
 // Read hands each wanted object under paths to visit, in the order of the
-// input. It stops at the first fault, or error from visit, with an *Error. A
-// path that holds neither an object nor a list is a fault.
+// input. It ends with an *Error for an error from visit, or for a fault that may
+// hide wanted objects. A path that holds neither an object nor a list is a fault.
 func Read(ctx context.Context, paths []string, opts Options, visit func(Object) error) (Summary, error) {
 	r := &reader{
 		opts:    opts,
 		visit:   visit,
 		summary: Summary{Listed: map[schema.GroupKind]bool{}},
-		paged:   map[schema.GroupKind]Position{},
 	}
 	r.meter = meter{cancelled: ctx.Err, report: r.reportProgress}
 	if opts.Progress != nil {
@@ -140,7 +150,7 @@ func Read(ctx context.Context, paths []string, opts Options, visit func(Object) 
 			return r.summary, err
 		}
 	}
-	return r.summary, r.checkPages()
+	return r.summary, checkPages(r.pages)
 }
 
 // reader is the state of one Read.
@@ -150,10 +160,13 @@ type reader struct {
 	summary Summary
 	meter   meter
 	total   int64
-	// found counts objects and lists, wanted or not.
-	found int
-	// paged holds, by kind, a list that promised a further page.
-	paged map[schema.GroupKind]Position
+	// found counts objects and lists; wanted, those of the wanted kinds.
+	found, wanted int
+	// pages holds the lists of wanted kinds.
+	pages []page
+	// layout and damaged are those of the path being read.
+	layout  layout
+	damaged []damagedFile
 }
 
 func (r *reader) wants(gvk schema.GroupVersionKind) bool {

@@ -49,7 +49,7 @@ func must[T any](value T, err error) T {
 func collect(t *testing.T, stdin io.Reader, paths ...string) ([]string, Summary, error) {
 	t.Helper()
 	var names []string
-	opts := Options{Stdin: stdin, Want: func(gvk schema.GroupVersionKind) bool {
+	opts := Options{Stdin: stdin, Resources: []schema.GroupResource{{Resource: "pods"}}, Want: func(gvk schema.GroupVersionKind) bool {
 		return gvk == schema.GroupVersionKind{Version: "v1", Kind: "Pod"}
 	}}
 	summary, err := Read(t.Context(), paths, opts, func(o Object) error {
@@ -148,6 +148,13 @@ func forms() map[string]string {
 		"objects quoted":       podA + "data:\n  x: |\n    ---\n" + "    apiVersion: v1\n    items:\n    - 1\n" + podB,
 		"aliases across items": "apiVersion: &v v1\nitems:\n- &a\n  apiVersion: *v\n  kind: Pod\n  metadata: {name: a}\n- <<: *a\n  metadata: {name: b}\nkind: List\nalso: *v\n",
 		"gzip":                 gzipped(list),
+		"xz":                   xzipped(list),
+		"zstd":                 zstandard(list),
+		"tar.zst":              zstandard(tarred(map[string]string{"a.yaml": podA, "b.json.xz": xzipped(jsonB)})),
+		"joined tar":           tarred(map[string]string{"a.yaml": podA}) + strings.Repeat("\x00", 8192) + tarred(map[string]string{"b.yaml": podB}),
+		"joined tar.gz":        gzipped(tarred(map[string]string{"a.yaml": podA})) + gzipped(tarred(map[string]string{"b.yaml": podB})),
+		"joined xz":            xzipped(podA) + xzipped(podB),
+		"padded zip":           zipped(map[string]string{"a.yaml": podA, "b.yaml": podB}) + strings.Repeat("\x00", 512),
 		"tar.gz":               gzipped(tarred(map[string]string{"./a.yaml": podA, "b.json.gz": gzipped(jsonB)})),
 		"zip":                  zipped(map[string]string{"a.yaml": podA, "b.tgz": gzipped(tarred(map[string]string{"b": podB}))}),
 	}
@@ -205,6 +212,10 @@ func TestMustGather(t *testing.T) {
 			SkippedFiles: summary.SkippedFiles, // Archives count hidden files too.
 			Objects:      2,
 		}
+		if len(summary.Unread) != 2 || !strings.HasSuffix(summary.Unread[0], "alarm_list.json") || !strings.HasSuffix(summary.Unread[1], "empty.yaml") {
+			t.Errorf("%s: named %q; want the error message and the empty file", path, summary.Unread)
+		}
+		summary.Unread = nil
 		if diff := cmp.Diff(want, summary); diff != "" || summary.SkippedFiles < 10 {
 			t.Errorf("%s: skipped %d files; summary (-want +got):\n%s", path, summary.SkippedFiles, diff)
 		}
@@ -256,6 +267,9 @@ func TestRefusals(t *testing.T) {
 		"cut logs":          {jsonA + "\n" + logs[:55], "f.yaml:3: ", "truncated"},
 		"cut gzip":          {gzipped(list)[:60], "f.yaml:", "truncated"},
 		"cut tar":           {twoFiles[:1024], "f.yaml: ", "truncated"},
+		"joined zips":       {zipped(map[string]string{"a.yaml": podA}) + zipped(map[string]string{"b.yaml": podB}), "f.yaml: ", "joined"},
+		"joined to a zip":   {zipped(map[string]string{"a.yaml": podA}) + gzipped(podB), "f.yaml: ", "joined"},
+		"joined to a tar":   {twoFiles + podB, "f.yaml: ", "joined"},
 		"cut zip":           {zipped(mustGather())[:900], "f.yaml: ", "truncated"},
 		"in an archive":     {zipped(map[string]string{"d/p.json": jsonList[:110]}), "f.yaml!d/p.json:5: ", "truncated"},
 		"bad YAML":          {strings.Replace(list, "name: b", "name: b: c", 1), "f.yaml:10: ", "invalid YAML"},
@@ -264,7 +278,7 @@ func TestRefusals(t *testing.T) {
 		"bad JSON object":   {"{\n\"kind\": \"Pod\",\n\"spec\": {\n\"a\": tru\n}}", "f.yaml:4: ", "invalid JSON"},
 		"key twice":         {podA + "  name: b\n", "f.yaml:5: ", "twice"},
 		"item with no kind": {`{"kind":"List","apiVersion":"v1","items":[` + "\n" + bare + `]}`, "f.yaml:2: ", "lacks its apiVersion or kind"},
-		"xz":                {"\xfd7zXZ\x00", "f.yaml: ", "xz -dc"},
+		"cut xz":            {"\xfd7zXZ\x00", "f.yaml: ", "truncated"},
 		"large YAML":        {podA + "x: " + strings.Repeat("x", maxObjectBytes), "f.yaml:1: ", "16 MiB"},
 		"large JSON":        {`{"x":"` + strings.Repeat("x", maxObjectBytes) + `"}`, "f.yaml:1: ", "16 MiB"},
 		"deep YAML":         {podA + "x: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "f.yaml:5: ", "200 levels"},
@@ -286,7 +300,7 @@ func TestRefusals(t *testing.T) {
 
 func TestEveryCutOfAListIsRefused(t *testing.T) {
 	t.Parallel()
-	for _, whole := range []string{list[:strings.Index(list, "List")+4], strings.TrimSpace(jsonList), gzipped(list)} {
+	for _, whole := range []string{list[:strings.Index(list, "List")+4], strings.TrimSpace(jsonList), gzipped(list), xzipped(list), zstandard(list)} {
 		for size := range len(whole) {
 			if got, _, err := collect(t, strings.NewReader(whole[:size]), Stdin); err == nil {
 				t.Errorf("read %v from %q", got, whole[:size])

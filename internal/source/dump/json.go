@@ -18,8 +18,9 @@ type jsonDocument struct {
 }
 
 func (t *text) readJSON() error {
-	d := &jsonDocument{document: t.newDocument()}
+	d := &jsonDocument{document: t.newDocument(t.here())}
 	defer d.waiting.close()
+	d.hasEnd = true
 	err := d.read()
 	if errors.Is(err, io.EOF) {
 		return fmt.Errorf("the JSON that starts on line %d never ends: %w", d.start.Line, errCutShort)
@@ -33,6 +34,7 @@ func (d *jsonDocument) read() error {
 		return err
 	}
 	if open == '[' {
+		d.listed = true
 		if err := d.elements(']', d.readItem); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package dump
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,11 +18,14 @@ import (
 
 const bom = "\ufeff"
 
+// noResources is what kubectl may write in place of an empty list.
+const noResources = "No resources found"
+
 var (
 	// chatter is what kubectl writes beside the objects when all is well.
-	chatter = regexp.MustCompile(`^(Warning: |WARNING: |[IWE]\d{4} \d\d:\d\d:\d\d|No resources found|Flag --\S+ has been deprecated|Cluster info dumped to )`)
+	chatter = regexp.MustCompile(`^(Warning: |WARNING: |[IWE]\d{4} \d\d:\d\d:\d\d|` + noResources + `|Flag --\S+ has been deprecated|Cluster info dumped to )`)
 	// failure is what it writes when it could not fetch some of them.
-	failure = regexp.MustCompile(`^(Error from server|error: [a-zA-Z]|Unable to connect to the server|The connection to the server )`)
+	failure = regexp.MustCompile(`^(Error from server|(error|Error|ERROR): [a-zA-Z]|Unable to connect to the server|The connection to the server )`)
 	table   = regexp.MustCompile(`^(NAMESPACE|NAME|LAST SEEN)(\s+[A-Z][A-Z0-9()/_-]+)+\s*$`)
 
 	jsonStart    = regexp.MustCompile(`^\s*(\[\s*)?(\{\s*("|\}|$)|\]|$)`)
@@ -36,26 +40,32 @@ type text struct {
 	in *bufio.Reader
 	// line is the number of the line that the next byte is on.
 	line int
-	// foundBefore is the reader's count when the file was opened.
-	foundBefore int
+	// foundBefore and wantedBefore are the reader's counts when the file was opened.
+	foundBefore, wantedBefore int
+	// documents counts those begun. listed is set once one has items or is an array.
+	documents int
+	listed    bool
 }
 
 func (r *reader) readText(f file, raw *bufio.Reader) error {
-	t := &text{reader: r, file: f, in: toUTF8(raw), line: 1, foundBefore: r.found}
+	t := &text{reader: r, file: f, in: toUTF8(raw), line: 1, foundBefore: r.found, wantedBefore: r.wanted}
 	if !f.named && f.base == "timestamp" {
 		r.readTimestamps(t.in)
 		return nil
 	}
-	isDump, err := t.isDump()
-	if err == nil && isDump {
-		err = t.readDocuments()
-	}
+	head, cut := t.in.Peek(headBytes)
+	head = bytes.Clone(head)
+	fault := cmp.Or(t.read(head), ignoreEOF(cut))
 	if r.found > t.foundBefore {
 		r.summary.Files++
 	} else {
 		r.summary.SkippedFiles++
 	}
-	return at(t.here(), err)
+	if fault == nil {
+		r.layout.noteWhole(f)
+		return nil
+	}
+	return r.deferFault(f, t.contents(head, fault), at(t.here(), fault))
 }
 
 // toUTF8 undoes the UTF-16 that a redirection in Windows PowerShell writes.
@@ -74,31 +84,52 @@ func toUTF8(in *bufio.Reader) *bufio.Reader {
 	return bufio.NewReaderSize(&sticky{Reader: utf.UTF16(order, utf.UseBOM).NewDecoder().Reader(in)}, headBytes)
 }
 
-// isDump decides whether to read the file. From then on, any fault in it is
-// refused, even in a folder: to skip it would be to judge half a cluster.
-func (t *text) isDump() (bool, error) {
-	head, _ := t.in.Peek(headBytes)
-	expected := t.named || hasDumpSuffix(t.base)
-	if bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0 {
-		if expected {
-			return false, errors.New("this is binary data, not YAML, JSON or an archive; save the objects with `kubectl get -o yaml`")
-		}
-		return false, nil
-	}
-	if t.named {
-		return true, nil
-	}
-	mentioned := mentionsKind.Match(head)
-	if expected && mentioned {
-		return true, nil
+// read reads the file if it is or should be a dump. head is its first bytes.
+func (t *text) read(head []byte) error {
+	expected := t.named || hasDumpSuffix(t.base) || hasArchiveSuffix(t.base)
+	isBinary := bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0
+	switch {
+	case isBinary && expected:
+		return errors.New("this is binary data, not YAML, JSON or a whole archive; save the objects with `kubectl get -o yaml`")
+	case isBinary:
+		return nil
+	case t.named:
+		return t.readDocuments()
+	case expected:
+		return t.readExpected(head)
 	}
 	if err := t.skipFiller(); err != nil {
-		return false, ignoreEOF(err)
+		return ignoreEOF(err)
 	}
-	if expected {
-		return table.Match(t.peekLine()), nil
+	if mentionsKind.Match(head) && objectStart.Match(t.peekLine()) {
+		return t.readDocuments()
 	}
-	return mentioned && objectStart.Match(t.peekLine()), nil
+	return nil
+}
+
+// readExpected reads a file in a folder whose suffix says that it may be a dump.
+// It tells other YAML and JSON from what is left when saving a dump fails.
+func (t *text) readExpected(head []byte) error {
+	isErrorLog := strings.HasSuffix(t.stem(), errorsSuffix)
+	switch content := string(bytes.TrimSpace(head)); {
+	case content == "[]", content == "null", content == "" && isErrorLog:
+		return nil
+	case len(head) == headBytes && !mentionsKind.Match(head):
+		return nil // A dump would have mentioned a kind by now.
+	}
+	if err := t.readDocuments(); err != nil {
+		return err
+	}
+	switch {
+	case isErrorLog && t.isNamedForWanted(t.file) && !t.holdsWanted():
+		t.summary.Unread = append(t.summary.Unread, t.name)
+	case t.found > t.foundBefore, bytes.Contains(head, []byte(noResources)):
+	case t.documents == 0 && !hasPrefix(head, "#"):
+		return at(Position{File: t.name}, errBlank)
+	case t.documents == 0, t.isNamedForWanted(t.file):
+		t.summary.Unread = append(t.summary.Unread, t.name)
+	}
+	return nil
 }
 
 func (t *text) readDocuments() error {
@@ -114,6 +145,7 @@ func (t *text) readDocuments() error {
 
 func (t *text) readDocument() error {
 	const enough = 256
+	t.documents++
 	line := t.peekLine()
 	head, _ := t.in.Peek(enough)
 	switch {

@@ -17,6 +17,8 @@ import (
 type file struct {
 	// name is for messages.
 	name string
+	// path is the name with a slash before each folder, archive and file.
+	path string
 	// base decides what the file is taken for. Decompression strips its suffix.
 	base string
 	// named is set if the user asked for this very file, which must then be a
@@ -27,12 +29,16 @@ type file struct {
 
 func (r *reader) readPath(name string) error {
 	before := r.found
+	r.layout = newLayout()
 	var err error
 	if name == Stdin {
 		name = "standard input"
 		err = r.readStdin(name)
 	} else {
 		err = walk(name, func(f file, _ fs.FileInfo) error { return r.readFile(f) })
+	}
+	if err == nil {
+		err = r.settleDamage()
 	}
 	if err == nil && r.found == before {
 		err = errEmpty
@@ -44,10 +50,11 @@ func (r *reader) readStdin(name string) error {
 	if r.opts.Stdin == nil {
 		return errEmpty
 	}
-	return r.readStream(file{name: name, named: true}, counted{r.opts.Stdin, r.meter.addStored})
+	return r.readStream(file{name: name, path: "/" + name, named: true}, counted{r.opts.Stdin, r.meter.addStored})
 }
 
 func (r *reader) readFile(f file) error {
+	r.layout.note(f)
 	if !f.named && isBystander(f.base) {
 		r.summary.SkippedFiles++
 		return nil
@@ -71,7 +78,7 @@ func walk(root string, visit func(file, fs.FileInfo) error) error {
 		return pathError(root, err)
 	}
 	if !info.IsDir() {
-		return visit(file{name: root, base: filepath.Base(root), named: true}, info)
+		return visit(file{name: root, path: "/" + filepath.ToSlash(root), base: filepath.Base(root), named: true}, info)
 	}
 	return walkFolder(root, map[string]bool{}, visit)
 }
@@ -87,7 +94,7 @@ func walkFolder(dir string, seen map[string]bool, visit func(file, fs.FileInfo) 
 		return pathError(dir, err)
 	}
 	for _, entry := range entries {
-		if isHidden(entry.Name()) {
+		if isHidden(entry.Name()) || entry.Name() == insightsFolder {
 			continue
 		}
 		name := filepath.Join(dir, entry.Name())
@@ -100,7 +107,7 @@ func walkFolder(dir string, seen map[string]bool, visit func(file, fs.FileInfo) 
 		case info.IsDir():
 			err = walkFolder(name, seen, visit)
 		case info.Mode().IsRegular():
-			err = visit(file{name: name, base: entry.Name()}, info)
+			err = visit(file{name: name, path: "/" + filepath.ToSlash(name), base: entry.Name()}, info)
 		}
 		if err != nil {
 			return err
@@ -152,6 +159,14 @@ func isBystander(base string) bool {
 func hasDumpSuffix(name string) bool {
 	switch strings.ToLower(path.Ext(name)) {
 	case ".yaml", ".yml", ".kyaml", ".json", ".jsonl", ".ndjson":
+		return true
+	}
+	return false
+}
+
+func hasArchiveSuffix(name string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".tar", ".zip", ".gz", ".tgz", ".bz2", ".xz", ".txz", ".zst", ".tzst":
 		return true
 	}
 	return false

@@ -39,7 +39,7 @@ type piece struct {
 }
 
 func (t *text) readYAML() error {
-	d := &yamlDocument{document: t.newDocument(), indent: -1}
+	d := &yamlDocument{document: t.newDocument(t.here()), indent: -1}
 	defer d.waiting.close()
 	for {
 		if _, err := d.in.Peek(1); errors.Is(err, io.EOF) {
@@ -98,6 +98,7 @@ func (d *yamlDocument) begin(indent int, content []byte) {
 	d.indent = indent
 	d.sequence = isDash(content)
 	d.afterItemsKey = d.sequence
+	d.listed = d.listed || d.sequence
 	for _, key := range []string{"apiVersion:", "kind:"} {
 		if hasPrefix(content, key) {
 			d.firstKey = []byte(key)
@@ -167,11 +168,25 @@ func (d *yamlDocument) endItems() error {
 }
 
 func (d *yamlDocument) flushItem() error {
+	text := d.current.text
 	data, err := d.convert(&d.current)
 	if err != nil {
-		return err
+		return d.passOver(text, d.itemIndent+len("- "), err)
 	}
 	return d.item(data[1:len(data)-1], d.current.line) // The piece is a sequence of one.
+}
+
+// passOver returns the fault in a piece, unless it is confined to an object of
+// a kind that is not wanted, in a file that the user did not name.
+func (d *yamlDocument) passOver(text []byte, column int, fault error) error {
+	_, end := d.in.Peek(1)
+	mayBeCut := end != nil && (d.holdsWanted() || !bytes.HasSuffix(text, []byte("\n")))
+	if d.named || mayBeCut || !errors.Is(fault, errSyntax) || !d.isOtherKind(text, column) {
+		return fault
+	}
+	d.found++
+	d.summary.SkippedObjects++
+	return nil
 }
 
 // flushTop adds the keys gathered so far to rest.
@@ -214,8 +229,12 @@ func (d *yamlDocument) end() error {
 	if err := d.endItems(); err != nil {
 		return err
 	}
+	text := d.top.text
 	if err := d.flushTop(); err != nil {
-		return err
+		if d.hasItems || d.sequence {
+			return err
+		}
+		return d.passOver(text, d.indent, err)
 	}
 	switch {
 	case d.sequence:
