@@ -19,6 +19,8 @@ type Origin struct {
 	RecordedAt time.Time
 	// NewestEvent is the latest past event in a dump: a lower bound on its age.
 	NewestEvent time.Time
+	// UnreadFiles names the damaged files of a dump that were passed over.
+	UnreadFiles []string
 }
 
 // Snapshot is the cluster at one moment. Nothing in it may be changed.

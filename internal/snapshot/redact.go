@@ -6,7 +6,10 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"math"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
@@ -14,51 +17,96 @@ import (
 	"github.com/holdpoint/holdpoint/internal/imageconfig"
 	"github.com/holdpoint/holdpoint/internal/operators/casskop"
 	"github.com/holdpoint/holdpoint/internal/operators/cassoperator"
+	"github.com/holdpoint/holdpoint/internal/source/allowlist"
 )
 
 // redactor strips objects down to what the checks read.
 type redactor struct {
-	masks map[cluster.Kind]mask
+	allowed allowlist.Allowlist
 	// key is never written down, so that a hash gives no means to try guesses.
 	key string
 }
 
-func newRedactor() redactor { return redactor{masks: masks(), key: rand.Text()} }
+func newRedactor() redactor { return redactor{allowed: allowlist.New(), key: rand.Text()} }
 
 func (r redactor) redact(meta *cluster.Meta, data []byte) (map[string]any, error) {
-	m, known := r.masks[meta.Kind]
-	if !known {
+	if !r.allowed.Has(meta.Kind) {
 		return nil, fmt.Errorf("no rule says what may be kept of a %s", meta.Kind)
 	}
 	var original map[string]any
 	if err := kjson.Unmarshal(data, &original); err != nil {
 		return nil, err
 	}
-	kept := object(m.apply(original))
-	if metadata := object(kept["metadata"]); len(object(metadata["annotations"])) == 0 {
+	isRack := meta.Kind == cluster.KindStatefulSet && meta.Owner().System == cluster.Cassandra
+	var template map[string]any
+	var wellFormed bool
+	if isRack {
+		template, wellFormed = dropUnknownFields(object(object(original["spec"])["template"]))
+	}
+	if template != nil {
+		object(original["spec"])["template"] = template
+	}
+	kept := r.allowed.Keep(meta.Kind, original)
+	metadata := object(kept["metadata"])
+	if annotations := object(metadata["annotations"]); annotations != nil && len(annotations) == 0 {
 		delete(metadata, "annotations")
 	}
 	switch {
 	case meta.Kind == cluster.KindConfigMap:
-		dropComments(object(kept["data"]))
+		hideImageConfig(object(kept["data"]))
 	case meta.Kind == cluster.KindCassandraCluster:
 		r.hasher(string(meta.UID)).hideRackConfigs(kept)
-	case meta.Kind == cluster.KindStatefulSet && meta.Owner().System == cluster.Cassandra:
-		if template := object(object(original["spec"])["template"]); template != nil {
-			spec := object(kept["spec"])
-			spec["template"] = r.hasher(string(meta.Owner().UID)).hideTemplate(template, object(spec["template"]))
-		}
+	case template != nil:
+		h := r.hasher(string(meta.Owner().UID))
+		h.hidesNumbers = !wellFormed
+		spec := object(kept["spec"])
+		spec["template"] = h.hideTemplate(template, object(spec["template"]))
 	}
 	return kept, nil
 }
 
-// dropComments rewrites an ImageConfig, if it parses, without them.
-func dropComments(data map[string]any) {
-	if text, ok := data[imageconfig.Key].(string); ok {
-		if plain, err := yaml.YAMLToJSON([]byte(text)); err == nil {
-			data[imageconfig.Key] = string(plain)
-		}
+// dropUnknownFields returns a pod template as Kubernetes reads it, so that each
+// number in it is a port, a count or the like. A malformed one comes back as it is.
+func dropUnknownFields(template map[string]any) (known map[string]any, wellFormed bool) {
+	var typed corev1.PodTemplateSpec
+	if template == nil || recode(template, &typed) != nil || recode(&typed, &known) != nil {
+		return template, false
 	}
+	return known, true
+}
+
+// recode copies a value into another type by way of JSON.
+func recode(from, to any) error {
+	data, err := json.Marshal(from)
+	if err != nil {
+		return err
+	}
+	return kjson.Unmarshal(data, to)
+}
+
+// unparsableImageConfig stands for one that does not parse, in which nothing
+// tells an image from a password. It does not parse either.
+const unparsableImageConfig = "[left out of the snapshot, since it did not parse"
+
+// hideImageConfig rewrites an ImageConfig with only the keys that choose images.
+func hideImageConfig(data map[string]any) {
+	text, isText := data[imageconfig.Key].(string)
+	if !isText {
+		if value, found := data[imageconfig.Key]; found {
+			data[imageconfig.Key] = allowlist.Blank(value)
+		}
+		return
+	}
+	data[imageconfig.Key] = unparsableImageConfig
+	var header metav1.TypeMeta
+	var known map[string]any
+	config, err := imageconfig.Parse(text)
+	if err != nil || yaml.Unmarshal([]byte(text), &header) != nil || recode(config, &known) != nil {
+		return
+	}
+	known["apiVersion"], known["kind"] = header.APIVersion, header.Kind
+	rewritten, _ := json.Marshal(known) // It was decoded from JSON.
+	data[imageconfig.Key] = string(rewritten)
 }
 
 // object and list are empty for a value of any other type.
@@ -75,7 +123,12 @@ func list(value any) []any {
 // hasher hides values that must still compare equal within one Cassandra
 // cluster. Each cluster has its own, or a tenant could test a guess at a
 // neighbour's password by setting it in a cluster of theirs.
-type hasher struct{ key []byte }
+type hasher struct {
+	key []byte
+	// hidesNumbers is set for a malformed template, where a number may stand in
+	// place of any text, such as an environment value without its quotes.
+	hidesNumbers bool
+}
 
 func (r redactor) hasher(owner string) hasher { return hasher{key: []byte(r.key + owner)} }
 
@@ -97,7 +150,7 @@ func (h hasher) hideRackConfigs(resource map[string]any) {
 				text, _ := json.Marshal(config) // It was decoded from JSON.
 				object(rack)["config"] = map[string]any{"digest": h.hash(string(text))}
 			case config != nil:
-				object(rack)["config"] = mask{}.apply(config)
+				object(rack)["config"] = allowlist.Blank(config)
 			}
 		}
 	}
@@ -146,8 +199,25 @@ func (h hasher) hide(value, kept any) any {
 		if kept != value {
 			return h.hash(value)
 		}
+	case int64, float64:
+		if h.hidesNumbers && kept != value {
+			return hideNumber(value)
+		}
 	}
 	return value
+}
+
+// hideNumber returns a number that fits the same fields as value, so that a
+// template stays malformed, and in the same place.
+func hideNumber(value any) any {
+	whole, isWhole := value.(int64)
+	switch {
+	case !isWhole:
+		return 0.5
+	case whole > math.MaxInt32 || whole < math.MinInt32:
+		return int64(math.MaxInt32) + 1
+	}
+	return 0
 }
 
 // hasFreeKeys reports whether a field is a map whose keys are the user's, and so

@@ -114,7 +114,7 @@ func TestMasksKeepWhatTheConversionsRead(t *testing.T) {
 	t.Parallel()
 	redactor := newRedactor()
 	for _, kind := range source.Kinds(source.Scope{}) {
-		if redactor.masks[kind.Name] == nil {
+		if !redactor.allowed.Has(kind.Name) {
 			t.Errorf("%s has no mask", kind.Name)
 		}
 		for seed := int64(0); seed < 20 && !kind.Custom; seed++ {

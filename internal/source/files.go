@@ -11,7 +11,6 @@ import (
 	"unicode"
 
 	"golang.org/x/text/width"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -37,11 +36,13 @@ type FileOptions struct {
 // Of an object that appears more than once, the newest copy counts.
 func ReadFiles(ctx context.Context, paths []string, opts FileOptions) (*cluster.Snapshot, error) {
 	f := &files{FileOptions: opts, kinds: map[schema.GroupKind]*fileKind{}, lookalikes: map[string]Kind{}}
+	read := dump.Options{Want: f.wants, Stdin: opts.Stdin, Progress: opts.Progress}
 	for _, kind := range Kinds(opts.Scope) {
+		read.Resources = append(read.Resources, kind.Resource.GroupResource())
 		f.kinds[kind.GroupKind()] = &fileKind{Kind: kind, selections: opts.Scope.Selections(kind), copies: map[digest]*objectCopy{}}
 		f.lookalikes[looksOf(kind.GroupKind())] = kind
 	}
-	summary, err := dump.Read(ctx, paths, dump.Options{Want: f.wants, Stdin: opts.Stdin, Progress: opts.Progress}, f.add)
+	summary, err := dump.Read(ctx, paths, read, f.add)
 	if err != nil {
 		return nil, err
 	}
@@ -142,9 +143,14 @@ func (k *fileKind) selects(o dump.Object) bool {
 }
 
 func hasLabels(object []byte, selector string) bool {
-	var partial metav1.PartialObjectMetadata
+	var partial struct {
+		Metadata struct {
+			Labels labels.Set `json:"labels"`
+		} `json:"metadata"`
+	}
+	_ = json.Unmarshal(object, &partial) // A label of the wrong type is for the conversion to report.
 	parsed, err := labels.Parse(selector)
-	return err == nil && json.Unmarshal(object, &partial) == nil && parsed.Matches(labels.Set(partial.Labels))
+	return err == nil && parsed.Matches(partial.Metadata.Labels)
 }
 
 func (f *files) records() []cluster.Record {
@@ -164,6 +170,7 @@ func (f *files) origin(summary dump.Summary) cluster.Origin {
 		FromFiles:   true,
 		RecordedAt:  summary.GatheredAt,
 		NewestEvent: f.newestEvent,
+		UnreadFiles: summary.Unread,
 	}
 	for groupKind, kind := range f.kinds {
 		coverage := recordedCoverage(f.headers, kind.Name)
@@ -175,6 +182,7 @@ func (f *files) origin(summary dump.Summary) cluster.Origin {
 	for _, header := range f.headers {
 		origin.RecordedAt = cluster.Latest(origin.RecordedAt, header.TakenAt.UTC())
 		origin.NewestEvent = cluster.Latest(origin.NewestEvent, header.NewestEvent.UTC())
+		origin.UnreadFiles = append(origin.UnreadFiles, header.UnreadFiles...)
 	}
 	if len(origin.Namespaces) == 0 {
 		origin.Namespaces = recordedNamespaces(f.headers)

@@ -33,6 +33,8 @@ type Header struct {
 	// Namespaces is empty for all.
 	Namespaces []string                        `json:"namespaces,omitempty"`
 	Coverage   map[cluster.Kind]HeaderCoverage `json:"coverage"`
+	// UnreadFiles are those that were passed over in the dump that this is of.
+	UnreadFiles []string `json:"unreadFiles,omitempty"`
 }
 
 // HeaderCoverage is a cluster.KindCoverage as it is stored.
@@ -44,11 +46,12 @@ type HeaderCoverage struct {
 // NewHeader returns a header of the current version.
 func NewHeader(origin cluster.Origin) Header {
 	header := Header{
-		TypeMeta:   metav1.TypeMeta{APIVersion: headerGroup + "/" + headerVersion, Kind: headerKind},
-		ObjectMeta: metav1.ObjectMeta{Name: "snapshot"},
-		TakenAt:    origin.RecordedAt.UTC().Truncate(time.Second),
-		Namespaces: origin.Namespaces,
-		Coverage:   map[cluster.Kind]HeaderCoverage{},
+		TypeMeta:    metav1.TypeMeta{APIVersion: headerGroup + "/" + headerVersion, Kind: headerKind},
+		ObjectMeta:  metav1.ObjectMeta{Name: "snapshot"},
+		TakenAt:     origin.RecordedAt.UTC().Truncate(time.Second),
+		Namespaces:  origin.Namespaces,
+		UnreadFiles: origin.UnreadFiles,
+		Coverage:    map[cluster.Kind]HeaderCoverage{},
 	}
 	if header.TakenAt.IsZero() {
 		header.NewestEvent = origin.NewestEvent

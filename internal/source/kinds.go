@@ -139,6 +139,14 @@ func (k Kind) GroupKind() schema.GroupKind {
 // FromJSON converts an object from a file. It returns a cluster.Malformed for
 // one that cannot be read, and nil for one that no check cares about.
 func (k Kind) FromJSON(data []byte) cluster.Record {
+	record := k.fromWholeJSON(data)
+	if _, malformed := record.(*cluster.Malformed); malformed {
+		return k.fromFieldsRead(data)
+	}
+	return record
+}
+
+func (k Kind) fromWholeJSON(data []byte) cluster.Record {
 	if k.Custom {
 		meta, err := k.decodeMeta(data)
 		if err != nil {

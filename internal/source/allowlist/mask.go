@@ -1,4 +1,4 @@
-package snapshot
+package allowlist
 
 import (
 	"maps"
@@ -128,7 +128,7 @@ func customMasks() map[cluster.Kind]mask {
 		},
 		cluster.KindCassandraCluster: {
 			"spec": whole("cassandraImage nodesPerRacks noCheckStsAreEqual").and(mask{
-				// hideRackConfigs replaces each config.
+				// A snapshot replaces each config with its hash.
 				"topology": {"dc": whole("name nodesPerRacks").and(mask{"rack": whole("name rollingPartition config")})},
 			}),
 			"status": whole("phase lastClusterAction lastClusterActionStatus cassandraRackStatus"),
@@ -170,6 +170,8 @@ func (m mask) apply(value any) any {
 	case string:
 		// It should have been an object. It stays as malformed as it was.
 		return ""
+	case int64, float64:
+		return 0
 	}
 	return value
 }
