@@ -11,7 +11,7 @@ import (
 // blindSpots lists what is not known of the gate's namespaces.
 func blindSpots(inputs Inputs, policy Policy) []finding.BlindSpot {
 	var spots []finding.BlindSpot
-	for _, spot := range slices.Concat(inputs.BlindSpots, emptyGate(inputs.Snapshot, policy.Gating)) {
+	for _, spot := range slices.Concat(inputs.BlindSpots, missingNamespaces(inputs.Snapshot), emptyGate(inputs.Snapshot, policy.Gating)) {
 		if spot.Namespace != "" && !policy.Gating.Matches(spot.Namespace) {
 			continue
 		}
@@ -38,9 +38,11 @@ func unmatchedGlobNotices(snapshot *cluster.Snapshot, workloads *cluster.Workloa
 		return nil
 	}
 	var notices []string
+	missing := snapshot.MissingNamespaces()
 	for _, glob := range gating.globs() {
 		matches := func(w *cluster.Workload) bool { return globMatches(glob, w.Namespace) }
-		if !slices.ContainsFunc(workloads.All, matches) {
+		matchesMissing := slices.ContainsFunc(missing, func(namespace string) bool { return globMatches(glob, namespace) })
+		if !slices.ContainsFunc(workloads.All, matches) && !matchesMissing {
 			notices = append(notices, fmt.Sprintf("%q in --gate.namespaces matches no namespace that has a workload; correct or remove it", glob))
 		}
 	}

@@ -62,7 +62,7 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 		BlindSpots: blindSpots(inputs, policy), Masks: masks, Moves: inputs.Moves,
 		Waivers: activeWaivers(slices.Concat(policy.Waivers, inputs.Waivers), moment.Now),
 	}
-	for _, notice := range slices.Concat(inputs.Notices, unmatchedGlobNotices(inputs.Snapshot, workloads, policy.Gating)) {
+	for _, notice := range slices.Concat(inputs.Notices, unreadFileNotices(inputs.Snapshot), unmatchedGlobNotices(inputs.Snapshot, workloads, policy.Gating)) {
 		report.Notices = append(report.Notices, finding.Printable(notice))
 	}
 	for _, f := range next.findings {
