@@ -172,7 +172,11 @@ func (f *files) origin(summary dump.Summary) cluster.Origin {
 		NewestEvent: f.newestEvent,
 		UnreadFiles: summary.Unread,
 	}
+	onlySnapshots := true
 	for groupKind, kind := range f.kinds {
+		if kind.dumped && kind.Namespaced {
+			onlySnapshots = false
+		}
 		coverage := recordedCoverage(f.headers, kind.Name)
 		if kind.dumped || summary.Listed[groupKind] {
 			coverage = cluster.KindCoverage{Availability: cluster.Synced}
@@ -184,7 +188,8 @@ func (f *files) origin(summary dump.Summary) cluster.Origin {
 		origin.NewestEvent = cluster.Latest(origin.NewestEvent, header.NewestEvent.UTC())
 		origin.UnreadFiles = append(origin.UnreadFiles, header.UnreadFiles...)
 	}
-	if len(origin.Namespaces) == 0 {
+	// A snapshot of one namespace does not limit the dump that it is added to.
+	if len(origin.Namespaces) == 0 && onlySnapshots {
 		origin.Namespaces = recordedNamespaces(f.headers)
 	}
 	return origin

@@ -136,6 +136,7 @@ func forms() map[string]string {
 		"cluster-info dump":    jsonA + "\n" + logs + jsonB + "\n" + logs,
 		"cluster-info, YAML":   podA + logs + "---\n" + podB,
 		"CRLF":                 crlf(list),
+		"CR":                   strings.ReplaceAll("# two\n"+list, "\n", "\r"),
 		"CRLF JSON":            crlf(jsonList),
 		"BOM":                  bom + podA + bom + podB,
 		"UTF-16LE":             utf16(unicode.LittleEndian, unicode.UseBOM, crlf(list)),

@@ -14,6 +14,8 @@ import (
 	"unicode/utf8"
 
 	utf "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
 )
 
 const bom = "\ufeff"
@@ -48,7 +50,7 @@ type text struct {
 }
 
 func (r *reader) readText(f file, raw *bufio.Reader) error {
-	t := &text{reader: r, file: f, in: toUTF8(raw), line: 1, foundBefore: r.found, wantedBefore: r.wanted}
+	t := &text{reader: r, file: f, in: toLF(toUTF8(raw)), line: 1, foundBefore: r.found, wantedBefore: r.wanted}
 	if !f.named && f.base == "timestamp" {
 		r.readTimestamps(t.in)
 		return nil
@@ -82,6 +84,21 @@ func toUTF8(in *bufio.Reader) *bufio.Reader {
 		return in
 	}
 	return bufio.NewReaderSize(&sticky{Reader: utf.UTF16(order, utf.UseBOM).NewDecoder().Reader(in)}, headBytes)
+}
+
+// toLF undoes line ends that are a carriage return alone.
+func toLF(in *bufio.Reader) *bufio.Reader {
+	head, _ := in.Peek(headBytes)
+	if bytes.IndexByte(head, '\n') >= 0 || bytes.IndexByte(head, '\r') < 0 {
+		return in
+	}
+	lineEnds := runes.Map(func(r rune) rune {
+		if r == '\r' {
+			return '\n'
+		}
+		return r
+	})
+	return bufio.NewReaderSize(&sticky{Reader: transform.NewReader(in, lineEnds)}, headBytes)
 }
 
 // read reads the file if it is or should be a dump. head is its first bytes.
