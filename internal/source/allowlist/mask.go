@@ -100,7 +100,7 @@ func builtinMasks() map[cluster.Kind]mask {
 		cluster.KindStatefulSet:        statefulSetMask(),
 		cluster.KindClaim:              claimMask(),
 		cluster.KindVolume:             volumeMask(),
-		cluster.KindControllerRevision: whole("revision"),
+		cluster.KindControllerRevision: {},
 		cluster.KindBudget:             whole("spec status"),
 		cluster.KindConfigMap:          {"data": whole(imageconfig.Key)},
 		cluster.KindReplicaSet: {
