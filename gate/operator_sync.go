@@ -32,7 +32,7 @@ func (o *Operator) keep(ctx context.Context, loop *Loop, term int64) {
 		return
 	}
 	edited := newSignal()
-	follower := kubeclient.Follow(o.client, &configv1.ClusterOperator{}, o.options.Name)
+	follower := kubeclient.Follow[*configv1.ClusterOperator](o.client, o.options.Name)
 	go follower.Run(ctx, edited.send)
 
 	for {

@@ -84,11 +84,10 @@ func (a *API) watch(ctx context.Context, kind Kind, selection Selection, options
 	return a.request(kind, selection, &options).Watch(ctx)
 }
 
-func (a *API) page(ctx context.Context, kind Kind, selection Selection, next string) (runtime.Object, error) {
+func (a *API) page(ctx context.Context, kind Kind, selection Selection, options metav1.ListOptions) (runtime.Object, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	// No resourceVersion: at "0" the server ignores the limit.
-	options := selection.narrow(metav1.ListOptions{Limit: pageSize, Continue: next})
+	options = selection.narrow(options)
 	if kind.Custom {
 		return a.dynamic.Resource(kind.Resource).Namespace(selection.Namespace).List(ctx, options)
 	}
@@ -98,7 +97,8 @@ func (a *API) page(ctx context.Context, kind Kind, selection Selection, next str
 // list visits every object a page at a time, and returns the list's version.
 func (a *API) list(ctx context.Context, kind Kind, selection Selection, visit func(object) error) (string, error) {
 	for next := ""; ; {
-		page, err := a.page(ctx, kind, selection, next)
+		// No resourceVersion: at "0" the server ignores the limit.
+		page, err := a.page(ctx, kind, selection, metav1.ListOptions{Limit: pageSize, Continue: next})
 		if err != nil {
 			return "", err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -23,6 +24,9 @@ type feed struct {
 	selection Selection
 	store     *recordStore
 	health    health
+	// versionConfirmed is when the API server last showed that it had reached
+	// the version of the records, or nil if that is in doubt.
+	versionConfirmed atomic.Pointer[time.Time]
 }
 
 func retryBackoff() wait.Backoff {

@@ -78,6 +78,7 @@ func (f *feed) heard() {
 }
 
 func (f *feed) synced() {
+	f.confirmVersion()
 	f.heard()
 	f.update(func(h *health) { h.answered, h.listed, h.absence = true, true, nil })
 }

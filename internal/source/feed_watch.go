@@ -7,16 +7,41 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
+
+	"github.com/holdpoint/holdpoint/internal/kubeclient"
 )
 
 var errSilent = errors.New("the connection went silent")
 
-// watch opens a short watch. A reflector would keep one open for minutes,
+// watch opens a streaming list, or goes on from where the last watch ended.
+func (f *feed) watch(ctx context.Context, kind Kind, options metav1.ListOptions) (watch.Interface, error) {
+	if ptr.Deref(options.SendInitialEvents, false) {
+		// The reflector asks for no older than it has seen, which a restored server cannot give.
+		options.ResourceVersion = ""
+		return f.openWatch(ctx, kind, options)
+	}
+	var w watch.Interface
+	err := f.checkResumable(ctx, kind, options.ResourceVersion)
+	if err == nil {
+		w, err = f.openWatch(ctx, kind, options)
+	} else if !errors.Is(err, errWentBack) {
+		f.failed(ctx, "list", err)
+	}
+	// The reflector would resume after this error, but a restored server may have
+	// passed the old version by then, and no comparison would show the restore.
+	if utilnet.IsConnectionRefused(err) {
+		return nil, errServerDown
+	}
+	return w, err
+}
+
+// openWatch opens a short watch. A reflector would keep one open for minutes,
 // with no way to tell a quiet resource from a dead connection, and an open
 // watch is never authorised again.
-func (f *feed) watch(ctx context.Context, kind Kind, options metav1.ListOptions) (watch.Interface, error) {
+func (f *feed) openWatch(ctx context.Context, kind Kind, options metav1.ListOptions) (watch.Interface, error) {
 	r := &relay{
 		feed: f, kind: kind, began: time.Now(), events: make(chan watch.Event),
 		length:  max((f.live.StaleAfter * 45 / 100).Truncate(time.Second), time.Second),
@@ -28,7 +53,10 @@ func (f *feed) watch(ctx context.Context, kind Kind, options metav1.ListOptions)
 	}
 	watchCtx, cancel := context.WithCancelCause(ctx)
 	r.cancel = cancel
-	r.watchdog = time.AfterFunc(r.patience(), func() { cancel(errSilent) })
+	r.watchdog = time.AfterFunc(r.patience(), func() {
+		f.doubtVersion()
+		cancel(errSilent)
+	})
 
 	upstream, err := f.live.api.watch(watchCtx, kind, f.selection, options)
 	if err != nil {
@@ -86,11 +114,13 @@ func (r *relay) run(ctx context.Context, upstream watch.Interface) {
 				// Only the server ends a watch on time; a broken path does so at any.
 				if !streamed && time.Since(r.began) >= r.length {
 					r.feed.heard()
+				} else {
+					r.feed.doubtVersion()
 				}
 				return
 			}
 			r.watchdog.Reset(r.patience())
-			if r.listing && endsList(event) {
+			if r.listing && kubeclient.EndsList(event) {
 				r.listing, enough = false, time.After(r.length/2)
 			}
 			select {
@@ -102,16 +132,11 @@ func (r *relay) run(ctx context.Context, upstream watch.Interface) {
 	}
 }
 
-func endsList(event watch.Event) bool {
-	o, ok := event.Object.(object)
-	return ok && event.Type == watch.Bookmark && o.GetAnnotations()[metav1.InitialEventsAnnotationKey] == "true"
-}
-
 func (r *relay) convert(ctx context.Context, event watch.Event) watch.Event {
 	o, ok := event.Object.(object)
 	if !ok || event.Type == watch.Error {
 		// Expiry is routine, and so is a streaming list that etcd cannot serve.
-		if err := apierrors.FromObject(event.Object); !r.listing && !apierrors.IsResourceExpired(err) && !apierrors.IsGone(err) {
+		if err := apierrors.FromObject(event.Object); !r.listing && !expired(err) {
 			r.feed.failed(ctx, "watch", err)
 		}
 		return event
@@ -119,6 +144,7 @@ func (r *relay) convert(ctx context.Context, event watch.Event) watch.Event {
 	// Until a list is whole, the records are as old as they were.
 	if !r.listing {
 		r.feed.heard()
+		r.feed.confirmVersion()
 	}
 	converted := newEntry(o, nil)
 	if event.Type == watch.Bookmark {

@@ -12,6 +12,9 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
+// maxListRestarts ends a list that is too slow ever to finish between two compactions.
+const maxListRestarts = 3
+
 // Snapshot lists every kind of a scope once. What cannot be read shows in the
 // Snapshot's coverage.
 func (a *API) Snapshot(ctx context.Context, scope Scope) *cluster.Snapshot {
@@ -46,20 +49,29 @@ func (a *API) List(ctx context.Context, kind Kind, scope Scope, visit func(runti
 	}
 	coverage := cluster.KindCoverage{Availability: cluster.Synced}
 	visited := map[address]bool{}
+	visitOnce := func(o object) error {
+		at := address{o.GetNamespace(), o.GetName()}
+		if visited[at] {
+			return nil
+		}
+		visited[at] = true
+		return visit(o)
+	}
 	for _, selection := range scope.Selections(kind) {
-		if _, err := a.list(ctx, kind, selection, func(o object) error {
-			at := address{o.GetNamespace(), o.GetName()}
-			if visited[at] {
-				return nil
-			}
-			visited[at] = true
-			return visit(o)
-		}); err != nil {
+		// A compaction of etcd between two pages expires the list, which then starts again.
+		_, err := a.list(ctx, kind, selection, visitOnce)
+		for restarts := 0; expired(err) && restarts < maxListRestarts; restarts++ {
+			_, err = a.list(ctx, kind, selection, visitOnce)
+		}
+		if err != nil {
 			coverage = worse(coverage, coverageAfter(&refusal{"list", kind, selection, err}))
 		}
 	}
 	return coverage
 }
+
+// expired reports whether the API server no longer has the version that was asked for.
+func expired(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) }
 
 func appendRecord(records []cluster.Record, record cluster.Record) []cluster.Record {
 	if record == nil {

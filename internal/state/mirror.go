@@ -17,7 +17,7 @@ type Mirror struct {
 
 // NewMirror returns a Mirror that has no contents until it runs.
 func NewMirror(store *Store) *Mirror {
-	return &Mirror{Store: store, follower: kubeclient.Follow(store.client, &corev1.ConfigMap{}, store.Location.Name)}
+	return &Mirror{Store: store, follower: kubeclient.Follow[*corev1.ConfigMap](store.client, store.Location.Name)}
 }
 
 // Run follows the ConfigMap until ctx ends, and calls changed after each change.

@@ -38,6 +38,7 @@ type Cluster struct {
 	APIServer *Process
 
 	dir     string
+	etcd    *etcd
 	mapper  *restmapper.DeferredDiscoveryRESTMapper
 	kubelet *kubelet
 }
@@ -46,11 +47,12 @@ type Cluster struct {
 func Start(t T, options Options) *Cluster {
 	t.Helper()
 	c := &Cluster{dir: t.TempDir()}
+	c.etcd = startEtcd(t)
 	port := Port(t)
 	certFile, keyFile := Certificate(t)
 	c.connect(t, "https://"+loopback(port), certFile)
 	c.APIServer = Spawn(t, Command{Program: "kube-apiserver", Env: controlPlaneEnv(), Args: append([]string{
-		"--etcd-servers=" + startEtcd(t),
+		"--etcd-servers=" + c.etcd.url,
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port=" + strconv.Itoa(port),
 		"--tls-cert-file=" + certFile, "--tls-private-key-file=" + keyFile,
 		"--authorization-mode=RBAC",
@@ -143,17 +145,6 @@ func disabledAdmission(options Options) string {
 		plugins += ",StorageObjectInUseProtection,Priority,RuntimeClass"
 	}
 	return plugins
-}
-
-func startEtcd(t T) string {
-	t.Helper()
-	url, peer := "http://"+Address(t), "http://"+Address(t)
-	Spawn(t, Command{Program: "etcd", Env: controlPlaneEnv(), Args: []string{
-		"--data-dir=" + filepath.Join(t.TempDir(), "etcd"), "--unsafe-no-fsync", "--log-level=error",
-		"--listen-client-urls=" + url, "--advertise-client-urls=" + url,
-		"--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer, "--initial-cluster=default=" + peer,
-	}}).WaitFor(t, "etcd", Answers(t.Context(), nil, url+"/health"))
-	return url
 }
 
 func (c *Cluster) startControllers(t T) {
