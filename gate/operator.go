@@ -49,8 +49,9 @@ type Operator struct {
 	client  *gentype.ClientWithList[*configv1.ClusterOperator, *configv1.ClusterOperatorList]
 	roles   typedrbacv1.ClusterRoleInterface
 
-	saidAbsent sync.Once
-	failure    atomic.Pointer[error]
+	saidAbsent    sync.Once
+	failure       atomic.Pointer[error]
+	repairFailure atomic.Pointer[repairFailure]
 }
 
 // NewOperator returns an Operator. It makes no request.
@@ -147,13 +148,16 @@ func (o *Operator) foreign() error {
 		"give --gate.cluster-operator another name", o.options.Name, managedByLabel, fieldManager)
 }
 
-// trouble says why the ClusterOperator does not show the gate, if it does not.
+// trouble says why the ClusterOperator is not as it should be, if it is not.
 func (o *Operator) trouble() error {
 	if o == nil {
 		return nil
 	}
 	if failure := o.failure.Load(); failure != nil {
 		return *failure
+	}
+	if failure := o.repairFailure.Load(); failure != nil {
+		return failure.err
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/holdpoint/holdpoint/internal/engine"
+	"github.com/holdpoint/holdpoint/internal/leader"
 	"github.com/holdpoint/holdpoint/internal/state"
 )
 
@@ -69,23 +70,34 @@ func (l *Loop) Flush(ctx context.Context) {
 }
 
 func (l *Loop) store(ctx context.Context, p *publication, contents state.Contents, found *inspection, lazily *rate.Limiter) error {
+	// A publication that only says what the loop waits for has neither latch nor clocks.
+	if p.evaluation == nil {
+		return nil
+	}
 	found.inspect(contents)
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	store := l.options.State.Store
 
 	latch, err := json.Marshal(p.latch)
 	if err == nil && found.gate == nil && contents[state.GateKey] != string(latch) {
-		err = store.Swap(ctx, state.GateKey, contents[state.GateKey], string(latch))
+		err = l.swap(ctx, state.GateKey, contents[state.GateKey], string(latch))
 	}
 	if err != nil || found.clocks != nil || lazily.Tokens() < 1 {
 		return err
 	}
 	clocks, err := state.EncodeClocks(p.clocks)
 	if err == nil && contents[state.ClocksKey] != clocks && lazily.Allow() {
-		err = store.Swap(ctx, state.ClocksKey, contents[state.ClocksKey], clocks)
+		err = l.swap(ctx, state.ClocksKey, contents[state.ClocksKey], clocks)
 	}
 	return err
+}
+
+// swap writes a key, unless another replica has become the leader.
+func (l *Loop) swap(ctx context.Context, key, previous, next string) error {
+	if err := leader.Confirm(ctx); err != nil {
+		return err
+	}
+	return l.options.State.Store.Swap(ctx, key, previous, next)
 }
 
 // inspection is what is wrong with the keys of the state, which then must not
@@ -98,7 +110,7 @@ type inspection struct {
 func (i *inspection) inspect(contents state.Contents) {
 	if !maps.Equal(i.contents, contents) {
 		i.contents = contents
-		i.gate = state.Decode(contents, state.GateKey, &latch{})
+		i.gate = state.CheckGate(contents)
 		i.clocks = state.Decode(contents, state.ClocksKey, &engine.Clocks{})
 	}
 }
@@ -113,8 +125,9 @@ func (l *Loop) stateTrouble() error {
 		return err
 	}
 	l.inspection.inspect(contents)
-	if err := errors.Join(l.inspection.gate, l.inspection.clocks); err != nil {
-		return fmt.Errorf("the state in ConfigMap %s is not used: %w", l.options.State.Store.Location, err)
+	location := l.options.State.Store.Location
+	if err := errors.Join(state.WithRemedy(location, l.inspection.gate), state.WithRemedy(location, l.inspection.clocks)); err != nil {
+		return fmt.Errorf("the state in ConfigMap %s is not used: %w", location, err)
 	}
 	if failure := l.stateFailure.Load(); failure != nil {
 		return *failure

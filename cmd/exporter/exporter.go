@@ -125,7 +125,7 @@ func (e *exporter) run(ctx context.Context) error {
 		e.lead(term)
 		// A term that ends before the process does was lost, and must write no more.
 		if ctx.Err() != nil {
-			e.loop.Flush(context.WithoutCancel(ctx))
+			e.loop.Flush(context.WithoutCancel(term))
 		}
 	}
 	if e.election != nil {

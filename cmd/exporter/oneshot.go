@@ -91,6 +91,10 @@ func (e *environment) readState(ctx context.Context, c *connection, inputs *engi
 // addStored adds what the two ConfigMaps say to inputs.
 func (e *environment) addStored(inputs *engine.Inputs, stored, waivers state.Contents) {
 	e.addMoves(inputs, stored)
+	if err := state.CheckGate(stored); err != nil {
+		message := fmt.Sprintf("the gate's last position in ConfigMap %s cannot be read: %v", e.state, state.WithRemedy(e.state, err))
+		inputs.BlindSpots = append(inputs.BlindSpots, finding.BlindSpot{Message: message})
+	}
 	var err error
 	if inputs.Waivers, err = state.Waivers(waivers); err != nil {
 		inputs.Notices = append(inputs.Notices, fmt.Sprintf("the waivers in ConfigMap %s are not used: %v", state.WaiversBeside(e.state), err))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/alecthomas/kingpin/v2"
 
@@ -19,6 +20,7 @@ import (
 type rebalancerFlags struct {
 	namespaces []string
 	policy     rebalance.Policy
+	dropDelay  time.Duration
 }
 
 func (f *rebalancerFlags) register(clause *kingpin.CmdClause) {
@@ -26,6 +28,8 @@ func (f *rebalancerFlags) register(clause *kingpin.CmdClause) {
 		PlaceHolder("NAME,...").StringsVar(&f.namespaces)
 	clause.Flag("rebalance.openshift-annotation", "Also accept "+cluster.OpenShiftDropAnnotation+"=yes as consent to delete a claim.").
 		BoolVar(&f.policy.OpenShiftAnnotation)
+	clause.Flag("rebalance.drop-delay", "How long a moved pod stays Pending before its claims are deleted, so that an autoscaler can add a node that they reach.").
+		Default("5m").DurationVar(&f.dropDelay)
 }
 
 func (f *rebalancerFlags) enabled() bool { return len(f.policy.Namespaces) > 0 }
@@ -35,7 +39,10 @@ func (f *rebalancerFlags) validate(env *environment) (err error) {
 	if f.policy.Namespaces, err = parseNamespaces("--rebalance.namespaces", given); err != nil {
 		return err
 	}
+	env.flagPolicy.DropDelay = f.dropDelay
 	switch {
+	case f.dropDelay < 0:
+		return errors.New("--rebalance.drop-delay cannot be negative")
 	case !f.enabled() && f.policy.OpenShiftAnnotation:
 		return errors.New("--rebalance.openshift-annotation needs --rebalance.namespaces")
 	case !f.enabled():
@@ -70,6 +77,9 @@ func (e *exporter) rebalancer() func(context.Context) {
 func (e *environment) addMoves(inputs *engine.Inputs, stored state.Contents) {
 	var err error
 	if inputs.Moves, err = rebalance.Moves(stored); err != nil {
-		inputs.Notices = append(inputs.Notices, fmt.Sprintf("no pod will be moved, since the journal in ConfigMap %s cannot be used: %v", e.state, err))
+		message := fmt.Sprintf("the journal in ConfigMap %s cannot be used, so a move may be under way, "+
+			"and no pod will be moved and no fence lifted: %v", e.state, state.WithRemedy(e.state, err))
+		inputs.Notices = append(inputs.Notices, message)
+		inputs.BlindSpots = append(inputs.BlindSpots, finding.BlindSpot{Message: message})
 	}
 }

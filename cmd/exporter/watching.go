@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/engine"
+	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/state"
@@ -84,6 +85,10 @@ func (w *watching) inputs() (engine.Inputs, error) {
 	}
 	if waiversErr != nil {
 		inputs.Notices = append(inputs.Notices, waiversErr.Error())
+	}
+	// The journal may hold a move that this process has not seen.
+	if stateErr != nil {
+		inputs.BlindSpots = append(inputs.BlindSpots, finding.BlindSpot{Message: stateErr.Error()})
 	}
 	w.env.addStored(&inputs, stored, waivers)
 	return inputs, nil

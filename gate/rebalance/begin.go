@@ -92,13 +92,21 @@ func (w *world) uncalledFor(workload *cluster.Workload) string {
 	for i := range w.Report.Findings {
 		switch f := &w.Report.Findings[i]; {
 		case f.Workload != addressOf(workload):
-		case f.Check == finding.CheckRackSkew || f.Check == finding.CheckStuckAction || f.Check == finding.CheckZnode:
+		case !allowsMove(f.Check):
 			return fmt.Sprintf("the workload's operator is not at rest (%s)", f.Reason)
 		case f.Check == finding.CheckSpread && f.Reason != finding.NotJudged && f.State != finding.Waived:
 			refusal = ""
 		}
 	}
 	return refusal
+}
+
+// allowsMove reports whether a check's findings say nothing of an operator at
+// work: they are the ground for a move, or the planner weighs the same facts
+// itself, or they are about settings. Any other check, including one that is
+// added later, stops a move.
+func allowsMove(check string) bool {
+	return slices.Contains([]string{finding.CheckSpread, finding.CheckRollout, finding.CheckDrain, finding.CheckImageConfig}, check)
 }
 
 // emptiedPeer names another replica that is Ready, perhaps, but on a claim that

@@ -22,8 +22,15 @@ func (t *turn) weakPeer() string {
 		return "the workload has been scaled"
 	}
 	for _, claim := range t.move.Keep {
-		if !slices.Contains(t.replica.Claims, claim.Name) && !t.intact(claim) {
+		if slices.Contains(t.replica.Claims, claim.Name) {
+			continue
+		}
+		if !t.intact(claim) {
 			return fmt.Sprintf("claim %s has been deleted", claim.Name)
+		}
+		volume := t.Snapshot.VolumeOf(claim.Namespace, claim.Name)
+		if volume != nil && volume.Terminating() {
+			return fmt.Sprintf("volume %s of claim %s is being deleted", volume.Name, claim.Name)
 		}
 	}
 	return t.planner().WeakPeer(t.workload, t.move.Pod)

@@ -119,7 +119,7 @@ func decodeJournal(contents state.Contents) (journal, error) {
 		return journal{}, err
 	}
 	if err := j.validate(); err != nil {
-		return journal{}, fmt.Errorf("key %s is corrupt (%w); remove the key to start afresh", state.JournalKey, err)
+		return journal{}, state.Corrupt(state.JournalKey, err)
 	}
 	return j, nil
 }

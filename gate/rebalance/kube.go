@@ -13,6 +13,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/kubeclient"
+	"github.com/holdpoint/holdpoint/internal/leader"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/state"
 )
@@ -39,10 +41,13 @@ type object interface {
 func (k *kube) load(ctx context.Context) (state.Contents, error) { return k.store.Load(ctx) }
 
 func (k *kube) save(ctx context.Context, previous, next string) error {
+	if err := leader.Confirm(ctx); err != nil {
+		return err
+	}
 	return k.store.Swap(ctx, state.JournalKey, previous, next)
 }
 
-func (k *kube) read(ctx context.Context, namespace string, nodes []string) ([]cluster.Record, error) {
+func (k *kube) read(ctx context.Context, namespace string, nodes, volumes []string) ([]cluster.Record, error) {
 	var records []cluster.Record
 	for _, name := range nodes {
 		node, err := k.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
@@ -52,9 +57,16 @@ func (k *kube) read(ctx context.Context, namespace string, nodes []string) ([]cl
 			return nil, fmt.Errorf("cannot get node %s: %w", name, err)
 		}
 	}
+	for _, name := range volumes {
+		// The checks may list volumes but not get them, and the rebalancer asks for no more.
+		kind, byName := kindOf(cluster.KindVolume), fields.OneTermEqualSelector(metav1.ObjectNameField, name)
+		if err := k.list(ctx, kind, "", byName, func(o object) { records = append(records, kind.FromObject(o)) }); err != nil {
+			return nil, err
+		}
+	}
 	for _, name := range liveKinds() {
 		kind := kindOf(name)
-		if err := k.list(ctx, kind, namespace, func(o object) { records = append(records, kind.FromObject(o)) }); err != nil {
+		if err := k.list(ctx, kind, namespace, fields.Everything(), func(o object) { records = append(records, kind.FromObject(o)) }); err != nil {
 			return nil, err
 		}
 	}
@@ -66,7 +78,7 @@ func kindOf(name cluster.Kind) source.Kind {
 }
 
 // list names no resourceVersion, which asks for a consistent read.
-func (k *kube) list(ctx context.Context, kind source.Kind, namespace string, each func(object)) error {
+func (k *kube) list(ctx context.Context, kind source.Kind, namespace string, selector fields.Selector, each func(object)) error {
 	client := k.client.CoreV1().RESTClient()
 	if kind.Name == cluster.KindStatefulSet {
 		client = k.client.AppsV1().RESTClient()
@@ -74,7 +86,7 @@ func (k *kube) list(ctx context.Context, kind source.Kind, namespace string, eac
 	err := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return client.Get().UseProtobufAsDefault().NamespaceIfScoped(namespace, kind.Namespaced).Resource(kind.Resource.Resource).
 			VersionedParams(&options, scheme.ParameterCodec).Do(ctx).Get()
-	}).EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
+	}).EachListItem(ctx, metav1.ListOptions{FieldSelector: selector.String()}, func(item runtime.Object) error {
 		o, ok := item.(object)
 		if !ok {
 			return fmt.Errorf("the API server sent a %T", item)
@@ -89,6 +101,9 @@ func (k *kube) list(ctx context.Context, kind source.Kind, namespace string, eac
 }
 
 func (k *kube) apply(ctx context.Context, e effect) error {
+	if err := leader.Confirm(ctx); err != nil {
+		return err
+	}
 	if e.verb == drop {
 		return k.deleteClaim(ctx, e)
 	}
@@ -201,7 +216,7 @@ func isFence(taint corev1.Taint) bool { return taint.Key == cluster.FenceTaint }
 func LiftFences(ctx context.Context, client kubeclient.Interface) ([]string, error) {
 	k := &kube{client: client}
 	var fenced, lifted []string
-	errs := []error{k.list(ctx, kindOf(cluster.KindNode), "", func(o object) {
+	errs := []error{k.list(ctx, kindOf(cluster.KindNode), "", fields.Everything(), func(o object) {
 		if node, ok := o.(*corev1.Node); ok && slices.ContainsFunc(node.Spec.Taints, isFence) {
 			fenced = append(fenced, node.Name)
 		}

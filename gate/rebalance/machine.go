@@ -38,24 +38,42 @@ func (w *world) advance(j journal) decision {
 	d := t.attempt()
 	// Cleaning up is never given up, only reported as a failure.
 	cleaning := t.move.Step == stepUnfence || t.move.Step == stepFinish
-	moot := d.next != nil && d.effects == nil || cleaning && t.move.Failure != ""
-	if moot || !t.overdue() {
+	reported := cleaning && t.move.Failure != ""
+	stepDone := d.next != nil && d.effects == nil
+	overdue := w.timeAtStep(&t.move) > w.limit(&t.move)
+	if reported || stepDone || !overdue {
 		return d
 	}
 	if d.effects != nil {
 		d.waiting = "the API server to " + d.effects[0].String()
 	}
-	return t.giveUp(fmt.Sprintf("step %s waited %s for %s", t.move.Step, t.move.Step.limit(), d.waiting))
+	return t.giveUp(fmt.Sprintf("step %s waited %s for %s", t.move.Step, w.limit(&t.move), d.waiting))
 }
 
-// overdue gives a new leader the full time for the steps from which there is
+// timeAtStep gives a new leader the full time for the steps from which there is
 // no way back. An older intent that has done no harm yet just lapses.
-func (t *turn) overdue() bool {
-	since := t.move.StepStarted
-	if !t.move.Step.before(stepDrop) {
-		since = cluster.Latest(since, t.led)
+func (w *world) timeAtStep(m *move) time.Duration {
+	since := m.StepStarted
+	if !m.Step.before(stepDrop) {
+		since = cluster.Latest(since, w.led)
 	}
-	return t.now.Sub(since) > t.move.Step.limit()
+	return w.now.Sub(since)
+}
+
+// limit is how long a move may stay at its step.
+func (w *world) limit(m *move) time.Duration {
+	if m.Step == stepWatch {
+		return m.Step.limit() + w.delayOf(m)
+	}
+	return m.Step.limit()
+}
+
+// delayOf is how long a move waits on purpose, which counts against no deadline.
+func (w *world) delayOf(m *move) time.Duration {
+	if len(m.Drop) == 0 {
+		return 0
+	}
+	return w.dropDelay()
 }
 
 func (t *turn) attempt() decision {
@@ -129,6 +147,12 @@ func (t *turn) watch() decision {
 	if d, pinned := t.observe(); !pinned {
 		return d
 	}
+	// An autoscaler that Holdpoint does not know of may yet add a node that the
+	// volumes reach. Both times are stored, so a restart does not change the wait.
+	pendingSince := cluster.Latest(t.replica.Pod.Created, t.move.StepStarted)
+	if t.now.Sub(pendingSince) < t.dropDelay() {
+		return decision{waiting: "a node that the volumes reach"}
+	}
 	t.move.Dropping = true
 	return t.enter(stepDrop)
 }
@@ -153,7 +177,7 @@ func (t *turn) observe() (d decision, pinned bool) {
 		return t.giveUp(hazard), false
 	case planned.Drop != nil && blamesVolumes(pod.Trouble):
 		return decision{}, true
-	case t.now.Sub(pod.Created) > schedulingPatience && (planned.Drop != nil || planned.To != nil):
+	case t.now.Sub(pod.Created) > schedulingPatience+t.delayOf(&t.move) && (planned.Drop != nil || planned.To != nil):
 		return t.giveUp("the scheduler has not placed the new pod: " + cmp.Or(pod.Trouble, "it has given no reason")), false
 	}
 	return decision{waiting: "the scheduler"}, false

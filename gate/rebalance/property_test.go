@@ -32,6 +32,7 @@ func newStorm(t *testing.T, seed uint64) *storm {
 	topology := pick(s, []string{corev1.LabelHostname, corev1.LabelHostname, corev1.LabelTopologyZone})
 	s.rig = newRig(t, newSim(topology, 1+s.random.IntN(2), strings.Fields(homes)...))
 	s.forgetful, s.rivalry, s.unrest = s.chance(0.3), s.chance(0.2), pick(s, []float64{0.01, 0.04, 0.1})
+	s.dropDelay = pick(s, []time.Duration{0, 5 * time.Second})
 	s.before = func(p *process, request string) error {
 		s.meanwhile()
 		return s.mishap(p, request)
@@ -95,6 +96,7 @@ func (s *storm) meddle() {
 		func() { clear(s.crashing) },
 		func() { s.deletePod(pod) },
 		func() { claim.Deletion = &cluster.Deletion{Asked: s.now} },
+		func() { s.deleteVolume(claim.Name) },
 		func() { s.allowDrop(claim.Name) },
 		func() { s.allowDrop(s.claimNames()...) },
 		func() { claim.Consent = cluster.Consent{} },

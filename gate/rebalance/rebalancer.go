@@ -14,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -35,12 +34,15 @@ const (
 	readTimeout = 15 * time.Second
 )
 
+// errJournal marks a failure to get or to write the journal.
+var errJournal = errors.New("the journal is out of reach")
+
 // api is the cluster, real or simulated.
 type api interface {
 	load(ctx context.Context) (state.Contents, error)
 	save(ctx context.Context, previous, next string) error
-	// read returns a namespace's records of the liveKinds, and the named nodes.
-	read(ctx context.Context, namespace string, nodes []string) ([]cluster.Record, error)
+	// read returns a namespace's records of the liveKinds, and the named nodes and volumes.
+	read(ctx context.Context, namespace string, nodes, volumes []string) ([]cluster.Record, error)
 	apply(ctx context.Context, e effect) error
 	// rehearse returns the error that apply would, and changes nothing.
 	rehearse(ctx context.Context, e effect) error
@@ -73,6 +75,8 @@ type Rebalancer struct {
 	led time.Time
 	// resting is true when the journal was last seen to hold no move.
 	resting bool
+	// current is the move that the journal was last seen to hold.
+	current *move
 	queue   queue
 }
 
@@ -106,7 +110,9 @@ func (r *Rebalancer) Run(ctx context.Context) {
 }
 
 // takeOver forgets whatever was known in an earlier term as leader.
-func (r *Rebalancer) takeOver() { r.led, r.resting, r.queue = r.now(), false, queue{} }
+func (r *Rebalancer) takeOver() {
+	r.led, r.resting, r.current, r.queue = r.now(), false, nil, queue{}
+}
 
 // pass takes at most one decision, and reports whether it wrote the journal.
 func (r *Rebalancer) pass(ctx context.Context) (advanced bool, err error) {
@@ -119,20 +125,32 @@ func (r *Rebalancer) pass(ctx context.Context) (advanced bool, err error) {
 	if _, moving := w.Report.MoveUnderWay(); r.resting && !moving && due == nil && w.fenced() == nil {
 		return false, nil
 	}
+	advanced, err = r.decide(ctx, w, due)
+	if errors.Is(err, errJournal) && r.current != nil && w.fenceExpired(r.current) {
+		err = errors.Join(err, r.liftUnrecorded(ctx, w, r.current))
+	}
+	return advanced, err
+}
+
+// decide reads the journal, and advances its move or begins one.
+func (r *Rebalancer) decide(ctx context.Context, w *world, due []request) (advanced bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
 	contents, err := r.api.load(ctx)
 	if err != nil {
-		return false, err
+		return false, fmt.Errorf("%w: %w", errJournal, err)
 	}
 	j, unusable := decodeJournal(contents)
-	r.resting = j.Current == nil
-	swept := r.sweep(ctx, w, j.Current)
-	switch stored := contents[state.JournalKey]; {
-	case unusable != nil:
+	r.resting, r.current = j.Current == nil, j.Current
+	if unusable != nil {
+		// It may hold a move, so no fence can be taken for an orphan.
 		for _, asked := range due {
 			r.refuse(w, asked, "the journal cannot be used: "+unusable.Error())
 		}
+		return false, nil
+	}
+	swept := r.sweep(ctx, w, j.Current)
+	switch stored := contents[state.JournalKey]; {
 	case j.Current != nil:
 		advanced, err = r.proceed(ctx, w, j, stored)
 	case swept == nil:
@@ -141,17 +159,11 @@ func (r *Rebalancer) pass(ctx context.Context) (advanced bool, err error) {
 	return advanced, errors.Join(swept, err)
 }
 
-// sweep lifts the fences that belong to no move.
-func (r *Rebalancer) sweep(ctx context.Context, w *world, current *move) error {
-	orphans := slices.DeleteFunc(w.fenced(), func(node string) bool { return current != nil && slices.Contains(current.Fence, node) })
-	return r.perform(ctx, onNodes(unfence, orphans))
-}
-
 func (r *Rebalancer) proceed(ctx context.Context, cached *world, j journal, stored string) (bool, error) {
 	if cached.advance(j).idle() {
 		return false, nil
 	}
-	w := r.refresh(ctx, cached, j.Current.Workload.Namespace, j.Current.Fence)
+	w := r.refresh(ctx, cached, j.Current.ref(), j.Current.Fence)
 	d := w.advance(j)
 	if err := r.perform(ctx, d.effects); err != nil {
 		r.witness.hindered(w, j.Current, err)
@@ -170,7 +182,7 @@ func (r *Rebalancer) begin(ctx context.Context, cached *world, j journal, stored
 			r.refuse(cached, asked, refusal)
 			continue
 		}
-		w := r.refresh(ctx, cached, asked.workload.Namespace, nil)
+		w := r.refresh(ctx, cached, asked.workload, nil)
 		if w.unread != nil {
 			r.refuse(cached, asked, w.unread.Error())
 			continue
@@ -194,16 +206,17 @@ func (r *Rebalancer) begin(ctx context.Context, cached *world, j journal, stored
 	return false, nil
 }
 
-func (r *Rebalancer) refresh(ctx context.Context, cached *world, namespace string, nodes []string) *world {
+func (r *Rebalancer) refresh(ctx context.Context, cached *world, workload cluster.Ref, nodes []string) *world {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	live, err := r.api.read(ctx, namespace, nodes)
+	volumes := cached.volumesOf(workload)
+	live, err := r.api.read(ctx, workload.Namespace, nodes, volumes)
 	if err != nil {
 		blind := *cached
 		blind.unread = err
 		return &blind
 	}
-	return cached.refreshed(namespace, nodes, live)
+	return cached.refreshed(workload.Namespace, nodes, volumes, live)
 }
 
 func (r *Rebalancer) rehearse(ctx context.Context, effects []effect) (refusal string) {
@@ -231,9 +244,14 @@ func (r *Rebalancer) commit(ctx context.Context, w *world, stored string, next *
 	if err != nil {
 		return err
 	}
-	if err := r.api.save(ctx, stored, string(text)); err != nil {
+	err = r.api.save(ctx, stored, string(text))
+	if errors.Is(err, state.ErrChanged) {
 		return err
 	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", errJournal, err)
+	}
+	r.current = next.Current
 	r.witness.advanced(w, next)
 	return nil
 }

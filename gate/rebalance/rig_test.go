@@ -26,10 +26,13 @@ import (
 // guarantee. It judges by what happened in the sim, not by the planner.
 type rig struct {
 	*sim
-	t          *testing.T
-	origin     cluster.Origin
-	contents   state.Contents
-	waivers    []finding.Waiver
+	t         *testing.T
+	origin    cluster.Origin
+	contents  state.Contents
+	waivers   []finding.Waiver
+	dropDelay time.Duration
+	// foreign are findings of checks that the sim gives nothing to find.
+	foreign    []finding.Finding
 	evaluation *engine.Evaluation
 	leader     *process
 	// before is called ahead of each request, and after once a write has been
@@ -92,7 +95,8 @@ func (l eventLog) Event(_ runtime.Object, _, reason, message string) {
 func (r *rig) evaluate() {
 	moves, _ := Moves(r.contents)
 	inputs := engine.Inputs{Snapshot: cluster.NewSnapshot(r.origin, r.records()), Moves: moves, Waivers: r.waivers}
-	evaluation, _ := engine.Evaluate(inputs, engine.Memory{}, engine.Policy{}, engine.At(r.now))
+	evaluation, _ := engine.Evaluate(inputs, engine.Memory{}, engine.Policy{DropDelay: r.dropDelay}, engine.At(r.now))
+	evaluation.Report.Findings = append(evaluation.Report.Findings, r.foreign...)
 	r.evaluation = &evaluation
 }
 
@@ -197,11 +201,11 @@ func (r *rig) ended(m *move) {
 	r.granted, r.deleted = map[types.UID]bool{}, nil
 }
 
-func (p *process) read(_ context.Context, _ string, nodes []string) (records []cluster.Record, err error) {
+func (p *process) read(_ context.Context, _ string, nodes, volumes []string) (records []cluster.Record, err error) {
 	err = p.request("read", func() error {
 		records = slices.DeleteFunc(p.records(), func(r cluster.Record) bool {
 			meta := r.Metadata()
-			return !slices.Contains(liveKinds(), meta.Kind) && !slices.Contains(nodes, meta.Name)
+			return !slices.Contains(liveKinds(), meta.Kind) && !slices.Contains(slices.Concat(nodes, volumes), meta.Name)
 		})
 		p.unsafe = p.survey()
 		return nil
@@ -234,7 +238,11 @@ func (r *rig) lastCopy(pod string) string {
 		name := r.set.PodName(ordinal)
 		peer := r.pods[name]
 		if name != pod && (peer == nil || !peer.ReadyCondition || peer.Terminating() || slices.ContainsFunc(peer.Claims, func(c string) bool {
-			return r.claims[c] == nil || r.claims[c].Terminating() || r.emptied[r.claims[c].UID]
+			claim := r.claims[c]
+			if claim == nil || claim.Terminating() || r.emptied[claim.UID] {
+				return true
+			}
+			return claim.Volume != "" && r.volumes[claim.Volume].Terminating()
 		})) {
 			return name + " is not Ready on intact claims"
 		}

@@ -87,7 +87,7 @@ func (s *sim) records() []cluster.Record {
 		records = append(records, new(*claim))
 	}
 	for _, volume := range s.volumes {
-		records = append(records, volume)
+		records = append(records, new(*volume))
 	}
 	return records
 }
@@ -215,6 +215,13 @@ func (s *sim) allowDrop(claims ...string) {
 		if claim := s.claims[name]; claim != nil {
 			claim.Consent.Drop = string(claim.UID)
 		}
+	}
+}
+
+// deleteVolume leaves a claim's volume Terminating, as its finalizer does.
+func (s *sim) deleteVolume(claim string) {
+	if c := s.claims[claim]; c != nil && c.Volume != "" {
+		s.volumes[c.Volume].Deletion = &cluster.Deletion{Asked: s.now}
 	}
 }
 

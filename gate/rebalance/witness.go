@@ -77,6 +77,11 @@ func (v *witness) hindered(w *world, m *move, err error) {
 	}
 }
 
+func (v *witness) liftedUnrecorded(w *world, m *move) {
+	v.tell(w, m.Asked, corev1.EventTypeWarning, eventHindered,
+		"Lifted the fence, since the journal in the state ConfigMap cannot be read or written. The move ends once it can be.")
+}
+
 func (v *witness) refused(w *world, asked request, why string) {
 	v.tell(w, asked.claims, corev1.EventTypeWarning, eventRefused, "Not moving: "+strings.TrimSuffix(why, ".")+". The consent stands until it is used or removed.")
 }

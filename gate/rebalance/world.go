@@ -36,13 +36,21 @@ type world struct {
 
 func (w *world) planner() *plan.Planner { return plan.New(w.Snapshot, placement.New(w.Snapshot)) }
 
+// dropDelay is how long a new pod stays Pending before its claims are deleted.
+func (w *world) dropDelay() time.Duration { return w.Evaluation.Policy.DropDelay }
+
 // refreshed returns the world with live records in place of the cached pods,
-// StatefulSets and claims of a namespace, and of some nodes. The rest, which
-// only foretells where a pod might fit, stays as it was cached.
-func (w world) refreshed(namespace string, nodes []string, live []cluster.Record) *world {
+// StatefulSets and claims of a namespace, and of some nodes and volumes. The
+// rest, which only foretells where a pod might fit, stays as it was cached.
+func (w world) refreshed(namespace string, nodes, volumes []string, live []cluster.Record) *world {
 	superseded := func(meta *cluster.Meta) bool {
-		return meta.Kind == cluster.KindNode && slices.Contains(nodes, meta.Name) ||
-			meta.Namespace == namespace && slices.Contains(liveKinds(), meta.Kind)
+		if meta.Kind == cluster.KindNode {
+			return slices.Contains(nodes, meta.Name)
+		}
+		if meta.Kind == cluster.KindVolume {
+			return slices.Contains(volumes, meta.Name)
+		}
+		return meta.Namespace == namespace && slices.Contains(liveKinds(), meta.Kind)
 	}
 	old := w.Snapshot
 	records := slices.Concat(
@@ -73,6 +81,21 @@ func without[R cluster.Record](records []R, drop func(*cluster.Meta) bool) []clu
 
 // claim returns the claim that has a name now, whatever its UID, or nil.
 func (w *world) claim(id claimID) *cluster.Claim { return w.Snapshot.Claim(id.Namespace, id.Name) }
+
+// volumesOf returns the names of the volumes that a workload's claims are bound to.
+func (w *world) volumesOf(ref cluster.Ref) []string {
+	workload := w.Workloads.Get(ref)
+	if workload == nil {
+		return nil
+	}
+	var volumes []string
+	for _, id := range w.claimsOf(workload) {
+		if volume := w.claim(id).Volume; volume != "" {
+			volumes = append(volumes, volume)
+		}
+	}
+	return volumes
+}
 
 // intact reports whether this very claim exists and is not being deleted.
 func (w *world) intact(id claimID) bool {

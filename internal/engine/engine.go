@@ -38,6 +38,7 @@ type Evaluation struct {
 	Report    *finding.Report
 	Snapshot  *cluster.Snapshot
 	Workloads *cluster.Workloads
+	Policy    Policy
 }
 
 // Evaluate runs the checks and ages what they observe. It changes none of its
@@ -72,7 +73,7 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 	describeCluster(report, inputs.Snapshot, workloads, collected.racks)
 	report.ApplyWaivers()
 	report.Decide()
-	return Evaluation{Report: report, Snapshot: inputs.Snapshot, Workloads: workloads}, next
+	return Evaluation{Report: report, Snapshot: inputs.Snapshot, Workloads: workloads, Policy: policy}, next
 }
 
 // dateActions starts each unfinished action's duration from its finding's clock.

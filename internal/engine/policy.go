@@ -23,6 +23,10 @@ const (
 // Policy is what the flags and the configuration ask of an evaluation. The
 // zero value is the defaults.
 type Policy struct {
+	// DropDelay is how long the rebalancer leaves a new pod Pending before it
+	// deletes the claims that keep it from a node.
+	DropDelay time.Duration
+
 	Disabled []string
 	Grouping cluster.Grouping
 	Settings collectors.Settings

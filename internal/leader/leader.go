@@ -70,7 +70,8 @@ func (e *Election) Trouble() error {
 }
 
 // Run calls lead for each term as leader, with a context that ends with the
-// term. When ctx ends it waits for lead and then hands the Lease on.
+// term and serves for Confirm. When ctx ends it waits for lead and then hands
+// the Lease on.
 func (e *Election) Run(ctx context.Context, lead func(context.Context)) error {
 	for ctx.Err() == nil {
 		if err := e.campaign(ctx, lead); err != nil {
@@ -84,7 +85,7 @@ func (e *Election) campaign(ctx context.Context, lead func(context.Context)) err
 	campaign, abandon := context.WithCancel(ctx)
 	defer abandon()
 	terms, over := make(chan context.Context, 1), make(chan struct{})
-	elector, err := e.elector(func(term context.Context) { terms <- term })
+	elector, err := e.elector(func(leading context.Context) { terms <- leading })
 	if err != nil {
 		return err
 	}
@@ -94,10 +95,10 @@ func (e *Election) campaign(ctx context.Context, lead func(context.Context)) err
 	}()
 	select {
 	case <-over:
-	case term := <-terms:
+	case leading := <-terms:
 		e.log.Info("Leading", "lease", e.lock.Describe())
 		e.lock.usurped.Store(&abandon)
-		lead(term)
+		lead(context.WithValue(leading, termKey{}, term{lock: e.lock, end: abandon}))
 		e.lock.usurped.Store(nil)
 		abandon()
 		<-over

@@ -56,7 +56,7 @@ gate: {namespaces: [moving], failClosed: true}
 rebalancer: {enabled: true, namespaces: [moving], openshiftAnnotation: true}
 monitoring: {dashboard: {enabled: true}}
 `)
-	pod := runInstalledPod(t, c, "mover", "mover-holdpoint", "--grace=0s")
+	pod := runInstalledPod(t, c, "mover", "mover-holdpoint", "--grace=0s", "--rebalance.drop-delay=0s")
 	pod.expectSickWorkload(t, "moving")
 
 	// A local volume cannot follow its pod, so this consent is refused. The second

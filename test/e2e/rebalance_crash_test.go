@@ -127,7 +127,7 @@ func moveExporter(t *testing.T, p *moveProxy, args ...string) *lab.Server {
 	t.Helper()
 	return lab.Serve(t, append([]string{
 		"--kubeconfig", p.kubeconfig, "--state.configmap=holdpoint/state", "--gate.clear-after=0s",
-		"--rebalance.namespaces=steps,effects,races,gpu,rivals",
+		"--rebalance.namespaces=steps,effects,races,gpu,rivals", "--rebalance.drop-delay=0s",
 	}, args...)...)
 }
 

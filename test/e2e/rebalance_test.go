@@ -158,7 +158,7 @@ func TestRebalancer(t *testing.T) {
 	c.Grant(t, user, "no-eviction", lab.Rule("", "persistentvolumeclaims", "patch,delete"))
 	c.Grant(t, user, "no-deletion", lab.Rule("", "persistentvolumeclaims", "patch"), lab.Rule("", "pods/eviction", "create"))
 	server := lab.Serve(t, "--kubeconfig", user.Kubeconfig, "--state.configmap=holdpoint/state", "--grace=0s", "--gate.clear-after=0s",
-		"--gate.namespaces=move-*", "--rebalance.namespaces="+strings.Join(listed, ","), "--rebalance.openshift-annotation")
+		"--gate.namespaces=move-*", "--rebalance.namespaces="+strings.Join(listed, ","), "--rebalance.openshift-annotation", "--rebalance.drop-delay=2s")
 
 	t.Run("the gate's message and the plan give the command", func(t *testing.T) { expectMovePlan(t, sites["move-local"], server) })
 	var deletions []string

@@ -53,7 +53,7 @@ func run(t lab.T) {
 
 	server := lab.Serve(t, "--kubeconfig", c.Kubeconfig, "--grace=5s", "--gate.clear-after=5s",
 		"--state.configmap=holdpoint/holdpoint", "--leader-elect",
-		"--gate.cluster-operator=holdpoint", "--gate.namespaces=shop", "--rebalance.namespaces=shop")
+		"--gate.cluster-operator=holdpoint", "--gate.namespaces=shop", "--rebalance.namespaces=shop", "--rebalance.drop-delay=10s")
 	alertmanager := lab.StartAlertmanager(t)
 	prometheus := lab.StartPrometheus(t, alertmanager, server)
 
