@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
@@ -205,7 +206,7 @@ func TestRebalancer(t *testing.T) {
 	if diff := cmp.Diff(deletions, moveDeletions(t, c, user)); diff != "" {
 		t.Errorf("the audit log has other deletions: %s", diff)
 	}
-	t.Run("a corrupt journal is reported, and an orphaned fence still lifted", func(t *testing.T) { expectCorruptJournal(t, sites["move-local"], server) })
+	t.Run("a corrupt journal is reported, and keeps the fences until it is removed", func(t *testing.T) { expectCorruptJournal(t, sites["move-local"], server) })
 }
 
 func (s *moveSite) expectRefusal(t *testing.T, why string, before map[string]string) {
@@ -253,6 +254,13 @@ func expectCorruptJournal(t *testing.T, s *moveSite, server *lab.Server) {
 	moveMust(s.Client.CoreV1().ConfigMaps("holdpoint").Patch(t.Context(), "state", types.MergePatchType, patch, metav1.PatchOptions{}))(t)
 	server.WaitForLog(t, "no pod will be moved")
 	s.Kubectl(t, "taint", "node", s.node("b"), cluster.FenceTaint+":NoSchedule", "example.com/theirs:NoSchedule")
+	lab.Consistently(t, 3*time.Second, "the fence to stay", func() error {
+		if taints := s.nodes(t)[1].Spec.Taints; len(taints) != 2 {
+			return fmt.Errorf("the taints are %v", taints)
+		}
+		return nil
+	})
+	s.Kubectl(t, "-n=holdpoint", "patch", "configmap", "state", "-p", `{"data":{"journal.v1":null}}`)
 	lab.Eventually(t, "the fence to be lifted", func() error {
 		if taints := s.nodes(t)[1].Spec.Taints; len(taints) != 1 || taints[0].Key != "example.com/theirs" {
 			return fmt.Errorf("the taints are %v", taints)
