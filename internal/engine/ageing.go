@@ -192,6 +192,9 @@ func (a *ageing) setState(f *finding.Finding, w *cluster.Workload, o *observatio
 		f.State, f.Hold = finding.Held, o.Hold
 	case clock.Fired, age >= grace, a.cannotWait(w, o, f.Severity):
 		f.State = finding.Firing
+	case clock.Since.IsZero():
+		// The input holds no time from which to count the grace.
+		f.State = finding.Pending
 	default:
 		f.State, f.FiresAt = finding.Pending, wholeSeconds(clock.Since.Add(grace))
 	}

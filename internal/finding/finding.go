@@ -37,7 +37,7 @@ type Finding struct {
 	Key
 	Severity Severity  `json:"severity"`
 	State    State     `json:"state"`
-	Since    time.Time `json:"since"`
+	Since    time.Time `json:"since,omitzero"`
 	Message  string    `json:"message"`
 	Evidence []string  `json:"evidence"`
 	Remedy   Remedy    `json:"remedy"`

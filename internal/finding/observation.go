@@ -150,5 +150,5 @@ type Action struct {
 	Rack     string   `json:"rack"`
 	Name     string   `json:"action"`
 	// Since is set by the engine, from the workload's ActionStuck finding.
-	Since time.Time `json:"since"`
+	Since time.Time `json:"since,omitzero"`
 }

@@ -14,8 +14,10 @@ type Report struct {
 	Kind       string  `json:"kind"`
 	Verdict    Verdict `json:"verdict"`
 	// Summary gives the reason for the verdict in one line.
-	Summary     string     `json:"summary"`
-	EvaluatedAt time.Time  `json:"evaluatedAt"`
+	Summary string `json:"summary"`
+	// EvaluatedAt is zero for files that hold no time at all. So is every time
+	// that is derived from it.
+	EvaluatedAt time.Time  `json:"evaluatedAt,omitzero"`
 	TimeSource  TimeSource `json:"timeSource"`
 	// Node is set when the Report answers for one node.
 	Node string `json:"node,omitempty"`

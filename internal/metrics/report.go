@@ -74,7 +74,9 @@ func findingGauges() []Gauge {
 		PerWorkload: true, Labels: []string{"check", "reason"},
 		samples: func(r *finding.Report, emit emit) {
 			for _, f := range r.Unexplained() {
-				emit(f.Workload, float64(f.Since.Unix()), f.Check, string(f.Reason))
+				if !f.Since.IsZero() {
+					emit(f.Workload, float64(f.Since.Unix()), f.Check, string(f.Reason))
+				}
 			}
 		},
 	}}

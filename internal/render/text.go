@@ -130,7 +130,9 @@ func (p printer) finding(f *finding.Finding, explained []*finding.Finding) {
 	if !f.FiresAt.IsZero() {
 		since += "; fires in " + duration.HumanDuration(f.FiresAt.Sub(p.report.EvaluatedAt)) + " unless it makes progress"
 	}
-	p.line("  Since:    ", plain, since)
+	if !f.Since.IsZero() {
+		p.line("  Since:    ", plain, since)
+	}
 	if f.Waiver != nil {
 		p.line("  Waived:   ", plain, Waiver(f.Waiver))
 	}
@@ -199,9 +201,16 @@ func (p printer) footer() {
 			p.line("  ", faint, check.Name+": "+check.Note)
 		}
 	}
-	p.line("", faint, fmt.Sprintf("Read %s, %s and %s as of %s%s.",
+	p.line("", faint, fmt.Sprintf("Read %s, %s and %s%s.",
 		finding.Plural(r.Totals.Workloads, "stateful workload"), finding.Plural(r.Totals.Pods, "pod"), finding.Plural(r.Totals.Nodes, "node"),
-		r.EvaluatedAt.Format(time.RFC3339), explainTime(r.TimeSource)))
+		asOf(r)))
+}
+
+func asOf(r *finding.Report) string {
+	if r.EvaluatedAt.IsZero() {
+		return ". The input holds no time, so no age is known"
+	}
+	return " as of " + r.EvaluatedAt.Format(time.RFC3339) + explainTime(r.TimeSource)
 }
 
 func explainTime(source finding.TimeSource) string {
