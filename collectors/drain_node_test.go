@@ -14,15 +14,22 @@ import (
 	"github.com/holdpoint/holdpoint/internal/fixture"
 )
 
+// forNode is how these tests ask whether a node may be drained.
+func forNode(t *testing.T, report *finding.Report, node string) *finding.Report {
+	t.Helper()
+	answer, err := report.ForNode(node)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return answer
+}
+
 // refusedNodes asks of each node whether it may be drained now.
 func refusedNodes(t *testing.T, report *finding.Report) string {
 	t.Helper()
 	var refused []string
 	for _, node := range report.KnownNodes {
-		scoped, err := report.ForNode(node)
-		switch {
-		case err != nil:
-			t.Fatal(err)
+		switch scoped := forNode(t, report, node); {
 		case scoped.Verdict == finding.Blocked:
 			refused = append(refused, node)
 		case scoped.Verdict != finding.Safe:

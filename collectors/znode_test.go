@@ -341,14 +341,14 @@ func TestOnlyTheNodeOfAMemberThatIsNotServingMayBeDrained(t *testing.T) {
 	s.says(cluster.ModeNotServing, 0)
 	report := s.evaluate()
 	for node, want := range map[string]finding.Verdict{"a": finding.Safe, "b": finding.Blocked, "c": finding.Blocked} {
-		if scoped, err := report.ForNode(node); err != nil || scoped.Verdict != want {
-			t.Errorf("node %s: got %+v, %v; want %s", node, scoped, err, want)
+		if scoped := forNode(t, report, node); scoped.Verdict != want {
+			t.Errorf("node %s: got %+v, want %s", node, scoped, want)
 		}
 	}
 
 	s.Pod("zk-1").Spec.NodeName = "a"
-	if scoped, err := s.evaluate().ForNode("a"); err != nil || len(zkFindings(scoped)) != 1 {
-		t.Errorf("a node with a serving member as well: got %+v, %v", scoped, err)
+	if scoped := forNode(t, s.evaluate(), "a"); len(zkFindings(scoped)) != 1 {
+		t.Errorf("a node with a serving member as well: got %+v", scoped)
 	}
 }
 

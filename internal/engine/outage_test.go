@@ -1,0 +1,78 @@
+package engine_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/fixture"
+)
+
+func TestAnOutageEndsAfterNinetyMinutesHoweverOftenItsPodsAreRecreated(t *testing.T) {
+	w := newWatcher(t)
+	w.StatefulSet("db", fixture.LocalVolumes, "a", "a")
+	w.verdict(99, finding.Blocked)
+	for m := 100; m <= 200; m += 10 {
+		fixture.Unschedule(w.Pod("db-0"), minute(m))
+		fixture.Unschedule(w.Pod("db-1"), minute(m))
+		if m < 190 {
+			w.verdict(m, finding.Blocked)
+		} else {
+			w.verdict(m, finding.Safe)
+		}
+		w.restart()
+	}
+}
+
+func TestAnOutageThatWasNotWatched(t *testing.T) {
+	pending := func(m int) func(*watcher, *corev1.Pod) {
+		return func(_ *watcher, pod *corev1.Pod) { fixture.Unschedule(pod, minute(m)) }
+	}
+	for name, tc := range map[string]struct {
+		stop func(*watcher, *corev1.Pod)
+		want finding.Severity
+	}{
+		"began 89 minutes ago":   {pending(111), finding.Blocker},
+		"began 90 minutes ago":   {pending(110), finding.Warning},
+		"left no pod to date it": {func(w *watcher, pod *corev1.Pod) { w.Remove(pod) }, finding.Blocker},
+		"is none without a bound claim": {func(w *watcher, pod *corev1.Pod) {
+			fixture.Unschedule(pod, minute(180))
+			fixture.Get[*corev1.PersistentVolumeClaim](w.Cluster, "data-"+pod.Name).Spec.VolumeName = ""
+		}, finding.Warning},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWatcher(t)
+			w.StatefulSet("db", fixture.NetworkVolumes, "a", "b")
+			tc.stop(w, w.Pod("db-0"))
+			tc.stop(w, w.Pod("db-1"))
+			if got := w.at(200).Findings[0]; got.Severity != tc.want {
+				t.Errorf("got %+v, want a %s", got, tc.want)
+			}
+		})
+	}
+}
+
+func TestAReadyPodOnADeadNodeIsDown(t *testing.T) {
+	w := newWatcher(t)
+	w.StatefulSet("db", fixture.LocalVolumes, "a", "b", "c")
+	w.Node("a").Status.Conditions = []corev1.NodeCondition{
+		{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, LastTransitionTime: metav1.NewTime(minute(58))},
+	}
+	report := w.expect(60, finding.ReplicaUnavailable, finding.Pending, 58)
+	if !slices.ContainsFunc(report.Findings[0].Evidence, func(line string) bool { return strings.Contains(line, "its node a is not Ready") }) {
+		t.Errorf("the evidence does not name the node: %q", report.Findings[0].Evidence)
+	}
+	for node, want := range map[string]finding.Verdict{"a": finding.Safe, "b": finding.Blocked} {
+		if got := forNode(t, report, node).Verdict; got != want {
+			t.Errorf("node %s is %s, want %s", node, got, want)
+		}
+	}
+
+	// A manifest says nothing of how a node is doing.
+	w.Node("a").Status = corev1.NodeStatus{}
+	w.verdict(61, finding.Safe)
+}
