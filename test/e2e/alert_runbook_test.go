@@ -56,7 +56,7 @@ func TestPrintedCommandsAreValid(t *testing.T) {
 		result := lab.Run(t, lab.Command{
 			Program: "sh",
 			Args:    []string{"-c", `"$0" --config.check ` + strings.ReplaceAll(arguments, " --config.check", ""), lab.Binary(t)},
-			Env:     []string{"NAMESPACE=shop", "WORKLOAD=db", "NODE=a", "node=a", "WHY=a rehearsal"},
+			Env:     []string{"NAMESPACE=shop", "WORKLOAD=db", "NODE=a", "node=a", "REASON=DrainBlocked", "WHY=a rehearsal"},
 			Dir:     filepath.Dir(lab.WriteFile(t, "config.yaml", "")),
 		})
 		if result.Code != 0 {
