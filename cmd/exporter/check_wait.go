@@ -39,7 +39,7 @@ func (f *checkFlags) watchCluster(ctx context.Context, env *environment) (*findi
 		if !recalled {
 			stored, err := env.readState(ctx, c, &engine.Inputs{})
 			if err != nil {
-				return f.noAnswer(err), nil //nolint:nilerr // The Report gives the cause, and the wait goes on.
+				return f.noAnswer(err), nil
 			}
 			memory, recalled = stored, true
 		}

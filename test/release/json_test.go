@@ -53,8 +53,8 @@ func fill(value reflect.Value, depth int) {
 	}
 	switch value.Kind() {
 	case reflect.Struct:
-		for i := range value.NumField() {
-			fill(value.Field(i), depth-1)
+		for _, field := range value.Fields() {
+			fill(field, depth-1)
 		}
 	case reflect.Pointer:
 		value.Set(reflect.New(value.Type().Elem()))
