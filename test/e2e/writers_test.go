@@ -36,14 +36,15 @@ func frozenLeaderWritesNothing(t *testing.T, c *lab.Cluster) {
 	user := c.NewUser(t, lab.Rule("*", "*", "*"))
 	first := lab.Serve(t, gateArgs(user.Kubeconfig, "frozen", append(shared, "--no-collector.spread", "--leader-elect.retry-period=1h")...)...)
 	operator.await(t, "none", "True AsExpected")
-	awaitStoredGate(t, c, "frozen", `"closed":false`)
+	// The clocks are its last write, so it is not frozen with a request half sent.
+	awaitStored(t, c, "frozen", "clocks.v1", "{")
 	first.Signal(t, syscall.SIGSTOP)
 
 	// This stands for the hours after which the Lease would expire.
 	c.Kubectl(t, "-n=ops", "patch", "lease", "frozen", "--type=merge", "-p", `{"spec":{"holderIdentity":""}}`)
 	second := lab.Serve(t, gateArgs(c.Kubeconfig, "frozen", append(shared, "--grace=0s", "--leader-elect.retry-period=300ms")...)...)
 	operator.await(t, "none", "True AsExpected", heldByCrowding)
-	awaitStoredGate(t, c, "frozen", `"closed":true`)
+	awaitStored(t, c, "frozen", "gate.v1", `"closed":true`)
 	awaitMetric(t, second, 1, "holdpoint_leader")
 
 	woken := time.Now()
@@ -60,14 +61,14 @@ func frozenLeaderWritesNothing(t *testing.T, c *lab.Cluster) {
 	operator.await(t, "none", "True AsExpected", heldByCrowding)
 }
 
-func awaitStoredGate(t *testing.T, c *lab.Cluster, name, part string) {
+func awaitStored(t *testing.T, c *lab.Cluster, name, key, part string) {
 	t.Helper()
-	lab.Eventually(t, "the gate to be stored", func() error {
+	lab.Eventually(t, key+" to be stored", func() error {
 		stored, err := c.Client.CoreV1().ConfigMaps("ops").Get(t.Context(), name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
-		return expectText(stored.Data["gate.v1"], part)
+		return expectText(stored.Data[key], part)
 	})
 }
 
