@@ -51,7 +51,7 @@ func flagsOf(subcommand string) []string {
 	case "annotate":
 		return []string{"--overwrite"}
 	case "exec":
-		return []string{"-c", "-it", "--", "-server"}
+		return []string{"-c", "-it", "--", "-server", "-remove"}
 	case "get":
 		return []string{"-o", "-l", "--field-selector"}
 	case "label":
