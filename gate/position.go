@@ -27,18 +27,18 @@ const (
 )
 
 // position words the gate. The message stands alone, since OpenShift may relay
-// nothing else, and holds no age, since it is written only on change. doubt is
+// nothing else, and holds no age, since it is written only on change. unread is
 // why the gate's earlier position is not known, if it is not.
-func (o *Options) position(l latch, report *finding.Report, doubt error) *finding.Gate {
+func (o *Options) position(l latch, report *finding.Report, unread error) *finding.Gate {
 	gate := &finding.Gate{Upgradeable: finding.GateOpen, Reason: reasonAsExpected, Message: explainOpen(report)}
 	switch {
 	case l.Closed:
 		gate.Upgradeable = finding.GateClosed
 		gate.Reason, gate.Message = o.explainClosed(l, report)
-	case report.Verdict == finding.Unknown, doubt != nil:
+	case report.Verdict == finding.Unknown, unread != nil:
 		cause := report.Summary
-		if doubt != nil {
-			cause = doubt.Error()
+		if unread != nil {
+			cause = unread.Error()
 		}
 		gate.Upgradeable, gate.Reason = finding.GateUnknown, reasonUnknown
 		gate.Message = "Holdpoint cannot tell whether an upgrade is safe: " + finding.Truncate(cause, maxDetail) + "."

@@ -74,6 +74,19 @@ func TestStatusSays(t *testing.T) {
 			},
 			[]string{"Blocking 1 workload", "Remedy: Loosen the budget", "Remedy: as for DrainBlocked, above."},
 		},
+		"a finding that another explains": {
+			func(r *R, f *F) {
+				f.Instances = []finding.Instance{{Severity: f.Severity, Nodes: f.Nodes, Replicas: []string{"db-0"}}}
+				cause := *f
+				cause.Check, cause.Reason = finding.CheckRollout, finding.ReplicaUnavailable
+				r.Findings = append(r.Findings, cause)
+			},
+			[]string{"1 finding ", "It also explains DrainBlocked of the drain check (firing).", "would hang 1 of 3"},
+		},
+		"a blind spot": {
+			func(r *R, _ *F) { r.BlindSpots = []finding.BlindSpot{{Message: "the journal cannot be read"}} },
+			[]string{"Not known: the journal cannot be read"},
+		},
 		"safe": {func(r *R, _ *F) { r.Findings = nil }, []string{"Safe to upgrade", "no findings", "would hang None."}},
 		"pending": {
 			func(r *R, f *F) { f.State, f.FiresAt = finding.Pending, r.EvaluatedAt.Add(4*time.Minute) },
