@@ -52,7 +52,7 @@ type Fit struct {
 	rehearsal *Rehearsal
 	// clearOf has, for each obstacle, the nodes that are free of it. Nil means all.
 	clearOf [NoObstacle]*bitset.BitSet
-	// considered is the nodes that Outlook and Nodes choose from.
+	// considered is the nodes that the pod is offered.
 	considered *bitset.BitSet
 }
 
@@ -101,16 +101,30 @@ func (f *Fit) Meets(obstacle Obstacle, node *cluster.Node) bool {
 	return !exists || (f.clearOf[obstacle] != nil && !f.clearOf[obstacle].Test(id))
 }
 
-// Except returns a Fit whose Outlook and Nodes pass over the named nodes.
-func (f *Fit) Except(names ...string) *Fit {
+// Outside returns a Fit that passes over a set's nodes when it chooses among
+// nodes, as Outlook, Nodes and Suitable do.
+func (f *Fit) Outside(set *NodeSet) *Fit {
 	narrowed := *f
-	narrowed.considered = f.considered.Clone()
-	for _, name := range names {
-		if id, exists := f.rehearsal.idOf(name); exists {
-			narrowed.considered.Clear(id)
-		}
-	}
+	narrowed.considered = f.considered.Difference(f.rehearsal.members(set))
 	return &narrowed
+}
+
+// Within returns a Fit that chooses only among the nodes in any of some sets.
+func (f *Fit) Within(sets ...*NodeSet) *Fit {
+	narrowed := *f
+	narrowed.considered = f.rehearsal.index.noNodes()
+	for _, set := range sets {
+		narrowed.considered.InPlaceUnion(f.rehearsal.members(set))
+	}
+	narrowed.considered.InPlaceIntersection(f.considered)
+	return &narrowed
+}
+
+// WithoutVolumes returns the Fit of the same pod if it left its volumes behind.
+func (f *Fit) WithoutVolumes() *Fit {
+	freed := *f
+	freed.clearOf[VolumeAffinity] = nil
+	return &freed
 }
 
 // Outlook is where a pod would go, or why it would stay Pending.
@@ -193,9 +207,9 @@ func (x *Index) FitOnlyCordoned(candidates []Candidate, except ...string) bool {
 	if !x.anyDraining {
 		return false
 	}
-	least := Unsuitable
+	least, excepted := Unsuitable, x.Named(except...)
 	for _, c := range candidates {
-		least = max(least, x.Fit(c).Except(except...).Outlook().Obstacle)
+		least = max(least, x.Fit(c).Outside(excepted).Outlook().Obstacle)
 	}
 	return least == Cordoned
 }

@@ -35,6 +35,20 @@ func (x *Index) newNodeSet(among []*cluster.Node, admits func(*cluster.Node) boo
 	return s
 }
 
+// Named returns the nodes with these names.
+func (x *Index) Named(names ...string) *NodeSet {
+	sorted := slices.Compact(slices.Sorted(slices.Values(names)))
+	var nodes []*cluster.Node
+	for _, name := range sorted {
+		if node := x.snapshot.Node(name); node != nil {
+			nodes = append(nodes, node)
+		}
+	}
+	set := x.newNodeSet(nodes, func(*cluster.Node) bool { return true })
+	set.admits = func(node *cluster.Node) bool { return slices.Contains(sorted, node.Name) }
+	return set
+}
+
 // where returns the nodes of the set that meet a further rule.
 func (s *NodeSet) where(rule func(*cluster.Node) bool) *NodeSet {
 	admits := func(node *cluster.Node) bool { return s.admits(node) && rule(node) }

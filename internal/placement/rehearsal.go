@@ -171,27 +171,39 @@ func (r *Rehearsal) members(set *NodeSet) *bitset.BitSet {
 	return grown.bits
 }
 
-// open returns the nodes that take new pods with these rules now.
+// open returns the nodes that take new pods with these rules now. The caller
+// must not change the result.
 func (r *Rehearsal) open(rules *nodeRules) *bitset.BitSet {
-	open := r.members(rules.open).Union(&r.reopened)
-	if !rules.toleratesCordon {
-		open.InPlaceDifference(&r.drained)
+	open := union(r.members(rules.open), &r.reopened)
+	if rules.toleratesCordon || r.drained.None() {
+		return open
 	}
-	return open
+	return open.Difference(&r.drained)
 }
 
 func (r *Rehearsal) openOrDraining(rules *nodeRules) *bitset.BitSet {
-	nodes := r.members(rules.openOrDraining).Union(&r.reopened)
-	if !rules.toleratesCordon {
-		nodes.InPlaceUnion(&r.drained)
+	nodes := union(r.members(rules.openOrDraining), &r.reopened)
+	if rules.toleratesCordon {
+		return nodes
 	}
-	return nodes
+	return union(nodes, &r.drained)
+}
+
+// union returns the first set itself if the second adds nothing, as is usual.
+func union(set, more *bitset.BitSet) *bitset.BitSet {
+	if more.DifferenceCardinality(set) == 0 {
+		return set
+	}
+	return set.Union(more)
 }
 
 // reachedBy returns the nodes that can use all of some volumes; nil means all.
 func (r *Rehearsal) reachedBy(volumes []*cluster.Volume) *bitset.BitSet {
 	var nodes *bitset.BitSet
 	for _, volume := range volumes {
+		if volume.Reach.IsZero() {
+			continue
+		}
 		reach := r.members(r.index.Reach(volume.Reach))
 		if nodes != nil {
 			reach = reach.Intersection(nodes)

@@ -74,7 +74,8 @@ func (s *spreadConstraint) globalMinimum(t *topology, counts podCounts, counted 
 		minimum = counts.least(single)
 	}
 	for _, domain := range t.shared {
-		if nodes := domain.Intersection(counted); nodes.Any() {
+		nodes := domain.Intersection(counted)
+		if nodes.Any() {
 			minimum = min(minimum, counts.sum(nodes))
 			domains++
 		}
@@ -85,9 +86,10 @@ func (s *spreadConstraint) globalMinimum(t *topology, counts podCounts, counted 
 	return minimum
 }
 
-// over returns the nodes of the domains that have more pods than a limit.
+// over returns the nodes of the domains whose counted nodes have more pods than a limit.
 func (t *topology) over(limit int, counts podCounts, counted *bitset.BitSet) *bitset.BitSet {
 	over := t.single.Intersection(counts.moreThan(limit))
+	over.InPlaceIntersection(counted)
 	for _, domain := range t.shared {
 		if counts.sum(domain.Intersection(counted)) > limit {
 			over.InPlaceUnion(domain)

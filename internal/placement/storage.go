@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,22 +16,29 @@ import (
 // safe for concurrent use.
 type Storage struct {
 	index *Index
-	// free holds the volumes that nobody has claimed, smallest first.
-	free   []*cluster.Volume
+	// freeOn holds each node's volumes that nobody has claimed, smallest first.
 	freeOn map[*cluster.Node][]*cluster.Volume
+	// serving is keyed by a ClaimSpec's text, since the struct holds a slice.
+	serving map[string]*NodeSet
 }
 
 // Storage surveys the Snapshot's unclaimed volumes.
 func (x *Index) Storage() *Storage {
-	s := &Storage{index: x, freeOn: map[*cluster.Node][]*cluster.Volume{}}
+	s := &Storage{index: x, freeOn: map[*cluster.Node][]*cluster.Volume{}, serving: map[string]*NodeSet{}}
+	var free []*cluster.Volume
 	for _, volume := range x.snapshot.Volumes {
 		if volume.Phase == corev1.VolumeAvailable && volume.ClaimedBy.Name == "" && !volume.Terminating() {
-			s.free = append(s.free, volume)
+			free = append(free, volume)
 		}
 	}
-	slices.SortFunc(s.free, func(a, b *cluster.Volume) int {
+	slices.SortFunc(free, func(a, b *cluster.Volume) int {
 		return cmp.Or(cmp.Compare(a.Bytes, b.Bytes), cmp.Compare(a.Name, b.Name))
 	})
+	for _, volume := range free {
+		for _, node := range x.Reach(volume.Reach).nodes {
+			s.freeOn[node] = append(s.freeOn[node], volume)
+		}
+	}
 	return s
 }
 
@@ -48,6 +56,17 @@ func (s *Storage) class(spec cluster.ClaimSpec) *cluster.StorageClass {
 		}
 	}
 	return chosen
+}
+
+// Serving returns the nodes on which one new claim could have a volume. Several
+// claims may not all be served there; an Order tells.
+func (s *Storage) Serving(spec cluster.ClaimSpec) *NodeSet {
+	key := fmt.Sprintf("%+v", spec)
+	if s.serving[key] == nil {
+		order := s.Order([]cluster.ClaimSpec{spec})
+		s.serving[key] = s.index.all.where(func(node *cluster.Node) bool { return order != nil && order.FilledOn(node) })
+	}
+	return s.serving[key]
 }
 
 // Order is some new claims that one pod needs together.
@@ -80,7 +99,7 @@ func (o *Order) FilledOn(node *cluster.Node) bool {
 		if o.storage.provisions(o.classes[i], spec, node) {
 			continue
 		}
-		free := o.storage.reachable(node)
+		free := o.storage.freeOn[node]
 		found := slices.IndexFunc(free, func(volume *cluster.Volume) bool {
 			return volume.Class == o.classes[i].Name && satisfies(volume, spec) && !slices.Contains(taken, volume)
 		})
@@ -90,19 +109,6 @@ func (o *Order) FilledOn(node *cluster.Node) bool {
 		taken = append(taken, free[found])
 	}
 	return true
-}
-
-func (s *Storage) reachable(node *cluster.Node) []*cluster.Volume {
-	volumes, ok := s.freeOn[node]
-	if !ok {
-		for _, volume := range s.free {
-			if s.index.Reach(volume.Reach).Has(node.Name) {
-				volumes = append(volumes, volume)
-			}
-		}
-		s.freeOn[node] = volumes
-	}
-	return volumes
 }
 
 // provisions is false of a claim with a selector, which provisioners refuse.

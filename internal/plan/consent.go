@@ -56,7 +56,8 @@ func (c Consents) allowsDrop(m *Move, claim *cluster.Claim) bool {
 	if claim.UID != "" && claim.Consent.Drop == string(claim.UID) {
 		return true
 	}
-	// A template would give the consent anew with every claim, and nobody's say.
+	// An annotation in a claim template is copied to every new claim, so it does
+	// not show that anybody agreed to lose this one.
 	inherited := slices.ContainsFunc(m.Replica.Set.ClaimTemplates, func(t cluster.ClaimTemplate) bool { return t.CarriesConsent })
 	return c.OpenShift && claim.Consent.OpenShiftDrop == "yes" && !inherited
 }

@@ -127,7 +127,7 @@ func (p *Planner) unfitToLeave(m *Move) string {
 func (p *Planner) sharedClaim(m *Move) string {
 	var found []string
 	for _, pod := range p.snapshot.Pods {
-		if pod.Namespace != m.workload.Namespace || pod.Name == m.Pod || pod.Finished() && m.Drop == nil {
+		if pod.Namespace != m.workload.Namespace || pod.Name == m.Pod || (pod.Finished() && m.Drop == nil) {
 			continue
 		}
 		for _, claim := range m.Claims {

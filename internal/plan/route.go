@@ -30,7 +30,7 @@ func (p *Planner) route(m *Move) (obstacle string) {
 	r := &router{Planner: p, move: m, candidate: p.index.Successor(m.workload.Namespace, m.Replica)}
 	m.Fence = r.fence()
 
-	withVolumes := p.index.Fit(r.candidate).Except(m.Fence...)
+	withVolumes := p.index.Fit(r.candidate).Outside(p.index.Named(m.Fence...))
 	for node := range withVolumes.Nodes() {
 		m.To = append(m.To, node.Name)
 		if len(m.To) == enoughTargets {
@@ -44,9 +44,7 @@ func (p *Planner) route(m *Move) (obstacle string) {
 		return wait
 	}
 
-	empty := r.candidate
-	empty.Volumes = nil
-	withoutVolumes := p.index.Fit(empty).Except(m.Fence...)
+	withoutVolumes := withVolumes.WithoutVolumes()
 	r.chooseClaimsToDrop(withoutVolumes)
 	if m.To == nil {
 		return r.whyNoTarget(withoutVolumes)
@@ -102,9 +100,11 @@ func (r *router) canGrow() bool {
 
 // chooseClaimsToDrop finds the targets that cost the fewest claims.
 func (r *router) chooseClaimsToDrop(fit *placement.Fit) {
+	fit = r.withSomeVolumeForEachClaim(fit)
+	fewest := r.fewestToDrop(fit)
 	var best []string
 	for node := range fit.Nodes() {
-		if len(best) == 1 && len(r.move.To) == enoughTargets {
+		if len(best) == fewest && len(r.move.To) == enoughTargets {
 			break
 		}
 		claims := r.claimsNotReaching(node)
@@ -122,6 +122,30 @@ func (r *router) chooseClaimsToDrop(fit *placement.Fit) {
 		claim, volume := r.snapshot.Claim(r.candidate.Namespace, name), r.snapshot.VolumeOf(r.candidate.Namespace, name)
 		r.move.Drop = append(r.move.Drop, Loss{Claim: name, UID: claim.UID, Volume: volume.Name, Reclaim: volume.Reclaim})
 	}
+}
+
+// withSomeVolumeForEachClaim rules out at once the nodes on which a claim could
+// have neither its own volume nor a new one.
+func (r *router) withSomeVolumeForEachClaim(fit *placement.Fit) *placement.Fit {
+	if !r.snapshot.Coverage.Has(cluster.KindStorageClass) {
+		return fit
+	}
+	for i, spec := range r.specs(r.move.Replica.Claims) {
+		fit = fit.Within(r.index.Reach(r.candidate.Volumes[i].Reach), r.storage().Serving(spec))
+	}
+	return fit
+}
+
+// fewestToDrop returns a number of claims that no node can better: those whose
+// volumes reach none of the nodes, and at least one.
+func (r *router) fewestToDrop(fit *placement.Fit) int {
+	stuck := 0
+	for _, volume := range r.candidate.Volumes {
+		if fit.Within(r.index.Reach(volume.Reach)).Outlook().Obstacle != placement.NoObstacle {
+			stuck++
+		}
+	}
+	return max(stuck, 1)
 }
 
 // claimsNotReaching returns the replica's claims whose volumes cannot be used from a node.
@@ -154,7 +178,7 @@ func (r *router) lacksNewVolumes(node *cluster.Node, claims []string) string {
 	return ""
 }
 
-// specs are what new claims would ask for, which is the template's say.
+// specs are what new claims would ask for, which their template decides.
 func (r *router) specs(claims []string) []cluster.ClaimSpec {
 	specs := make([]cluster.ClaimSpec, len(claims))
 	for i, name := range claims {
