@@ -371,12 +371,12 @@ func (h *history) plain() bool {
 
 // play returns why the gate opened in the end.
 func (h *history) play() string {
-	gate := h.expectFor(1, finding.GateClosed)
+	h.expectFor(1, finding.GateClosed)
 	h.lastPlain = h.now
 	for range 25 {
 		h.disturb()
 		for range 1 + h.random.IntN(3) {
-			gate = h.after([]time.Duration{time.Second, time.Minute, 3 * time.Minute, 11 * time.Minute}[h.random.IntN(4)])
+			gate := h.after([]time.Duration{time.Second, time.Minute, 3 * time.Minute, 11 * time.Minute}[h.random.IntN(4)])
 			h.outOfTime = h.outOfTime || h.now.Sub(h.lastPlain) >= 90*time.Minute
 			if h.plain() {
 				h.lastPlain = h.now
@@ -394,7 +394,7 @@ func (h *history) play() string {
 
 	h.Origin.Coverage[cluster.KindNode] = cluster.KindCoverage{Availability: cluster.Synced}
 	if h.random.IntN(2) == 0 {
-		gate = h.after(0)
+		gate := h.after(0)
 		if gate.Upgradeable != finding.GateClosed && h.outOfTime {
 			return "out of time"
 		}

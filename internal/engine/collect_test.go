@@ -26,7 +26,7 @@ func TestAPanicFailsOnlyItsCheck(t *testing.T) {
 	checks := collectors.All()
 	spread := slices.IndexFunc(checks, func(c collectors.Collector) bool { return c.Name == finding.CheckSpread })
 	checks[spread].Collect = func(in *collectors.Input) finding.Result {
-		return finding.Result{Note: in.Workloads[len(in.Workloads)].Name}
+		return finding.Result{Note: in.Workloads[0].Pods[2].Name}
 	}
 	report := w.atWith(61, checks...)
 	for i, check := range report.Checks {
