@@ -7,8 +7,10 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/placement"
 	"github.com/holdpoint/holdpoint/internal/plan"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 // Collector is one check, with the kinds that decide its status.
@@ -55,8 +57,10 @@ type Input struct {
 	// Workloads is sorted, and includes the stateless ones.
 	Workloads []*cluster.Workload
 	Placement *placement.Index
-	Probes    cluster.Probes
-	Now       time.Time
+	// Disruption is a view of the same Snapshot and Workloads.
+	Disruption *disruption.View
+	Probes     pravega.Probes
+	Now        time.Time
 	Settings
 
 	// planner is made when a remedy first needs it.
@@ -82,11 +86,7 @@ const (
 
 // observe starts an observation about a workload.
 func observe(w *cluster.Workload, reason finding.Reason) finding.Observation {
-	return finding.Observation{Workload: refOf(w), Reason: reason}
-}
-
-func refOf(w *cluster.Workload) finding.Workload {
-	return finding.Workload{Namespace: w.Namespace, Kind: string(w.Kind), Name: w.Name}
+	return finding.Observation{Workload: w.Address, Reason: reason}
 }
 
 // rolloutGrace is the grace for something that a rollout in the workload

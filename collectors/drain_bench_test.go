@@ -14,7 +14,10 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/placement"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 // drainFleet is one namespace with three budgets and thirty pods for each node.
@@ -61,7 +64,7 @@ func (f drainFleet) input() *collectors.Input {
 			pod := fmt.Sprint(name, "-", i)
 			records = append(records, &cluster.Pod{
 				Meta: cluster.Meta{Kind: cluster.KindPod, Namespace: "all", Name: pod}.
-					OwnedBy(cluster.Owner{Group: "example.com", Kind: "Release", Name: name, UID: types.UID(name)}),
+					OwnedBy(cluster.Owner{Kind: "Release.example.com", Name: name, UID: types.UID(name)}),
 				// A label of its own keeps a pod from sharing its siblings' look-up.
 				Labels:     cluster.NewLabels(labels.Merge(selected, labels.Set{"app.kubernetes.io/version": "1", "app": name, "pod": pod})),
 				Scheduling: cluster.NewScheduling(&spec),
@@ -70,12 +73,13 @@ func (f drainFleet) input() *collectors.Input {
 		}
 	}
 	snapshot := cluster.NewSnapshot(fixture.New().Origin, records)
-	return &collectors.Input{Snapshot: snapshot, Workloads: cluster.Group(snapshot, cluster.Grouping{}).All}
+	return &collectors.Input{Snapshot: snapshot, Workloads: group.Gather(snapshot, group.Rules{}).All}
 }
 
 func collectDrainOf(in *collectors.Input) finding.Result {
 	all := collectors.All()
 	in.Placement = placement.New(in.Snapshot)
+	in.Disruption = disruption.New(disruption.Cluster{Snapshot: in.Snapshot, Workloads: in.Workloads, Placement: in.Placement, Systems: systems.Builtin()})
 	return all[slices.IndexFunc(all, func(c collectors.Collector) bool { return c.Name == finding.CheckDrain })].Collect(in)
 }
 

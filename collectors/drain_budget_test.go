@@ -38,7 +38,7 @@ func TestDrainBudgetsThatNeverAllow(t *testing.T) {
 		"empty selector": {func(c *drainCluster) {
 			c.deployment("web", "a")
 			c.budget("all", "max 0").Spec.Selector = &metav1.LabelSelector{}
-		}, hangs("web", "a"), "budget all"},
+		}, hangs("web", "a"), "PodDisruptionBudget all"},
 		"pods without a controller": {func(c *drainCluster) {
 			c.barePods("lone", "a")
 			c.budget("lone", "max 1")
@@ -90,7 +90,7 @@ func TestDrainBudgetsThatTheAPIServerCannotUse(t *testing.T) {
 			c.deployment("web", "a", "b", "c")[1].Labels["canary"] = "yes"
 			c.budget("web", "max 1")
 			c.budget("canary", "min 0").Spec.Selector.MatchLabels = map[string]string{"canary": "yes"}
-		}, hangs("web", "b"), "budgets canary, web select pod web-1"},
+		}, hangs("web", "b"), "PodDisruptionBudgets canary, web select pod web-1"},
 		"selectors that could overlap and do not": {build: func(c *drainCluster) {
 			c.deployment("web", "a", "b", "c")
 			c.budget("web", "max 1")
@@ -173,7 +173,7 @@ func TestDrainBudgetsUsedUp(t *testing.T) {
 			db(c)
 			unready(c, long, "db-0")
 			c.policy.Disabled = []string{finding.CheckRollout}
-		}, hangs("db", "b,c"), "used up"},
+		}, hangs("db", "b,c"), "allows no more evictions"},
 		"by another workload's replica": {func(c *drainCluster) {
 			c.StatefulSet("hot", fixture.NetworkVolumes, "a", "b")
 			c.StatefulSet("cold", fixture.NetworkVolumes, "c")

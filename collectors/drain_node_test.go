@@ -54,7 +54,8 @@ func TestDrainOfOneNodeAfterAnother(t *testing.T) {
 				refused string
 			}{
 				{"at rest", func() {}, ""},
-				{"cordoned", func() { c.cordon("a") }, ""},
+				// From the cordon on, the first node's pod is about to go.
+				{"cordoned", func() { c.cordon("a") }, "b,c"},
 				// The first node's own drain is not over until the pod has gone.
 				{"terminating", func() { fixture.Terminate(pod, fixture.At(now), time.Minute) }, "a,b,c"},
 				{"missing", func() { c.Remove(pod) }, "b,c"},

@@ -6,65 +6,28 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/placement"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 )
 
-// poolLabel returns the label that shows a node to be in a pool whose machines
-// an upgrade replaces or reimages, or "".
-func poolLabel(node *cluster.Node) string {
-	for _, key := range [...]string{
-		"cloud.google.com/gke-nodepool",
-		"eks.amazonaws.com/nodegroup",
-		"alpha.eksctl.io/nodegroup-name",
-		"kubernetes.azure.com/agentpool",
-		"karpenter.sh/nodepool",
-		"karpenter.sh/provisioner-name",
-		"hypershift.openshift.io/nodePool",
-		"kops.k8s.io/instancegroup",
-		"worker.gardener.cloud/pool",
-		"doks.digitalocean.com/node-pool",
-		"lke.linode.com/pool-id",
-	} {
-		if _, ok := node.Labels[key]; ok {
-			return key
-		}
-	}
-	return ""
-}
-
-func pooled(node *cluster.Node) bool { return poolLabel(node) != "" || placement.Autoscaled(node) }
-
-// replaces reports whether an upgrade replaces a node, which may be unknown.
-func (d *drainer) replaces(node *cluster.Node) bool {
-	switch d.UpgradeStrategy {
-	case StrategyReplace:
-		return true
-	case StrategyInPlace:
-		return false
-	default:
-		return d.pooledNodes > 0 && node != nil && pooled(node)
-	}
-}
-
-func (d *drainer) describeStrategy() string {
+func (d *drainCheck) describeStrategy() string {
 	const prefix = "upgrade strategy: "
 	switch total := len(d.Snapshot.Nodes); {
 	case d.UpgradeStrategy == StrategyReplace, d.UpgradeStrategy == StrategyInPlace:
 		return prefix + string(d.UpgradeStrategy) + ", as configured"
 	case total == 0:
 		return prefix + "in-place, assumed for want of nodes"
-	case d.pooledNodes == 0:
+	case d.view.Nodes.Pooled == 0:
 		return prefix + "in-place, as no node is labelled as part of a managed pool"
-	case d.pooledNodes == total:
+	case d.view.Nodes.Pooled == total:
 		return prefix + "replace, as every node is labelled as part of a managed pool"
 	default:
-		return fmt.Sprintf("%sreplace on the %d of %d nodes labelled as part of a managed pool, in-place on the others", prefix, d.pooledNodes, total)
+		return fmt.Sprintf("%sreplace on the %d of %d nodes labelled as part of a managed pool, in-place on the others", prefix, d.view.Nodes.Pooled, total)
 	}
 }
 
 // judgePinned observes the replicas whose data would go with their node.
-func (d *drainer) judgePinned(w *cluster.Workload) {
-	if d.UpgradeStrategy == StrategyInPlace || d.UpgradeStrategy != StrategyReplace && d.pooledNodes == 0 {
+func (d *drainCheck) judgePinned(w *cluster.Workload) {
+	if d.UpgradeStrategy == StrategyInPlace || d.UpgradeStrategy != StrategyReplace && d.view.Nodes.Pooled == 0 {
 		return
 	}
 	o := observe(w, finding.VolumePinned)
@@ -93,7 +56,7 @@ func (d *drainer) judgePinned(w *cluster.Workload) {
 }
 
 // replacedUnder returns the node that a replica's volume would be lost with, or "".
-func (d *drainer) replacedUnder(replica cluster.Replica, volume *cluster.Volume) string {
+func (d *drainCheck) replacedUnder(replica cluster.Replica, volume *cluster.Volume) string {
 	if volume == nil {
 		return ""
 	}
@@ -103,15 +66,15 @@ func (d *drainer) replacedUnder(replica cluster.Replica, volume *cluster.Volume)
 			name = reach.Nodes()[0].Name
 		}
 	}
-	if name == "" || !d.replaces(d.Snapshot.Node(name)) || !d.Placement.TiedToNode(volume) {
+	if name == "" || !d.view.Replaces(d.Snapshot.Node(name)) || !d.Placement.TiedToNode(volume) {
 		return ""
 	}
 	return name
 }
 
-func (d *drainer) whyReplaced(name string) string {
-	if node := d.Snapshot.Node(name); node != nil && d.UpgradeStrategy != StrategyReplace && poolLabel(node) != "" {
-		return " (labelled " + poolLabel(node) + ")"
+func (d *drainCheck) whyReplaced(name string) string {
+	if node := d.Snapshot.Node(name); node != nil && d.UpgradeStrategy != StrategyReplace && disruption.PoolLabel(node) != "" {
+		return " (labelled " + disruption.PoolLabel(node) + ")"
 	}
 	return ""
 }

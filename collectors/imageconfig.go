@@ -7,9 +7,9 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/imageconfig"
-	"github.com/holdpoint/holdpoint/internal/operators/cassandra"
-	"github.com/holdpoint/holdpoint/internal/operators/cassoperator"
+	"github.com/holdpoint/holdpoint/internal/systems/cassoperator"
+	"github.com/holdpoint/holdpoint/internal/systems/cassoperator/imageconfig"
+	"github.com/holdpoint/holdpoint/internal/systems/racks"
 )
 
 func imageConfig() Collector {
@@ -18,7 +18,7 @@ func imageConfig() Collector {
 		Help:     "cass-operator datacenters that run other images than the ImageConfig resolves to",
 		Needs:    []cluster.Kind{cluster.KindStatefulSet},
 		Wants:    []cluster.Kind{cluster.KindConfigMap},
-		Subjects: []cluster.Kind{cluster.KindCassandraDatacenter},
+		Subjects: []cluster.Kind{cassoperator.DatacenterKind},
 		Collect:  collectImageConfig,
 	}
 }
@@ -28,7 +28,7 @@ func collectImageConfig(in *Input) finding.Result {
 	// With some ConfigMaps unread, the one that was read need not be the one in force.
 	blind := in.Snapshot.Coverage.Of(cluster.KindConfigMap).Availability.Broken()
 	found := cluster.All[*imageconfig.ConfigMap](in.Snapshot)
-	for s := range surveys(in, []cluster.Kind{cluster.KindCassandraDatacenter}, cluster.PartSets, &result) {
+	for s := range surveys(in, []cluster.Kind{cassoperator.DatacenterKind}, cluster.PartSets, &result) {
 		if blind || s.Terminating() || len(s.Templates) == 0 {
 			continue
 		}
@@ -89,7 +89,7 @@ func judgeImages(s surveyed, source *imageconfig.ConfigMap, result *finding.Resu
 
 // resolveImage returns the images that the operator might choose for a
 // container, and the field of the spec that decides it if one does.
-func resolveImage(choice cassandra.ImageChoice, config imageconfig.Config) (images []string, pinnedBy string) {
+func resolveImage(choice racks.ImageChoice, config imageconfig.Config) (images []string, pinnedBy string) {
 	for _, source := range choice.Sources {
 		switch {
 		case source.Image != "":

@@ -1,7 +1,8 @@
 package collectors
 
 import (
-	"strings"
+	"cmp"
+	"fmt"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
@@ -21,8 +22,8 @@ func judgeable(w *cluster.Workload, parts cluster.Part, result *finding.Result) 
 		malformed = malformed || gap.Malformed
 	}
 	kinds := "statefulsets,controllerrevisions,pods,pvc,pdb"
-	if w.System != "" {
-		kinds = strings.ToLower(string(w.Kind)) + "s," + kinds
+	if w.Definition != "" && w.Kind.IsCustom() {
+		kinds = w.Kind.ForKubectl() + "," + kinds
 	}
 	advice := "Add what is missing to the input:"
 	if malformed {
@@ -45,4 +46,28 @@ func notJudged(w *cluster.Workload, remedy finding.Remedy, evidence ...string) f
 	o.Evidence, o.Remedy = evidence, remedy
 	o.Grace, o.Structural = finding.GracePrompt, true
 	return o
+}
+
+// unreadResources names the kinds that could not be read, though their pods are
+// there. Those pods are still judged, by their labels and owners.
+func unreadResources(in *Input) []string {
+	var notes []string
+	seen := map[string]bool{"": true}
+	for _, w := range in.Workloads {
+		if seen[w.Definition] {
+			continue
+		}
+		seen[w.Definition] = true
+		definition := in.Disruption.Systems.Named(w.Definition)
+		// The checks that use a hook report its kind themselves.
+		if definition.Resource == nil || definition.HasHook() {
+			continue
+		}
+		coverage := in.Snapshot.Coverage.Of(definition.Resource.GroupKind())
+		if coverage.Availability != cluster.Synced && coverage.Availability != cluster.NotInstalled {
+			cause := cmp.Or(coverage.Cause, "the input has no "+definition.Resource.GroupVersionResource().GroupResource().String())
+			notes = append(notes, fmt.Sprintf("%s is judged by its pods alone: %s", definition, cause))
+		}
+	}
+	return notes
 }

@@ -10,24 +10,25 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/operators/cassandra"
+	"github.com/holdpoint/holdpoint/internal/systems"
+	"github.com/holdpoint/holdpoint/internal/systems/racks"
 )
 
 func rackSkew() Collector {
 	return Collector{
 		Name:     finding.CheckRackSkew,
-		Help:     "Cassandra racks that run different templates, or not what their resource declares",
+		Help:     "racks that run different templates, or not what their resource declares",
 		Needs:    []cluster.Kind{cluster.KindPod, cluster.KindStatefulSet},
 		Wants:    []cluster.Kind{cluster.KindControllerRevision},
-		Subjects: cassandraKinds(),
+		Subjects: rackKinds(systems.Builtin()),
 		Collect:  collectRackSkew,
 	}
 }
 
 func collectRackSkew(in *Input) finding.Result {
 	result := finding.Result{Racks: map[finding.Workload][]finding.Rack{}}
-	for s := range surveys(in, cassandraKinds(), cluster.PartSets, &result) {
-		ref := refOf(s.workload)
+	for s := range surveys(in, rackKinds(in.Disruption.Systems), cluster.PartSets, &result) {
+		ref := s.workload.Address
 		result.Racks[ref] = pictureRacks(s)
 		result.Measurements.RackSkew = append(result.Measurements.RackSkew, finding.Count{Workload: ref, Value: s.Skew()})
 		if !s.Terminating() {
@@ -63,8 +64,8 @@ func judgeSkew(in *Input, s surveyed, result *finding.Result) {
 	}
 	o := observeUnfinished(in, s, finding.RackRevisionSkew, s.Operator.SkewRemedy(s.Cluster))
 	var sides, fields []string
-	for _, racks := range s.Templates {
-		sides = append(sides, rackList(racks))
+	for _, alike := range s.Templates {
+		sides = append(sides, rackList(alike))
 	}
 	for _, difference := range s.Differences() {
 		o.Evidence = append(o.Evidence, describeDifference(difference))
@@ -88,7 +89,7 @@ func judgeSkew(in *Input, s surveyed, result *finding.Result) {
 	result.Observe(o)
 }
 
-func fieldName(d cassandra.Difference) string {
+func fieldName(d racks.Difference) string {
 	if d.Field == "" {
 		return "container " + d.Container
 	}
@@ -97,8 +98,8 @@ func fieldName(d cassandra.Difference) string {
 
 // describeDifference gives each side its racks, and takes no side for right.
 // It can show no value but an image, as no other is kept.
-func describeDifference(d cassandra.Difference) string {
-	set := len(slices.DeleteFunc(slices.Clone(d.Sides), func(side cassandra.Side) bool { return side.Unset }))
+func describeDifference(d racks.Difference) string {
+	set := len(slices.DeleteFunc(slices.Clone(d.Sides), func(side racks.Side) bool { return side.Unset }))
 	var parts []string
 	values := 0
 	for i, side := range d.Sides {
@@ -150,8 +151,8 @@ func judgeSpec(in *Input, s surveyed, result *finding.Result) {
 	result.Observe(o)
 }
 
-func describeLag(s surveyed, demand cassandra.Demand) []string {
-	container := cmp.Or(demand.Container, cassandra.Container)
+func describeLag(s surveyed, demand racks.Demand) []string {
+	container := cmp.Or(demand.Container, s.Server)
 	var lines []string
 	for _, rack := range s.InUse() {
 		lines = append(lines, fmt.Sprintf("%s lags %s: its %s container has image %s",
@@ -169,7 +170,7 @@ func pictureRacks(s surveyed) []finding.Rack {
 		if rack.Set != nil {
 			picture.Name, picture.Replicas = rack.Set.Rack, rack.Set.Replicas
 		}
-		if template := slices.IndexFunc(s.Templates, func(racks []*cassandra.Rack) bool { return slices.Contains(racks, rack) }); template >= 0 {
+		if template := slices.IndexFunc(s.Templates, func(alike []*racks.Rack) bool { return slices.Contains(alike, rack) }); template >= 0 {
 			picture.Template = templateName(template)
 		}
 		for _, replica := range rack.Replicas {

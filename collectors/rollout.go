@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 func rollout() Collector {
@@ -27,15 +27,18 @@ func rollout() Collector {
 func collectRollout(in *Input) finding.Result {
 	var result finding.Result
 	for _, w := range in.Workloads {
-		if !w.Stateful || !judgeable(w, cluster.PartSets|cluster.PartPods, &result) {
+		if !w.Stateful || !judgeable(w, cluster.PartSets|cluster.PartPods|cluster.PartGroups, &result) {
 			continue
 		}
 		for _, set := range w.Sets {
 			judgeRevisions(in, w, set, &result)
 		}
-		judgeAvailability(in, w, &result)
+		for i := range w.Groups {
+			judgeAvailability(in, w, &w.Groups[i], &result)
+		}
 		judgeTermination(in, w, &result)
 	}
+	result.Partial = unreadResources(in)
 	return result
 }
 
@@ -92,7 +95,7 @@ func explainHeldBack(set *cluster.Set, behind string, next cluster.Replica) (str
 	message := fmt.Sprintf("%s, held back by partition %d.", behind, set.Partition)
 	if set.Owner().Kind != "" {
 		return message, finding.Advise("When the canary has proved itself, end it in the resource that owns the set:",
-			finding.Kubectl(set.Namespace, "edit", strings.ToLower(string(set.Owner().Kind)), set.Owner().Name))
+			finding.Kubectl(set.Namespace, "edit", set.Owner().Kind.ForKubectl(), set.Owner().Name))
 	}
 	return message, finding.Advise("When the canary has proved itself, let the rest follow:",
 		finding.Kubectl(set.Namespace, "patch", "statefulset", set.Name, "-p", `{"spec":{"updateStrategy":{"rollingUpdate":{"partition":0}}}}`))
@@ -108,54 +111,35 @@ func unwedgeRemedy(w *cluster.Workload, down []cluster.Replica) finding.Remedy {
 	return diagnoseRemedy(w, down).Then("If the new template is at fault, revert it and then delete that pod.")
 }
 
-// judgeAvailability observes the replicas of a replicated workload that are
-// down for any reason. It is shown under another finding that says why.
-func judgeAvailability(in *Input, w *cluster.Workload, result *finding.Result) {
-	var down []cluster.Replica
-	for _, replica := range w.Replicas {
-		if !replica.Healthy() {
-			down = append(down, replica)
-		}
-	}
-	if down == nil || w.Desired < 2 {
+// judgeAvailability observes the members of a group that are down for any
+// reason. It is shown under another finding that says why.
+func judgeAvailability(in *Input, w *cluster.Workload, g *cluster.Group, result *finding.Result) {
+	down := cluster.Down(g.Members)
+	if down == nil || g.Desired < 2 {
 		return
 	}
 	o := observeDown(in, w, finding.ReplicaUnavailable, down)
-	o.Message = fmt.Sprintf("Only %d of %d replicas are available, so a drain would take down one more.", len(w.Replicas)-len(down), w.Desired)
-	o.Evidence, o.Remedy = describeDown(down), diagnoseRemedy(w, down)
+	o.Message = fmt.Sprintf("Only %d of %d replicas%s are available, so a drain would take down one more.", len(g.Members)-len(down), g.Desired, g.Of())
+	o.Evidence, o.Remedy = describeDown(down), cmp.Or(notServingRemedy(in, w, down), diagnoseRemedy(w, down))
 	result.Observe(o)
 }
 
 func describeDown(down []cluster.Replica) []string {
 	lines := make([]string, len(down))
 	for i, replica := range down {
-		lines[i] = "pod " + replica.Name + " " + describeCondition(replica.Pod)
-		if replica.OnDownNode && replica.Pod.Healthy() {
-			lines[i] = fmt.Sprintf("pod %s is still marked Ready, but its node %s is not Ready", replica.Name, replica.Node())
-		}
+		lines[i] = "pod " + replica.Name + " " + replica.DescribeTrouble()
 	}
 	return lines
 }
 
-func describeCondition(pod *cluster.Pod) string {
-	switch {
-	case pod == nil:
-		return "is missing"
-	case pod.Terminating():
-		return "is terminating"
-	case pod.Unscheduled():
-		return "is Pending without a node"
-	case pod.Finished():
-		return "has ended: " + cmp.Or(pod.Trouble, string(pod.Phase))
+// notServingRemedy returns the definition's remedy for a member that it says is down, or "".
+func notServingRemedy(in *Input, w *cluster.Workload, down []cluster.Replica) finding.Remedy {
+	definition := in.Disruption.Systems.Named(w.Definition)
+	i := slices.IndexFunc(down, func(r cluster.Replica) bool { return r.NotServing != "" })
+	if definition == nil || i < 0 {
+		return ""
 	}
-	line := "is not Ready on node " + pod.Node
-	if pod.Trouble != "" {
-		line += ": " + pod.Trouble
-	}
-	if pod.Restarts > 0 {
-		line += ", after " + finding.Plural(int(pod.Restarts), "restart")
-	}
-	return line
+	return definition.WhyDown(down[i].Pod).Remedy.For(systems.NamesOf(w).WithPod(down[i].Name))
 }
 
 func diagnoseRemedy(w *cluster.Workload, down []cluster.Replica) finding.Remedy {

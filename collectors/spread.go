@@ -27,14 +27,14 @@ func collectSpread(in *Input) finding.Result {
 	// One node is a choice, and no spread could be better than the one it has.
 	oneNode := in.Snapshot.SingleReplica || in.Snapshot.OneNode()
 	for _, w := range in.Workloads {
-		if !w.Stateful || !judgeable(w, cluster.PartSets|cluster.PartPods, &result) {
+		if !w.Stateful || !judgeable(w, cluster.PartSets|cluster.PartPods|cluster.PartGroups, &result) {
 			continue
 		}
 		// Without its claims a workload cannot pass, but can still be seen to fail.
 		judgeable(w, cluster.PartClaims, &result)
 		measureSpread(in, w, &result)
 		if oneNode && len(w.Replicas) > 1 {
-			result.Mask(refOf(w), "the cluster has only one node",
+			result.Mask(w.Address, "the cluster has only one node",
 				finding.WorkloadSinglePointOfFailure, finding.MajorityOnOneNode, finding.AntiAffinityUnsatisfiable)
 		}
 		var stranded []string
@@ -43,8 +43,8 @@ func collectSpread(in *Input) finding.Result {
 		}
 		judgeUnscheduled(in, w, stranded, &result)
 		if !oneNode && stranded == nil {
-			for _, ring := range w.Rings() {
-				judgeConcentration(in, w, ring, &result)
+			for i := range w.Groups {
+				judgeConcentration(in, w, &w.Groups[i], &result)
 			}
 		}
 	}
@@ -107,7 +107,7 @@ func measureSpread(in *Input, w *cluster.Workload, result *finding.Result) {
 
 // countDomains runs for every workload, so unlike byDomain it allocates nothing.
 func countDomains(w *cluster.Workload, topology string, domainOf func(cluster.Replica) string) finding.Spread {
-	m := finding.Spread{Workload: refOf(w), Topology: topology}
+	m := finding.Spread{Workload: w.Address, Topology: topology}
 	counts := map[string]int{}
 	for _, replica := range w.Replicas {
 		if name := domainOf(replica); name != "" {

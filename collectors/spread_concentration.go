@@ -7,40 +7,46 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/placement"
 )
 
 // noSpareNode is the circumstance in which nothing can be done about a crowded node.
 const noSpareNode = "there is no spare node for its replicas"
 
-// concentration is where the replicas of one ring are.
+// concentration is where the members of one group are.
 type concentration struct {
 	*Input
 	workload *cluster.Workload
-	ring     cluster.Ring
-	nodes    []domain
+	group    *cluster.Group
+	// nodes has the node that the finding is about first.
+	nodes []domain
 }
 
-// judgeConcentration observes the worst way in which a ring is bunched up.
-func judgeConcentration(in *Input, w *cluster.Workload, ring cluster.Ring, result *finding.Result) {
-	if len(ring.Replicas) < 2 {
+// judgeConcentration observes the worst way in which a group is bunched up.
+func judgeConcentration(in *Input, w *cluster.Workload, g *cluster.Group, result *finding.Result) {
+	if len(g.Members) < 2 {
 		return
 	}
-	c := concentration{Input: in, workload: w, ring: ring}
-	if c.nodes = byDomain(ring.Replicas, c.home); c.nodes == nil {
+	c := concentration{Input: in, workload: w, group: g}
+	c.nodes = byDomain(g.Members, c.home)
+	if c.nodes == nil {
 		return
 	}
-	total, most := len(ring.Replicas), len(c.nodes[0].replicas)
+	onOneNode := len(c.nodes) == 1 && len(c.nodes[0].replicas) >= 2
 	switch {
-	case most >= 2 && len(c.nodes) == 1 && !c.hasSpare():
+	case onOneNode && !c.hasSpare():
 		// To this workload the cluster has one node.
-		result.Mask(refOf(w), noSpareNode, finding.WorkloadSinglePointOfFailure, finding.MajorityOnOneNode)
-	case most >= 2 && len(c.nodes) == 1:
+		result.Mask(w.Address, noSpareNode, finding.WorkloadSinglePointOfFailure, finding.MajorityOnOneNode)
+	case onOneNode:
 		result.Observe(c.singlePointOfFailure())
-	case total >= 3 && 2*most >= total:
-		result.Observe(c.majority())
+	case g.Tolerates.Votes() && g.Desired == 2:
+		result.Observe(c.twoVoters())
+	case slices.ContainsFunc(c.nodes, c.isCrowded):
+		o := c.tooManyOnANode()
+		result.Observe(o)
 		if !c.hasSpare() {
-			result.Mask(refOf(w), noSpareNode, finding.MajorityOnOneNode)
+			result.Mask(w.Address, noSpareNode, o.Reason)
 		}
 	default:
 		if o, ok := c.singleZone(); ok {
@@ -54,29 +60,74 @@ func (c *concentration) home(replica cluster.Replica) string {
 	return c.Placement.Home(c.workload.Namespace, replica)
 }
 
+func (c *concentration) isCrowded(node domain) bool { return c.group.Crowded(node.replicas) }
+
 func (c *concentration) singlePointOfFailure() finding.Observation {
 	o := c.crowded(finding.WorkloadSinglePointOfFailure)
 	crowd := c.nodes[0]
 	which := fmt.Sprintf("All %d replicas", len(crowd.replicas))
-	if len(crowd.replicas) < len(c.ring.Replicas) {
+	if len(crowd.replicas) < len(c.group.Members) {
 		which = fmt.Sprintf("All %d scheduled replicas", len(crowd.replicas))
 	}
-	o.Message = fmt.Sprintf("%s%s are on node %s, so draining it takes the workload down.", which, c.ofDatacenter(), crowd.name)
-	o.Advisory = !c.workload.HasClaims()
+	o.Message = fmt.Sprintf("%s%s are on node %s, so draining it takes the workload down.", which, c.group.Of(), crowd.name)
+	o.Advisory = !c.group.HasClaims()
 	return o
 }
 
-func (c *concentration) majority() finding.Observation {
-	o := c.crowded(finding.MajorityOnOneNode)
-	crowd := c.nodes[0]
-	o.Message = fmt.Sprintf("%d of %d replicas%s are on node %s, so draining it leaves no majority.",
-		len(crowd.replicas), len(c.ring.Replicas), c.ofDatacenter(), crowd.name)
-	o.Advisory = !c.workload.Quorum || !c.workload.HasClaims() || !c.hasSpare()
-	// Four replicas on two nodes have two such nodes.
-	if len(c.nodes) > 1 && len(c.nodes[1].replicas) == len(crowd.replicas) {
-		o.Nodes = append(o.Nodes, c.nodes[1].name)
+// twoVoters is a group that no placement can save: it needs both its members.
+func (c *concentration) twoVoters() finding.Observation {
+	o := observe(c.workload, finding.MajorityOnOneNode)
+	o.Structural, o.Advisory = true, !c.group.HasClaims()
+	o.Message = fmt.Sprintf("The 2 replicas%s vote, so draining the node of either leaves no majority.", c.group.Of())
+	for _, node := range c.nodes {
+		o.Nodes = append(o.Nodes, node.name)
+		o.Evidence = append(o.Evidence, c.describe(node.replicas[0], node.name))
 	}
+	o.Remedy = finding.Advise("Add a third member, on a node of its own:", editCommand(c.workload))
 	return o
+}
+
+// tooManyOnANode is about the nodes whose drain takes the group down or, if the
+// group comes through every drain, about those that are only crowded.
+func (c *concentration) tooManyOnANode() finding.Observation {
+	var crowded, fatal []string
+	for _, node := range c.nodes {
+		if !c.isCrowded(node) {
+			continue
+		}
+		crowded = append(crowded, node.name)
+		if !c.Disruption.StaysUp(c.group, node.name, node.replicas) {
+			fatal = append(fatal, node.name)
+		}
+	}
+	nodes := crowded
+	if fatal != nil {
+		nodes = fatal
+	}
+	worst := slices.IndexFunc(c.nodes, func(node domain) bool { return node.name == nodes[0] })
+	c.nodes[0], c.nodes[worst] = c.nodes[worst], c.nodes[0]
+
+	crowd := c.nodes[0]
+	o := c.crowded(disruption.CrowdReason(c.group, len(crowd.replicas), true))
+	o.Nodes = nodes
+	o.Message = fmt.Sprintf("%d of %d replicas%s are on node %s, %s.",
+		len(crowd.replicas), c.group.Desired, c.group.Of(), crowd.name, c.describeDrain(fatal != nil))
+	o.Advisory = fatal == nil || !c.group.HasClaims() || !c.hasSpare()
+	return o
+}
+
+// describeDrain speaks of a majority only where the members vote.
+func (c *concentration) describeDrain(fatal bool) string {
+	crowd := c.nodes[0].replicas
+	switch {
+	case c.group.UpWithout(crowd):
+		return fmt.Sprintf("so draining it leaves only %d", c.group.Desired-len(crowd))
+	case !fatal:
+		return "more than the group can spare; a drain is safe only because a PodDisruptionBudget makes them leave in turn"
+	case c.group.Tolerates.Votes():
+		return "so draining it leaves no majority"
+	}
+	return "so draining it takes the group down, which " + c.group.DescribeNeed()
 }
 
 // crowded is what the two findings about a node have in common.
@@ -165,20 +216,20 @@ func (c *concentration) singleZone() (finding.Observation, bool) {
 		placed += len(node.replicas)
 	}
 	var others []string
-	for _, replica := range c.ring.Replicas {
+	for _, replica := range c.group.Members {
 		for _, z := range c.Placement.Eligible(replica.Scheduling().Nodes).Zones() {
 			if z != zone && !slices.Contains(others, z) {
 				others = append(others, z)
 			}
 		}
 	}
-	if others == nil || placed < len(c.ring.Replicas) {
+	if others == nil || placed < len(c.group.Members) {
 		return finding.Observation{}, false
 	}
 	o := observe(c.workload, finding.SingleZone)
 	o.Structural = true
-	o.Message = fmt.Sprintf("All %d replicas%s are in zone %s, though they could also use %s.", placed, c.ofDatacenter(), zone, finding.List(others))
-	for _, replica := range c.ring.Replicas {
+	o.Message = fmt.Sprintf("All %d replicas%s are in zone %s, though they could also use %s.", placed, c.group.Of(), zone, finding.List(others))
+	for _, replica := range c.group.Members {
 		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is on node %s", replica.Name, c.home(replica)))
 		if replica.Pod != nil {
 			o.Since = cluster.Latest(o.Since, replica.Pod.Created, replica.Pod.Scheduled)
@@ -187,11 +238,4 @@ func (c *concentration) singleZone() (finding.Observation, bool) {
 	o.Remedy = finding.Advise("Give the pods a topologySpreadConstraint on topology.kubernetes.io/zone. "+
 		"A replica whose volume is zonal changes zone only with a new volume.", editCommand(c.workload))
 	return o, true
-}
-
-func (c *concentration) ofDatacenter() string {
-	if c.ring.Datacenter == "" {
-		return ""
-	}
-	return " of datacenter " + c.ring.Datacenter
 }

@@ -1,8 +1,6 @@
 package collectors
 
 import (
-	"strings"
-
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/plan"
@@ -12,7 +10,7 @@ import (
 // rebalancer would choose, which need not be the one in question.
 func moveRemedy(in *Input, w *cluster.Workload, replica cluster.Replica) finding.Remedy {
 	if in.planner == nil {
-		in.planner = plan.New(in.Snapshot, in.Placement)
+		in.planner = plan.New(in.Disruption)
 	}
 	move, ok := in.planner.Best(w)
 	if !ok {
@@ -35,7 +33,7 @@ func pinningClaim(in *Input, w *cluster.Workload, replica cluster.Replica) *clus
 func editCommand(w *cluster.Workload) string {
 	switch {
 	case w.UID != "" || w.Kind == cluster.KindDeployment:
-		return finding.Kubectl(w.Namespace, "edit", strings.ToLower(string(w.Kind)), w.Name)
+		return finding.Kubectl(w.Namespace, "edit", w.Kind.ForKubectl(), w.Name)
 	case len(w.Sets) > 0:
 		return finding.Kubectl(w.Namespace, "edit", "statefulset", w.Sets[0].Name)
 	}

@@ -6,23 +6,24 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/operators/cassandra"
+	"github.com/holdpoint/holdpoint/internal/systems"
+	"github.com/holdpoint/holdpoint/internal/systems/racks"
 )
 
 func stuckAction() Collector {
 	return Collector{
 		Name:     finding.CheckStuckAction,
-		Help:     "actions of Cassandra operators that make no progress, or have failed",
+		Help:     "actions of operators that make no progress, or have failed",
 		Needs:    []cluster.Kind{cluster.KindPod, cluster.KindStatefulSet},
 		Wants:    []cluster.Kind{cluster.KindControllerRevision},
-		Subjects: append(cassandraKinds(), cluster.KindCassandraTask),
+		Subjects: systems.Builtin().KindsWith(systems.RacksModel, systems.TaskModel),
 		Collect:  collectStuckAction,
 	}
 }
 
 func collectStuckAction(in *Input) finding.Result {
 	var result finding.Result
-	for s := range surveys(in, cassandraKinds(), cluster.PartSets|cluster.PartPods, &result) {
+	for s := range surveys(in, rackKinds(in.Disruption.Systems), cluster.PartSets|cluster.PartPods, &result) {
 		// What can be understood is still judged.
 		if doubts := s.Doubts(); len(doubts) > 0 {
 			result.Observe(doubtResource(s.workload, doubts...))
@@ -40,7 +41,7 @@ func collectStuckAction(in *Input) finding.Result {
 	return result
 }
 
-func judgeCurrent(in *Input, s surveyed, agenda cassandra.Agenda, result *finding.Result) {
+func judgeCurrent(in *Input, s surveyed, agenda racks.Agenda, result *finding.Result) {
 	lead := agenda.Leading()[0]
 	o := observe(s.workload, finding.ActionStuck)
 	s.pace(in, &o, agenda)
@@ -50,7 +51,7 @@ func judgeCurrent(in *Input, s surveyed, agenda cassandra.Agenda, result *findin
 
 	down, checkpoint := s.down(), s.Checkpoint()
 	switch {
-	case checkpoint != nil && !checkpoint.Ailing() && lead.Work == cassandra.Rolling && lead.Task == "" && len(down) == 0:
+	case checkpoint != nil && !checkpoint.Ailing() && lead.Work == racks.Rolling && lead.Task == "" && len(down) == 0:
 		o.Hold, o.Remedy = finding.HeldOnPurpose, s.Operator.CanaryRemedy(s.Cluster)
 		o.Message += ": the spec stops the rollout at " + checkpoint.Name + "."
 		result.Observe(o)
@@ -67,9 +68,9 @@ func judgeCurrent(in *Input, s surveyed, agenda cassandra.Agenda, result *findin
 	measureActions(s, agenda.Current, result)
 }
 
-func measureActions(s surveyed, actions []cassandra.Action, result *finding.Result) {
+func measureActions(s surveyed, actions []racks.Action, result *finding.Result) {
 	for _, action := range actions {
-		measured := finding.Action{Workload: refOf(s.workload), Name: action.Name}
+		measured := finding.Action{Workload: s.workload.Address, Name: action.Name}
 		// A task can name any rack, and a label must be bounded.
 		if rack := s.Rack(action.Rack); rack != nil {
 			measured.Rack = rack.Name
@@ -82,15 +83,15 @@ func measureActions(s surveyed, actions []cassandra.Action, result *finding.Resu
 
 // actionMilestones lists the progress that pods and revisions do not show.
 // None of it can be renewed by rewriting a time.
-func actionMilestones(s surveyed, agenda cassandra.Agenda) []string {
+func actionMilestones(s surveyed, agenda racks.Agenda) []string {
 	var milestones []string
 	for _, action := range agenda.Leading() {
 		milestones = append(milestones, action.Done...)
 		// So that an action does not inherit the hours that the one before it took.
-		if !action.Started.IsZero() && action.Stage == cassandra.Running && s.workload.AllReady() {
+		if !action.Started.IsZero() && action.Stage == racks.Running && s.workload.AllReady() {
 			milestones = append(milestones, fmt.Sprintf("began %s %s", action.Name, action.Task))
 		}
-		if action.Work == cassandra.Streaming {
+		if action.Work == racks.Streaming {
 			milestones = append(milestones, fmt.Sprintf("scaled to %d", s.Replicas()))
 		}
 		if action.Recycles {
@@ -103,7 +104,7 @@ func actionMilestones(s surveyed, agenda cassandra.Agenda) []string {
 // recycled has a milestone for each pod that an action has brought back. They
 // are told from those of an earlier such action by when this one began, which
 // gives nothing to a loop: moving that time only empties the list.
-func recycled(s surveyed, action cassandra.Action) []string {
+func recycled(s surveyed, action racks.Action) []string {
 	var milestones []string
 	for _, pod := range s.workload.Pods {
 		if pod.Healthy() && !pod.Created.Before(action.Started) {
@@ -113,7 +114,7 @@ func recycled(s surveyed, action cassandra.Action) []string {
 	return milestones
 }
 
-func nameAction(action cassandra.Action) string {
+func nameAction(action racks.Action) string {
 	name := "Action " + action.Name
 	if action.Task != "" {
 		name = fmt.Sprintf("Task %s (%s)", action.Task, action.Name)
@@ -124,7 +125,7 @@ func nameAction(action cassandra.Action) string {
 	return name
 }
 
-func describeAgenda(in *Input, s surveyed, agenda cassandra.Agenda) []string {
+func describeAgenda(in *Input, s surveyed, agenda racks.Agenda) []string {
 	var lines []string
 	for _, action := range agenda.Current {
 		line := action.Source
@@ -135,7 +136,7 @@ func describeAgenda(in *Input, s surveyed, agenda cassandra.Agenda) []string {
 			line += ", at pod " + finding.List(action.Pods)
 		}
 		lines = append(append(lines, line), action.Done...)
-		if rack := s.Rack(action.Rack); rack != nil && rack.Settled() && action.Work == cassandra.Rolling {
+		if rack := s.Rack(action.Rack); rack != nil && rack.Settled() && action.Work == racks.Rolling {
 			lines = append(lines, fmt.Sprintf("StatefulSet %s is at rest: every pod is Ready on revision %s", rack.Set.Name, rack.Set.UpdateRevision))
 		}
 	}
@@ -152,7 +153,7 @@ func describeAgenda(in *Input, s surveyed, agenda cassandra.Agenda) []string {
 }
 
 // judgeOverdue only warns, since a task that never began has left nothing half done.
-func judgeOverdue(s surveyed, overdue []cassandra.Action, result *finding.Result) {
+func judgeOverdue(s surveyed, overdue []racks.Action, result *finding.Result) {
 	o := observe(s.workload, finding.ActionStuck)
 	o.Advisory, o.Structural = true, true
 	o.Message, o.Remedy = nameAction(overdue[0])+" is due and has not started.", s.Operator.ActionRemedy(s.Cluster, overdue[0])
@@ -163,7 +164,7 @@ func judgeOverdue(s surveyed, overdue []cassandra.Action, result *finding.Result
 	result.Observe(o)
 }
 
-func judgePaused(s surveyed, paused []cassandra.Action, result *finding.Result) {
+func judgePaused(s surveyed, paused []racks.Action, result *finding.Result) {
 	o := observe(s.workload, finding.ActionStuck)
 	o.Hold, o.Since = finding.HeldOnPurpose, s.LastProgress(s.Racks)
 	o.Message, o.Remedy = nameAction(paused[0])+" waits for a person to release it.", s.Operator.ActionRemedy(s.Cluster, paused[0])
@@ -182,7 +183,7 @@ func judgeFailures(in *Input, s surveyed, result *finding.Result) {
 	if len(failures) == 0 {
 		return
 	}
-	blocking := slices.DeleteFunc(slices.Clone(failures), func(f cassandra.Failure) bool { return !f.Blocks(in.Now) })
+	blocking := slices.DeleteFunc(slices.Clone(failures), func(f racks.Failure) bool { return !f.Blocks(in.Now) })
 	o := observe(s.workload, finding.ActionFailed)
 	o.Structural, o.Advisory = true, len(blocking) == 0
 	gravest := blocking
@@ -200,7 +201,7 @@ func judgeFailures(in *Input, s surveyed, result *finding.Result) {
 	result.Observe(o)
 }
 
-func describeFailure(failure cassandra.Failure) string {
+func describeFailure(failure racks.Failure) string {
 	line := failure.Name + " failed"
 	if failure.Task != "" {
 		line = fmt.Sprintf("task %s (%s) failed", failure.Task, failure.Name)

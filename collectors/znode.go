@@ -8,7 +8,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/operators/pravega"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 // reconcileWithin is two of the operator's periods. It does not watch pods, so
@@ -20,7 +20,7 @@ func znode() Collector {
 		Name:     finding.CheckZnode,
 		Help:     "ZooKeeper ensembles that have no quorum, or disagree with their operator's status",
 		Needs:    []cluster.Kind{cluster.KindPod, cluster.KindStatefulSet},
-		Subjects: []cluster.Kind{cluster.KindZookeeperCluster},
+		Subjects: []cluster.Kind{pravega.Kind},
 		Collect:  collectZnode,
 	}
 }
@@ -28,7 +28,7 @@ func znode() Collector {
 func collectZnode(in *Input) finding.Result {
 	var result finding.Result
 	for _, w := range in.Workloads {
-		if w.System != cluster.ZooKeeper || w.Resource != nil && w.Resource.Metadata().Terminating() {
+		if w.Kind != pravega.Kind || (w.Resource != nil && w.Resource.Metadata().Terminating()) {
 			continue
 		}
 		z := ensemble{in: in, w: w}
@@ -53,7 +53,7 @@ type ensemble struct {
 	resource *pravega.Cluster
 	set      *cluster.Set
 	// answers is empty unless the members have given some that can be believed.
-	answers cluster.Ensemble
+	answers pravega.Ensemble
 }
 
 // mismatch is a rule that fails.
@@ -85,8 +85,8 @@ func (z *ensemble) judge(result *finding.Result) {
 // report observes the failed rules together, and counts them. Zero is claimed
 // only of an ensemble whose znodes were read.
 func (z *ensemble) report(mismatches []mismatch, result *finding.Result) {
-	if len(mismatches) > 0 || z.answers.Znodes.State != cluster.ZnodesUnknown {
-		count := finding.Count{Workload: refOf(z.w), Value: len(mismatches)}
+	if len(mismatches) > 0 || z.answers.Znodes.State != pravega.ZnodesUnknown {
+		count := finding.Count{Workload: z.w.Address, Value: len(mismatches)}
 		result.Measurements.ZnodeMismatches = append(result.Measurements.ZnodeMismatches, count)
 	}
 	if len(mismatches) == 0 {
@@ -138,16 +138,16 @@ func (z *ensemble) settled() bool {
 }
 
 // modeOf returns what a pod said of itself, if anything.
-func (z *ensemble) modeOf(pod *cluster.Pod) cluster.Mode {
+func (z *ensemble) modeOf(pod *cluster.Pod) pravega.Mode {
 	if member := z.answers.Member(pod); member != nil {
 		return member.Mode
 	}
-	return cluster.ModeUnknown
+	return pravega.ModeUnknown
 }
 
 // leader returns the member that leads, or nil.
-func (z *ensemble) leader() *cluster.Member {
-	if leaders := z.answers.InMode(cluster.ModeLeader); len(leaders) > 0 {
+func (z *ensemble) leader() *pravega.Member {
+	if leaders := z.answers.InMode(pravega.ModeLeader); len(leaders) > 0 {
 		return leaders[0]
 	}
 	return nil

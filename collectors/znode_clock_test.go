@@ -4,13 +4,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 func TestAMendedRuleDoesNotLendItsClockToTheNext(t *testing.T) {
 	s := newZKScene()
-	s.znodes(cluster.ZnodesAbsent)
+	s.znodes(pravega.ZnodesAbsent)
 	if got := zkSummary(s.evaluate()); got != "flag_true_znode_missing" {
 		t.Fatalf("got %q, want it firing", got)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 // takeAnswers adopts the ensemble's latest answers, or observes NotJudged.
@@ -29,7 +30,7 @@ func (z *ensemble) judgeQuorum(result *finding.Result) bool {
 	o := observe(z.w, finding.QuorumLost)
 	switch {
 	case z.answers.Split():
-		o.Message = fmt.Sprintf("Rule split_ensemble fails: %d members lead, so clients see different data.", len(z.answers.InMode(cluster.ModeLeader)))
+		o.Message = fmt.Sprintf("Rule split_ensemble fails: %d members lead, so clients see different data.", len(z.answers.InMode(pravega.ModeLeader)))
 		o.Remedy = z.splitRemedy()
 	case z.answers.NoQuorum():
 		o.Message = "Rule no_quorum fails: every member that answers is not serving, so clients can neither read nor write."
@@ -51,17 +52,17 @@ func (z *ensemble) judgeQuorum(result *finding.Result) bool {
 // describeMember completes "pod x ...".
 func (z *ensemble) describeMember(pod *cluster.Pod) string {
 	if pod == nil {
-		return describeCondition(pod)
+		return pod.DescribeTrouble()
 	}
 	member := z.answers.Member(pod)
 	switch {
 	case member == nil && pod.Healthy():
 		return "has not been asked yet"
 	case member == nil:
-		return describeCondition(pod)
-	case member.Mode == cluster.ModeUnknown:
+		return pod.DescribeTrouble()
+	case member.Mode == pravega.ModeUnknown:
 		return member.Problem
-	case member.Mode == cluster.ModeNotServing:
+	case member.Mode == pravega.ModeNotServing:
 		return "says that it is not serving"
 	case member.Servers == nil:
 		return "says that it is a " + string(member.Mode)
@@ -81,7 +82,7 @@ func (z *ensemble) judgeMembers(result *finding.Result) {
 		case member == nil:
 			unknown = append(unknown, replica)
 		case member.Mode.Serving():
-		case member.Mode == cluster.ModeNotServing, z.unseenFollowers() == 0:
+		case member.Mode == pravega.ModeNotServing, z.unseenFollowers() == 0:
 			down = append(down, replica)
 		case z.unseenFollowers() >= z.silentPods():
 			result.Partial = append(result.Partial, fmt.Sprintf("pod %s/%s %s, but its leader counts it", z.w.Namespace, replica.Name, member.Problem))
@@ -95,8 +96,8 @@ func (z *ensemble) judgeMembers(result *finding.Result) {
 	if unknown != nil || z.answers.Znodes.Problem != "" {
 		result.Observe(z.unreachable(unknown))
 	}
-	if z.answers.Znodes.State != cluster.ZnodesUnknown && z.servers() == nil && z.set.Replicas > 1 {
-		result.Partial = append(result.Partial, fmt.Sprintf("the membership of %s could not be read", refOf(z.w)))
+	if z.answers.Znodes.State != pravega.ZnodesUnknown && z.servers() == nil && z.set.Replicas > 1 {
+		result.Partial = append(result.Partial, fmt.Sprintf("the membership of %s could not be read", z.w.Address))
 	}
 }
 
@@ -108,13 +109,13 @@ func (z *ensemble) unseenFollowers() int {
 	if leader == nil || leader.Followers == nil {
 		return -1
 	}
-	return *leader.Followers - len(z.answers.InMode(cluster.ModeFollower))
+	return *leader.Followers - len(z.answers.InMode(pravega.ModeFollower))
 }
 
 // silentPods counts the pods that might be those followers. Until it is gone,
 // a terminating pod is one of them, though it is not asked.
 func (z *ensemble) silentPods() int {
-	count := len(z.answers.InMode(cluster.ModeUnknown))
+	count := len(z.answers.InMode(pravega.ModeUnknown))
 	for _, pod := range z.set.Pods {
 		if pod.Terminating() && z.answers.Member(pod) == nil {
 			count++
@@ -129,7 +130,7 @@ func (z *ensemble) notServing(down []cluster.Replica) finding.Observation {
 		finding.List(o.Replicas))
 	for _, replica := range down {
 		line := "pod " + replica.Name + " is Ready, but " + z.describeMember(replica.Pod)
-		if z.modeOf(replica.Pod) == cluster.ModeUnknown {
+		if z.modeOf(replica.Pod) == pravega.ModeUnknown {
 			line += ", and the leader does not count it among its followers"
 		}
 		o.Evidence = append(o.Evidence, line)

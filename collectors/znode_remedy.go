@@ -8,7 +8,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/operators/pravega"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 const restartOperator = "Then restart the operator, or wait up to 17 minutes for its next attempt."
@@ -55,7 +55,7 @@ func zkCliIn(namespace, pod string, port int, words ...string) string {
 // createZnodes returns the commands that create whichever znodes are absent.
 func (z *ensemble) createZnodes() []string {
 	child := z.zkCli("create", z.resource.Znode(), pravega.FormatSize(z.set.Replicas))
-	if z.answers.Znodes.State == cluster.ZnodesParentOnly {
+	if z.answers.Znodes.State == pravega.ZnodesParentOnly {
 		return []string{child}
 	}
 	return []string{z.zkCli("create", pravega.ParentZnode), child}
@@ -85,7 +85,7 @@ func (z *ensemble) rejoinRemedy(advice, pod string) finding.Remedy {
 
 func (z *ensemble) quorumRemedy() finding.Remedy {
 	commands := []string{finding.Kubectl(z.w.Namespace, "get", "pods", "-l", "app="+z.w.Name, "-o", "wide")}
-	if i := slices.IndexFunc(z.w.Pods, func(p *cluster.Pod) bool { return z.modeOf(p) == cluster.ModeNotServing }); i >= 0 {
+	if i := slices.IndexFunc(z.w.Pods, func(p *cluster.Pod) bool { return z.modeOf(p) == pravega.ModeNotServing }); i >= 0 {
 		commands = append(commands, finding.Kubectl(z.w.Namespace, "logs", z.w.Pods[i].Name, "-c", pravega.Container, "--tail=100"))
 	}
 	return finding.Advise("Stop any drain, and bring members back on their own volumes until more than half run and can reach each other. "+
@@ -95,7 +95,7 @@ func (z *ensemble) quorumRemedy() finding.Remedy {
 func (z *ensemble) splitRemedy() finding.Remedy {
 	var commands []string
 	for _, pod := range z.w.Pods {
-		if z.modeOf(pod) == cluster.ModeLeader {
+		if z.modeOf(pod) == pravega.ModeLeader {
 			commands = append(commands, zkCliIn(z.w.Namespace, pod.Name, pravega.ClientPort(pod), "config"))
 		}
 	}
@@ -119,6 +119,6 @@ func (z *ensemble) forbiddenRemedy() finding.Remedy {
 }
 
 func (z *ensemble) waive() string {
-	return finding.Command("holdpoint", "waive", refOf(z.w).String(), "--check", finding.CheckZnode, "--reason", string(finding.NotJudged),
+	return finding.Command("holdpoint", "waive", z.w.Address.String(), "--check", finding.CheckZnode, "--reason", string(finding.NotJudged),
 		"--for", "4h", "--why", "examined and found well")
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/operators/pravega"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 // The rules about znodes that exist or should wait for no condition, since the
 // faults that they find keep the conditions from ever being met.
 func (z *ensemble) znodeMismatches() []mismatch {
-	if z.answers.Znodes.State == cluster.ZnodesPresent {
+	if z.answers.Znodes.State == pravega.ZnodesPresent {
 		return append(z.flagUnsetOverZnode(), z.sizeMismatches()...)
 	}
 	return append(z.missingZnode(), z.scaleBlocked()...)
@@ -66,9 +66,9 @@ func (z *ensemble) missingZnode() []mismatch {
 	flag, state, path := z.resource.MetaRootCreated, z.answers.Znodes.State, z.resource.Znode()
 	due := !flag && !z.resource.StatusFrozen()
 	switch {
-	case state == cluster.ZnodesUnknown && due && z.allReady():
+	case state == pravega.ZnodesUnknown && due && z.allReady():
 		return []mismatch{z.flagUnset()}
-	case state == cluster.ZnodesUnknown:
+	case state == pravega.ZnodesUnknown:
 		return nil
 	case flag:
 		return []mismatch{{
@@ -76,7 +76,7 @@ func (z *ensemble) missingZnode() []mismatch {
 			effect: "the operator cannot scale the ensemble",
 			remedy: finding.Advise("Create the znode, since the operator never will:", z.createZnodes()...),
 		}}
-	case state == cluster.ZnodesParentOnly:
+	case state == pravega.ZnodesParentOnly:
 		return []mismatch{{
 			rule: "half_created", detail: "status.metaRootCreated is false, and znode " + pravega.ParentZnode + " exists without " + path,
 			effect: operatorFails,
@@ -120,7 +120,7 @@ func (z *ensemble) statusAlone() []mismatch {
 // scaleBlocked is for a metadata znode that is absent or not known. Where it
 // exists the operator scales at once, whatever the flag says.
 func (z *ensemble) scaleBlocked() []mismatch {
-	known := z.answers.Znodes.State != cluster.ZnodesUnknown
+	known := z.answers.Znodes.State != pravega.ZnodesUnknown
 	if z.resource.Replicas == z.set.Replicas || !known && z.resource.MetaRootCreated {
 		return nil
 	}
@@ -138,8 +138,8 @@ func (z *ensemble) scaleBlocked() []mismatch {
 
 // servers returns the membership as the leader knows it, else as any serving
 // member does, else nil.
-func (z *ensemble) servers() []cluster.Server {
-	for _, member := range slices.Concat(z.answers.InMode(cluster.ModeLeader), z.answers.InMode(cluster.ModeFollower)) {
+func (z *ensemble) servers() []pravega.Server {
+	for _, member := range slices.Concat(z.answers.InMode(pravega.ModeLeader), z.answers.InMode(pravega.ModeFollower)) {
 		if member.Servers != nil {
 			return member.Servers
 		}
@@ -165,7 +165,7 @@ func (z *ensemble) membershipMismatches() []mismatch {
 			continue
 		}
 		own := z.answers.Member(replica.Pod).Servers
-		switch i := slices.IndexFunc(servers, func(s cluster.Server) bool { return s.ID == pravega.ServerID(replica.Ordinal) }); {
+		switch i := slices.IndexFunc(servers, func(s pravega.Server) bool { return s.ID == pravega.ServerID(replica.Ordinal) }); {
 		case i < 0:
 			missing = append(missing, replica.Name)
 		case servers[i].Observer:
@@ -182,7 +182,7 @@ func (z *ensemble) membershipMismatches() []mismatch {
 
 // staleMembers finds servers that were scaled away and never removed. Each
 // one's own shutdown hook removes it, so it may stay for as long as its pod does.
-func (z *ensemble) staleMembers(servers []cluster.Server) []mismatch {
+func (z *ensemble) staleMembers(servers []pravega.Server) []mismatch {
 	var stale []string
 	for _, server := range servers {
 		ordinal := server.ID - pravega.ServerID(0)
@@ -214,7 +214,7 @@ func (z *ensemble) outsiders(rule, relation string, pods []string) []mismatch {
 	}}
 }
 
-func listServers(servers []cluster.Server) string {
+func listServers(servers []pravega.Server) string {
 	ids := make([]string, len(servers))
 	for i, server := range servers {
 		ids[i] = strconv.Itoa(server.ID)

@@ -14,7 +14,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
-	"github.com/holdpoint/holdpoint/internal/operators/pravega"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 // zkScene is a healthy ensemble "zk" on nodes a, b and c, led by zk-2, for a
@@ -24,7 +24,7 @@ type zkScene struct {
 	resource *pravega.Cluster
 	set      *appsv1.StatefulSet
 	// said is nil if there is no result.
-	said     *cluster.Ensemble
+	said     *pravega.Ensemble
 	dialling bool
 	now      time.Time
 	policy   engine.Policy
@@ -39,12 +39,12 @@ func newZKScene() *zkScene {
 }
 
 func (s *zkScene) heal() {
-	s.said = &cluster.Ensemble{
-		Znodes: cluster.Znodes{State: cluster.ZnodesPresent, Data: "CLUSTER_SIZE=3"},
-		Members: []cluster.Member{
-			{Pod: "zk-0", PodUID: "uid-zk-0", Mode: cluster.ModeFollower},
-			{Pod: "zk-1", PodUID: "uid-zk-1", Mode: cluster.ModeFollower},
-			{Pod: "zk-2", PodUID: "uid-zk-2", Mode: cluster.ModeLeader},
+	s.said = &pravega.Ensemble{
+		Znodes: pravega.Znodes{State: pravega.ZnodesPresent, Data: "CLUSTER_SIZE=3"},
+		Members: []pravega.Member{
+			{Pod: "zk-0", PodUID: "uid-zk-0", Mode: pravega.ModeFollower},
+			{Pod: "zk-1", PodUID: "uid-zk-1", Mode: pravega.ModeFollower},
+			{Pod: "zk-2", PodUID: "uid-zk-2", Mode: pravega.ModeLeader},
 		},
 	}
 	s.membership(1, 2, 3)
@@ -55,18 +55,18 @@ func (s *zkScene) membership(ids ...int) {
 	for i := range s.said.Members {
 		s.said.Members[i].Servers = nil
 		for _, id := range ids {
-			s.said.Members[i].Servers = append(s.said.Members[i].Servers, cluster.Server{ID: max(id, -id), Observer: id < 0})
+			s.said.Members[i].Servers = append(s.said.Members[i].Servers, pravega.Server{ID: max(id, -id), Observer: id < 0})
 		}
 	}
 }
 
-func (s *zkScene) says(mode cluster.Mode, ordinals ...int) {
+func (s *zkScene) says(mode pravega.Mode, ordinals ...int) {
 	for _, ordinal := range ordinals {
 		member := &s.said.Members[ordinal]
 		member.Mode, member.Servers, member.Problem = mode, nil, "refused the connection"
 	}
-	if s.said.Split() || !slices.ContainsFunc(s.said.Members, func(m cluster.Member) bool { return m.Mode.Serving() }) {
-		s.said.Znodes = cluster.Znodes{}
+	if s.said.Split() || !slices.ContainsFunc(s.said.Members, func(m pravega.Member) bool { return m.Mode.Serving() }) {
+		s.said.Znodes = pravega.Znodes{}
 	}
 }
 
@@ -76,7 +76,7 @@ func (s *zkScene) neverReconciled() {
 	s.resource.PodsReady, s.resource.ReadyMembers = metav1.ConditionFalse, []string{"zk-0"}
 }
 
-func (s *zkScene) znodes(state cluster.ZnodeState) { s.said.Znodes = cluster.Znodes{State: state} }
+func (s *zkScene) znodes(state pravega.ZnodeState) { s.said.Znodes = pravega.Znodes{State: state} }
 
 func (s *zkScene) scale(spec, set int) { s.resource.Replicas, *s.set.Spec.Replicas = spec, int32(set) }
 
@@ -88,7 +88,7 @@ func (s *zkScene) unready(pod string, ago time.Duration) {
 func (s *zkScene) evaluate() *finding.Report {
 	inputs := engine.Inputs{Snapshot: s.Snapshot()}
 	if s.dialling {
-		inputs.Probes = cluster.Probes{Dialling: true, Ensembles: map[cluster.Ref]*cluster.Ensemble{s.resource.Ref(): s.said}}
+		inputs.Probes = pravega.Probes{Dialling: true, Ensembles: map[cluster.Ref]*pravega.Ensemble{s.resource.Ref(): s.said}}
 	}
 	var evaluation engine.Evaluation
 	evaluation, s.memory = engine.Evaluate(inputs, s.memory, s.policy, engine.At(s.now))
@@ -160,13 +160,13 @@ func TestZnodeRules(t *testing.T) {
 		{"the incident just repaired", func(s *zkScene) { s.neverReconciled(); s.resource.MetaRootCreated = true }, "", 0},
 		{"being deleted", func(s *zkScene) { s.neverReconciled(); s.resource.Deletion = &cluster.Deletion{Asked: s.now} }, "", zkNoCount},
 
-		{"parent only", func(s *zkScene) { s.neverReconciled(); s.znodes(cluster.ZnodesParentOnly) }, "half_created", 1},
-		{"child deleted", func(s *zkScene) { s.znodes(cluster.ZnodesParentOnly) }, "flag_true_znode_missing", 1},
-		{"both deleted", func(s *zkScene) { s.znodes(cluster.ZnodesAbsent) }, "flag_true_znode_missing", 1},
-		{"never created", func(s *zkScene) { s.neverReconciled(); s.znodes(cluster.ZnodesAbsent) }, "never_created", 1},
-		{"not created while a pod is unready", func(s *zkScene) { s.neverReconciled(); s.znodes(cluster.ZnodesAbsent); s.unready("zk-0", time.Hour) }, "", 0},
-		{"scaled before the znode", func(s *zkScene) { s.neverReconciled(); s.znodes(cluster.ZnodesAbsent); s.scale(5, 3) }, "scale_blocked", 1},
-		{"scaled without the znode", func(s *zkScene) { s.znodes(cluster.ZnodesAbsent); s.scale(5, 3) }, "flag_true_znode_missing scale_blocked", 2},
+		{"parent only", func(s *zkScene) { s.neverReconciled(); s.znodes(pravega.ZnodesParentOnly) }, "half_created", 1},
+		{"child deleted", func(s *zkScene) { s.znodes(pravega.ZnodesParentOnly) }, "flag_true_znode_missing", 1},
+		{"both deleted", func(s *zkScene) { s.znodes(pravega.ZnodesAbsent) }, "flag_true_znode_missing", 1},
+		{"never created", func(s *zkScene) { s.neverReconciled(); s.znodes(pravega.ZnodesAbsent) }, "never_created", 1},
+		{"not created while a pod is unready", func(s *zkScene) { s.neverReconciled(); s.znodes(pravega.ZnodesAbsent); s.unready("zk-0", time.Hour) }, "", 0},
+		{"scaled before the znode", func(s *zkScene) { s.neverReconciled(); s.znodes(pravega.ZnodesAbsent); s.scale(5, 3) }, "scale_blocked", 1},
+		{"scaled without the znode", func(s *zkScene) { s.znodes(pravega.ZnodesAbsent); s.scale(5, 3) }, "flag_true_znode_missing scale_blocked", 2},
 
 		{"size too small", func(s *zkScene) { s.said.Znodes.Data = "CLUSTER_SIZE=2" }, "size_drift", 1},
 		{"size garbled", func(s *zkScene) { s.said.Znodes.Data = "3" }, "size_invalid", 1},
@@ -185,19 +185,19 @@ func TestZnodeRules(t *testing.T) {
 		{"a Ready observer", func(s *zkScene) { s.membership(-1, 2, 3) }, "observer_stuck", 1},
 		{"a joining observer", func(s *zkScene) { s.membership(-1, 2, 3); fixture.Recreate(s.Pod("zk-0"), "zk-1", s.now) }, "", 0},
 		{"a pod not yet added", func(s *zkScene) { s.membership(2, 3); fixture.Recreate(s.Pod("zk-0"), "zk-1", s.now) }, "", 0},
-		{"a member with another membership", func(s *zkScene) { s.said.Members[0].Servers = []cluster.Server{{ID: 1}} }, "split_ensemble", 1},
+		{"a member with another membership", func(s *zkScene) { s.said.Members[0].Servers = []pravega.Server{{ID: 1}} }, "split_ensemble", 1},
 		{"no membership to be had", func(s *zkScene) { s.membership() }, "", 0},
 	})
 }
 
 func TestZnodeQuorum(t *testing.T) {
-	const silent, notServing = cluster.ModeUnknown, cluster.ModeNotServing
+	const silent, notServing = pravega.ModeUnknown, pravega.ModeNotServing
 	followers := func(s *zkScene, count int) { s.said.Members[2].Followers = &count }
 	runZKCases(t, true, []zkCase{
 		{"two stopped", func(s *zkScene) { s.says(silent, 1, 2); s.says(notServing, 0) }, "QuorumLost", zkNoCount},
 		{"none serves", func(s *zkScene) { s.says(notServing, 0, 1, 2) }, "QuorumLost", zkNoCount},
 		{"no quorum explains the flag", func(s *zkScene) { s.says(notServing, 0, 1, 2); s.neverReconciled() }, "QuorumLost", zkNoCount},
-		{"two leaders", func(s *zkScene) { s.says(cluster.ModeLeader, 0) }, "QuorumLost", zkNoCount},
+		{"two leaders", func(s *zkScene) { s.says(pravega.ModeLeader, 0) }, "QuorumLost", zkNoCount},
 		{"an election", func(s *zkScene) { s.says(notServing, 0, 1, 2); s.said.Unconfirmed = true }, "NotJudged", zkNoCount},
 		{"Ready and not serving", func(s *zkScene) { s.says(notServing, 0) }, "ReplicaUnavailable", 0},
 		{"unready and not serving", func(s *zkScene) { s.says(notServing, 0); s.unready("zk-0", time.Second) }, "", 0},
@@ -214,7 +214,7 @@ func TestZnodeQuorum(t *testing.T) {
 			fixture.Terminate(s.Pod("zk-0"), s.now.Add(-5*time.Minute), time.Hour)
 		}, "NotJudged", 0},
 		{"the leader silent", func(s *zkScene) { s.says(silent, 2) }, "NotJudged", 0},
-		{"znodes unreadable", func(s *zkScene) { s.said.Znodes = cluster.Znodes{Problem: "pod zk-2 wants credentials"} }, "NotJudged", zkNoCount},
+		{"znodes unreadable", func(s *zkScene) { s.said.Znodes = pravega.Znodes{Problem: "pod zk-2 wants credentials"} }, "NotJudged", zkNoCount},
 
 		{"no result yet", func(s *zkScene) { s.said = nil }, "NotJudged", zkNoCount},
 		{"one pod replaced since", func(s *zkScene) { s.Pod("zk-0").UID = "new" }, "NotJudged", 0},
@@ -281,7 +281,7 @@ func TestZnodeStatusSaysWhatWasNotSeen(t *testing.T) {
 		"not dialled":      {func(s *zkScene) { s.dialling = false }, finding.Partial},
 		"nothing to dial":  {func(s *zkScene) { s.dialling, s.Records, s.set.OwnerReferences = false, nil, nil }, finding.OK},
 		"no membership":    {func(s *zkScene) { s.membership() }, finding.Partial},
-		"a member unheard": {func(s *zkScene) { s.says(cluster.ModeUnknown, 0); s.said.Members[2].Followers = new(2) }, finding.Partial},
+		"a member unheard": {func(s *zkScene) { s.says(pravega.ModeUnknown, 0); s.said.Members[2].Followers = new(2) }, finding.Partial},
 	} {
 		s := newZKScene()
 		tt.spoil(s)
@@ -305,16 +305,16 @@ func TestZnodeRepairCommands(t *testing.T) {
 		"the incident":   {(*zkScene).neverReconciled, []string{setFlag}},
 		"without a dial": {func(s *zkScene) { s.neverReconciled(); s.dialling = false }, []string{zkCli + "get /zookeeper-operator/zk", setFlag}},
 		"half created": {
-			func(s *zkScene) { s.neverReconciled(); s.znodes(cluster.ZnodesParentOnly) },
+			func(s *zkScene) { s.neverReconciled(); s.znodes(pravega.ZnodesParentOnly) },
 			[]string{zkCli + "create /zookeeper-operator/zk CLUSTER_SIZE=3", setFlag},
 		},
 		"stale members": {func(s *zkScene) { s.membership(1, 2, 3, 4, 5) }, []string{zkCli + "reconfig -remove 4,5"}},
 		"through a member that serves": {
-			func(s *zkScene) { s.said.Znodes.Data = "$(reboot)"; s.says(cluster.ModeNotServing, 0) },
+			func(s *zkScene) { s.said.Znodes.Data = "$(reboot)"; s.says(pravega.ModeNotServing, 0) },
 			[]string{"kubectl -n data exec zk-1 -c zookeeper -- zkCli.sh set /zookeeper-operator/zk CLUSTER_SIZE=3"},
 		},
 		"scale blocked": {
-			func(s *zkScene) { s.neverReconciled(); s.znodes(cluster.ZnodesAbsent); s.scale(5, 3) },
+			func(s *zkScene) { s.neverReconciled(); s.znodes(pravega.ZnodesAbsent); s.scale(5, 3) },
 			[]string{patch + `--type=merge -p '{"spec":{"replicas":3}}'`},
 		},
 		"a tag that the set never got": {func(s *zkScene) { s.resource.Tag = "2.0" }, []string{"kubectl get pods --all-namespaces | grep zookeeper-operator"}},
@@ -338,7 +338,7 @@ func TestZnodeRepairCommands(t *testing.T) {
 func TestOnlyTheNodeOfAMemberThatIsNotServingMayBeDrained(t *testing.T) {
 	s := newZKScene()
 	s.evaluate()
-	s.says(cluster.ModeNotServing, 0)
+	s.says(pravega.ModeNotServing, 0)
 	report := s.evaluate()
 	for node, want := range map[string]finding.Verdict{"a": finding.Safe, "b": finding.Blocked, "c": finding.Blocked} {
 		if scoped := forNode(t, report, node); scoped.Verdict != want {
@@ -367,12 +367,12 @@ func TestASlowRollingRestartOfZooKeeperFiresNothing(t *testing.T) {
 		for ordinal, name := range []string{"zk-0", "zk-1", "zk-2"} {
 			fixture.Recreate(s.Pod(name), "zk-1", s.now)
 			s.set.Status.ReadyReplicas = 2
-			s.says(cluster.ModeUnknown, ordinal)
+			s.says(pravega.ModeUnknown, ordinal)
 			pass(30 * time.Second)
 
 			fixture.SetReady(s.Pod(name), true, s.now)
 			s.set.Status.ReadyReplicas, s.resource.ReadyReplicas = 3, 2
-			s.says(cluster.ModeNotServing, ordinal)
+			s.says(pravega.ModeNotServing, ordinal)
 			pass(30 * time.Second)
 
 			s.resource.ReadyReplicas = 3
@@ -384,14 +384,14 @@ func TestASlowRollingRestartOfZooKeeperFiresNothing(t *testing.T) {
 
 func TestAMismatchOutlastsAnUnreachableSpell(t *testing.T) {
 	s := newZKScene()
-	s.znodes(cluster.ZnodesAbsent)
+	s.znodes(pravega.ZnodesAbsent)
 	s.evaluate()
-	s.says(cluster.ModeUnknown, 0, 1, 2)
+	s.says(pravega.ModeUnknown, 0, 1, 2)
 	s.evaluate()
 	s.now = s.now.Add(time.Hour)
 	s.evaluate()
 	s.heal()
-	s.znodes(cluster.ZnodesAbsent)
+	s.znodes(pravega.ZnodesAbsent)
 	if got := zkSummary(s.evaluate()); got != "flag_true_znode_missing" {
 		t.Errorf("got %q, want it firing at once", got)
 	}

@@ -42,11 +42,32 @@ func newCauseView(report *finding.Report) causeView {
 	return view
 }
 
+// underPresentNames returns the causes with each controller that has since
+// joined a workload replaced by that workload.
+func underPresentNames(causes []finding.Key, report *finding.Report) []finding.Key {
+	if len(causes) == 0 || len(report.FormerNames) == 0 {
+		return causes
+	}
+	joined := map[finding.Workload]finding.Workload{}
+	for workload, formerNames := range report.FormerNames {
+		for _, former := range formerNames {
+			joined[storableWorkload(former)] = storableWorkload(workload)
+		}
+	}
+	renamed := slices.Clone(causes)
+	for i, cause := range causes {
+		if workload, ok := joined[cause.Workload]; ok {
+			renamed[i].Workload = workload
+		}
+	}
+	return renamed
+}
+
 func (v causeView) waived(cause finding.Key) bool {
 	if f := v.findings[cause]; f != nil && f.State == finding.Waived {
 		return true
 	}
-	return slices.ContainsFunc(v.report.Waivers, func(w finding.Waiver) bool { return w.Covers(cause) })
+	return v.report.WaiverOf(cause) != nil
 }
 
 // blocks reports whether a cause is still there and counts, firing or not.

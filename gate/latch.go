@@ -54,6 +54,7 @@ func (l latch) recall(stored latch, operatorClosed bool) latch {
 
 // next moves the latch on by one evaluation.
 func (l latch) next(report *finding.Report, clearAfter time.Duration, now time.Time) latch {
+	l.Causes = underPresentNames(l.Causes, report)
 	view := newCauseView(report)
 	held := l.remainingCauses(view, now)
 	held.Unexplained = l.Unexplained && report.Blind()

@@ -91,7 +91,7 @@ func (e *environment) scope() source.Scope {
 	if *e.flags.collectors[finding.CheckSpread] {
 		kinds = append(kinds, plan.Kinds()...)
 	}
-	return source.Scope{Namespaces: e.namespaces, Kinds: kinds, ConfigMaps: source.ImageConfigs(policy.Settings.ImageConfigs)}
+	return source.Scope{Namespaces: e.namespaces, Kinds: kinds, Systems: policy.Grouping.Systems, ConfigMaps: source.ImageConfigs(policy.Settings.ImageConfigs)}
 }
 
 // moment says what time it is for a Snapshot.

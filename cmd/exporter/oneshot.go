@@ -9,6 +9,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/source"
 	"github.com/holdpoint/holdpoint/internal/source/dump"
 	"github.com/holdpoint/holdpoint/internal/state"
@@ -44,7 +45,7 @@ func (e *environment) readOnce(ctx context.Context, scope source.Scope) (inputs 
 		}
 	}
 	if prober := e.prober(inside); prober != nil && err == nil {
-		inputs.Probes = prober.Once(ctx, cluster.Group(inputs.Snapshot, e.policy().Grouping).All)
+		inputs.Probes = prober.Once(ctx, group.Gather(inputs.Snapshot, e.policy().Grouping).All)
 	}
 	return inputs, memory, err
 }

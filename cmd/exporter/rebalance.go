@@ -33,7 +33,7 @@ func (f *rebalanceFlags) run(ctx context.Context, env *environment) error {
 	if err != nil {
 		return err
 	}
-	survey := plan.NewSurvey(evaluation.Snapshot, evaluation.Workloads, evaluation.Report)
+	survey := plan.NewSurvey(evaluation.Disruption, evaluation.Workloads, evaluation.Report)
 	if f.output == "json" {
 		err = render.JSON(env.out, survey)
 	} else {

@@ -13,6 +13,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/state"
 )
 
@@ -67,7 +68,7 @@ func (e *exporter) rebalancer() func(context.Context) {
 	}
 	return rebalance.New(rebalance.Options{
 		Policy:   e.flags.rebalancer.policy,
-		Grouping: func() cluster.Grouping { return e.env.policy().Grouping },
+		Grouping: func() group.Rules { return e.env.policy().Grouping },
 		Client:   e.cluster.client, Store: state.NewStore(e.cluster.client.CoreV1(), e.env.state),
 		Latest: e.evaluation, Recorder: e.events, Registerer: e.metrics.Registry, Logger: e.env.log,
 	}).Run

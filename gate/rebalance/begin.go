@@ -13,7 +13,7 @@ import (
 
 // request is a workload with consent annotations, valid or not, on its claims.
 type request struct {
-	workload cluster.Ref
+	workload finding.Workload
 	claims   []claimID
 	// wording changes whenever the annotations do.
 	wording string
@@ -33,7 +33,7 @@ func (w *world) requests() []request {
 }
 
 func (w *world) requestOf(workload *cluster.Workload) request {
-	r := request{workload: workload.Ref}
+	r := request{workload: workload.Address}
 	for _, e := range w.consuming(w.claimsOf(workload)) {
 		r.claims = append(r.claims, claimID{e.namespace, e.name, e.uid})
 		r.wording += fmt.Sprintln(e.uid, e.annotations)
@@ -84,14 +84,14 @@ func (w *world) propose(j *journal, workload *cluster.Workload) (m *move, refusa
 func (w *world) uncalledFor(workload *cluster.Workload) string {
 	// An operator's state is known only through the checks that read it.
 	if i := slices.IndexFunc(w.Report.Checks, func(c finding.CheckStatus) bool {
-		return c.Status == finding.Failed && (c.Name == finding.CheckSpread || workload.System != "")
+		return c.Status == finding.Failed && (c.Name == finding.CheckSpread || workload.Definition != "")
 	}); i >= 0 {
 		return fmt.Sprintf("the %s check has failed", w.Report.Checks[i].Name)
 	}
 	refusal := "the workload has no spread finding, or it is waived"
 	for i := range w.Report.Findings {
 		switch f := &w.Report.Findings[i]; {
-		case f.Workload != addressOf(workload):
+		case f.Workload != workload.Address:
 		case !allowsMove(f.Check):
 			return fmt.Sprintf("the workload's operator is not at rest (%s)", f.Reason)
 		case f.Check == finding.CheckSpread && f.Reason != finding.NotJudged && f.State != finding.Waived:
@@ -129,7 +129,7 @@ func (w *world) emptiedPeer(j *journal, workload *cluster.Workload, pod string) 
 func (w *world) intend(workload *cluster.Workload, planned *plan.Move) *move {
 	now := w.now.UTC().Truncate(time.Second)
 	m := &move{
-		Workload: addressOf(workload), Replicas: workload.Desired,
+		Workload: workload.Address, Replicas: workload.Desired,
 		Pod: planned.Pod, PodUID: planned.Replica.Pod.UID, From: planned.From, Fence: planned.Fence,
 		Drop: losses(workload.Namespace, planned), Started: now, Step: stepConsume, StepStarted: now,
 	}
@@ -155,8 +155,4 @@ func losses(namespace string, planned *plan.Move) []claimID {
 		claims = append(claims, claimID{namespace, loss.Claim, loss.UID})
 	}
 	return claims
-}
-
-func addressOf(w *cluster.Workload) finding.Workload {
-	return finding.Workload{Namespace: w.Namespace, Kind: string(w.Kind), Name: w.Name}
 }

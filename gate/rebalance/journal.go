@@ -109,10 +109,6 @@ func (c claimID) sameName(other claimID) bool {
 	return c.Namespace == other.Namespace && c.Name == other.Name
 }
 
-func (m *move) ref() cluster.Ref {
-	return cluster.Ref{Namespace: m.Workload.Namespace, Kind: cluster.Kind(m.Workload.Kind), Name: m.Workload.Name}
-}
-
 func decodeJournal(contents state.Contents) (journal, error) {
 	var j journal
 	if err := state.Decode(contents, state.JournalKey, &j); err != nil {

@@ -29,7 +29,7 @@ type turn struct {
 
 // advance decides what the move under way does next.
 func (w *world) advance(j journal) decision {
-	t := &turn{world: w, journal: j, move: *j.Current, workload: w.Workloads.Get(j.Current.ref())}
+	t := &turn{world: w, journal: j, move: *j.Current, workload: w.Workloads.At(j.Current.Workload)}
 	if t.workload != nil {
 		if i := slices.IndexFunc(t.workload.Replicas, func(r cluster.Replica) bool { return r.Name == t.move.Pod }); i >= 0 {
 			t.replica = t.workload.Replicas[i]

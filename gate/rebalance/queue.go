@@ -3,7 +3,7 @@ package rebalance
 import (
 	"time"
 
-	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 )
 
 // queue paces the requests. Losing it only delays them.
-type queue map[cluster.Ref]*waiter
+type queue map[finding.Workload]*waiter
 
 type waiter struct {
 	wording string

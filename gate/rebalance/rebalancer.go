@@ -21,6 +21,8 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/engine"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/state"
 )
@@ -52,7 +54,7 @@ type api interface {
 type Options struct {
 	Policy
 	// Grouping returns the one that the evaluations use.
-	Grouping func() cluster.Grouping
+	Grouping func() group.Rules
 	Client   kubeclient.Interface
 	Store    *state.Store
 	// Latest returns the latest evaluation, or nil before the first. Its Report
@@ -66,7 +68,7 @@ type Options struct {
 // Rebalancer carries plans out, one at a time.
 type Rebalancer struct {
 	policy   Policy
-	grouping func() cluster.Grouping
+	grouping func() group.Rules
 	api      api
 	latest   func() *engine.Evaluation
 	now      func() time.Time
@@ -163,7 +165,7 @@ func (r *Rebalancer) proceed(ctx context.Context, cached *world, j journal, stor
 	if cached.advance(j).idle() {
 		return false, nil
 	}
-	w := r.refresh(ctx, cached, j.Current.ref(), j.Current.Fence)
+	w := r.refresh(ctx, cached, j.Current.Workload, j.Current.Fence)
 	d := w.advance(j)
 	if err := r.perform(ctx, d.effects); err != nil {
 		r.witness.hindered(w, j.Current, err)
@@ -178,7 +180,7 @@ func (r *Rebalancer) proceed(ctx context.Context, cached *world, j journal, stor
 // begin writes down the first move that is asked for and not refused.
 func (r *Rebalancer) begin(ctx context.Context, cached *world, j journal, stored string, due []request) (bool, error) {
 	for _, asked := range due {
-		if _, refusal := cached.propose(&j, cached.Workloads.Get(asked.workload)); refusal != "" {
+		if _, refusal := cached.propose(&j, cached.Workloads.At(asked.workload)); refusal != "" {
 			r.refuse(cached, asked, refusal)
 			continue
 		}
@@ -187,7 +189,7 @@ func (r *Rebalancer) begin(ctx context.Context, cached *world, j journal, stored
 			r.refuse(cached, asked, w.unread.Error())
 			continue
 		}
-		workload := w.Workloads.Get(asked.workload)
+		workload := w.Workloads.At(asked.workload)
 		if workload == nil || w.requestOf(workload).wording != asked.wording {
 			continue
 		}
@@ -206,7 +208,7 @@ func (r *Rebalancer) begin(ctx context.Context, cached *world, j journal, stored
 	return false, nil
 }
 
-func (r *Rebalancer) refresh(ctx context.Context, cached *world, workload cluster.Ref, nodes []string) *world {
+func (r *Rebalancer) refresh(ctx context.Context, cached *world, workload finding.Workload, nodes []string) *world {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	volumes := cached.volumesOf(workload)

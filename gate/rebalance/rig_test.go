@@ -19,6 +19,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/state"
 )
 
@@ -75,7 +76,7 @@ type process struct {
 func (r *rig) start() *process {
 	p := &process{rig: r}
 	p.rebalancer = &Rebalancer{
-		policy: Policy{Namespaces: []string{namespace}}, grouping: func() cluster.Grouping { return cluster.Grouping{} }, api: p,
+		policy: Policy{Namespaces: []string{namespace}}, grouping: func() group.Rules { return group.Rules{} }, api: p,
 		latest: func() *engine.Evaluation { return r.evaluation }, now: func() time.Time { return r.now },
 		witness: newWitness(eventLog{rig: r}, nil, slog.New(slog.DiscardHandler)),
 	}

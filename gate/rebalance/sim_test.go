@@ -126,7 +126,7 @@ func (s *sim) control(name string) {
 	}
 	if pod == nil {
 		pod = &cluster.Pod{Meta: s.meta(cluster.KindPod, name), Phase: corev1.PodPending, Claims: claims}
-		pod.Meta = pod.OwnedBy(cluster.Owner{Group: "apps", Kind: cluster.KindStatefulSet, Name: s.set.Name, UID: s.set.UID})
+		pod.Meta = pod.OwnedBy(cluster.Owner{Kind: cluster.KindStatefulSet, Name: s.set.Name, UID: s.set.UID})
 		s.pods[name] = pod
 	}
 }

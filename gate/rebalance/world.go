@@ -6,6 +6,9 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/engine"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/placement"
 	"github.com/holdpoint/holdpoint/internal/plan"
 )
@@ -25,7 +28,7 @@ func (p *Policy) consents() plan.Consents { return plan.Consents{OpenShift: p.Op
 type world struct {
 	Policy
 	engine.Evaluation
-	grouping cluster.Grouping
+	grouping group.Rules
 	now      time.Time
 	// led is when this process became the leader.
 	led time.Time
@@ -34,7 +37,11 @@ type world struct {
 	unread error
 }
 
-func (w *world) planner() *plan.Planner { return plan.New(w.Snapshot, placement.New(w.Snapshot)) }
+func (w *world) planner() *plan.Planner {
+	return plan.New(disruption.New(disruption.Cluster{
+		Snapshot: w.Snapshot, Workloads: w.Workloads.All, Placement: placement.New(w.Snapshot), Systems: w.grouping.Catalog(), Now: w.now,
+	}))
+}
 
 // dropDelay is how long a new pod stays Pending before its claims are deleted.
 func (w *world) dropDelay() time.Duration { return w.Evaluation.Policy.DropDelay }
@@ -60,7 +67,7 @@ func (w world) refreshed(namespace string, nodes, volumes []string, live []clust
 		[]cluster.Record{&cluster.Version{Upgrading: old.Upgrading}}, live,
 	)
 	w.Snapshot = cluster.NewSnapshot(old.Origin, records)
-	w.Workloads = cluster.Group(w.Snapshot, w.grouping)
+	w.Workloads = group.Gather(w.Snapshot, w.grouping)
 	return &w
 }
 
@@ -83,8 +90,8 @@ func without[R cluster.Record](records []R, drop func(*cluster.Meta) bool) []clu
 func (w *world) claim(id claimID) *cluster.Claim { return w.Snapshot.Claim(id.Namespace, id.Name) }
 
 // volumesOf returns the names of the volumes that a workload's claims are bound to.
-func (w *world) volumesOf(ref cluster.Ref) []string {
-	workload := w.Workloads.Get(ref)
+func (w *world) volumesOf(address finding.Workload) []string {
+	workload := w.Workloads.At(address)
 	if workload == nil {
 		return nil
 	}

@@ -3,34 +3,41 @@ package cluster
 import (
 	"strconv"
 	"strings"
+	"time"
 )
 
 // StatefulSet is what the checks need of a StatefulSet.
 type StatefulSet struct {
 	Meta
+	Labels Labels
+	// Annotations has only those that a check reads, the pod template's included.
+	Annotations        Labels
 	Generation         int64
 	ObservedGeneration int64
 
 	// Replicas is the number that the spec asks for, from FirstOrdinal up.
 	Replicas     int
 	FirstOrdinal int
-	// StatusReplicas and StatusReady are the controller's summary. Count pods
+	// These three are the controller's summary. Count pods
 	// instead, wherever there are pods to count.
-	StatusReplicas int
-	StatusReady    int
+	StatusReplicas  int
+	StatusReady     int
+	StatusAvailable int
 
 	UpdateRevision string
 	Partition      int
 	OnDelete       bool
+	MinReady       time.Duration
 
-	// PodLabels and Scheduling come from the pod template.
+	// PodLabels, the first container's Image and Scheduling come from the pod template.
+	Image      string
 	PodLabels  Labels
 	Scheduling Scheduling
 	// SharedClaims are the claims that the pod template names outright.
 	SharedClaims   []string
 	ClaimTemplates []ClaimTemplate
 
-	// The rest is filled in by the adapter of the controlling resource, if any.
+	// The rest is filled in by the hook of the controlling resource, if any.
 	Datacenter string
 	Rack       string
 	Template   *Template

@@ -67,3 +67,29 @@ func (l Labels) Get(key string) string {
 	value, _ := l.Lookup(key)
 	return value
 }
+
+// LabelLayers are the label sets of a pod and of what it is made from. The
+// first that has a label gives its value.
+type LabelLayers [3]Labels
+
+// Lookup returns a label's value and whether it is set.
+func (layers LabelLayers) Lookup(key string) (string, bool) {
+	for _, layer := range layers {
+		if value, ok := layer.Lookup(key); ok {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// Has reports whether a label is set.
+func (layers LabelLayers) Has(key string) bool {
+	_, ok := layers.Lookup(key)
+	return ok
+}
+
+// Get returns a label's value, or "".
+func (layers LabelLayers) Get(key string) string {
+	value, _ := layers.Lookup(key)
+	return value
+}

@@ -32,6 +32,13 @@ func (n *Node) Zone() string {
 	return cmp.Or(n.Labels[corev1.LabelTopologyZone], n.Labels[corev1.LabelFailureDomainBetaZone])
 }
 
+// ControlPlane reports whether the node is labelled as part of the control plane.
+func (n *Node) ControlPlane() bool {
+	_, controlPlane := n.Labels["node-role.kubernetes.io/control-plane"]
+	_, master := n.Labels["node-role.kubernetes.io/master"]
+	return controlPlane || master
+}
+
 // Infrastructure is OpenShift's description of the cluster's topology.
 type Infrastructure struct {
 	Meta

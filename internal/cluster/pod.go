@@ -1,17 +1,25 @@
 package cluster
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 // Pod is what the checks need of a pod.
 type Pod struct {
 	Meta
 	Labels Labels
-	Node   string
-	Phase  corev1.PodPhase
+	// Annotations has only those that a definition or a check reads.
+	Annotations Labels
+	// Image is the first container's.
+	Image string
+	Node  string
+	Phase corev1.PodPhase
 	// Claims names the claims that hold lasting data; ephemeral ones are left out.
 	Claims     []string
 	Scheduling Scheduling
@@ -56,6 +64,44 @@ func (p *Pod) Finished() bool {
 
 // Unscheduled reports whether the pod is waiting for a node.
 func (p *Pod) Unscheduled() bool { return p.Node == "" && !p.Terminating() && !p.Finished() }
+
+// DescribeTrouble completes "pod x ..." for a pod that is not healthy, or is nil.
+func (p *Pod) DescribeTrouble() string {
+	switch {
+	case p == nil:
+		return "is missing"
+	case p.Terminating():
+		return "is terminating"
+	case p.Unscheduled():
+		return "is Pending without a node"
+	case p.Finished():
+		return "has ended: " + cmp.Or(p.Trouble, string(p.Phase))
+	}
+	line := "is not Ready on node " + p.Node
+	if p.Trouble != "" {
+		line += ": " + p.Trouble
+	}
+	if p.Restarts > 0 {
+		line += ", after " + finding.Plural(int(p.Restarts), "restart")
+	}
+	return line
+}
+
+// OfDaemonSet goes by the name of the kind alone, as kubectl drain does.
+func (p *Pod) OfDaemonSet() bool { return p.Owner().Kind.Name() == "DaemonSet" }
+
+// OfJob is true of the pods of Kubernetes' Jobs, and of other schedulers' Jobs.
+func (p *Pod) OfJob() bool { return p.Owner().Kind.Name() == "Job" }
+
+// Repository returns an image without its tag or digest.
+func Repository(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	// A colon before the last slash is a registry's port.
+	if colon := strings.LastIndexByte(image, ':'); colon > strings.LastIndexByte(image, '/') {
+		return image[:colon]
+	}
+	return image
+}
 
 // Revision is the StatefulSet revision that the pod was made from.
 func (p *Pod) Revision() string { return p.Labels.Get("controller-revision-hash") }

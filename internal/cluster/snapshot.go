@@ -147,8 +147,8 @@ func (s *Snapshot) noteUnreadable() {
 	coverage := Coverage{}
 	maps.Copy(coverage, s.Coverage)
 	for _, m := range All[*Malformed](s) {
-		if !m.spoilsOneWorkload() && coverage.Has(m.Kind) {
-			coverage[m.Kind] = KindCoverage{Unreadable, m.describe()}
+		if !m.OfOneWorkload && coverage.Has(m.Kind) {
+			coverage[m.Kind] = KindCoverage{Unreadable, m.Describe()}
 		}
 	}
 	s.Coverage = coverage
@@ -173,16 +173,8 @@ func (s *Snapshot) noteMissingNodes() {
 	}
 }
 
-func (m *Malformed) spoilsOneWorkload() bool {
-	return m.Kind == KindPod || m.Kind == KindStatefulSet || m.System != ""
-}
-
-func (m *Malformed) describe() string {
-	return fmt.Sprintf("%s %s is malformed: %s", m.Kind, m.Name, m.Problem)
-}
-
 // All returns, in order, the records of a type that Snapshot has no list of:
-// malformed objects, and whatever the operators' adapters produce.
+// malformed objects, and the resources of systems.
 func All[T Record](s *Snapshot) []T {
 	var all []T
 	for _, record := range s.others {
@@ -215,6 +207,14 @@ func (s *Snapshot) VolumeOf(namespace, claim string) *Volume {
 
 // PodsOn returns the unfinished pods of a node, in no order.
 func (s *Snapshot) PodsOn(node string) []*Pod { return s.podsByNode[node] }
+
+// ReplicaSetOf returns the ReplicaSet that controls a pod, or nil.
+func (s *Snapshot) ReplicaSetOf(pod *Pod) *ReplicaSet {
+	if set := s.replicaSets[namespaced{pod.Namespace, pod.Owner().Name}]; set != nil && set.UID == pod.Owner().UID {
+		return set
+	}
+	return nil
+}
 
 // RevisionCreated returns when a set's update revision was made, or zero.
 func (s *Snapshot) RevisionCreated(set *StatefulSet) time.Time {

@@ -6,21 +6,27 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 // Workload is the unit that must stay available.
 type Workload struct {
 	Ref
+	// Address is Ref as a Report gives it.
+	Address finding.Workload
 	// UID is the controller's; it is empty for pods gathered by label.
 	UID types.UID
 	// Stateful is false for the controller of pods that keep no data. Only the
 	// drain check has anything to say about those.
 	Stateful bool
-	// Quorum is true when the workload stops on losing half its replicas.
-	Quorum bool
-	System System
+	// Formerly lists the controllers that the workload joins. Waivers, clocks and
+	// the gate's causes may be stored under their names.
+	Formerly []Former
+	// Definition names the system's, if one recognises the whole workload.
+	Definition string
 	// Resource is nil unless the workload's custom resource is in the Snapshot.
-	Resource Resource
+	Resource Record
 
 	// Sets and Pods are in name order. Pods includes those that are leaving
 	// after a scale-down.
@@ -32,9 +38,17 @@ type Workload struct {
 	// empty for a stateless workload.
 	Desired  int
 	Replicas []Replica
+	// Groups has each replica once or more.
+	Groups []Group
 
 	// Gaps is what the Snapshot lacks of this workload.
 	Gaps []Gap
+}
+
+// Former is a controller as a workload of its own.
+type Former struct {
+	Ref
+	UID types.UID
 }
 
 // Set is a StatefulSet with the pods that it controls.
@@ -56,6 +70,15 @@ type Replica struct {
 	// OnDownNode is true when the pod's node is down. The pod may still be marked
 	// Ready, as its kubelet is not there to say otherwise.
 	OnDownNode bool
+	// Domain is the rack or zone of a member of a group that can spare one.
+	Domain string
+	// Settle is how long the pod must have been Ready to be counted on.
+	Settle time.Duration
+	// NotServing is why the system says that a Ready pod does not serve, or "".
+	NotServing string
+	Primary    bool
+	// HoldsData is false without a claim, and of a member that only votes or routes.
+	HoldsData bool
 }
 
 // Part is a kind of knowledge about a workload. Parts combine with |.
@@ -67,6 +90,8 @@ const (
 	PartSets
 	PartPods
 	PartClaims
+	// PartGroups is what says how the replicas stand in for one another.
+	PartGroups
 )
 
 // Gap is a part of a workload that is malformed or not in the input.
@@ -77,7 +102,25 @@ type Gap struct {
 }
 
 // Healthy reports whether the replica is there and can be counted on.
-func (r Replica) Healthy() bool { return r.Pod != nil && r.Pod.Healthy() && !r.OnDownNode }
+func (r Replica) Healthy() bool {
+	return r.Pod != nil && r.Pod.Healthy() && !r.OnDownNode && r.NotServing == ""
+}
+
+// DescribeTrouble completes "pod x ..." for a replica that is not healthy.
+func (r Replica) DescribeTrouble() string {
+	switch {
+	case r.Pod == nil || !r.Pod.Healthy():
+		return r.Pod.DescribeTrouble()
+	case r.OnDownNode:
+		return "is still marked Ready, but its node " + r.Node() + " is not Ready"
+	}
+	return "is Ready, but " + r.NotServing
+}
+
+// Up reports whether the replica is healthy, and has been for long enough.
+func (r Replica) Up(now time.Time) bool {
+	return r.Healthy() && (r.Settle == 0 || !now.Before(r.Pod.ReadyChanged.Add(r.Settle)))
+}
 
 // Node returns the node of the replica's pod, or "".
 func (r Replica) Node() string {
@@ -181,29 +224,24 @@ func (w *Workload) LastChange() time.Time {
 	return last
 }
 
-// Ring is replicas that stand in for one another: a whole workload, or one
-// datacenter of a Cassandra cluster.
-type Ring struct {
-	Datacenter string
-	Replicas   []Replica
+// Down returns the replicas that are not healthy.
+func Down(replicas []Replica) []Replica {
+	var down []Replica
+	for _, replica := range replicas {
+		if !replica.Healthy() {
+			down = append(down, replica)
+		}
+	}
+	return down
 }
 
-// Rings splits the replicas by datacenter.
-func (w *Workload) Rings() []Ring {
-	if len(w.Sets) < 2 {
-		return []Ring{{Replicas: w.Replicas}}
-	}
-	var rings []Ring
-	for _, replica := range w.Replicas {
-		var datacenter string
-		if replica.Set != nil {
-			datacenter = replica.Set.Datacenter
+// GroupsOf returns the groups that the replica of this name is a member of.
+func (w *Workload) GroupsOf(name string) []*Group {
+	var groups []*Group
+	for i := range w.Groups {
+		if w.Groups[i].Has(name) {
+			groups = append(groups, &w.Groups[i])
 		}
-		i := slices.IndexFunc(rings, func(ring Ring) bool { return ring.Datacenter == datacenter })
-		if i < 0 {
-			i, rings = len(rings), append(rings, Ring{Datacenter: datacenter})
-		}
-		rings[i].Replicas = append(rings[i].Replicas, replica)
 	}
-	return rings
+	return groups
 }

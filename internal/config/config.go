@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/state"
 	"github.com/holdpoint/holdpoint/internal/yamlsyntax"
 )
@@ -30,7 +30,7 @@ type Config struct {
 	Reasons        map[finding.Reason]engine.ReasonPolicy
 	StreamingGrace *time.Duration
 	Waivers        []finding.Waiver
-	Grouping       cluster.Grouping
+	Grouping       group.Rules
 	ImageConfigs   []cluster.Ref
 }
 
@@ -156,22 +156,26 @@ func (c *Config) decodeWaiver(node *yaml.Node) error {
 }
 
 func (c *Config) decodeWorkload(node *yaml.Node) error {
-	var workload cluster.Configured
+	var workload group.Configured
+	var quorum bool
 	if err := (fields{
-		"namespace": namespace(&workload.Namespace),
+		"namespace": scalar(func(text string) error { return workload.Namespace.UnmarshalText([]byte(text)) }),
 		"name":      objectName(&workload.Name),
-		"selector":  selector(&workload.Selector),
-		"quorum":    boolean(&workload.Quorum),
+		"selector":  scalar(func(text string) error { return workload.Selector.UnmarshalText([]byte(text)) }),
+		"quorum":    boolean(&quorum),
 	}).decode(node); err != nil {
 		return err
 	}
-	if workload.Namespace == "" || workload.Name == "" || workload.Selector == nil || workload.Selector.Empty() {
+	if workload.Namespace == "" || workload.Name == "" || !workload.Selector.IsSet() {
 		return errorAt(node, "a workload needs a namespace, a name and a selector")
 	}
-	if slices.ContainsFunc(c.Grouping.Workloads, func(other cluster.Configured) bool {
+	if slices.ContainsFunc(c.Grouping.Workloads, func(other group.Configured) bool {
 		return other.Namespace == workload.Namespace && other.Name == workload.Name
 	}) {
 		return errorAt(node, "workload %s/%s is named twice", workload.Namespace, workload.Name)
+	}
+	if quorum {
+		workload.Tolerates = new(cluster.Minority())
 	}
 	c.Grouping.Workloads = append(c.Grouping.Workloads, workload)
 	return nil
@@ -183,13 +187,4 @@ func (c *Config) decodeImageConfig(node *yaml.Node) error {
 		c.ImageConfigs = append(c.ImageConfigs, cluster.Ref{Namespace: location.Namespace, Kind: cluster.KindConfigMap, Name: location.Name})
 		return err
 	})(node)
-}
-
-func selector(into *labels.Selector) decoder {
-	return scalar(func(value string) (err error) {
-		if *into, err = labels.Parse(value); err != nil {
-			return fmt.Errorf("%q is not a label selector such as app=db,tier!=cache: %w", value, err)
-		}
-		return nil
-	})
 }

@@ -11,12 +11,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/config"
 	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 func TestFormat1OpensHoweverItWasSaved(t *testing.T) {
@@ -24,7 +25,10 @@ func TestFormat1OpensHoweverItWasSaved(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ingesters, _ := labels.Parse("app=ingester,tier!=canary")
+	var ingesters systems.Selector
+	if err := ingesters.UnmarshalText([]byte("app=ingester,tier!=canary")); err != nil {
+		t.Fatal(err)
+	}
 	want := &config.Config{
 		Reasons: map[finding.Reason]engine.ReasonPolicy{
 			finding.RolloutStuck: {Grace: new(20 * time.Minute)},
@@ -35,8 +39,8 @@ func TestFormat1OpensHoweverItWasSaved(t *testing.T) {
 			Namespace: "data", Workload: "cache", Check: "spread", Reason: finding.WorkloadSinglePointOfFailure,
 			Why: "Rebuilt from the database in a minute.", Expires: time.Date(2027, time.January, 31, 0, 0, 0, 0, time.UTC),
 		}},
-		Grouping: cluster.Grouping{
-			Workloads:     []cluster.Configured{{Namespace: "metrics", Name: "ingesters", Selector: ingesters, Quorum: true}},
+		Grouping: group.Rules{
+			Workloads:     []group.Configured{{Namespace: "metrics", Name: "ingesters", Selector: ingesters, Tolerates: new(cluster.Minority())}},
 			QuorumSystems: []string{"patroni"},
 		},
 		ImageConfigs: []cluster.Ref{{Namespace: "cass-operator", Kind: cluster.KindConfigMap, Name: "my-release-manager-config"}},
@@ -48,7 +52,7 @@ func TestFormat1OpensHoweverItWasSaved(t *testing.T) {
 		"empty documents": "# Holdpoint\n---\n---\n" + text + "---\n",
 	} {
 		got, err := config.Parse("config.yaml", []byte(saved))
-		if diff := cmp.Diff(want, got, cmp.Transformer("text", labels.Selector.String)); err != nil || diff != "" {
+		if diff := cmp.Diff(want, got, cmp.Transformer("text", systems.Selector.String), cmp.AllowUnexported(cluster.Tolerance{})); err != nil || diff != "" {
 			t.Errorf("%s: %v (-want +got):\n%s", name, err, diff)
 		}
 	}

@@ -28,7 +28,7 @@ func (a *ageing) ageAll(workloads *cluster.Workloads, collected collection) (Mem
 	next := Memory{clocks: Clocks{}, watched: map[string]bool{}}
 	masks := map[finding.Workload][]finding.Mask{}
 	for _, w := range workloads.All {
-		address, state := addressOf(w), a.activityOf(w)
+		address, state := w.Address, a.activityOf(w)
 		if observed := collected.observations[address]; len(observed) > 0 || len(a.past.clocks) > 0 {
 			next.findings = append(next.findings, a.age(w, state, observed, next.clocks)...)
 		}

@@ -58,7 +58,7 @@ func run(check collectors.Collector, input *collectors.Input, policy Policy) (st
 		}
 	}()
 	status = statusOf(check, input, policy)
-	if status.Status != finding.OK && status.Status != finding.Partial {
+	if !status.Ran() {
 		return status, finding.Result{}
 	}
 	result = check.Collect(input)

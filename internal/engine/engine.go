@@ -9,13 +9,16 @@ import (
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/placement"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 // Inputs is everything that was read from the world.
 type Inputs struct {
 	Snapshot *cluster.Snapshot
-	Probes   cluster.Probes
+	Probes   pravega.Probes
 	Moves    []finding.Move
 	// Waivers are the expiring ones; the lasting ones are in the Policy.
 	Waivers []finding.Waiver
@@ -35,10 +38,11 @@ func At(now time.Time) Moment { return Moment{Now: now, Source: finding.TimeFrom
 
 // Evaluation is a Report with what it was made from.
 type Evaluation struct {
-	Report    *finding.Report
-	Snapshot  *cluster.Snapshot
-	Workloads *cluster.Workloads
-	Policy    Policy
+	Report     *finding.Report
+	Snapshot   *cluster.Snapshot
+	Workloads  *cluster.Workloads
+	Disruption *disruption.View
+	Policy     Policy
 }
 
 // Evaluate runs the checks and ages what they observe. It changes none of its
@@ -48,12 +52,16 @@ func Evaluate(inputs Inputs, memory Memory, policy Policy, moment Moment) (Evalu
 }
 
 func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, policy Policy, moment Moment) (Evaluation, Memory) {
-	workloads := cluster.Group(inputs.Snapshot, policy.Grouping)
-	collected := collect(checks, &collectors.Input{
+	workloads := group.Gather(inputs.Snapshot, policy.Grouping)
+	view := disruption.New(disruption.Cluster{
 		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: placement.New(inputs.Snapshot),
+		Systems: policy.Grouping.Catalog(), Strategy: disruption.Strategy(policy.Settings.UpgradeStrategy), Now: moment.Now,
+	})
+	collected := collect(checks, &collectors.Input{
+		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: view.Placement, Disruption: view,
 		Probes: inputs.Probes, Now: moment.Now, Settings: policy.Settings,
 	}, policy)
-	a := &ageing{snapshot: inputs.Snapshot, policy: policy, moment: moment, past: memory, checks: collected.statuses}
+	a := &ageing{snapshot: inputs.Snapshot, policy: policy, moment: moment, past: memory.inheritClocks(workloads), checks: collected.statuses}
 	next, masks := a.ageAll(workloads, collected)
 
 	report := &finding.Report{
@@ -61,7 +69,8 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 		EvaluatedAt: wholeSeconds(moment.Now), TimeSource: moment.Source,
 		Findings: []finding.Finding{}, Checks: collected.statuses, Measurements: collected.measurements,
 		BlindSpots: blindSpots(inputs, policy), Masks: masks, Moves: inputs.Moves,
-		Waivers: activeWaivers(slices.Concat(policy.Waivers, inputs.Waivers), moment.Now),
+		Waivers:     activeWaivers(slices.Concat(policy.Waivers, inputs.Waivers), moment.Now),
+		FormerNames: formerNames(workloads), Rehearse: rehearser(view, workloads, policy, collected.statuses, moment.Now),
 	}
 	for _, notice := range slices.Concat(inputs.Notices, unreadFileNotices(inputs.Snapshot), unmatchedGlobNotices(inputs.Snapshot, workloads, policy.Gating)) {
 		report.Notices = append(report.Notices, finding.Printable(notice))
@@ -71,9 +80,10 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 	}
 	dateActions(report)
 	describeCluster(report, inputs.Snapshot, workloads, collected.racks)
+	report.Totals.SingleReplicas = countSingleReplicas(workloads, policy.Gating)
 	report.ApplyWaivers()
 	report.Decide()
-	return Evaluation{Report: report, Snapshot: inputs.Snapshot, Workloads: workloads, Policy: policy}, next
+	return Evaluation{Report: report, Snapshot: inputs.Snapshot, Workloads: workloads, Disruption: view, Policy: policy}, next
 }
 
 // dateActions starts each unfinished action's duration from its finding's clock.
@@ -92,10 +102,6 @@ func dateActions(report *finding.Report) {
 
 func activeWaivers(waivers []finding.Waiver, now time.Time) []finding.Waiver {
 	return slices.DeleteFunc(waivers, func(w finding.Waiver) bool { return !w.Active(now) })
-}
-
-func addressOf(w *cluster.Workload) finding.Workload {
-	return finding.Workload{Namespace: w.Namespace, Kind: string(w.Kind), Name: w.Name}
 }
 
 func wholeSeconds(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }

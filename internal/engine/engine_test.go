@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 // watcher evaluates a changing cluster as an exporter would. Times are in
@@ -246,8 +248,8 @@ func TestCoverageDecidesStatus(t *testing.T) {
 		{cluster.KindNode, cluster.NotProvided, finding.CheckSpread, finding.Partial, finding.Safe},
 		{cluster.KindControllerRevision, cluster.Forbidden, finding.CheckRollout, finding.Partial, finding.Safe},
 		{cluster.KindInfrastructure, cluster.NotProvided, finding.CheckSpread, finding.OK, finding.Safe},
-		{cluster.KindZookeeperCluster, cluster.NotInstalled, finding.CheckZnode, finding.Absent, finding.Safe},
-		{cluster.KindZookeeperCluster, cluster.Forbidden, finding.CheckZnode, finding.Failed, finding.Unknown},
+		{pravega.Kind, cluster.NotInstalled, finding.CheckZnode, finding.Absent, finding.Safe},
+		{pravega.Kind, cluster.Forbidden, finding.CheckZnode, finding.Failed, finding.Unknown},
 	} {
 		t.Run(string(tc.kind)+" "+string(tc.availability), func(t *testing.T) {
 			w := newWatcher(t)
@@ -255,7 +257,7 @@ func TestCoverageDecidesStatus(t *testing.T) {
 			w.cover(tc.kind, tc.availability)
 			checks := w.verdict(60, tc.verdict).Checks
 			got := checks[slices.IndexFunc(checks, func(c finding.CheckStatus) bool { return c.Name == tc.check })]
-			explained := strings.Contains(got.Note, strings.ToLower(string(tc.kind)))
+			explained := strings.Contains(got.Note, strings.ToLower(tc.kind.Name()))
 			if got.Status != tc.status || explained != (tc.status == finding.Failed || tc.status == finding.Partial) {
 				t.Errorf("got %+v, want %s", got, tc.status)
 			}
@@ -352,7 +354,7 @@ func TestTheReportDoesNotDependOnListOrder(t *testing.T) {
 	for range 50 {
 		random.Shuffle(len(w.Objects), func(i, j int) { w.Objects[i], w.Objects[j] = w.Objects[j], w.Objects[i] })
 		w.memory = engine.Memory{}
-		if diff := cmp.Diff(want, w.at(60)); diff != "" {
+		if diff := cmp.Diff(want, w.at(60), cmpopts.IgnoreFields(finding.Report{}, "Rehearse")); diff != "" {
 			t.Fatalf("(-first +shuffled):\n%s", diff)
 		}
 	}

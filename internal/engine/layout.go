@@ -19,11 +19,24 @@ func describeCluster(report *finding.Report, snapshot *cluster.Snapshot, workloa
 	report.Layouts = map[finding.Workload]finding.Layout{}
 	for i := range report.Findings {
 		address := report.Findings[i].Workload
-		w := workloads.Get(cluster.Ref{Namespace: address.Namespace, Kind: cluster.Kind(address.Kind), Name: address.Name})
+		w := workloads.At(address)
 		if _, done := report.Layouts[address]; !done && w != nil && w.Stateful {
 			report.Layouts[address] = finding.Layout{Replicas: placeReplicas(snapshot, w), Racks: racks[address]}
 		}
 	}
+}
+
+// countSingleReplicas counts the workloads in the gate that any upgrade takes
+// down for a while, because a running replica has no other to stand in for it.
+func countSingleReplicas(workloads *cluster.Workloads, gating NamespaceFilter) int {
+	isAlone := func(g cluster.Group) bool { return g.Desired == 1 && g.Members[0].Healthy() }
+	count := 0
+	for _, w := range workloads.All {
+		if slices.ContainsFunc(w.Groups, isAlone) && gating.Matches(w.Namespace) {
+			count++
+		}
+	}
+	return count
 }
 
 // knownNodes falls back on the pods' word for it where Nodes cannot be read.

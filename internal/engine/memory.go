@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
@@ -93,10 +95,12 @@ func failed(checks []finding.CheckStatus, name string) bool {
 }
 
 // identity tells a workload from a later one of the same name, where it has a UID.
-func identity(w *cluster.Workload) string {
-	id := w.Namespace + "/" + string(w.UID)
-	if w.UID == "" {
-		id = w.Namespace + "/" + string(w.Kind) + "/" + w.Name
+func identity(w *cluster.Workload) string { return identityOf(w.Address, w.UID) }
+
+func identityOf(address finding.Workload, uid types.UID) string {
+	id := address.Namespace + "/" + string(uid)
+	if uid == "" {
+		id = address.Namespace + "/" + address.Kind + "/" + address.Name
 	}
 	// The API server does not limit what an owner reference holds, and the state has a limit.
 	const longest = 512

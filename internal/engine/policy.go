@@ -9,6 +9,7 @@ import (
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
 )
 
 const (
@@ -28,7 +29,7 @@ type Policy struct {
 	DropDelay time.Duration
 
 	Disabled []string
-	Grouping cluster.Grouping
+	Grouping group.Rules
 	Settings collectors.Settings
 
 	// Grace, if set, overrides every other grace.
@@ -56,6 +57,14 @@ func (p Policy) Kinds() []cluster.Kind {
 	for _, c := range collectors.All() {
 		if !slices.Contains(p.Disabled, c.Name) {
 			kinds = slices.Concat(kinds, c.Needs, c.Wants, c.Subjects)
+		}
+	}
+	// Every check judges groups, which these resources describe.
+	for _, definition := range p.Grouping.Catalog().All {
+		for _, resource := range definition.Resources() {
+			if resource.Hook == "" {
+				kinds = append(kinds, resource.GroupKind())
+			}
 		}
 	}
 	slices.Sort(kinds)

@@ -40,7 +40,7 @@ func statusOf(c collectors.Collector, input *collectors.Input, policy Policy) fi
 // workloads must be reported as not judged, and not passed over.
 func hasSubject(input *collectors.Input, subjects []cluster.Kind) bool {
 	return slices.ContainsFunc(subjects, input.Snapshot.Coverage.Has) ||
-		slices.ContainsFunc(input.Workloads, func(w *cluster.Workload) bool { return w.System != "" && slices.Contains(subjects, w.Kind) })
+		slices.ContainsFunc(input.Workloads, func(w *cluster.Workload) bool { return slices.Contains(subjects, w.Kind) })
 }
 
 func brokenCauses(coverage cluster.Coverage, kinds []cluster.Kind) []string {
@@ -79,7 +79,7 @@ func dispensable(kind cluster.Kind) bool {
 }
 
 func plural(kind cluster.Kind) string {
-	name := strings.ToLower(string(kind))
+	name := strings.ToLower(kind.Name())
 	if strings.HasSuffix(name, "s") {
 		return name + "es"
 	}

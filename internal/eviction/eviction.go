@@ -56,7 +56,7 @@ func Ask(pod *cluster.Pod, budgets []*cluster.Budget) Answer {
 // Drained reports whether a drain of its node evicts a pod. Every drainer
 // leaves static pods and those of DaemonSets alone.
 func Drained(pod *cluster.Pod) bool {
-	return pod.Node != "" && !pod.Mirror && pod.Owner().Kind != cluster.KindDaemonSet
+	return pod.Node != "" && !pod.Mirror && !pod.OfDaemonSet()
 }
 
 // Counts reports whether a budget counts a pod as healthy.

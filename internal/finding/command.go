@@ -19,12 +19,21 @@ func Command(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		isNamespaceFlag := i == 1 && word == "-n"
-		if strings.HasPrefix(word, "-") && !isNamespaceFlag && !matchesAny(flags, word) {
-			word = `\x2d` + word[1:]
+		if isNamespaceFlag || matchesAny(flags, word) {
+			quoted[i] = quoteForShell(word)
+		} else {
+			quoted[i] = Word(word)
 		}
-		quoted[i] = quoteForShell(word)
 	}
 	return strings.Join(quoted, " ")
+}
+
+// Word returns text as one word of a command, and never as a flag.
+func Word(text string) string {
+	if strings.HasPrefix(text, "-") {
+		text = `\x2d` + text[1:]
+	}
+	return quoteForShell(text)
 }
 
 // Kubectl returns a kubectl command in a namespace.

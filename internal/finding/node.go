@@ -6,9 +6,19 @@ import (
 	"time"
 )
 
-// ForNode answers "may I drain this node now?". It keeps the findings that
-// bear on the node, and gives none of them grace or the excuse of a cordon:
-// the cordoned node is how the previous drain left a replica down.
+// Rehearsal is what an imagined drain of one node shows.
+type Rehearsal struct {
+	// Refusals are the groups that would not stay up, or whose peers are away.
+	Refusals []Finding
+	Effects  []PodEffect
+	// Serving has the workloads that have a healthy pod on the node.
+	Serving map[Workload]bool
+}
+
+// ForNode answers "may I drain this node now?". A rehearsal says whether each
+// group can spare the node's members. The findings add what else bears on the
+// node, without their grace or the excuse of a cordon: the cordoned node is how
+// the previous drain left a replica down.
 func (r *Report) ForNode(node string) (*Report, error) {
 	if err := r.checkNodeExists(node); err != nil {
 		return nil, err
@@ -23,9 +33,58 @@ func (r *Report) ForNode(node string) (*Report, error) {
 			scoped.Findings = append(scoped.Findings, f)
 		}
 	}
+	if r.Rehearse != nil {
+		scoped.takeIn(r.Rehearse(node))
+	}
 	scoped.ApplyWaivers()
 	scoped.Decide()
 	return &scoped, nil
+}
+
+// takeIn puts a rehearsal's word in place of the findings that only guess at it.
+func (r *Report) takeIn(rehearsal Rehearsal) {
+	refusals := map[Key]*Finding{}
+	for i := range rehearsal.Refusals {
+		refusals[rehearsal.Refusals[i].Key] = &rehearsal.Refusals[i]
+	}
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
+		// The finding knows since when, and has had the time to plan a remedy.
+		if refusal := refusals[f.Key]; refusal != nil {
+			refusal.Since, refusal.Remedy = f.Since, f.Remedy
+			return true
+		}
+		awaitsPeers := refusals[Key{CheckRollout, ReplicaUnavailable, f.Workload}] != nil
+		return !f.Stale && !f.outlastsRehearsal(awaitsPeers, rehearsal.Serving[f.Workload])
+	})
+	r.Findings = append(r.Findings, rehearsal.Refusals...)
+	r.Effects = rehearsal.Effects
+
+	down := map[Workload]bool{}
+	for _, effect := range r.Effects {
+		if effect.Effect == EffectDowntime {
+			down[effect.Workload] = true
+		}
+	}
+	r.Totals.SingleReplicas = len(down)
+}
+
+// outlastsRehearsal reports whether a finding still bears on a node whose drain
+// has been rehearsed. A reason that is not named here always does.
+func (f *Finding) outlastsRehearsal(awaitsPeers, serving bool) bool {
+	switch f.Reason {
+	case WorkloadSinglePointOfFailure, MajorityOnOneNode, SingleZone:
+		return false
+	case ReplicaUnavailable:
+		// Another check may know that a member is down though its pod is healthy.
+		return f.Check != CheckRollout
+	case ReplicaUnschedulable:
+		return awaitsPeers
+	case RolloutStuck, RackRevisionSkew, SpecNotApplied, ActionStuck, ActionFailed, ZnodeStatusMismatch:
+		// A member that is down already may always go.
+		return serving
+	default:
+		return true
+	}
 }
 
 func (r *Report) checkNodeExists(node string) error {

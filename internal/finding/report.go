@@ -21,6 +21,8 @@ type Report struct {
 	TimeSource  TimeSource `json:"timeSource"`
 	// Node is set when the Report answers for one node.
 	Node string `json:"node,omitempty"`
+	// Effects says what draining that node does to each stateful pod on it.
+	Effects []PodEffect `json:"effects,omitempty"`
 	// Gate is nil in a one-shot Report and in one for a node.
 	Gate *Gate `json:"gate,omitempty"`
 
@@ -38,6 +40,12 @@ type Report struct {
 	Totals       Totals       `json:"totals"`
 	Measurements Measurements `json:"measurements,omitzero"`
 
+	// Rehearse rehearses the drain of a node. It may be called concurrently, and
+	// is nil in a Report that was read from JSON.
+	Rehearse func(node string) Rehearsal `json:"-"`
+	// FormerNames lists the controllers that each workload joins. What is stored
+	// under one of their names is meant for the workload.
+	FormerNames map[Workload][]Workload `json:"-"`
 	// Masks are the circumstances that may be hiding blockers.
 	Masks map[Workload][]Mask `json:"-"`
 	// Layouts picture the workloads that have findings.
@@ -62,6 +70,9 @@ type Totals struct {
 	Workloads int `json:"workloads"`
 	Pods      int `json:"pods"`
 	Nodes     int `json:"nodes"`
+	// SingleReplicas counts the workloads in the gate that are down while their one
+	// replica's node is drained. In the answer for a node it counts that node's.
+	SingleReplicas int `json:"singleReplicas,omitempty"`
 }
 
 // Status says how well a check could run.
@@ -87,6 +98,9 @@ type CheckStatus struct {
 	// Waived is true when a waiver covers the whole check, failure included.
 	Waived bool `json:"waived,omitempty"`
 }
+
+// Ran reports whether the check looked at the cluster.
+func (c CheckStatus) Ran() bool { return c.Status == OK || c.Status == Partial }
 
 // Blind reports whether the check's failure counts against the verdict.
 func (c CheckStatus) Blind() bool { return c.Status == Failed && !c.Waived }

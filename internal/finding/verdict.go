@@ -30,8 +30,8 @@ func (v Verdict) rank() int { return slices.Index(Verdicts(), v) }
 func (r *Report) ApplyWaivers() {
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		if at := slices.IndexFunc(r.Waivers, func(w Waiver) bool { return w.Covers(f.Key) }); at >= 0 {
-			f.State, f.Waiver, f.Hold, f.FiresAt = Waived, &r.Waivers[at], NotHeld, time.Time{}
+		if waiver := r.WaiverOf(f.Key); waiver != nil {
+			f.State, f.Waiver, f.Hold, f.FiresAt = Waived, waiver, NotHeld, time.Time{}
 		}
 	}
 	for i := range r.Checks {
@@ -42,6 +42,18 @@ func (r *Report) ApplyWaivers() {
 		spot := &r.BlindSpots[i]
 		spot.Waived = slices.ContainsFunc(r.Waivers, spot.CoveredBy)
 	}
+}
+
+// WaiverOf returns the first waiver that covers a finding, under its workload's
+// name or that of a controller which the workload joins. It is nil for none.
+func (r *Report) WaiverOf(key Key) *Waiver {
+	for _, name := range append([]Workload{key.Workload}, r.FormerNames[key.Workload]...) {
+		key.Workload = name
+		if i := slices.IndexFunc(r.Waivers, func(w Waiver) bool { return w.Covers(key) }); i >= 0 {
+			return &r.Waivers[i]
+		}
+	}
+	return nil
 }
 
 // Decide sorts and folds the findings, and sets the verdict and its summary.
@@ -74,7 +86,31 @@ func (r *Report) decide() (Verdict, string) {
 	if r.hasFinding(Settling) {
 		return Settling, r.describe(Settling)
 	}
-	return Safe, "nothing blocks"
+	return Safe, r.describeSafe()
+}
+
+// describeSafe says what an upgrade or a drain costs even so.
+func (r *Report) describeSafe() string {
+	summary := "nothing blocks"
+	if hanging := r.hangsOutsideGate(); hanging != nil {
+		summary = "nothing in the gate's namespaces blocks, but a drain would hang on " + List(hanging)
+	}
+	if count := r.Totals.SingleReplicas; count > 0 {
+		summary += "; " + Plural(count, "workload") + " with a single replica will be down for a while"
+	}
+	return summary
+}
+
+func (r *Report) hangsOutsideGate() []string {
+	var names []string
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		wouldBlock := f.Severity == Blocker && f.State == Firing
+		if f.Reason == DrainBlocked && wouldBlock && !f.Gating {
+			names = append(names, Truncate(f.Workload.String(), maxAddress))
+		}
+	}
+	return names
 }
 
 // hasFinding reports whether any finding calls for a verdict, explained or not.

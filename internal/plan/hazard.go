@@ -14,7 +14,16 @@ import (
 // Hazard says why it is not safe to go on with a move now, or returns "". It
 // holds before the pod is evicted and while its replacement is Pending alike.
 func (p *Planner) Hazard(m *Move) string {
-	return cmp.Or(p.missingInput(m.workload), p.changeInProgress(m), p.WeakPeer(m.workload, m.Pod), p.unfitToLeave(m), p.sharedClaim(m), p.budget(m))
+	return cmp.Or(p.missingInput(m.workload), p.changeInProgress(m), p.WeakPeer(m.workload, m.Pod), p.awaitedPeer(m),
+		p.unfitToLeave(m), p.sharedClaim(m), p.budget(m))
+}
+
+// awaitedPeer names a replica that any drain of the pod's node would wait for too.
+func (p *Planner) awaitedPeer(m *Move) string {
+	if wait := p.view.MayEvict(m.workload, m.Pod); wait != nil {
+		return wait.Lines()[0]
+	}
+	return ""
 }
 
 func (p *Planner) missingInput(w *cluster.Workload) string {
@@ -26,7 +35,7 @@ func (p *Planner) missingInput(w *cluster.Workload) string {
 	} {
 		// A plan from files is only ever printed.
 		if !p.snapshot.Coverage.Has(kind) && !p.snapshot.FromFiles {
-			return fmt.Sprintf("the %s objects are %s", kind, p.snapshot.Coverage.Of(kind).Availability)
+			return fmt.Sprintf("the %s objects are %s", kind.Name(), p.snapshot.Coverage.Of(kind).Availability)
 		}
 	}
 	if availability := p.snapshot.Coverage.Of(cluster.KindClusterVersion).Availability; availability.Broken() {

@@ -66,7 +66,8 @@ func (p *Planner) unknowable(m *Move) string {
 // immovable names what keeps a replica in place, whichever nodes there are.
 func (p *Planner) immovable(m *Move) string {
 	others := p.peers(m)
-	if len(others) == 0 || m.Claims != nil && !slices.ContainsFunc(others, func(r cluster.Replica) bool { return len(r.Claims) > 0 }) {
+	hasCopy := slices.ContainsFunc(others, func(r cluster.Replica) bool { return r.HoldsData })
+	if len(others) == 0 || (m.Claims != nil && !hasCopy) {
 		return "it is the only replica with data, and so holds the only copy"
 	}
 	for _, name := range m.Replica.Claims {
@@ -86,29 +87,55 @@ func attachesWidely(volume *cluster.Volume) bool {
 	return slices.Contains(volume.AccessModes, corev1.ReadWriteMany) || slices.Contains(volume.AccessModes, corev1.ReadOnlyMany)
 }
 
-// peers returns the other replicas of the moving one's ring.
+// peers returns the other members of the moving replica's groups.
 func (p *Planner) peers(m *Move) []cluster.Replica {
-	itself := func(r cluster.Replica) bool { return r.Name == m.Pod }
-	for _, ring := range m.workload.Rings() {
-		if slices.ContainsFunc(ring.Replicas, itself) {
-			return slices.DeleteFunc(slices.Clone(ring.Replicas), itself)
+	var peers []cluster.Replica
+	seen := map[string]bool{m.Pod: true}
+	for _, g := range m.workload.GroupsOf(m.Pod) {
+		for _, member := range g.Members {
+			if !seen[member.Name] {
+				peers = append(peers, member)
+			}
+			seen[member.Name] = true
 		}
 	}
-	return nil
+	return peers
 }
+
+// whyKeepClaims says why a replica may not lose its claims, or returns "".
+func (m *Move) whyKeepClaims() string {
+	groups := m.workload.GroupsOf(m.Pod)
+	if groups == nil {
+		return "it is in no group"
+	}
+	for _, g := range groups {
+		isCopy := func(r cluster.Replica) bool { return r.HoldsData && r.Name != m.Pod }
+		switch {
+		case !g.Rebuilds:
+			return g.WhyNoRebuild
+		case !slices.ContainsFunc(g.Members, isCopy):
+			return "no other replica" + g.Of() + " holds a copy of its data"
+		}
+	}
+	return ""
+}
+
+const primaryStays = "it is the primary"
 
 // notOurs says why a move that would help must be left to someone else.
 func notOurs(m *Move) string {
 	fence := corev1.Taint{Key: cluster.FenceTaint, Effect: corev1.TaintEffectNoSchedule}
 	for _, loss := range m.Drop {
-		if system := m.system(); system != "" {
-			return fmt.Sprintf("the volume of claim %s cannot follow, and a %s member must be replaced, not emptied", loss.Claim, system)
+		if why := m.whyKeepClaims(); why != "" {
+			return fmt.Sprintf("the volume of claim %s cannot follow, and %s", loss.Claim, why)
 		}
 		if m.Replica.Set != nil && templateOf(m.Replica, loss.Claim) == nil {
 			return fmt.Sprintf("the volume of claim %s cannot follow, and the claim is shared, not made by the StatefulSet for this pod", loss.Claim)
 		}
 	}
 	switch {
+	case m.Replica.Primary:
+		return primaryStays
 	case m.Replica.Set == nil:
 		return "it does not belong to a StatefulSet"
 	case len(m.Replica.Claims) == 0:
@@ -117,22 +144,6 @@ func notOurs(m *Move) string {
 		return "its claims are all shared, so consent on them names no one pod"
 	case m.Fence != nil && placement.Tolerates(m.Replica.Scheduling().Nodes, fence):
 		return "it tolerates the taint " + cluster.FenceTaint + ", so nothing would keep it off its node"
-	}
-	return ""
-}
-
-// system recognises Cassandra and ZooKeeper with or without an operator.
-func (m *Move) system() cluster.System {
-	if m.workload.System != "" {
-		return m.workload.System
-	}
-	for _, key := range [...]string{"app.kubernetes.io/name", "app"} {
-		switch m.Replica.Labels().Get(key) {
-		case "cassandra", "scylla":
-			return cluster.Cassandra
-		case "zookeeper":
-			return cluster.ZooKeeper
-		}
 	}
 	return ""
 }

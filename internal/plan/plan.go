@@ -14,6 +14,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/eviction"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/placement"
 )
 
@@ -52,15 +53,18 @@ type Loss struct {
 
 // Planner plans moves in one Snapshot. It is not safe for concurrent use.
 type Planner struct {
+	view     *disruption.View
 	snapshot *cluster.Snapshot
 	index    *placement.Index
 	storage  func() *placement.Storage
 	budgets  func() *eviction.Index
 }
 
-// New returns a Planner. The Index must be of the same Snapshot.
-func New(snapshot *cluster.Snapshot, index *placement.Index) *Planner {
+// New returns a Planner for the cluster that a View describes.
+func New(view *disruption.View) *Planner {
+	snapshot, index := view.Snapshot, view.Placement
 	return &Planner{
+		view:     view,
 		snapshot: snapshot,
 		index:    index,
 		storage:  sync.OnceValue(index.Storage),
@@ -72,20 +76,16 @@ func New(snapshot *cluster.Snapshot, index *placement.Index) *Planner {
 // placed. The one that should go comes first.
 func (p *Planner) Moves(w *cluster.Workload) []Move {
 	var moves []Move
-	for _, ring := range w.Rings() {
-		homes := p.homes(w, ring)
-		for _, replica := range ring.Replicas {
-			from := p.index.Home(w.Namespace, replica)
-			crowded := isCrowd(homes, from, len(ring.Replicas))
-			if !crowded && !p.displaced(w, replica) {
-				continue
-			}
-			m := p.MoveFrom(w, replica, from)
-			if !crowded && m.Obstacle == "" && m.Drop == nil {
-				m.Obstacle = "its volumes are not what keeps it from a node"
-			}
-			moves = append(moves, m)
+	crowded := p.crowded(w)
+	for _, replica := range w.Replicas {
+		if !crowded[replica.Name] && !p.displaced(w, replica) {
+			continue
 		}
+		m := p.MoveFrom(w, replica, p.index.Home(w.Namespace, replica))
+		if !crowded[replica.Name] && m.Obstacle == "" && m.Drop == nil {
+			m.Obstacle = "its volumes are not what keeps it from a node"
+		}
+		moves = append(moves, m)
 	}
 	slices.SortStableFunc(moves, func(a, b Move) int {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), b.born().Compare(a.born()), cmp.Compare(b.Replica.Ordinal, a.Replica.Ordinal))
@@ -107,15 +107,18 @@ func (p *Planner) Best(w *cluster.Workload) (Move, bool) {
 	return moves[0], true
 }
 
-// rank puts first a replica that is down already, then one that loses nothing.
+// rank puts first a replica that is down already, then one that loses nothing,
+// and the primary last.
 func (m *Move) rank() int {
 	switch {
 	case !m.Replica.Healthy():
 		return 0
 	case m.Obstacle == "" && m.Drop == nil:
 		return 1
+	case !m.Replica.Primary:
+		return 2
 	}
-	return 2
+	return 3
 }
 
 // born dates the replica's oldest data.
@@ -127,21 +130,33 @@ func (m *Move) born() time.Time {
 	return born
 }
 
-// homes counts a ring's replicas by node.
-func (p *Planner) homes(w *cluster.Workload, ring cluster.Ring) map[string]int {
-	homes := map[string]int{}
-	for _, replica := range ring.Replicas {
-		if node := p.index.Home(w.Namespace, replica); node != "" {
-			homes[node]++
+// crowded returns the names of the replicas that share a node with too many of
+// their group, or with all of it that has a node.
+func (p *Planner) crowded(w *cluster.Workload) map[string]bool {
+	crowded := map[string]bool{}
+	for i := range w.Groups {
+		g := &w.Groups[i]
+		byHome := p.byHome(w, g.Members)
+		for _, members := range byHome {
+			if g.Crowded(members) || (len(byHome) == 1 && len(members) >= 2) {
+				for _, member := range members {
+					crowded[member.Name] = true
+				}
+			}
 		}
 	}
-	return homes
+	return crowded
 }
 
-// isCrowd reports whether losing a node would leave a ring no majority, or no
-// replica that has a node.
-func isCrowd(homes map[string]int, node string, total int) bool {
-	return homes[node] >= 2 && (2*homes[node] >= total || len(homes) == 1)
+// byHome sorts replicas by the node that they are on, or must come back to.
+func (p *Planner) byHome(w *cluster.Workload, replicas []cluster.Replica) map[string][]cluster.Replica {
+	byHome := map[string][]cluster.Replica{}
+	for _, replica := range replicas {
+		if node := p.index.Home(w.Namespace, replica); node != "" {
+			byHome[node] = append(byHome[node], replica)
+		}
+	}
+	return byHome
 }
 
 // displaced reports whether a replica that has volumes has no node, or one that

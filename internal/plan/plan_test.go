@@ -2,6 +2,7 @@ package plan_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,7 +15,6 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/fixture"
-	"github.com/holdpoint/holdpoint/internal/placement"
 	"github.com/holdpoint/holdpoint/internal/plan"
 )
 
@@ -98,8 +98,9 @@ func (s *scene) strand(key string) {
 
 func (s *scene) planner() (*plan.Planner, *cluster.Workload) {
 	snapshot := s.Snapshot()
-	w := cluster.Group(snapshot, cluster.Grouping{}).Get(cluster.Ref{Namespace: fixture.Namespace, Kind: cluster.KindStatefulSet, Name: "db"})
-	return plan.New(snapshot, placement.New(snapshot)), w
+	view := fixture.View(snapshot, time.Hour)
+	i := slices.IndexFunc(view.Workloads, func(w *cluster.Workload) bool { return w.Kind == cluster.KindStatefulSet && w.Name == "db" })
+	return plan.New(view), view.Workloads[i]
 }
 
 func (s *scene) best() (*plan.Planner, *plan.Move) {
@@ -266,7 +267,7 @@ func TestBest(t *testing.T) {
 		}, "db-1: the volume of claim data-db-1 is a directory that is not tied to its node, so elsewhere the pod would start without its data"},
 		{"ZooKeeper is never emptied", local, "a a b", func(s *scene) {
 			s.Pod("db-0").Labels["app"], s.Pod("db-1").Labels["app"] = "zookeeper", "zookeeper"
-		}, "db-1: the volume of claim data-db-1 cannot follow, and a ZooKeeper member must be replaced, not emptied"},
+		}, "db-1: the volume of claim data-db-1 cannot follow, and a member of ZooKeeper must be replaced, not emptied"},
 		{"Cassandra may move with its volume", zonal, "a a", func(s *scene) {
 			s.Pod("db-1").Labels["app.kubernetes.io/name"] = "cassandra"
 		}, "db-1 to [b] fence [a] drop []"},
@@ -300,8 +301,8 @@ func TestRemedy(t *testing.T) {
 		"the data stays on the released volume, but the replica starts empty": retained,
 		"to node b, if --rebalance.namespaces lists data. Its volumes follow it, and nothing is deleted:\n" +
 			"  kubectl -n data annotate --overwrite pvc data-db-1 holdpoint.io/move=yes": newScene(fixture.ZonalVolumes, "a", "a"),
-		"\n  kubectl cordon a\n  kubectl -n data delete pod db-1\n  kubectl uncordon a":                                 newScene(fixture.NoClaims, "a", "a"),
-		"while it is a follower and all the others serve. The steps:\n  holdpoint explain WorkloadSinglePointOfFailure": ensemble,
+		"\n  kubectl cordon a\n  kubectl -n data delete pod db-1\n  kubectl uncordon a":                                  newScene(fixture.NoClaims, "a", "a"),
+		"while it is a follower and all the others serve.\nThe steps:\n  holdpoint explain WorkloadSinglePointOfFailure": ensemble,
 	} {
 		if _, move := s.best(); !strings.Contains(string(move.Remedy()), want) {
 			t.Errorf("have %s\nwant %s", move.Remedy(), want)

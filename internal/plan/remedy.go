@@ -41,8 +41,10 @@ func (m *Move) Remedy() finding.Remedy {
 	switch {
 	case !m.byHand || m.Drop == nil && m.Fence == nil:
 		return remedy.Then("Mend that, then ask for a new plan:", finding.Command("holdpoint", "rebalance", "-n", m.workload.Namespace))
+	case m.Replica.Primary:
+		return remedy.Then("Move another replica of its group, or switch over first.")
 	case m.Drop != nil:
-		return remedy.Then(m.replaceProcedure()+" The steps:", finding.Command("holdpoint", "explain", string(finding.WorkloadSinglePointOfFailure)))
+		return (remedy + "\n" + m.replaceProcedure()).Then("The steps:", finding.Command("holdpoint", "explain", string(finding.WorkloadSinglePointOfFailure)))
 	}
 	return remedy.Then(fmt.Sprintf("Move it to %s by hand while the other replicas are Ready, and uncordon once it has a node:", m.destination()),
 		finding.Command(append([]string{"kubectl", "cordon"}, m.Fence...)...),
@@ -79,16 +81,12 @@ func (m *Move) cost() string {
 	return "This deletes " + noun + strings.Join(claims, " and ") + ", which cannot follow: the data " + fate
 }
 
-func (m *Move) replaceProcedure() string {
-	switch {
-	case m.workload.Kind == cluster.KindCassandraDatacenter:
-		return "Cordon its node and replace the member with a CassandraTask that runs replacenode on pod " + m.Pod + "."
-	case m.workload.Kind == cluster.KindCassandraCluster:
-		return "Cordon its node and replace the member with CassKop's remove operation, or with replace_address_first_boot."
-	case m.system() == cluster.Cassandra:
-		return "Cordon its node and replace the member with replace_address_first_boot."
-	case m.system() == cluster.ZooKeeper:
-		return "Cordon its node and replace the member while it is a follower and all the others serve."
+// replaceProcedure says how the replica's system gives a member a new volume.
+func (m *Move) replaceProcedure() finding.Remedy {
+	for _, g := range m.workload.GroupsOf(m.Pod) {
+		if g.Replace != nil {
+			return g.Replace(m.Pod)
+		}
 	}
-	return "Cordon its node and rebuild the replica on a new volume, in the way that its operator prescribes."
+	return finding.Advise("Cordon its node and rebuild the replica on a new volume, once another replica is known to hold its data.")
 }

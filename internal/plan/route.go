@@ -79,11 +79,11 @@ func worthWaitingFor(outlook placement.Outlook) string {
 // being left does, and at least one. That one is fenced even if a taint keeps
 // the pod off it already, since the taint's owner may lift it.
 func (r *router) fence() []string {
-	others := r.homes(r.move.workload, cluster.Ring{Replicas: r.peers(r.move)})
+	others := r.byHome(r.move.workload, r.peers(r.move))
 	eligible := r.index.Eligible(r.candidate.Scheduling.Nodes)
 	var fence []string
-	for node, count := range others {
-		if count >= others[r.move.From] && (node == r.move.From || eligible.Has(node)) {
+	for node, peers := range others {
+		if len(peers) >= len(others[r.move.From]) && (node == r.move.From || eligible.Has(node)) {
 			fence = append(fence, node)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/placement"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 )
 
 // Kinds returns what a plan reads beyond the spread check. Without them the
@@ -38,7 +38,7 @@ type Plan struct {
 }
 
 // NewSurvey plans for each workload that has a spread finding in a Report.
-func NewSurvey(snapshot *cluster.Snapshot, workloads *cluster.Workloads, report *finding.Report) *Survey {
+func NewSurvey(view *disruption.View, workloads *cluster.Workloads, report *finding.Report) *Survey {
 	s := &Survey{APIVersion: finding.APIVersion, Kind: "Plan", Plans: []Plan{}}
 	for _, check := range report.Checks {
 		switch {
@@ -52,10 +52,10 @@ func NewSurvey(snapshot *cluster.Snapshot, workloads *cluster.Workloads, report 
 	if report.Totals.Pods == 0 && s.Unknown == nil {
 		s.Unknown = append(s.Unknown, "the input holds no pod; check the files, the context and --namespace")
 	}
-	planner, planned := New(snapshot, placement.New(snapshot)), map[*cluster.Workload]bool{}
+	planner, planned := New(view), map[*cluster.Workload]bool{}
 	for i := range report.Findings {
 		f := &report.Findings[i]
-		w := workloads.Get(cluster.Ref{Namespace: f.Workload.Namespace, Kind: cluster.Kind(f.Workload.Kind), Name: f.Workload.Name})
+		w := workloads.At(f.Workload)
 		switch {
 		case f.Check != finding.CheckSpread || w == nil:
 		case f.Reason == finding.NotJudged:
@@ -84,8 +84,10 @@ func (p *Planner) plan(w *cluster.Workload, f *finding.Finding) Plan {
 	if m.Drop != nil && !p.snapshot.Coverage.Has(cluster.KindStorageClass) {
 		plan.Cautions = append(plan.Cautions, "the StorageClasses could not be read, so it is not known whether a new volume can be had")
 	}
-	if w.Quorum && len(p.peers(&m)) == 1 {
+	if slices.ContainsFunc(w.GroupsOf(m.Pod), needsBothMembers) {
 		plan.Cautions = append(plan.Cautions, "one of two members is no majority, so a system that needs one stops while the pod is away")
 	}
 	return plan
 }
+
+func needsBothMembers(g *cluster.Group) bool { return g.Tolerates.Votes() && g.Desired == 2 }

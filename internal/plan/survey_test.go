@@ -11,6 +11,8 @@ import (
 	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/placement"
 	"github.com/holdpoint/holdpoint/internal/plan"
 	"github.com/holdpoint/holdpoint/internal/render"
@@ -34,7 +36,7 @@ func TestSurvey(t *testing.T) {
 		{"a hazard", "a a", func(s *scene, _ *engine.Inputs) { s.budget(0) }, "Not now:  PodDisruptionBudget db forbids"},
 		{"a waiver", "a a", func(_ *scene, in *engine.Inputs) { in.Waivers = []finding.Waiver{{Why: "known"}} }, "Not now:  the finding is waived"},
 		{"a quorum of two", "a a", func(s *scene, _ *engine.Inputs) {
-			s.Pod("db-0").Labels["app.kubernetes.io/name"] = "etcd"
+			s.Pod("db-0").Annotations = map[string]string{cluster.ToleratesAnnotation: "minority"}
 		}, "Caution:  one of two members is no majority"},
 		{"a dump without classes", "a a", func(s *scene, _ *engine.Inputs) {
 			s.Remove(s.class)
@@ -53,7 +55,7 @@ func TestSurvey(t *testing.T) {
 			inputs.Snapshot = s.Snapshot()
 			e, _ := engine.Evaluate(inputs, engine.Memory{}, engine.Policy{}, engine.At(fixture.At(0)))
 			var text strings.Builder
-			if err := render.SurveyText(&text, plan.NewSurvey(e.Snapshot, e.Workloads, e.Report), false); err != nil || !strings.Contains(text.String(), test.want) {
+			if err := render.SurveyText(&text, plan.NewSurvey(e.Disruption, e.Workloads, e.Report), false); err != nil || !strings.Contains(text.String(), test.want) {
 				t.Errorf("error %v\nhave %s\nwant %s", err, &text, test.want)
 			}
 		})
@@ -77,10 +79,10 @@ func BenchmarkRemedies(b *testing.B) {
 			s.spare(fmt.Sprint("spare-", i), fmt.Sprint("node-", i%spares))
 		}
 		snapshot := s.Snapshot()
-		workloads := cluster.Group(snapshot, cluster.Grouping{})
+		workloads := group.Gather(snapshot, group.Rules{})
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				planner := plan.New(snapshot, placement.New(snapshot))
+				planner := plan.New(disruption.New(disruption.Cluster{Snapshot: snapshot, Workloads: workloads.All, Placement: placement.New(snapshot)}))
 				for _, w := range workloads.All {
 					if move, ok := planner.Best(w); ok {
 						move.Remedy()

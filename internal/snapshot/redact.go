@@ -14,20 +14,22 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/imageconfig"
-	"github.com/holdpoint/holdpoint/internal/operators/casskop"
-	"github.com/holdpoint/holdpoint/internal/operators/cassoperator"
 	"github.com/holdpoint/holdpoint/internal/source/allowlist"
+	"github.com/holdpoint/holdpoint/internal/systems"
+	"github.com/holdpoint/holdpoint/internal/systems/cassoperator/imageconfig"
 )
 
 // redactor strips objects down to what the checks read.
 type redactor struct {
 	allowed allowlist.Allowlist
+	catalog *systems.Catalog
 	// key is never written down, so that a hash gives no means to try guesses.
 	key string
 }
 
-func newRedactor() redactor { return redactor{allowed: allowlist.New(), key: rand.Text()} }
+func newRedactor(catalog *systems.Catalog) redactor {
+	return redactor{allowed: allowlist.New(catalog), catalog: catalog, key: rand.Text()}
+}
 
 func (r redactor) redact(meta *cluster.Meta, data []byte) (map[string]any, error) {
 	if !r.allowed.Has(meta.Kind) {
@@ -37,7 +39,8 @@ func (r redactor) redact(meta *cluster.Meta, data []byte) (map[string]any, error
 	if err := kjson.Unmarshal(data, &original); err != nil {
 		return nil, err
 	}
-	isRack := meta.Kind == cluster.KindStatefulSet && meta.Owner().System == cluster.Cassandra
+	hook := r.catalog.HookOf(meta.Owner().Kind)
+	isRack := meta.Kind == cluster.KindStatefulSet && hook.Model == systems.RacksModel
 	var template map[string]any
 	var wellFormed bool
 	if isRack {
@@ -54,11 +57,13 @@ func (r redactor) redact(meta *cluster.Meta, data []byte) (map[string]any, error
 	switch {
 	case meta.Kind == cluster.KindConfigMap:
 		hideImageConfig(object(kept["data"]))
-	case meta.Kind == cluster.KindCassandraCluster:
-		r.hasher(string(meta.UID)).hideRackConfigs(kept)
+	case meta.Kind.IsCustom():
+		for _, keys := range r.catalog.Hashed(meta.Kind) {
+			r.hasher(string(meta.UID)).hideObjects(kept, keys)
+		}
 	case template != nil:
 		h := r.hasher(string(meta.Owner().UID))
-		h.hidesNumbers = !wellFormed
+		h.hook, h.hidesNumbers = hook, !wellFormed
 		spec := object(kept["spec"])
 		spec["template"] = h.hideTemplate(template, object(spec["template"]))
 	}
@@ -120,11 +125,12 @@ func list(value any) []any {
 	return elements
 }
 
-// hasher hides values that must still compare equal within one Cassandra
-// cluster. Each cluster has its own, or a tenant could test a guess at a
-// neighbour's password by setting it in a cluster of theirs.
+// hasher hides values that must still compare equal within one
+// resource. Each resource has its own, or a tenant could test a guess at a
+// neighbour's password by setting it in a resource of theirs.
 type hasher struct {
-	key []byte
+	key  []byte
+	hook systems.Hook
 	// hidesNumbers is set for a malformed template, where a number may stand in
 	// place of any text, such as an environment value without its quotes.
 	hidesNumbers bool
@@ -142,17 +148,21 @@ func (h hasher) hash(text string) string {
 	return fmt.Sprintf("redacted-%x", mac.Sum(nil)[:size])
 }
 
-func (h hasher) hideRackConfigs(resource map[string]any) {
-	for _, datacenter := range list(object(object(resource["spec"])["topology"])["dc"]) {
-		for _, rack := range list(object(datacenter)["rack"]) {
-			switch config := object(rack)["config"]; {
-			case len(object(config)) > 0:
-				text, _ := json.Marshal(config) // It was decoded from JSON.
-				object(rack)["config"] = map[string]any{"digest": h.hash(string(text))}
-			case config != nil:
-				object(rack)["config"] = allowlist.Blank(config)
-			}
-		}
+// hideObjects replaces each object at a chain of keys with its digest.
+func (h hasher) hideObjects(parent any, keys []string) {
+	for _, element := range list(parent) {
+		h.hideObjects(element, keys)
+	}
+	fields := object(parent)
+	switch value := fields[keys[0]]; {
+	case value == nil:
+	case len(keys) > 1:
+		h.hideObjects(value, keys[1:])
+	case len(object(value)) > 0:
+		text, _ := json.Marshal(value) // It was decoded from JSON.
+		fields[keys[0]] = map[string]any{"digest": h.hash(string(text))}
+	default:
+		fields[keys[0]] = allowlist.Blank(value)
 	}
 }
 
@@ -161,8 +171,9 @@ func (h hasher) hideRackConfigs(resource map[string]any) {
 func (h hasher) hideTemplate(template, kept map[string]any) any {
 	for _, container := range list(object(template["spec"])["initContainers"]) {
 		for _, variable := range list(object(container)["env"]) {
-			if value, ok := object(variable)["value"].(string); ok && object(variable)["name"] == casskop.ConfigVariable {
-				object(variable)["value"] = casskop.WithoutSeeds(value)
+			name, _ := object(variable)["name"].(string)
+			if value, ok := object(variable)["value"].(string); ok && h.hook.ComparedValue != nil {
+				object(variable)["value"] = h.hook.ComparedValue(name, value)
 			}
 		}
 	}
@@ -176,10 +187,10 @@ func (h hasher) hide(value, kept any) any {
 		hidden := make(map[string]any, len(value))
 		for name, field := range value {
 			switch {
-			case staysPlain(value, name):
+			case h.staysPlain(value, name):
 				hidden[name] = field
 			case hasFreeKeys(name) && object(field) != nil:
-				hidden[name] = h.hideValues(object(field))
+				hidden[name] = h.hideValues(object(field), object(object(kept)[name]))
 			default:
 				hidden[name] = h.hide(field, object(kept)[name])
 			}
@@ -226,22 +237,22 @@ func hasFreeKeys(field string) bool {
 	return field == "annotations" || field == "volumeAttributes" || field == "options" || field == "userAnnotations"
 }
 
-func (h hasher) hideValues(fields map[string]any) map[string]any {
+func (h hasher) hideValues(fields, kept map[string]any) map[string]any {
 	hidden := make(map[string]any, len(fields))
 	for name, field := range fields {
-		hidden[name] = h.hide(field, nil)
+		hidden[name] = h.hide(field, kept[name])
 	}
 	return hidden
 }
 
 // staysPlain reports whether a field of a template must survive: findings name
 // variables and mounts, and a quantity or a time has to parse.
-func staysPlain(parent map[string]any, field string) bool {
+func (h hasher) staysPlain(parent map[string]any, field string) bool {
 	switch field {
 	case "name", "sizeLimit", "divisor", "creationTimestamp", "resources":
 		return true
 	case "value":
-		return parent["name"] == cassoperator.VersionVariable
+		return h.hook.PlainVariable != "" && parent["name"] == h.hook.PlainVariable
 	}
 	return false
 }

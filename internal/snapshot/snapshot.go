@@ -37,7 +37,7 @@ type Recorder struct {
 
 // NewRecorder returns an empty Recorder, with a key of its own for hashes.
 func NewRecorder(scope source.Scope) *Recorder {
-	r := &Recorder{scope: scope, kinds: map[cluster.Kind]source.Kind{}, redactor: newRedactor(), items: map[cluster.Ref][]byte{}}
+	r := &Recorder{scope: scope, kinds: map[cluster.Kind]source.Kind{}, redactor: newRedactor(scope.Catalog()), items: map[cluster.Ref][]byte{}}
 	for _, kind := range source.Kinds(scope) {
 		r.kinds[kind.Name] = kind
 	}
@@ -53,7 +53,7 @@ func (r *Recorder) Observe(at cluster.Ref, record cluster.Record, data []byte) e
 	kept, err := r.redactor.redact(record.Metadata(), data)
 	if err == nil {
 		// Typed lists leave these out of their items.
-		kept["apiVersion"], kept["kind"] = r.kinds[at.Kind].Resource.GroupVersion().String(), string(at.Kind)
+		kept["apiVersion"], kept["kind"] = r.kinds[at.Kind].Resource.GroupVersion().String(), at.Kind.Name()
 		r.items[at], err = yaml.Marshal([]map[string]any{kept})
 	}
 	if err != nil {

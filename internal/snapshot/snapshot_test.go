@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -25,6 +26,8 @@ import (
 	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/source"
+	"github.com/holdpoint/holdpoint/internal/systems"
+	"github.com/holdpoint/holdpoint/internal/systems/cassoperator"
 )
 
 // take returns what a dump holds, and a snapshot of it.
@@ -59,6 +62,8 @@ func report(s *cluster.Snapshot) *finding.Report {
 
 // sameRecords compares all but the digests, which differ by design.
 var sameRecords = cmp.Options{
+	cmpopts.IgnoreFields(finding.Report{}, "Rehearse"),
+	cmp.AllowUnexported(systems.Record{}),
 	cmp.Exporter(func(reflect.Type) bool { return true }),
 	cmp.Comparer(func(a, b cluster.Digest) bool { return (a == 0) == (b == 0) }),
 }
@@ -112,7 +117,7 @@ func filler(seed int64) *randfill.Filler {
 // A conversion that starts to read a field fails here until its mask keeps it.
 func TestMasksKeepWhatTheConversionsRead(t *testing.T) {
 	t.Parallel()
-	redactor := newRedactor()
+	redactor := newRedactor(systems.Builtin())
 	for _, kind := range source.Kinds(source.Scope{}) {
 		if !redactor.allowed.Has(kind.Name) {
 			t.Errorf("%s has no mask", kind.Name)
@@ -144,7 +149,7 @@ func TestAHashedTemplateStillDecodes(t *testing.T) {
 	for seed := range int64(20) {
 		var set appsv1.StatefulSet
 		filler(seed).Fill(&set.Spec.Template)
-		kept, err := newRedactor().redact(new(cluster.Meta{Kind: cluster.KindStatefulSet}.OwnedBy(cluster.Owner{System: cluster.Cassandra})), encode(t, &set))
+		kept, err := newRedactor(systems.Builtin()).redact(new(cluster.Meta{Kind: cluster.KindStatefulSet}.OwnedBy(cluster.Owner{Kind: cassoperator.DatacenterKind})), encode(t, &set))
 		if err == nil {
 			err = json.Unmarshal(encode(t, kept), &set)
 		}

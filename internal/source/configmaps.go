@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/imageconfig"
+	"github.com/holdpoint/holdpoint/internal/systems/cassoperator/imageconfig"
 )
 
 // ImageConfigs returns the value for Scope.ConfigMaps: the configured locations

@@ -3,7 +3,9 @@ package source
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"strconv"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -12,16 +14,22 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/operators"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
-func statefulSetConverter(known []operators.Adapter) func(cluster.Meta, *appsv1.StatefulSet) (cluster.Record, error) {
+func statefulSetConverter(catalog *systems.Catalog) func(cluster.Meta, *appsv1.StatefulSet) (cluster.Record, error) {
 	return func(meta cluster.Meta, set *appsv1.StatefulSet) (cluster.Record, error) {
 		record, err := convertStatefulSet(meta, set)
 		if err != nil {
 			return nil, err
 		}
-		if describe := adapterOf(known, meta.Owner()).Describe; describe != nil {
+		annotations := maps.Clone(set.Spec.Template.Annotations)
+		if annotations == nil {
+			annotations = map[string]string{}
+		}
+		maps.Copy(annotations, set.Annotations)
+		record.Annotations = catalog.ReadAnnotations(annotations, record.PodLabels)
+		if describe := catalog.HookOf(meta.Owner().Kind).Describe; describe != nil {
 			describe(set, record)
 		}
 		return record, nil
@@ -31,11 +39,15 @@ func statefulSetConverter(known []operators.Adapter) func(cluster.Meta, *appsv1.
 func convertStatefulSet(meta cluster.Meta, set *appsv1.StatefulSet) (*cluster.StatefulSet, error) {
 	record := &cluster.StatefulSet{
 		Meta:               meta,
+		Labels:             shared(cluster.NewLabels(set.Labels)),
 		Generation:         set.Generation,
 		ObservedGeneration: set.Status.ObservedGeneration,
 		Replicas:           int(ptr.Deref(set.Spec.Replicas, 1)),
 		StatusReplicas:     int(set.Status.Replicas),
 		StatusReady:        int(set.Status.ReadyReplicas),
+		StatusAvailable:    int(set.Status.AvailableReplicas),
+		MinReady:           time.Duration(set.Spec.MinReadySeconds) * time.Second,
+		Image:              firstImage(&set.Spec.Template.Spec),
 		UpdateRevision:     set.Status.UpdateRevision,
 		OnDelete:           set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType,
 		PodLabels:          cluster.NewLabels(set.Spec.Template.Labels),
@@ -75,7 +87,7 @@ func convertReplicaSet(meta cluster.Meta, set *appsv1.ReplicaSet) (cluster.Recor
 }
 
 func convertRevision(meta cluster.Meta, _ *appsv1.ControllerRevision) (cluster.Record, error) {
-	if meta.Owner().Kind == cluster.KindDaemonSet {
+	if meta.Owner().Kind.Name() == "DaemonSet" {
 		return nil, nil
 	}
 	return &cluster.ControllerRevision{Meta: meta}, nil

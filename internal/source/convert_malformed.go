@@ -10,6 +10,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/source/allowlist"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 // fromFieldsRead converts an object that does not convert as a whole, without
@@ -20,9 +21,9 @@ func (k Kind) fromFieldsRead(data []byte) cluster.Record {
 	if err := kjson.Unmarshal(data, &whole); err != nil {
 		return k.malformed(identity, err)
 	}
-	kept := allowlist.New().Keep(k.Name, whole)
+	kept := allowlist.New(k.catalog).Keep(k.Name, whole)
 	// Racks are compared by every field of their templates.
-	if k.Name == cluster.KindStatefulSet && identity.Owner().System == cluster.Cassandra {
+	if k.Name == cluster.KindStatefulSet && k.catalog.HookOf(identity.Owner().Kind).Model == systems.RacksModel {
 		template, found, _ := unstructured.NestedFieldNoCopy(whole, "spec", "template")
 		if spec, ok := kept["spec"].(map[string]any); ok && found {
 			spec["template"] = template

@@ -8,7 +8,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/operators"
 )
 
 func (k Kind) convertMeta(o metav1.Object) cluster.Meta {
@@ -25,19 +24,7 @@ func (k Kind) convertMeta(o metav1.Object) cluster.Meta {
 	}
 	if ref := metav1.GetControllerOfNoCopy(o); ref != nil {
 		group := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).Group
-		owner := cluster.Owner{Group: group, Kind: cluster.Kind(ref.Kind), Name: ref.Name, UID: ref.UID}
-		owner.System = adapterOf(k.adapters, owner).System
-		meta = meta.OwnedBy(owner)
+		meta = meta.OwnedBy(cluster.Owner{Kind: cluster.KindOf(group, ref.Kind), Name: ref.Name, UID: ref.UID})
 	}
 	return meta
-}
-
-// adapterOf returns the adapter for an owner's kind, or the zero Adapter.
-func adapterOf(known []operators.Adapter, owner cluster.Owner) operators.Adapter {
-	for _, adapter := range known {
-		if owner.Is(adapter.Resource.Group, adapter.Kind) {
-			return adapter
-		}
-	}
-	return operators.Adapter{}
 }

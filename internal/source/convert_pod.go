@@ -9,17 +9,27 @@ import (
 	"k8s.io/component-helpers/resource"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 // firstStatusWithin is how soon after taking a pod the kubelet first reports
 // it unready. A Ready condition that changed later has been True.
 const firstStatusWithin = 5 * time.Second
 
-func convertPod(meta cluster.Meta, pod *corev1.Pod) (cluster.Record, error) {
+func podConverter(catalog *systems.Catalog) func(cluster.Meta, *corev1.Pod) (cluster.Record, error) {
+	return func(meta cluster.Meta, pod *corev1.Pod) (cluster.Record, error) {
+		record := convertPod(meta, pod)
+		record.Annotations = shared(catalog.ReadAnnotations(pod.Annotations, record.Labels))
+		return record, nil
+	}
+}
+
+func convertPod(meta cluster.Meta, pod *corev1.Pod) *cluster.Pod {
 	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	record := &cluster.Pod{
 		Meta:        meta,
 		Labels:      shared(cluster.NewLabels(pod.Labels)),
+		Image:       firstImage(&pod.Spec),
 		Node:        shared(pod.Spec.NodeName),
 		Phase:       shared(cmp.Or(pod.Status.Phase, corev1.PodPending)),
 		Claims:      claimNames(&pod.Spec),
@@ -31,14 +41,14 @@ func convertPod(meta cluster.Meta, pod *corev1.Pod) (cluster.Record, error) {
 		IP:          pod.Status.PodIP,
 	}
 	// A DaemonSet's pods never move, and each has an affinity of its own.
-	if meta.Owner().Kind == cluster.KindDaemonSet {
+	if record.OfDaemonSet() {
 		record.Scheduling.Ports = cluster.NewHostPorts(&pod.Spec)
 	} else {
 		record.Scheduling = cluster.NewScheduling(&pod.Spec)
 	}
 	readConditions(&pod.Status, record)
 	readContainers(&pod.Status, record)
-	return record, nil
+	return record
 }
 
 func readConditions(status *corev1.PodStatus, record *cluster.Pod) {
@@ -85,6 +95,13 @@ func claimNames(spec *corev1.PodSpec) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+func firstImage(spec *corev1.PodSpec) string {
+	if len(spec.Containers) == 0 {
+		return ""
+	}
+	return shared(spec.Containers[0].Image)
 }
 
 func clientPort(spec *corev1.PodSpec) int32 {

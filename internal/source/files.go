@@ -17,6 +17,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/source/dump"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 // FileOptions configures ReadFiles. The zero value reads everything.
@@ -100,7 +101,7 @@ func (f *files) add(o dump.Object) error {
 	kind := f.kinds[o.GVK.GroupKind()]
 	if kind == nil {
 		meant := f.lookalikes[looksOf(o.GVK.GroupKind())]
-		return fmt.Errorf("there is no kind %q in %q; write %s in %s", o.GVK.Kind, o.GVK.GroupVersion(), meant.Name, meant.Resource.GroupVersion())
+		return fmt.Errorf("there is no kind %q in %q; write %s in %s", o.GVK.Kind, o.GVK.GroupVersion(), meant.Name.Name(), meant.Resource.GroupVersion())
 	}
 	offered := objectCopy{version: versionOf(o.Identity)}
 	if o.File == f.headed {
@@ -122,12 +123,12 @@ func (f *files) checkRacks() error {
 	snapshots := map[types.UID]int{}
 	for _, kept := range f.copies {
 		set, ok := kept.record.(*cluster.StatefulSet)
-		if !ok || set.Owner().System != cluster.Cassandra {
+		if !ok || f.Scope.Catalog().HookOf(set.Owner().Kind).Model != systems.RacksModel {
 			continue
 		}
 		if other, seen := snapshots[set.Owner().UID]; seen && other != kept.snapshot {
 			return fmt.Errorf("the racks of %s %s/%s come partly from a snapshot and partly from another file, and cannot be compared; pass only the newer of the two",
-				set.Owner().Kind, set.Namespace, set.Owner().Name)
+				set.Owner().Kind.Name(), set.Namespace, set.Owner().Name)
 		}
 		snapshots[set.Owner().UID] = kept.snapshot
 	}

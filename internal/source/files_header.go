@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/operators"
 	"github.com/holdpoint/holdpoint/internal/source/dump"
 )
 
@@ -57,9 +56,27 @@ func NewHeader(origin cluster.Origin) Header {
 		header.NewestEvent = origin.NewestEvent
 	}
 	for kind, c := range origin.Coverage {
-		header.Coverage[kind] = HeaderCoverage(c)
+		header.Coverage[storedName(kind)] = HeaderCoverage(c)
 	}
 	return header
+}
+
+// storedName leaves the API group out of a built-in kind, as the format always has.
+func storedName(kind cluster.Kind) cluster.Kind {
+	if kind.IsCustom() && kind != cluster.KindStorageClass {
+		return kind
+	}
+	return cluster.Kind(kind.Name())
+}
+
+// coverageOf also looks a kind up without its API group, which the first
+// release left out of every kind.
+func (h *Header) coverageOf(kind cluster.Kind) (HeaderCoverage, bool) {
+	coverage, ok := h.Coverage[kind]
+	if !ok {
+		coverage, ok = h.Coverage[cluster.Kind(kind.Name())]
+	}
+	return coverage, ok
 }
 
 func isHeader(gvk schema.GroupVersionKind) bool {
@@ -72,7 +89,7 @@ func decodeHeader(o dump.Object) (Header, error) {
 		return header, fmt.Errorf("this snapshot has format %s, and this Holdpoint reads %s; use a newer Holdpoint", o.GVK.Version, headerVersion)
 	}
 	if err := json.Unmarshal(o.JSON, &header); err != nil {
-		return header, fmt.Errorf("the snapshot's header is damaged; take it again: %s", operators.DescribeDecodeError(err))
+		return header, fmt.Errorf("the snapshot's header is damaged; take it again: %s", cluster.DescribeDecodeError(err))
 	}
 	if len(header.Coverage) == 0 {
 		return header, errors.New("the snapshot's header lacks its coverage; take it again")
@@ -97,7 +114,7 @@ func precedence(a cluster.Availability) int {
 func recordedCoverage(headers []Header, kind cluster.Kind) cluster.KindCoverage {
 	coverage := cluster.KindCoverage{Availability: cluster.NotProvided}
 	for _, header := range headers {
-		if c, ok := header.Coverage[kind]; ok && precedence(c.Availability) >= precedence(coverage.Availability) {
+		if c, ok := header.coverageOf(kind); ok && precedence(c.Availability) >= precedence(coverage.Availability) {
 			coverage = cluster.KindCoverage(c)
 		}
 	}

@@ -3,6 +3,7 @@
 package source
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -18,7 +19,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/operators"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 // Scope is what to read.
@@ -29,7 +30,12 @@ type Scope struct {
 	Kinds []cluster.Kind
 	// ConfigMaps picks the few ConfigMaps that are worth watching.
 	ConfigMaps []Selection
+	// Systems is nil for the built-in definitions.
+	Systems *systems.Catalog
 }
+
+// Catalog returns the definitions that say which custom resources to read.
+func (s Scope) Catalog() *systems.Catalog { return cmp.Or(s.Systems, systems.Builtin()) }
 
 // Selection narrows a list or a watch. An empty field narrows nothing.
 type Selection struct {
@@ -64,12 +70,11 @@ type Kind struct {
 	// Custom kinds come from a CustomResourceDefinition that may be absent.
 	Custom bool
 
-	system cluster.System
+	catalog *systems.Catalog
 	// newObject is set for built-in kinds, and convertJSON for custom ones.
 	newObject     func() object
 	convertObject func(cluster.Meta, object) (cluster.Record, error)
 	convertJSON   func(cluster.Meta, []byte) (cluster.Record, error)
-	adapters      []operators.Adapter
 }
 
 type object interface {
@@ -82,10 +87,10 @@ func Kinds(scope Scope) []Kind {
 	const namespaced, clusterWide = true, false
 	core, apps := corev1.SchemeGroupVersion, appsv1.SchemeGroupVersion
 	openshift := schema.GroupVersion{Group: "config.openshift.io", Version: "v1"}
-	known := adapters()
+	catalog := scope.Catalog()
 	kinds := []Kind{
-		builtin(cluster.KindPod, core.WithResource("pods"), namespaced, convertPod),
-		builtin(cluster.KindStatefulSet, apps.WithResource("statefulsets"), namespaced, statefulSetConverter(known)),
+		builtin(cluster.KindPod, core.WithResource("pods"), namespaced, podConverter(catalog)),
+		builtin(cluster.KindStatefulSet, apps.WithResource("statefulsets"), namespaced, statefulSetConverter(catalog)),
 		builtin(cluster.KindReplicaSet, apps.WithResource("replicasets"), namespaced, convertReplicaSet),
 		builtin(cluster.KindControllerRevision, apps.WithResource("controllerrevisions"), namespaced, convertRevision),
 		builtin(cluster.KindClaim, core.WithResource("persistentvolumeclaims"), namespaced, convertClaim),
@@ -97,14 +102,13 @@ func Kinds(scope Scope) []Kind {
 		{Name: cluster.KindInfrastructure, Resource: openshift.WithResource("infrastructures"), Custom: true, convertJSON: convertInfrastructure},
 		{Name: cluster.KindClusterVersion, Resource: openshift.WithResource("clusterversions"), Custom: true, convertJSON: convertClusterVersion},
 	}
-	for _, adapter := range known {
+	for _, resource := range catalog.Resources() {
 		kinds = append(kinds, Kind{
-			Name: adapter.Kind, Resource: adapter.Resource, Namespaced: true, Custom: true,
-			system: adapter.System, convertJSON: adapter.Convert,
+			Name: resource.GroupKind(), Resource: resource.GroupVersionResource(), Namespaced: true, Custom: true, convertJSON: resource.Convert,
 		})
 	}
 	for i := range kinds {
-		kinds[i].adapters = known
+		kinds[i].catalog = catalog
 	}
 	return slices.DeleteFunc(kinds, func(kind Kind) bool {
 		return len(scope.Kinds) > 0 && !slices.Contains(scope.Kinds, kind.Name)
@@ -133,7 +137,7 @@ func builtin[T any, P interface {
 
 // GroupKind returns the kind with its API group.
 func (k Kind) GroupKind() schema.GroupKind {
-	return schema.GroupKind{Group: k.Resource.Group, Kind: string(k.Name)}
+	return schema.GroupKind{Group: k.Resource.Group, Kind: k.Name.Name()}
 }
 
 // FromJSON converts an object from a file. It returns a cluster.Malformed for
@@ -192,5 +196,6 @@ func (k Kind) recordOrMalformed(meta cluster.Meta, record cluster.Record, err er
 }
 
 func (k Kind) malformed(meta cluster.Meta, err error) cluster.Record {
-	return &cluster.Malformed{Meta: meta, System: k.system, Problem: operators.DescribeDecodeError(err)}
+	ofOneWorkload := k.Name == cluster.KindPod || k.Name == cluster.KindStatefulSet || k.catalog.OfResource(k.Name) != nil
+	return &cluster.Malformed{Meta: meta, OfOneWorkload: ofOneWorkload, Problem: cluster.DescribeDecodeError(err)}
 }

@@ -94,9 +94,9 @@ func distinct(records []cluster.Record) []cluster.Record {
 
 // ownsSets reports whether any StatefulSet names a kind as its controller.
 func (l *Live) ownsSets(kind Kind) bool {
-	return kind.system != "" && slices.ContainsFunc(l.feeds, func(f *feed) bool {
+	return kind.catalog.OfResource(kind.Name) != nil && slices.ContainsFunc(l.feeds, func(f *feed) bool {
 		return f.kind.Name == cluster.KindStatefulSet && slices.ContainsFunc(f.store.appendTo(nil), func(set cluster.Record) bool {
-			return set.Metadata().Owner().Is(kind.Resource.Group, kind.Name)
+			return set.Metadata().Owner().Kind == kind.Name
 		})
 	})
 }

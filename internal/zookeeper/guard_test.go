@@ -17,7 +17,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 const codeNoNode, codeNoAuth = -101, -102
@@ -69,7 +69,7 @@ func piped(serve func(net.Conn)) func(context.Context, string, string) (net.Conn
 
 // readFrom reads the znodes from a scripted server, through the real library.
 // The bubble fails the test if a goroutine is left over.
-func readFrom(t *testing.T, replies ...[]byte) (znodes cluster.Znodes, err error) {
+func readFrom(t *testing.T, replies ...[]byte) (znodes pravega.Znodes, err error) {
 	t.Helper()
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
@@ -121,7 +121,7 @@ func TestBadRepliesAreNeverAnAbsentZnode(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			znodes, err := readFrom(t, tt.replies...)
-			if znodes.State != cluster.ZnodesUnknown || !errors.Is(err, tt.want) {
+			if znodes.State != pravega.ZnodesUnknown || !errors.Is(err, tt.want) {
 				t.Errorf("got %+v, %v; want nothing known, %v", znodes, err, tt.want)
 			}
 		})
@@ -184,7 +184,7 @@ func FuzzGuard(f *testing.F) {
 	f.Add(handshake(minTimeoutMillis, 1, -1), reply(-2, 0), framed(ints(1)), []byte(httpReply))
 	f.Fuzz(func(t *testing.T, first, second, third, fourth []byte) {
 		znodes, err := readFrom(t, first, second, third, fourth)
-		if (znodes.State == cluster.ZnodesUnknown) != (err != nil) || len(znodes.Data) > maxData+len("...") {
+		if (znodes.State == pravega.ZnodesUnknown) != (err != nil) || len(znodes.Data) > maxData+len("...") {
 			t.Errorf("got %+v with error %v", znodes, err)
 		}
 	})

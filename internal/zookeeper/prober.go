@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 // The defaults of [Options].
@@ -61,7 +62,7 @@ type Prober struct {
 
 // kept is an ensemble's latest result.
 type kept struct {
-	*cluster.Ensemble
+	*pravega.Ensemble
 	// leaderless is since when every round has found no leader, or two.
 	leaderless time.Time
 }
@@ -79,10 +80,10 @@ func NewProber(options Options) *Prober {
 
 // Probes returns the results of Run that are still current. It never waits
 // for the network.
-func (p *Prober) Probes() cluster.Probes {
+func (p *Prober) Probes() pravega.Probes {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	probes := cluster.Probes{Dialling: true, Ensembles: make(map[cluster.Ref]*cluster.Ensemble, len(p.results))}
+	probes := pravega.Probes{Dialling: true, Ensembles: make(map[cluster.Ref]*pravega.Ensemble, len(p.results))}
 	for ref, result := range p.results {
 		if p.current(result.Ensemble) {
 			probes.Ensembles[ref] = result.Ensemble
@@ -92,7 +93,7 @@ func (p *Prober) Probes() cluster.Probes {
 }
 
 // current allows for a few rounds that were slow or had to wait their turn.
-func (p *Prober) current(result *cluster.Ensemble) bool {
+func (p *Prober) current(result *pravega.Ensemble) bool {
 	return time.Since(result.Asked) <= 3*(p.options.Interval+2*p.options.Timeout)
 }
 
@@ -102,7 +103,7 @@ func (p *Prober) current(result *cluster.Ensemble) bool {
 func (p *Prober) Run(ctx context.Context, workloads func() []*cluster.Workload, changed func()) {
 	type outcome struct {
 		target target
-		result *cluster.Ensemble
+		result *pravega.Ensemble
 	}
 	var rounds sync.WaitGroup
 	defer rounds.Wait()
@@ -131,7 +132,7 @@ func (p *Prober) Run(ctx context.Context, workloads func() []*cluster.Workload, 
 }
 
 // remember stores a result, and reports whether it is news.
-func (p *Prober) remember(t target, result *cluster.Ensemble) bool {
+func (p *Prober) remember(t target, result *pravega.Ensemble) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	previous, known := p.results[t.resource.Ref()]
@@ -155,14 +156,14 @@ func (p *Prober) forgetAllBut(targets map[cluster.Ref]target) {
 	}
 }
 
-func sameAnswers(a, b *cluster.Ensemble) bool {
+func sameAnswers(a, b *pravega.Ensemble) bool {
 	return a.Znodes == b.Znodes && reflect.DeepEqual(a.Members, b.Members)
 }
 
 // Once asks the ensembles among the workloads and waits for the answers. With
 // no clock to tell an election from an outage, it believes that something is
 // wrong only when two rounds, some seconds apart, agree.
-func (p *Prober) Once(ctx context.Context, workloads []*cluster.Workload) cluster.Probes {
+func (p *Prober) Once(ctx context.Context, workloads []*cluster.Workload) pravega.Probes {
 	var asking []*inquiry
 	for _, t := range targetsOf(workloads) {
 		asking = append(asking, &inquiry{target: t})
@@ -180,7 +181,7 @@ func (p *Prober) Once(ctx context.Context, workloads []*cluster.Workload) cluste
 		asking = slices.DeleteFunc(asking, func(q *inquiry) bool { return !q.result.Unconfirmed })
 		slices.SortFunc(asking, func(a, b *inquiry) int { return a.result.Asked.Compare(b.result.Asked) })
 	}
-	probes := cluster.Probes{Dialling: true, Ensembles: make(map[cluster.Ref]*cluster.Ensemble, len(all))}
+	probes := pravega.Probes{Dialling: true, Ensembles: make(map[cluster.Ref]*pravega.Ensemble, len(all))}
 	for _, q := range all {
 		if q.result != nil {
 			probes.Ensembles[q.target.resource.Ref()] = q.result
@@ -192,7 +193,7 @@ func (p *Prober) Once(ctx context.Context, workloads []*cluster.Workload) cluste
 // inquiry is an ensemble that Once is asking, and its latest answers.
 type inquiry struct {
 	target target
-	result *cluster.Ensemble
+	result *pravega.Ensemble
 }
 
 // inquire runs an inquiry's next round. It fails only when ctx ends.

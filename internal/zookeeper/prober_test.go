@@ -13,12 +13,13 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 // These tests are about timing, on the virtual clock of a bubble, which also
 // fails a test that leaves a goroutine behind. test/zookeeper has real servers.
 
-var zk0 = cluster.Ref{Namespace: fixture.Namespace, Kind: cluster.KindZookeeperCluster, Name: "zk0"}
+var zk0 = cluster.Ref{Namespace: fixture.Namespace, Kind: pravega.Kind, Name: "zk0"}
 
 // frozen is a server that accepts and never answers.
 func frozen(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) }
@@ -51,7 +52,7 @@ func run(t *testing.T, dial func(context.Context, string, string) (net.Conn, err
 }
 
 // after advances the bubble's clock, and returns the results then.
-func (r *running) after(d time.Duration) cluster.Probes {
+func (r *running) after(d time.Duration) pravega.Probes {
 	time.Sleep(d)
 	synctest.Wait()
 	return r.Probes()
@@ -64,7 +65,7 @@ func TestAFrozenMemberCostsOneDeadline(t *testing.T) {
 			t.Fatalf("before the deadline: %+v", probes)
 		}
 		e := r.after(time.Millisecond).Ensembles[zk0]
-		if e == nil || len(e.InMode(cluster.ModeUnknown)) != 3 || e.Members[0].Problem != "did not answer within 5s" {
+		if e == nil || len(e.InMode(pravega.ModeUnknown)) != 3 || e.Members[0].Problem != "did not answer within 5s" {
 			t.Errorf("at the deadline: %+v", e)
 		}
 	})

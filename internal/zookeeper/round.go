@@ -15,13 +15,14 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 // round asks every member for its mode and membership, and then one of them
 // for the znodes. A sync makes one as good as another, and each session costs
 // the ensemble two transactions.
-func (p *Prober) round(ctx context.Context, t target) *cluster.Ensemble {
-	e := &cluster.Ensemble{Asked: time.Now(), Members: make([]cluster.Member, len(t.pods))}
+func (p *Prober) round(ctx context.Context, t target) *pravega.Ensemble {
+	e := &pravega.Ensemble{Asked: time.Now(), Members: make([]pravega.Member, len(t.pods))}
 	addresses := make([]netip.AddrPort, len(t.pods))
 	var members sync.WaitGroup
 	for i, pod := range t.pods {
@@ -30,7 +31,7 @@ func (p *Prober) round(ctx context.Context, t target) *cluster.Ensemble {
 			err = fmt.Errorf("only %d pods of an ensemble are", maxMembers)
 		}
 		if err != nil {
-			e.Members[i] = cluster.Member{Pod: pod.Name, PodUID: pod.UID, Forbidden: true, Problem: "is not dialled: " + err.Error()}
+			e.Members[i] = pravega.Member{Pod: pod.Name, PodUID: pod.UID, Forbidden: true, Problem: "is not dialled: " + err.Error()}
 			continue
 		}
 		members.Go(func() { e.Members[i] = p.askMember(ctx, pod, addresses[i]) })
@@ -45,17 +46,17 @@ func (p *Prober) round(ctx context.Context, t target) *cluster.Ensemble {
 }
 
 // spokesman returns the index of the leader, else of any serving member, else -1.
-func spokesman(members []cluster.Member) int {
-	if i := slices.IndexFunc(members, func(m cluster.Member) bool { return m.Mode == cluster.ModeLeader }); i >= 0 {
+func spokesman(members []pravega.Member) int {
+	if i := slices.IndexFunc(members, func(m pravega.Member) bool { return m.Mode == pravega.ModeLeader }); i >= 0 {
 		return i
 	}
-	return slices.IndexFunc(members, func(m cluster.Member) bool { return m.Mode.Serving() })
+	return slices.IndexFunc(members, func(m pravega.Member) bool { return m.Mode.Serving() })
 }
 
-func (p *Prober) askMember(ctx context.Context, pod *cluster.Pod, address netip.AddrPort) cluster.Member {
+func (p *Prober) askMember(ctx context.Context, pod *cluster.Pod, address netip.AddrPort) pravega.Member {
 	ctx, cancel := context.WithTimeout(ctx, p.options.Timeout)
 	defer cancel()
-	member := cluster.Member{Pod: pod.Name, PodUID: pod.UID}
+	member := pravega.Member{Pod: pod.Name, PodUID: pod.UID}
 	var err error
 	if member.Mode, err = ask(ctx, p, address, "srvr", parseMode); err != nil {
 		member.Problem = p.explain(ctx, pod, "srvr", err)
@@ -69,7 +70,7 @@ func (p *Prober) askMember(ctx context.Context, pod *cluster.Pod, address netip.
 }
 
 // askSpokesman asks one serving member what concerns the whole ensemble.
-func (p *Prober) askSpokesman(ctx context.Context, t target, pod *cluster.Pod, address netip.AddrPort, e *cluster.Ensemble) {
+func (p *Prober) askSpokesman(ctx context.Context, t target, pod *cluster.Pod, address netip.AddrPort, e *pravega.Ensemble) {
 	ctx, cancel := context.WithTimeout(ctx, p.options.Timeout)
 	defer cancel()
 	member := e.Member(pod)
@@ -80,9 +81,9 @@ func (p *Prober) askSpokesman(ctx context.Context, t target, pod *cluster.Pod, a
 		return err
 	})
 	if err != nil {
-		e.Znodes = cluster.Znodes{Problem: "pod " + pod.Name + " " + p.explain(ctx, pod, "znodes", err)}
+		e.Znodes = pravega.Znodes{Problem: "pod " + pod.Name + " " + p.explain(ctx, pod, "znodes", err)}
 	}
-	if member.Mode == cluster.ModeLeader && len(e.InMode(cluster.ModeUnknown)) > 0 {
+	if member.Mode == pravega.ModeLeader && len(e.InMode(pravega.ModeUnknown)) > 0 {
 		if followers, err := ask(ctx, p, address, "mntr", parseFollowers); err == nil {
 			member.Followers = &followers
 		} else {

@@ -11,8 +11,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/operators/pravega"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 const (
@@ -54,24 +53,24 @@ func (p *Prober) inSession(ctx context.Context, address netip.AddrPort, use func
 
 // readZnodes syncs first, since a follower may not have heard of a write yet.
 // It uses Get throughout: Exists answers true along with some errors.
-func readZnodes(session *zk.Conn, child string) (cluster.Znodes, error) {
+func readZnodes(session *zk.Conn, child string) (pravega.Znodes, error) {
 	if _, err := session.Sync(child); err != nil {
-		return cluster.Znodes{}, err
+		return pravega.Znodes{}, err
 	}
 	data, _, err := session.Get(child)
 	if err == nil {
-		return cluster.Znodes{State: cluster.ZnodesPresent, Data: excerpt(data)}, nil
+		return pravega.Znodes{State: pravega.ZnodesPresent, Data: excerpt(data)}, nil
 	}
 	if !errors.Is(err, zk.ErrNoNode) {
-		return cluster.Znodes{}, err
+		return pravega.Znodes{}, err
 	}
 	switch _, _, err = session.Get(pravega.ParentZnode); {
 	case err == nil:
-		return cluster.Znodes{State: cluster.ZnodesParentOnly}, nil
+		return pravega.Znodes{State: pravega.ZnodesParentOnly}, nil
 	case errors.Is(err, zk.ErrNoNode):
-		return cluster.Znodes{State: cluster.ZnodesAbsent}, nil
+		return pravega.Znodes{State: pravega.ZnodesAbsent}, nil
 	}
-	return cluster.Znodes{}, err
+	return pravega.Znodes{}, err
 }
 
 // excerpt marks the cut, so that what is left cannot pass for a valid size.
@@ -84,7 +83,7 @@ func excerpt(data []byte) string {
 
 // readServers is for a server that does not answer conf. It returns nil if
 // the membership cannot be had this way either.
-func readServers(session *zk.Conn) []cluster.Server {
+func readServers(session *zk.Conn) []pravega.Server {
 	data, _, err := session.Get(configZnode)
 	if err != nil {
 		return nil

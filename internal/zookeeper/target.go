@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/operators/pravega"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 // maxMembers bounds the connections that one resource can cause.
@@ -55,20 +55,20 @@ func (t target) same(other target) bool {
 
 // worthConfirming reports whether another round could bring better news: the
 // answers are not those of a healthy ensemble, and some member was dialled.
-func (t target) worthConfirming(e *cluster.Ensemble) bool {
-	if !slices.ContainsFunc(e.Members, func(m cluster.Member) bool { return !m.Forbidden }) {
+func (t target) worthConfirming(e *pravega.Ensemble) bool {
+	if !slices.ContainsFunc(e.Members, func(m pravega.Member) bool { return !m.Forbidden }) {
 		return false
 	}
-	if !t.resource.MetaRootCreated || e.Znodes.Data != pravega.FormatSize(t.size) || len(e.InMode(cluster.ModeLeader)) != 1 {
+	if !t.resource.MetaRootCreated || e.Znodes.Data != pravega.FormatSize(t.size) || len(e.InMode(pravega.ModeLeader)) != 1 {
 		return true
 	}
-	return slices.ContainsFunc(e.Members, func(m cluster.Member) bool { return !m.Mode.Serving() || !allVote(m.Servers, t.size) })
+	return slices.ContainsFunc(e.Members, func(m pravega.Member) bool { return !m.Mode.Serving() || !allVote(m.Servers, t.size) })
 }
 
 // allVote reports whether the servers are voters with the IDs 1 to size.
-func allVote(servers []cluster.Server, size int) bool {
+func allVote(servers []pravega.Server, size int) bool {
 	for ordinal, server := range servers {
-		if server != (cluster.Server{ID: pravega.ServerID(ordinal)}) {
+		if server != (pravega.Server{ID: pravega.ServerID(ordinal)}) {
 			return false
 		}
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
 )
 
 func prefixes(texts ...string) []netip.Prefix {
@@ -78,7 +79,7 @@ func ensembles(count, size int) *fixture.Cluster {
 }
 
 func workloadsOf(c *fixture.Cluster) []*cluster.Workload {
-	return cluster.Group(c.Snapshot(), cluster.Grouping{}).All
+	return group.Gather(c.Snapshot(), group.Rules{}).All
 }
 
 // dialled returns the addresses that a Prober asks its dialer for.

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 // The client library's own four-letter words have no size limit, take no
@@ -68,25 +68,25 @@ func eachLine(reply io.Reader, visit func(line string)) error {
 }
 
 // parseMode reads the reply to srvr. Unlike ruok, it depends on the quorum.
-func parseMode(reply io.Reader) (cluster.Mode, error) {
-	mode := cluster.ModeUnknown
+func parseMode(reply io.Reader) (pravega.Mode, error) {
+	mode := pravega.ModeUnknown
 	err := eachLine(reply, func(line string) {
 		switch line {
 		case "Mode: leader", "Mode: standalone":
-			mode = cluster.ModeLeader
+			mode = pravega.ModeLeader
 		case "Mode: follower":
-			mode = cluster.ModeFollower
+			mode = pravega.ModeFollower
 		case "Mode: observer":
-			mode = cluster.ModeObserver
+			mode = pravega.ModeObserver
 		// A member turns read-only when it has lost its quorum.
 		case "This ZooKeeper instance is not currently serving requests", "Mode: read-only":
-			mode = cluster.ModeNotServing
+			mode = pravega.ModeNotServing
 		}
 	})
 	switch {
 	case err != nil:
-		return cluster.ModeUnknown, err
-	case mode == cluster.ModeUnknown:
+		return pravega.ModeUnknown, err
+	case mode == pravega.ModeUnknown:
 		return mode, fmt.Errorf("%w: no mode", errMalformed)
 	}
 	return mode, nil
@@ -94,8 +94,8 @@ func parseMode(reply io.Reader) (cluster.Mode, error) {
 
 // parseServers reads the membership from the reply to conf, or from the znode
 // /zookeeper/config. The version comes last, and shows that none was cut off.
-func parseServers(reply io.Reader) ([]cluster.Server, error) {
-	var servers []cluster.Server
+func parseServers(reply io.Reader) ([]pravega.Server, error) {
+	var servers []pravega.Server
 	complete, valid := false, true
 	err := eachLine(reply, func(line string) {
 		key, value, _ := strings.Cut(line, "=")
@@ -107,15 +107,15 @@ func parseServers(reply io.Reader) ([]cluster.Server, error) {
 		id, err := strconv.ParseUint(digits, 10, 31)
 		complete, valid = false, valid && err == nil && len(servers) < maxServers
 		if peer, _, _ := strings.Cut(value, ";"); valid {
-			servers = append(servers, cluster.Server{ID: int(id), Observer: strings.HasSuffix(peer, ":observer")})
+			servers = append(servers, pravega.Server{ID: int(id), Observer: strings.HasSuffix(peer, ":observer")})
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(servers, func(a, b cluster.Server) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(servers, func(a, b pravega.Server) int { return cmp.Compare(a.ID, b.ID) })
 	count := len(servers)
-	servers = slices.CompactFunc(servers, func(a, b cluster.Server) bool { return a.ID == b.ID })
+	servers = slices.CompactFunc(servers, func(a, b pravega.Server) bool { return a.ID == b.ID })
 	if !complete || !valid || count == 0 || len(servers) < count {
 		return nil, fmt.Errorf("%w: no complete membership", errMalformed)
 	}

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 const (
@@ -24,15 +24,15 @@ const (
 func TestParseMode(t *testing.T) {
 	for _, tt := range []struct {
 		reply string
-		want  cluster.Mode
+		want  pravega.Mode
 		err   error
 	}{
-		{srvrReply, cluster.ModeFollower, nil},
-		{"Mode: leader\r\n", cluster.ModeLeader, nil},
-		{"Mode: standalone\n", cluster.ModeLeader, nil},
-		{"Mode: observer\n", cluster.ModeObserver, nil},
-		{"READ-ONLY mode; serving only read-only clients\nMode: read-only\n", cluster.ModeNotServing, nil},
-		{notServing, cluster.ModeNotServing, nil},
+		{srvrReply, pravega.ModeFollower, nil},
+		{"Mode: leader\r\n", pravega.ModeLeader, nil},
+		{"Mode: standalone\n", pravega.ModeLeader, nil},
+		{"Mode: observer\n", pravega.ModeObserver, nil},
+		{"READ-ONLY mode; serving only read-only clients\nMode: read-only\n", pravega.ModeNotServing, nil},
+		{notServing, pravega.ModeNotServing, nil},
 		{"srvr is not executed because it is not in the whitelist.\n", "", errNotWhitelisted},
 		{"", "", io.EOF},
 		{"imok", "", errMalformed},
@@ -48,7 +48,7 @@ func TestParseMode(t *testing.T) {
 
 func TestParseServers(t *testing.T) {
 	got, err := parseServers(strings.NewReader(confReply))
-	if want := []cluster.Server{{ID: 1}, {ID: 3, Observer: true}}; err != nil || !slices.Equal(got, want) {
+	if want := []pravega.Server{{ID: 1}, {ID: 3, Observer: true}}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
 	for name, reply := range map[string]string{
@@ -94,7 +94,7 @@ func TestParseFollowers(t *testing.T) {
 
 func TestABrokenConnectionSpoilsTheReply(t *testing.T) {
 	reply := io.MultiReader(strings.NewReader(srvrReply), iotest.ErrReader(io.ErrClosedPipe))
-	if got, err := parseMode(reply); got != cluster.ModeUnknown || !errors.Is(err, io.ErrClosedPipe) {
+	if got, err := parseMode(reply); got != pravega.ModeUnknown || !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
@@ -104,7 +104,7 @@ func FuzzFourLetterWords(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, reply string) {
-		if mode, err := parseMode(strings.NewReader(reply)); (mode == cluster.ModeUnknown) != (err != nil) {
+		if mode, err := parseMode(strings.NewReader(reply)); (mode == pravega.ModeUnknown) != (err != nil) {
 			t.Errorf("mode %q with error %v", mode, err)
 		}
 		if followers, _ := parseFollowers(strings.NewReader(reply)); followers < 0 || followers > maxServers {

@@ -24,7 +24,7 @@ func generate(f fleet) (cluster.Origin, []cluster.Record) {
 	origin := cluster.Origin{Coverage: cluster.Coverage{}}
 	kinds := map[string]source.Kind{}
 	for _, kind := range source.Kinds(source.Scope{}) {
-		kinds[string(kind.Name)] = kind
+		kinds[kind.Name.Name()] = kind
 		origin.Coverage[kind.Name] = cluster.KindCoverage{Availability: cluster.Synced}
 	}
 	var records []cluster.Record

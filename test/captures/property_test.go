@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"pgregory.net/rapid"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -36,7 +37,8 @@ func (r racks) convert(o object) cluster.Record {
 	if err != nil {
 		r.t.Fatal(err)
 	}
-	return source.Kinds(source.Scope{Kinds: []cluster.Kind{cluster.Kind(o["kind"].(string))}})[0].FromJSON(data)
+	kind := schema.FromAPIVersionAndKind(o["apiVersion"].(string), o["kind"].(string))
+	return source.Kinds(source.Scope{Kinds: []cluster.Kind{cluster.KindOf(kind.Group, kind.Kind)}})[0].FromJSON(data)
 }
 
 // skew returns the value of the metric, or -1 if there is none.

@@ -28,7 +28,7 @@ func TestDeploy(t *testing.T) {
 	// Holdpoint asks for an operator's resources only if they are served.
 	for _, kind := range source.Kinds(source.Scope{}) {
 		if kind.Custom && kind.Namespaced {
-			c.InstallCRD(t, lab.CRD{Group: kind.Resource.Group, Version: kind.Resource.Version, Kind: string(kind.Name)})
+			c.InstallCRD(t, lab.CRD{Group: kind.Resource.Group, Version: kind.Resource.Version, Kind: kind.Name.Name()})
 		}
 	}
 	c.Create(t, lab.Node("a", ""), lab.StorageClass())

@@ -17,13 +17,15 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 	"github.com/holdpoint/holdpoint/internal/zookeeper"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-var zk = cluster.Ref{Namespace: fixture.Namespace, Kind: cluster.KindZookeeperCluster, Name: "zk"}
+var zk = cluster.Ref{Namespace: fixture.Namespace, Kind: pravega.Kind, Name: "zk"}
 
 func options() zookeeper.Options {
 	return zookeeper.Options{AllowedCIDRs: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}}
@@ -40,7 +42,7 @@ func addEnsemble(c *fixture.Cluster, name string, members ...*lab.ZooKeeper) {
 func workloads(members ...*lab.ZooKeeper) []*cluster.Workload {
 	c := fixture.New("a")
 	addEnsemble(c, "zk", members...)
-	return cluster.Group(c.Snapshot(), cluster.Grouping{}).All
+	return group.Gather(c.Snapshot(), group.Rules{}).All
 }
 
 // start runs a Prober until stop is called or the test ends.
@@ -61,18 +63,18 @@ func start(t testing.TB, o zookeeper.Options, all []*cluster.Workload) (p *zooke
 type summary struct {
 	// Members is each one's mode or problem, sorted.
 	Members []string
-	Znodes  cluster.Znodes
+	Znodes  pravega.Znodes
 	// Servers and Followers are the leader's.
-	Servers   []cluster.Server
+	Servers   []pravega.Server
 	Followers *int
 }
 
-func summarise(e *cluster.Ensemble) summary {
+func summarise(e *pravega.Ensemble) summary {
 	s := summary{Znodes: e.Znodes}
 	for _, member := range e.Members {
 		s.Members = append(s.Members, string(member.Mode)+member.Problem)
 	}
-	if leaders := e.InMode(cluster.ModeLeader); len(leaders) == 1 {
+	if leaders := e.InMode(pravega.ModeLeader); len(leaders) == 1 {
 		s.Servers, s.Followers = leaders[0].Servers, leaders[0].Followers
 	}
 	slices.Sort(s.Members)
@@ -112,17 +114,17 @@ func TestProbeOfAnEnsemble(t *testing.T) {
 	e := lab.StartEnsemble(t, 3)
 	want := summary{
 		Members: []string{"follower", "follower", "leader"},
-		Znodes:  cluster.Znodes{State: cluster.ZnodesAbsent},
-		Servers: []cluster.Server{{ID: 1}, {ID: 2}, {ID: 3}},
+		Znodes:  pravega.Znodes{State: pravega.ZnodesAbsent},
+		Servers: []pravega.Server{{ID: 1}, {ID: 2}, {ID: 3}},
 	}
 	expect(t, e.Members, want)
 
 	e.Members[0].CLI(t, "create", "/zookeeper-operator")
-	want.Znodes.State = cluster.ZnodesParentOnly
+	want.Znodes.State = pravega.ZnodesParentOnly
 	expect(t, e.Members, want)
 
 	e.Members[0].CLI(t, "create", "/zookeeper-operator/zk", "CLUSTER_SIZE=3")
-	want.Znodes = cluster.Znodes{State: cluster.ZnodesPresent, Data: "CLUSTER_SIZE=3"}
+	want.Znodes = pravega.Znodes{State: pravega.ZnodesPresent, Data: "CLUSTER_SIZE=3"}
 	once := zookeeper.NewProber(options()).Once(t.Context(), workloads(e.Members...)).Ensembles[zk]
 	if diff := cmp.Diff(want, summarise(once)); diff != "" || once.Unconfirmed {
 		t.Errorf("one-shot, unconfirmed %t (-want +got):\n%s", once.Unconfirmed, diff)
@@ -135,14 +137,14 @@ func TestProbeOfAnEnsemble(t *testing.T) {
 
 	// A member that has founded an ensemble of its own.
 	stray := lab.StartEnsemble(t, 1).Members[0]
-	follower := slices.IndexFunc(once.Members, func(m cluster.Member) bool { return m.Mode == cluster.ModeFollower })
+	follower := slices.IndexFunc(once.Members, func(m pravega.Member) bool { return m.Mode == pravega.ModeFollower })
 	split := slices.Clone(e.Members)
 	split[follower] = stray
 	expect(t, split, summary{Members: []string{"follower", "leader", "leader"}})
 
 	// A joiner that was never promoted.
 	e.Members[0].CLI(t, "reconfig", "-add", fmt.Sprintf("server.4=%s:2888:3888:observer;2181", lab.LoopbackIP()))
-	want.Servers = append(want.Servers, cluster.Server{ID: 4, Observer: true})
+	want.Servers = append(want.Servers, pravega.Server{ID: 4, Observer: true})
 	expect(t, e.Members, want)
 
 	e.Members[follower].Kill()
@@ -165,10 +167,10 @@ func TestProbeOfALockedDownServer(t *testing.T) {
 	t.Parallel()
 	members := lab.StartEnsemble(t, 1, "4lw.commands.whitelist=srvr", "skipACL=no").Members
 	// Without conf, the membership comes from its znode.
-	expect(t, members, summary{Members: []string{"leader"}, Znodes: cluster.Znodes{State: cluster.ZnodesAbsent}, Servers: []cluster.Server{{ID: 1}}})
+	expect(t, members, summary{Members: []string{"leader"}, Znodes: pravega.Znodes{State: pravega.ZnodesAbsent}, Servers: []pravega.Server{{ID: 1}}})
 
 	members[0].CLI(t, "create", "/zookeeper-operator", "", "world:anyone:c")
-	expect(t, members, summary{Members: []string{"leader"}, Znodes: cluster.Znodes{Problem: "pod zk-0 wants credentials, which Holdpoint never sends"}})
+	expect(t, members, summary{Members: []string{"leader"}, Znodes: pravega.Znodes{Problem: "pod zk-0 wants credentials, which Holdpoint never sends"}})
 }
 
 // BenchmarkRound times the first round of 100 three-member ensembles, a tenth
@@ -184,13 +186,13 @@ func BenchmarkRound(b *testing.B) {
 			addEnsemble(c, fmt.Sprint("zk", i), healthy...)
 		}
 	}
-	all := cluster.Group(c.Snapshot(), cluster.Grouping{}).All
+	all := group.Gather(c.Snapshot(), group.Rules{}).All
 	for b.Loop() {
 		p, stop := start(b, options(), all)
 		lab.Eventually(b, "a round of every ensemble", func() error {
 			results, read := p.Probes().Ensembles, 0
 			for _, e := range results {
-				if e.Znodes.State != cluster.ZnodesUnknown {
+				if e.Znodes.State != pravega.ZnodesUnknown {
 					read++
 				}
 			}

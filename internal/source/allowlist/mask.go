@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/imageconfig"
-	"github.com/holdpoint/holdpoint/internal/operators/cassoperator"
+	"github.com/holdpoint/holdpoint/internal/systems"
+	"github.com/holdpoint/holdpoint/internal/systems/cassoperator/imageconfig"
 )
 
 // mask names the fields of an object that are kept, each with the mask for its
@@ -84,14 +84,56 @@ func volumeMask() mask {
 	}
 }
 
-// masks returns the mask of each kind.
-func masks() map[cluster.Kind]mask {
+// masks returns the mask of each kind. Those of custom resources come from the
+// paths in their definitions.
+func masks(catalog *systems.Catalog) map[cluster.Kind]mask {
 	all := builtinMasks()
-	maps.Copy(all, customMasks())
 	for kind, m := range all {
 		all[kind] = mask{"metadata": metadataMask()}.and(m)
 	}
+	for _, resource := range catalog.Resources() {
+		all[resource.GroupKind()] = mask{"metadata": metadataMask()}.merge(maskOf(resource.Fields()))
+	}
 	return all
+}
+
+func maskOf(fields systems.Fields) mask {
+	if fields == nil {
+		return nil
+	}
+	m := mask{}
+	for key, inner := range fields {
+		m[key] = maskOf(inner)
+	}
+	return m
+}
+
+// merge returns a mask that keeps what either does.
+func (m mask) merge(other mask) mask {
+	if m == nil || other == nil {
+		return nil
+	}
+	both := maps.Clone(m)
+	for key, inner := range other {
+		if own, shared := m[key]; shared {
+			inner = own.merge(inner)
+		}
+		both[key] = inner
+	}
+	return both
+}
+
+// of returns the mask of one field, and whether the field is kept at all.
+func (m mask) of(key string) (mask, bool) {
+	own, named := m[key]
+	wild, wildcard := m[systems.AnyKey]
+	switch {
+	case named && wildcard:
+		return own.merge(wild), true
+	case named:
+		return own, true
+	}
+	return wild, wildcard
 }
 
 func builtinMasks() map[cluster.Kind]mask {
@@ -114,36 +156,8 @@ func builtinMasks() map[cluster.Kind]mask {
 			"spec":   whole("taints unschedulable"),
 			"status": {"allocatable": nil, "conditions": whole("type status reason lastTransitionTime")},
 		},
-	}
-}
-
-func customMasks() map[cluster.Kind]mask {
-	override := whole("name image").and(mask{"env": whole("name")})
-	return map[cluster.Kind]mask{
 		cluster.KindInfrastructure: {"status": whole("infrastructureTopology controlPlaneTopology")},
 		cluster.KindClusterVersion: {"status": {"history": whole("state version")}},
-		cluster.KindZookeeperCluster: {
-			"spec":   {"replicas": nil, "image": whole("repository tag")},
-			"status": whole("metaRootCreated replicas readyReplicas currentVersion targetVersion members conditions"),
-		},
-		cluster.KindCassandraCluster: {
-			"spec": whole("cassandraImage nodesPerRacks noCheckStsAreEqual").and(mask{
-				// A snapshot replaces each config with its hash.
-				"topology": {"dc": whole("name nodesPerRacks").and(mask{"rack": whole("name rollingPartition config")})},
-			}),
-			"status": whole("phase lastClusterAction lastClusterActionStatus cassandraRackStatus"),
-		},
-		cluster.KindCassandraDatacenter: {
-			"metadata": metadataMask(cassoperator.ClientAnnotation),
-			"spec": whole(`size stopped canaryUpgrade canaryUpgradeCount serverType serverVersion
-				serverImage configBuilderImage systemLoggerImage`,
-			).and(mask{"racks": whole("name"), "podTemplateSpec": {"spec": {"containers": override, "initContainers": override}}}),
-			"status": whole("cassandraOperatorProgress observedGeneration conditions nodeReplacements failedStarts"),
-		},
-		cluster.KindCassandraTask: {
-			"spec":   whole("datacenter scheduledTime").and(mask{"jobs": {"command": nil, "args": whole("rack pod_name keyspace_name")}}),
-			"status": whole("startTime completionTime active succeeded failed conditions podStatuses"),
-		},
 	}
 }
 
@@ -155,8 +169,8 @@ func (m mask) apply(value any) any {
 	switch value := value.(type) {
 	case map[string]any:
 		kept := map[string]any{}
-		for name, inner := range m {
-			if field, ok := value[name]; ok {
+		for name, field := range value {
+			if inner, ok := m.of(name); ok {
 				kept[name] = inner.apply(field)
 			}
 		}

@@ -1,0 +1,238 @@
+package collectors
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+	"github.com/holdpoint/holdpoint/internal/placement"
+	"github.com/holdpoint/holdpoint/internal/systems"
+)
+
+// excuse is a blocked drain with what a definition says of its budget.
+type excuse struct {
+	*drainCheck
+	*systems.Budget
+	budget  budget
+	blocked *blockedDrain
+}
+
+// splitByExcuse parts a blocked drain into one for each workload and rule,
+// since what excuses one pod under a budget says nothing of the others.
+func (d *drainCheck) splitByExcuse(b budget, blocked *blockedDrain) []excuse {
+	var parts []excuse
+	for w, pods := range disruption.ByWorkload(blocked.pods) {
+		byRule := map[*systems.Budget]*blockedDrain{}
+		for _, m := range pods {
+			rule := d.view.Systems.Explain(b.Budget.Budget, w, m.Pod)
+			if byRule[rule] == nil {
+				part := *blocked
+				part.pods, part.evidence = nil, slices.Clip(blocked.evidence)
+				byRule[rule] = &part
+				parts = append(parts, excuse{d, rule, b, &part})
+			}
+			byRule[rule].pods = append(byRule[rule].pods, m)
+		}
+	}
+	return parts
+}
+
+// holds reports whether the drain will go through after all. If not, it leaves
+// the blocked drain saying why the excuse fails.
+func (e excuse) holds() bool {
+	// No operator gets round a budget that cannot be computed.
+	if e.Budget == nil || e.blocked.cause == causeStatus {
+		return false
+	}
+	switch e.OpensOn {
+	case systems.OpensOnSwitchover:
+		return e.switchesOver() && e.isCertain()
+	case systems.OpensOnHelper:
+		return e.blocked.cause == causeNever && e.helperRuns() && e.isCertain()
+	case systems.OpensOnMigration:
+		return e.canMigrate() && e.isCertain()
+	case systems.OpensOnHandover:
+		return e.hasOtherNode() && e.isCertain()
+	case systems.OpensOnCompletion:
+		return e.isCertain()
+	case systems.OpensOnFirstEviction:
+		return e.blocked.cause == causeDeadlock && e.isCertain()
+	case systems.OpensOnRecovery:
+		e.explainRecovery()
+	case systems.OpensOnOtherDomain:
+		e.explainOtherDomain()
+	case systems.OpensOnControlPlane:
+		e.explainControlPlane()
+	}
+	return false
+}
+
+// isCertain reports whether the API shows all that the excuse rests on. If it
+// does not, the blocked drain becomes a warning.
+func (e excuse) isCertain() bool {
+	if e.CannotSee != "" {
+		e.warn(e.CannotSee)
+	}
+	return e.CannotSee == ""
+}
+
+func (e excuse) warn(unseen string) {
+	e.blocked.doubtful = true
+	e.blocked.why = "a PodDisruptionBudget holds pod " + e.blocked.pods[0].Name + " until " + e.Until
+	e.blocked.evidence = append(e.blocked.evidence, "Holdpoint cannot see "+unseen)
+	e.useRemedy()
+}
+
+// useRemedy puts the definition's remedy, if it has one, in place of the general one.
+func (e excuse) useRemedy() {
+	if e.Remedy == nil {
+		return
+	}
+	first := e.blocked.pods[0]
+	names := systems.NamesOf(first.Workload).WithPod(first.Name)
+	names.Budget = e.budget.Name
+	e.blocked.remedy = e.Remedy.For(names)
+}
+
+// switchesOver reports whether the primary has a replica to hand over to.
+func (e excuse) switchesOver() bool {
+	if e.blocked.cause == causeDeadlock {
+		return true
+	}
+	primary, onCordonedNode := e.blocked.pods[0], false
+	for _, replica := range primary.Workload.Replicas {
+		if !replica.Healthy() || replica.Node() == primary.Node {
+			continue
+		}
+		if node := e.Snapshot.Node(replica.Node()); node == nil || !placement.Draining(node) {
+			return true
+		}
+		onCordonedNode = true
+	}
+	e.blocked.why += ", and the primary has no Ready replica on another schedulable node to switch over to"
+	if onCordonedNode {
+		e.blocked.hold = finding.HeldByCordon
+		e.blocked.remedy = finding.Advise("Finish the drain of the replica's node first:", "kubectl get nodes")
+	} else if e.blocked.cause == causeNever {
+		e.useRemedy()
+	}
+	return false
+}
+
+// helperRuns takes the helper's Ready pods for its webhook, which is not read.
+func (e excuse) helperRuns() bool {
+	if e.isRunning(e.Helper) {
+		return true
+	}
+	if !e.seesEveryNamespace() {
+		e.warn("whether the " + e.HelperName + " runs in a namespace outside the input")
+		return false
+	}
+	e.blocked.why += ", and no " + e.HelperName + " is running"
+	e.useRemedy()
+	return false
+}
+
+// isRunning looks at every pod, so it keeps its answer for the next budget.
+func (d *drainCheck) isRunning(selector systems.Selector) bool {
+	running, known := d.running[selector.String()]
+	if !known {
+		running = slices.ContainsFunc(d.Snapshot.Pods, func(pod *cluster.Pod) bool { return pod.Healthy() && selector.Selects(pod.Labels) })
+		d.running[selector.String()] = running
+	}
+	return running
+}
+
+// seesEveryNamespace takes a dump for whole if it has the platform's own pods.
+func (d *drainCheck) seesEveryNamespace() bool {
+	if len(d.Snapshot.Namespaces) > 0 {
+		return false
+	}
+	return !d.Snapshot.FromFiles || slices.ContainsFunc(d.Snapshot.Pods, func(pod *cluster.Pod) bool {
+		return pod.Namespace == "kube-system" || strings.HasPrefix(pod.Namespace, "openshift-")
+	})
+}
+
+// canMigrate reports whether another node could run the pod.
+func (e excuse) canMigrate() bool {
+	first := e.blocked.pods[0]
+	node := e.Snapshot.Node(first.Node)
+	if node == nil {
+		return true
+	}
+	stranded, certainty := e.view.EvictAlone(first, node)
+	if certainty < disruption.AwaitsOtherNode {
+		return true
+	}
+	e.blocked.why += ", and pod " + first.Name + " has nowhere to migrate to"
+	e.blocked.evidence = append(e.blocked.evidence, e.describeStranded(stranded, node))
+	if certainty == disruption.AwaitsOtherNode {
+		e.blocked.hold = finding.HeldByCordon
+	}
+	e.useRemedy()
+	return false
+}
+
+func (e excuse) hasOtherNode() bool {
+	if !e.Snapshot.OneNode() {
+		return true
+	}
+	e.blocked.why += ", and there is no other node to hand over to"
+	e.useRemedy()
+	return false
+}
+
+// explainRecovery is for a closed budget that is a true block, but one that
+// the operator lifts when the system is well again.
+func (e excuse) explainRecovery() {
+	switch {
+	case e.blocked.cause != causeNever:
+	case len(e.budget.Missing) > 0:
+		*e.blocked = *e.exhausted(e.budget, e.blocked.pods)
+	default:
+		e.explainClosed()
+	}
+}
+
+func (e excuse) explainOtherDomain() {
+	e.explainClosed()
+	if e.view.Nodes.AnyDraining {
+		e.blocked.hold = finding.HeldByCordon
+	}
+}
+
+func (e excuse) explainClosed() {
+	e.blocked.why = fmt.Sprintf("PodDisruptionBudget %s stays closed until %s", e.budget.Name, e.Until)
+	e.blocked.structural, e.blocked.grace = false, finding.GraceStarting
+	e.useRemedy()
+}
+
+// explainControlPlane names the control-plane nodes whose pod the budget waits for.
+func (e excuse) explainControlPlane() {
+	e.blocked.grace = finding.GraceStarting
+	var awaited []string
+	found, allCordoned := false, true
+	for _, node := range e.Snapshot.Nodes {
+		if !node.ControlPlane() {
+			continue
+		}
+		found = true
+		if !slices.ContainsFunc(e.budget.Members, func(m disruption.Member) bool { return m.Node == node.Name && m.Healthy() }) {
+			awaited = append(awaited, node.Name)
+			allCordoned = allCordoned && placement.Draining(node)
+		}
+	}
+	if found && awaited == nil {
+		return
+	}
+	e.blocked.why = fmt.Sprintf("PodDisruptionBudget %s waits for the control plane on %s", e.budget.Name, cmp.Or(finding.List(awaited), "another node"))
+	e.blocked.structural, e.blocked.step, e.blocked.hold = false, e.blocked.why, finding.NotHeld
+	if found && allCordoned {
+		e.blocked.hold = finding.HeldByCordon
+	}
+	e.useRemedy()
+}

@@ -1,0 +1,285 @@
+package disruption
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/eviction"
+)
+
+// Member is a pod with its workload.
+type Member struct {
+	*cluster.Pod
+	Workload *cluster.Workload
+	// overlapped is true when several budgets select the pod.
+	overlapped bool
+}
+
+// Replica returns the place that the pod fills, and whether its workload wants
+// that place filled. A stateless workload has no places.
+func (m Member) Replica() (replica cluster.Replica, wanted bool) {
+	for i := range m.Workload.Replicas {
+		if m.Workload.Replicas[i].Pod == m.Pod {
+			return m.Workload.Replicas[i], true
+		}
+	}
+	return cluster.Replica{Name: m.Name, Pod: m.Pod, Claims: m.Claims}, false
+}
+
+// Serves reports whether evicting the pod would take a working one away.
+func (m Member) Serves() bool {
+	replica, _ := m.Replica()
+	return replica.Healthy()
+}
+
+// Bare reports whether the pod has no controller to create it again.
+func (m Member) Bare() bool { return m.Owner().Kind == "" }
+
+// keepsItsPlace is false of a pod that has been replaced, or scaled away.
+func (m Member) keepsItsPlace() bool {
+	if !m.Terminating() && !m.Finished() {
+		return true
+	}
+	// A ReplicaSet replaces a pod at once; StatefulSets and operators wait until it has gone.
+	_, wanted := m.Replica()
+	return wanted && m.Owner().Kind != cluster.KindReplicaSet
+}
+
+// ByWorkload yields the runs of members that belong to one workload.
+func ByWorkload(members []Member) iter.Seq2[*cluster.Workload, []Member] {
+	return func(yield func(*cluster.Workload, []Member) bool) {
+		for len(members) > 0 {
+			w, n := members[0].Workload, 1
+			for n < len(members) && members[n].Workload == w {
+				n++
+			}
+			if !yield(w, members[:n]) {
+				return
+			}
+			members = members[n:]
+		}
+	}
+}
+
+// MissingReplica is a replica that a budget would count if it were Ready.
+type MissingReplica struct {
+	cluster.Replica
+	Workload *cluster.Workload
+}
+
+// Budget is a PodDisruptionBudget with the pods that it selects.
+type Budget struct {
+	*cluster.Budget
+	// Members are in workload order.
+	Members []Member
+	Missing []MissingReplica
+	// Full is how many pods the budget counts when all is well, Needed how many
+	// it insists on, and Slack how many it then lets go.
+	Full, Needed, Slack int
+}
+
+// Overlap is the pods of one workload that several budgets select. The API
+// server evicts none of them.
+type Overlap struct {
+	Pods []Member
+	// Budgets are those of the first pod.
+	Budgets []*cluster.Budget
+}
+
+type budgetSurvey struct {
+	all      []*Budget
+	overlaps []Overlap
+	index    *eviction.Index
+	of       map[*cluster.Budget]*Budget
+}
+
+// Budgets returns the budgets that select a pod. The caller must not change them.
+func (v *View) Budgets() []*Budget { return v.budgets().all }
+
+// Overlaps returns the pods that a drain cannot evict for having several budgets.
+func (v *View) Overlaps() []Overlap { return v.budgets().overlaps }
+
+// BudgetOf returns the first budget that selects a pod, which may be nil.
+func (v *View) BudgetOf(pod *cluster.Pod) *Budget {
+	if pod == nil {
+		return nil
+	}
+	survey := v.budgets()
+	if selecting := survey.index.Selecting(pod); len(selecting) > 0 {
+		return survey.of[selecting[0]]
+	}
+	return nil
+}
+
+func (v *View) surveyBudgets() budgetSurvey {
+	survey := budgetSurvey{index: eviction.NewIndex(v.Snapshot.Budgets), of: make(map[*cluster.Budget]*Budget, len(v.Snapshot.Budgets))}
+	if len(v.Snapshot.Budgets) == 0 {
+		return survey
+	}
+	for _, w := range v.Workloads {
+		survey.add(w)
+	}
+	known := map[*cluster.Workload]readiness{}
+	for _, budget := range survey.all {
+		budget.count(known, v.Snapshot.FromFiles)
+	}
+	return survey
+}
+
+func (s *budgetSurvey) add(w *cluster.Workload) {
+	var overlap Overlap
+	var selecting []*cluster.Budget
+	for i, pod := range w.Pods {
+		if i == 0 || pod.Labels != w.Pods[i-1].Labels {
+			selecting = s.index.Selecting(pod)
+		}
+		m := Member{Pod: pod, Workload: w, overlapped: len(selecting) > 1}
+		if eviction.Drained(pod) && eviction.Ask(pod, selecting) == eviction.Overlap {
+			overlap.Pods = append(overlap.Pods, m)
+			if overlap.Budgets == nil {
+				overlap.Budgets = selecting
+			}
+		}
+		for _, record := range selecting {
+			budget := s.of[record]
+			if budget == nil {
+				budget = &Budget{Budget: record}
+				s.of[record] = budget
+				s.all = append(s.all, budget)
+			}
+			budget.Members = append(budget.Members, m)
+		}
+	}
+	if overlap.Pods != nil {
+		s.overlaps = append(s.overlaps, overlap)
+	}
+}
+
+// readiness is how many of a workload's pods a budget would count as healthy,
+// and its replicas that it would not.
+type readiness struct {
+	healthy int
+	down    []cluster.Replica
+}
+
+func readinessOf(w *cluster.Workload, known map[*cluster.Workload]readiness) readiness {
+	r, ok := known[w]
+	if ok {
+		return r
+	}
+	for _, pod := range w.Pods {
+		if eviction.Counts(pod) {
+			r.healthy++
+		}
+	}
+	for _, replica := range w.Replicas {
+		if replica.Pod == nil || !eviction.Counts(replica.Pod) {
+			r.down = append(r.down, replica)
+		}
+	}
+	known[w] = r
+	return r
+}
+
+// count works out what the budget allows at best. That takes the spec and the
+// workloads, since the status forgets a pod as soon as it is missing.
+func (b *Budget) count(known map[*cluster.Workload]readiness, fromFiles bool) {
+	healthy, selectsWholeWorkloads := 0, true
+	for w, members := range ByWorkload(b.Members) {
+		counted := 0
+		for _, m := range members {
+			if eviction.Counts(m.Pod) {
+				counted++
+			} else if m.keepsItsPlace() {
+				replica, _ := m.Replica()
+				b.Missing = append(b.Missing, MissingReplica{replica, w})
+			}
+		}
+		r := readinessOf(w, known)
+		b.addUnselected(w, r.down, counted == r.healthy)
+		healthy += counted
+		selectsWholeWorkloads = selectsWholeWorkloads && counted == r.healthy
+	}
+	b.Full = healthy + len(b.Missing)
+	if eviction.Blank(b.Budget) {
+		b.Budget = eviction.Compute(b.Budget, b.expectedWithoutStatus(), healthy)
+	}
+	if fromFiles {
+		// A dump may hold only some of the pods that the controller counted.
+		b.Full = max(b.Full, b.CurrentHealthy)
+	}
+	expected := b.Full
+	if eviction.Scaled(b.Budget) {
+		expected = b.ExpectedPods
+		// The controllers' size leaves out a surge, and includes what is missing.
+		if selectsWholeWorkloads && expected > 0 && !slices.ContainsFunc(b.Members, Member.Bare) {
+			b.Full = expected
+		}
+	}
+	best := eviction.Compute(b.Budget, expected, b.Full)
+	b.Needed, b.Slack = best.DesiredHealthy, best.DisruptionsAllowed
+}
+
+// addUnselected adds the replicas that are missing, or that will get the
+// budget's labels from their operator once they are up.
+func (b *Budget) addUnselected(w *cluster.Workload, down []cluster.Replica, selectsAllReady bool) {
+	for _, replica := range down {
+		if replica.Pod != nil && b.Selector.Matches(replica.Pod.Labels) {
+			continue
+		}
+		if !b.selectsSiblingOf(replica) {
+			continue
+		}
+		if selectsAllReady || replica.Set == nil || b.Selector.Matches(replica.Labels()) {
+			b.Missing = append(b.Missing, MissingReplica{replica, w})
+		}
+	}
+}
+
+// selectsSiblingOf is false of a replica whose controller has no pod under the
+// budget, and whose labels are not the budget's: a workload can join controllers
+// that have a budget each.
+func (b *Budget) selectsSiblingOf(replica cluster.Replica) bool {
+	if replica.Set == nil || b.Selector.Matches(replica.Labels()) {
+		return true
+	}
+	return slices.ContainsFunc(b.Members, func(m Member) bool { return m.Owner().UID == replica.Set.UID })
+}
+
+// expectedWithoutStatus stands in for status.expectedPods.
+func (b *Budget) expectedWithoutStatus() int {
+	if eviction.Scaled(b.Budget) && !slices.ContainsFunc(b.Members, func(m Member) bool { return !m.Bare() }) {
+		return 0
+	}
+	return b.Full
+}
+
+// Growing is true while an operator asks for more pods than it has yet made.
+func (b *Budget) Growing() bool {
+	return b.Owner().Kind != "" && b.Needed > b.Full && len(b.Missing) > 0
+}
+
+// Refused returns the pods that a drain would fail to evict now, for no other
+// reason than this budget.
+func (b *Budget) Refused() []Member { return b.evictedByDrain(b.refuses) }
+
+// HeldAtBest returns the pods that a budget without slack holds. A surge or a
+// stale status may let a Ready one go, but only for a moment.
+func (b *Budget) HeldAtBest() []Member {
+	return b.evictedByDrain(func(m Member) bool { return m.Healthy() || b.refuses(m) })
+}
+
+func (b *Budget) refuses(m Member) bool {
+	return eviction.Ask(m.Pod, []*cluster.Budget{b.Budget}) != eviction.Allowed
+}
+
+func (b *Budget) evictedByDrain(keep func(Member) bool) []Member {
+	var kept []Member
+	for _, m := range b.Members {
+		if !m.overlapped && eviction.Drained(m.Pod) && keep(m) {
+			kept = append(kept, m)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,108 @@
+package disruption
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// Wait is why a pod may not go yet. Waiting cures it, if the peers recover.
+type Wait struct {
+	Group *cluster.Group
+	// Peers are the other members that are down or about to be.
+	Peers []Peer
+}
+
+// Peer is a member that cannot be counted on to stay up.
+type Peer struct {
+	cluster.Replica
+	// Why completes "pod x ...".
+	Why string
+}
+
+// MayEvict answers "may this pod go?" with nil, or with what it must wait for.
+// Members leave one at a time, unless their group can spare a number of them or
+// a domain. A member that is down already may always go.
+func (v *View) MayEvict(w *cluster.Workload, pod string) *Wait {
+	for _, g := range w.GroupsOf(pod) {
+		i := slices.IndexFunc(g.Members, func(r cluster.Replica) bool { return r.Name == pod })
+		if wait := v.waitFor(g, g.Members[i:i+1]); wait != nil {
+			return wait
+		}
+	}
+	return nil
+}
+
+// waitFor returns what keeps some members of one node from leaving together.
+func (v *View) waitFor(g *cluster.Group, leaving []cluster.Replica) *Wait {
+	leaving = slices.DeleteFunc(slices.Clone(leaving), func(r cluster.Replica) bool { return !r.Healthy() })
+	if len(leaving) == 0 {
+		return nil
+	}
+	node := v.Snapshot.Node(leaving[0].Node())
+	wait := &Wait{Group: g}
+	away := slices.Clip(leaving)
+	for _, member := range g.Members {
+		if slices.ContainsFunc(leaving, func(r cluster.Replica) bool { return r.Name == member.Name }) {
+			continue
+		}
+		if why := v.whyAway(member, node); why != "" {
+			wait.Peers = append(wait.Peers, Peer{member, why})
+			away = append(away, member)
+		}
+	}
+	if wait.Peers == nil || g.MayBeDownTogether(away) {
+		return nil
+	}
+	return wait
+}
+
+// whyAway says why a member cannot be counted on while a node is drained, or
+// returns "" if it is up and staying.
+func (v *View) whyAway(member cluster.Replica, drained *cluster.Node) string {
+	switch {
+	case !member.Healthy():
+		return member.DescribeTrouble()
+	case !member.Up(v.Now):
+		ready := max(v.Now.Sub(member.Pod.ReadyChanged), 0).Truncate(time.Second)
+		return fmt.Sprintf("has been Ready for %s of the %s that it needs", duration.HumanDuration(ready), duration.HumanDuration(member.Settle))
+	case v.drainsBefore(v.Snapshot.Node(member.Node()), drained):
+		return fmt.Sprintf("is on node %s, whose drain has begun", member.Node())
+	}
+	return ""
+}
+
+// Lines has a sentence, without its full stop, for each peer.
+func (w *Wait) Lines() []string {
+	lines := make([]string, len(w.Peers))
+	for i, peer := range w.Peers {
+		lines[i] = "pod " + peer.Name + " " + peer.Why
+	}
+	return lines
+}
+
+func (w *Wait) peerNames() []string {
+	names := make([]string, len(w.Peers))
+	for i, peer := range w.Peers {
+		names[i] = peer.Name
+	}
+	return names
+}
+
+// remedy goes by the first peer, since the answer changes as soon as it does.
+func (w *Wait) remedy(namespace string) finding.Remedy {
+	switch peer := w.Peers[0]; {
+	case peer.Pod == nil:
+		return finding.Advise("Wait for the missing pod, or find out why it is not being created:",
+			finding.Kubectl(namespace, "get", "events", "--field-selector", "type=Warning"))
+	case !peer.Healthy():
+		return finding.Advise("Wait for the pod, or find out why it is down:", finding.Kubectl(namespace, "describe", "pod", peer.Name))
+	default:
+		return finding.Advise("Wait and ask again, as `holdpoint check --node NODE --wait` does. If a cordon is not part of a drain, lift it.")
+	}
+}

@@ -1,0 +1,53 @@
+// Package disruption decides whether a pod may be evicted and whether a node
+// may be drained. Everything that asks either question asks it here.
+package disruption
+
+import (
+	"sync"
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/placement"
+	"github.com/holdpoint/holdpoint/internal/systems"
+)
+
+// Cluster is what a View is made from.
+type Cluster struct {
+	Snapshot  *cluster.Snapshot
+	Workloads []*cluster.Workload
+	Placement *placement.Index
+	Systems   *systems.Catalog
+	Strategy  Strategy
+	Now       time.Time
+}
+
+// View answers for a cluster at one moment. It is safe for concurrent use: it
+// builds each index when first asked, and changes nothing afterwards.
+type View struct {
+	Cluster
+	Nodes NodeSummary
+
+	workloadOf func() map[*cluster.Pod]*cluster.Workload
+	budgets    func() budgetSurvey
+}
+
+// New returns the View of a cluster.
+func New(c Cluster) *View {
+	v := &View{Cluster: c, Nodes: summariseNodes(c.Snapshot, c.Now)}
+	v.workloadOf = sync.OnceValue(v.indexPods)
+	v.budgets = sync.OnceValue(v.surveyBudgets)
+	return v
+}
+
+func (v *View) indexPods() map[*cluster.Pod]*cluster.Workload {
+	index := make(map[*cluster.Pod]*cluster.Workload, len(v.Snapshot.Pods))
+	for _, w := range v.Workloads {
+		for _, pod := range w.Pods {
+			index[pod] = w
+		}
+	}
+	return index
+}
+
+// WorkloadOf returns the workload of one of the Snapshot's pods, or nil.
+func (v *View) WorkloadOf(pod *cluster.Pod) *cluster.Workload { return v.workloadOf()[pod] }

@@ -1,0 +1,70 @@
+// Package group gathers the pods of a Snapshot into workloads, and their
+// replicas into groups that stand in for one another.
+package group
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems"
+)
+
+// Rules say what makes a workload. The zero value has the built-in definitions alone.
+type Rules struct {
+	Workloads []Configured
+	// QuorumSystems are values of app.kubernetes.io/name whose pods vote.
+	QuorumSystems []string
+	// Systems is nil for the built-in definitions.
+	Systems *systems.Catalog
+}
+
+// Catalog returns the definitions in force.
+func (r Rules) Catalog() *systems.Catalog { return cmp.Or(r.Systems, systems.Builtin()) }
+
+// Configured is a workload that the configuration names.
+type Configured struct {
+	Namespace systems.Glob
+	Name      string
+	Selector  systems.Selector
+	// Tolerates and Settle are nil unless they are given.
+	Tolerates *cluster.Tolerance
+	Settle    *time.Duration
+}
+
+// Gather returns the workloads of a Snapshot.
+func Gather(snapshot *cluster.Snapshot, rules Rules) *cluster.Workloads {
+	g := &gatherer{snapshot: snapshot, rules: rules, catalog: rules.Catalog()}
+	g.indexResources()
+	unions := g.join(g.findControllers())
+	name(unions)
+	workloads := make([]*cluster.Workload, len(unions))
+	for i, u := range unions {
+		workloads[i] = g.build(u)
+	}
+	return cluster.NewWorkloads(workloads)
+}
+
+// gatherer is the state of one Gather.
+type gatherer struct {
+	snapshot *cluster.Snapshot
+	rules    Rules
+	catalog  *systems.Catalog
+
+	// resources are the instances of definitions, malformed ones included.
+	resources     []cluster.Record
+	resourceAt    map[cluster.Ref]cluster.Record
+	claimsByOwner map[cluster.Ref][]*cluster.Claim
+}
+
+func (g *gatherer) indexResources() {
+	g.resourceAt = map[cluster.Ref]cluster.Record{}
+	for _, record := range cluster.All[cluster.Record](g.snapshot) {
+		if meta := record.Metadata(); g.catalog.OfResource(meta.Kind) != nil {
+			g.resources = append(g.resources, record)
+			g.resourceAt[meta.Ref()] = record
+			// This finds the resource of a definition that has one for each namespace.
+			g.resourceAt[cluster.Ref{Namespace: meta.Namespace, Kind: meta.Kind}] = record
+		}
+	}
+}
