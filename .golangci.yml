@@ -32,60 +32,40 @@ linters:
   settings:
     depguard:
       # Data flows one way, and imports point back along it:
-      # cluster, finding <- operators, placement <- plan <- collectors <- engine
-      # <- gate, metrics, server, render <- cmd
+      # finding <- cluster <- systems <- judge <- collectors <- judge/engine
+      # <- input, gate, output <- site <- cmd
       rules:
         records:
           files: ["**/internal/cluster/**", "**/internal/finding/**", "!$test"]
           deny:
-            - pkg: github.com/holdpoint/holdpoint/internal/operators
-            - pkg: github.com/holdpoint/holdpoint/internal/placement
-            - pkg: github.com/holdpoint/holdpoint/internal/plan$
+            - pkg: github.com/holdpoint/holdpoint/internal/systems
+            - pkg: github.com/holdpoint/holdpoint/internal/judge
             - pkg: github.com/holdpoint/holdpoint/collectors
-            - pkg: github.com/holdpoint/holdpoint/internal/engine
-            - pkg: github.com/holdpoint/holdpoint/gate
-            - pkg: github.com/holdpoint/holdpoint/internal/metrics
-            - pkg: github.com/holdpoint/holdpoint/internal/server
-            - pkg: github.com/holdpoint/holdpoint/internal/render
-        models:
-          files: ["**/internal/operators/**", "**/internal/placement/**", "!$test"]
+        systems:
+          files: ["**/internal/systems/**", "!$test"]
           deny:
-            - pkg: github.com/holdpoint/holdpoint/internal/plan$
+            - pkg: github.com/holdpoint/holdpoint/internal/judge
             - pkg: github.com/holdpoint/holdpoint/collectors
-            - pkg: github.com/holdpoint/holdpoint/internal/engine
-            - pkg: github.com/holdpoint/holdpoint/gate
-            - pkg: github.com/holdpoint/holdpoint/internal/metrics
-            - pkg: github.com/holdpoint/holdpoint/internal/server
-            - pkg: github.com/holdpoint/holdpoint/internal/render
-        plan:
-          files: ["**/internal/plan/**", "!$test"]
+        judges:
+          files: ["**/internal/judge/**", "!**/internal/judge/engine/**", "!$test"]
           deny:
             - pkg: github.com/holdpoint/holdpoint/collectors
-            - pkg: github.com/holdpoint/holdpoint/internal/engine
-            - pkg: github.com/holdpoint/holdpoint/gate
-            - pkg: github.com/holdpoint/holdpoint/internal/metrics
-            - pkg: github.com/holdpoint/holdpoint/internal/server
-            - pkg: github.com/holdpoint/holdpoint/internal/render
-        collectors:
+            - pkg: github.com/holdpoint/holdpoint/internal/judge/engine
+        checks:
           files: ["**/collectors/**", "!$test"]
           deny:
-            - pkg: github.com/holdpoint/holdpoint/internal/engine
-            - pkg: github.com/holdpoint/holdpoint/gate
-            - pkg: github.com/holdpoint/holdpoint/internal/metrics
-            - pkg: github.com/holdpoint/holdpoint/internal/server
-            - pkg: github.com/holdpoint/holdpoint/internal/render
-        engine:
-          files: ["**/internal/engine/**", "!$test"]
-          deny:
-            - pkg: github.com/holdpoint/holdpoint/gate
-            - pkg: github.com/holdpoint/holdpoint/internal/metrics
-            - pkg: github.com/holdpoint/holdpoint/internal/server
-            - pkg: github.com/holdpoint/holdpoint/internal/render
+            - pkg: github.com/holdpoint/holdpoint/internal/judge/engine
         pure:
-          files: ["**/internal/cluster/**", "**/internal/finding/**", "**/internal/operators/**", "**/internal/placement/**", "**/internal/plan/**", "**/collectors/**", "**/internal/engine/**", "!$test"]
+          list-mode: lax
+          files: ["**/internal/cluster/**", "**/internal/finding/**", "**/internal/systems/**", "**/internal/judge/**", "**/collectors/**", "!$test"]
+          allow: [k8s.io/client-go/util/jsonpath]
           deny:
             - {pkg: k8s.io/client-go, desc: only the two ends of the pipeline do I/O}
             - {pkg: net/http, desc: only the two ends of the pipeline do I/O}
+            - pkg: github.com/holdpoint/holdpoint/internal/input
+            - pkg: github.com/holdpoint/holdpoint/internal/output
+            - pkg: github.com/holdpoint/holdpoint/internal/site
+            - pkg: github.com/holdpoint/holdpoint/gate
         product:
           files: ["!**/test/**"]
           deny:
@@ -106,7 +86,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: ^(collectors|internal/(cluster|finding|operators|placement|plan|engine))/
+        path-except: ^(collectors|internal/(cluster|finding|systems|judge))/
       - linters: [forbidigo, gocognit, unparam]
         path: _test\.go$
 

@@ -8,8 +8,8 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
-	"github.com/holdpoint/holdpoint/internal/placement"
-	"github.com/holdpoint/holdpoint/internal/plan"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
+	"github.com/holdpoint/holdpoint/internal/judge/relocate"
 	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
@@ -64,7 +64,7 @@ type Input struct {
 	Settings
 
 	// planner is made when a remedy first needs it.
-	planner *plan.Planner
+	planner *relocate.Planner
 }
 
 // Settings are what the flags and the configuration tell the checks.

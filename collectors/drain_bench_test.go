@@ -16,7 +16,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
-	"github.com/holdpoint/holdpoint/internal/placement"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
 

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/eviction"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 )
 
 // maxInstances bounds the evidence that every workload under a budget repeats.

@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/holdpoint/holdpoint/collectors"
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
 // drainCluster is a fixture with budgets. Unless a test writes their status,

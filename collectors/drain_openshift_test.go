@@ -10,9 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
 // stockOpenShift models what an installation puts under budgets: the guards of

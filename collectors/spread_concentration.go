@@ -8,7 +8,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
-	"github.com/holdpoint/holdpoint/internal/placement"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
 )
 
 // noSpareNode is the circumstance in which nothing can be done about a crowded node.

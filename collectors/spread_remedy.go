@@ -3,14 +3,14 @@ package collectors
 import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/plan"
+	"github.com/holdpoint/holdpoint/internal/judge/relocate"
 )
 
 // moveRemedy says how to get a replica onto another node: the one that the
 // rebalancer would choose, which need not be the one in question.
 func moveRemedy(in *Input, w *cluster.Workload, replica cluster.Replica) finding.Remedy {
 	if in.planner == nil {
-		in.planner = plan.New(in.Disruption)
+		in.planner = relocate.New(in.Disruption)
 	}
 	move, ok := in.planner.Best(w)
 	if !ok {

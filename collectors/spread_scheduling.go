@@ -6,7 +6,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/placement"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
 )
 
 // judgeSeparation observes an anti-affinity that the workload's volumes or

@@ -11,9 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 

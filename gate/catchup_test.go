@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
 func TestCatchUpOutwaitsTheDebounce(t *testing.T) {

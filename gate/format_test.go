@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdpoint/holdpoint/internal/state"
+	"github.com/holdpoint/holdpoint/internal/input/state"
 )
 
 func TestGateOfFormat1Opens(t *testing.T) {

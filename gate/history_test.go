@@ -21,10 +21,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
-	"github.com/holdpoint/holdpoint/internal/state"
+	"github.com/holdpoint/holdpoint/internal/input/state"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
 var historySeeds = flag.Uint64("seeds", 50, "how many random histories to try for each fault")

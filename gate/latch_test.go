@@ -14,7 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/state"
+	"github.com/holdpoint/holdpoint/internal/input/state"
 )
 
 const clearAfter = 2 * time.Minute

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/holdpoint/holdpoint/internal/engine"
-	"github.com/holdpoint/holdpoint/internal/state"
+	"github.com/holdpoint/holdpoint/internal/input/state"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
 const (

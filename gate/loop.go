@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/state"
+	"github.com/holdpoint/holdpoint/internal/input/state"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
 // Options configures a Loop.

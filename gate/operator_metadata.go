@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/holdpoint/holdpoint/internal/leader"
+	"github.com/holdpoint/holdpoint/internal/site/leader"
 )
 
 // repairEvery keeps a repair that is refused from filling the audit log.

@@ -15,8 +15,8 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/kubeclient"
-	"github.com/holdpoint/holdpoint/internal/leader"
+	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
+	"github.com/holdpoint/holdpoint/internal/site/leader"
 )
 
 // lookForCRDEvery is how often a cluster without ClusterOperators is asked again.

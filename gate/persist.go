@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/holdpoint/holdpoint/internal/engine"
-	"github.com/holdpoint/holdpoint/internal/leader"
-	"github.com/holdpoint/holdpoint/internal/state"
+	"github.com/holdpoint/holdpoint/internal/input/state"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
+	"github.com/holdpoint/holdpoint/internal/site/leader"
 )
 
 // A quiet cluster's clocks are stored at once, a busy one's once a minute.

@@ -8,7 +8,7 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/holdpoint/holdpoint/internal/alert"
+	"github.com/holdpoint/holdpoint/internal/output/alert"
 )
 
 // alertingFlags are serve's flags for direct alerting.

@@ -10,9 +10,9 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/metrics"
-	"github.com/holdpoint/holdpoint/internal/render"
-	"github.com/holdpoint/holdpoint/internal/server"
+	"github.com/holdpoint/holdpoint/internal/output/metrics"
+	"github.com/holdpoint/holdpoint/internal/output/render"
+	"github.com/holdpoint/holdpoint/internal/output/server"
 )
 
 type checkFlags struct {

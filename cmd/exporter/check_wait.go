@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/source"
+	"github.com/holdpoint/holdpoint/internal/input/source"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
 // watchCluster is check --wait on a live cluster. It watches, so that waiting

@@ -17,7 +17,7 @@ import (
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/gate/rebalance"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/state"
+	"github.com/holdpoint/holdpoint/internal/input/state"
 )
 
 type cleanupFlags struct {

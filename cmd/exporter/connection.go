@@ -14,8 +14,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/transport"
 
-	"github.com/holdpoint/holdpoint/internal/kubeclient"
-	"github.com/holdpoint/holdpoint/internal/source"
+	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
+	"github.com/holdpoint/holdpoint/internal/input/source"
 )
 
 // connection is the way to a cluster. Making one sends no request.

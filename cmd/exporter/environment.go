@@ -15,13 +15,13 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/config"
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/plan"
-	"github.com/holdpoint/holdpoint/internal/source"
-	"github.com/holdpoint/holdpoint/internal/state"
-	"github.com/holdpoint/holdpoint/internal/zookeeper"
+	"github.com/holdpoint/holdpoint/internal/input/config"
+	"github.com/holdpoint/holdpoint/internal/input/source"
+	"github.com/holdpoint/holdpoint/internal/input/state"
+	"github.com/holdpoint/holdpoint/internal/input/zookeeper"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
+	"github.com/holdpoint/holdpoint/internal/judge/relocate"
 )
 
 // environment is the shared flags, checked and made ready for use.
@@ -89,7 +89,7 @@ func (e *environment) scope() source.Scope {
 	policy := e.policy()
 	kinds := policy.Kinds()
 	if *e.flags.collectors[finding.CheckSpread] {
-		kinds = append(kinds, plan.Kinds()...)
+		kinds = append(kinds, relocate.Kinds()...)
 	}
 	return source.Scope{Namespaces: e.namespaces, Kinds: kinds, Systems: policy.Grouping.Systems, ConfigMaps: source.ImageConfigs(policy.Settings.ImageConfigs)}
 }

@@ -18,13 +18,13 @@ import (
 
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/kubeauth"
-	"github.com/holdpoint/holdpoint/internal/leader"
-	"github.com/holdpoint/holdpoint/internal/metrics"
-	"github.com/holdpoint/holdpoint/internal/server"
-	"github.com/holdpoint/holdpoint/internal/source"
+	"github.com/holdpoint/holdpoint/internal/input/source"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
+	"github.com/holdpoint/holdpoint/internal/output/kubeauth"
+	"github.com/holdpoint/holdpoint/internal/output/metrics"
+	"github.com/holdpoint/holdpoint/internal/output/server"
+	"github.com/holdpoint/holdpoint/internal/site/leader"
 )
 
 // exporter is the parts of a serving process.

@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/holdpoint/holdpoint/collectors"
-	"github.com/holdpoint/holdpoint/internal/engine"
-	"github.com/holdpoint/holdpoint/internal/source"
-	"github.com/holdpoint/holdpoint/internal/zookeeper"
+	"github.com/holdpoint/holdpoint/internal/input/source"
+	"github.com/holdpoint/holdpoint/internal/input/zookeeper"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
 // The values of --zookeeper.dial.

@@ -20,7 +20,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/source"
+	"github.com/holdpoint/holdpoint/internal/input/source"
 )
 
 // The exit codes.

@@ -7,12 +7,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/input/source"
+	"github.com/holdpoint/holdpoint/internal/input/source/dump"
+	"github.com/holdpoint/holdpoint/internal/input/state"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
-	"github.com/holdpoint/holdpoint/internal/source"
-	"github.com/holdpoint/holdpoint/internal/source/dump"
-	"github.com/holdpoint/holdpoint/internal/state"
 )
 
 // evaluateOnce reads the files or the cluster, and evaluates what it finds.

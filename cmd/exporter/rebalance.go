@@ -6,8 +6,8 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
-	"github.com/holdpoint/holdpoint/internal/plan"
-	"github.com/holdpoint/holdpoint/internal/render"
+	"github.com/holdpoint/holdpoint/internal/judge/relocate"
+	"github.com/holdpoint/holdpoint/internal/output/render"
 )
 
 type rebalanceFlags struct {
@@ -33,7 +33,7 @@ func (f *rebalanceFlags) run(ctx context.Context, env *environment) error {
 	if err != nil {
 		return err
 	}
-	survey := plan.NewSurvey(evaluation.Disruption, evaluation.Workloads, evaluation.Report)
+	survey := relocate.NewSurvey(evaluation.Disruption, evaluation.Workloads, evaluation.Report)
 	if f.output == "json" {
 		err = render.JSON(env.out, survey)
 	} else {

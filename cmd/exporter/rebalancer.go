@@ -11,10 +11,10 @@ import (
 
 	"github.com/holdpoint/holdpoint/gate/rebalance"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/input/state"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
-	"github.com/holdpoint/holdpoint/internal/state"
 )
 
 // rebalancerFlags are serve's flags for carrying plans out.

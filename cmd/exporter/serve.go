@@ -12,8 +12,8 @@ import (
 	"github.com/prometheus/exporter-toolkit/web/kingpinflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/holdpoint/holdpoint/internal/leader"
-	"github.com/holdpoint/holdpoint/internal/server"
+	"github.com/holdpoint/holdpoint/internal/output/server"
+	"github.com/holdpoint/holdpoint/internal/site/leader"
 )
 
 type serveFlags struct {

@@ -20,7 +20,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/state"
+	"github.com/holdpoint/holdpoint/internal/input/state"
 )
 
 // defaultState is where the chart and the manifests put it.

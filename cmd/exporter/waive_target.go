@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
 // targetWarning says why a waiver may match nothing, or returns "" if its

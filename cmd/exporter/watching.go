@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/kubeclient"
-	"github.com/holdpoint/holdpoint/internal/source"
-	"github.com/holdpoint/holdpoint/internal/state"
-	"github.com/holdpoint/holdpoint/internal/zookeeper"
+	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
+	"github.com/holdpoint/holdpoint/internal/input/source"
+	"github.com/holdpoint/holdpoint/internal/input/state"
+	"github.com/holdpoint/holdpoint/internal/input/zookeeper"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
 // requestTimeout bounds a command's own requests, so that none hangs.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/plan"
+	"github.com/holdpoint/holdpoint/internal/judge/relocate"
 )
 
 // request is a workload with consent annotations, valid or not, on its claims.
@@ -63,7 +63,7 @@ func (w *world) propose(j *journal, workload *cluster.Workload) (m *move, refusa
 	moves := planner.Moves(workload)
 	// The first replica with consent is the only one considered. Were a refusal
 	// to fall through to the next, annotating every claim could cost the oldest.
-	i := slices.IndexFunc(moves, func(m plan.Move) bool { return w.consents().Asked(&m) })
+	i := slices.IndexFunc(moves, func(m relocate.Move) bool { return w.consents().Asked(&m) })
 	switch {
 	case moves == nil:
 		return nil, "no replica shares a node or is stranded by its volume, so no move would help"
@@ -126,7 +126,7 @@ func (w *world) emptiedPeer(j *journal, workload *cluster.Workload, pod string) 
 	return ""
 }
 
-func (w *world) intend(workload *cluster.Workload, planned *plan.Move) *move {
+func (w *world) intend(workload *cluster.Workload, planned *relocate.Move) *move {
 	now := w.now.UTC().Truncate(time.Second)
 	m := &move{
 		Workload: workload.Address, Replicas: workload.Desired,
@@ -149,7 +149,7 @@ func (w *world) rehearsal(m *move) []effect {
 	return slices.Concat(w.consuming(m.Asked), onNodes(fence, m.Fence), []effect{eviction}, dropping(m.Drop))
 }
 
-func losses(namespace string, planned *plan.Move) []claimID {
+func losses(namespace string, planned *relocate.Move) []claimID {
 	var claims []claimID
 	for _, loss := range planned.Drop {
 		claims = append(claims, claimID{namespace, loss.Claim, loss.UID})

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/holdpoint/holdpoint/internal/plan"
+	"github.com/holdpoint/holdpoint/internal/judge/relocate"
 )
 
 // replan plans the move again, and says why it must not go on if the answer is
 // not the one that was consented to, or it is no longer safe.
-func (t *turn) replan() (planned plan.Move, hazard string) {
+func (t *turn) replan() (planned relocate.Move, hazard string) {
 	planner := t.planner()
 	planned = planner.MoveFrom(t.workload, t.replica, t.move.From)
 	return planned, cmp.Or(t.weakPeer(), t.changedClaim(), planner.Hazard(&planned), planned.Obstacle, t.deviation(&planned), t.breach())
@@ -45,7 +45,7 @@ func (t *turn) changedClaim() string {
 }
 
 // deviation allows a plan to have become cheaper, but not otherwise different.
-func (t *turn) deviation(planned *plan.Move) string {
+func (t *turn) deviation(planned *relocate.Move) string {
 	if planned.Drop != nil && !slices.Equal(losses(t.workload.Namespace, planned), t.move.Drop) {
 		return "the move would now delete other claims than were planned"
 	}

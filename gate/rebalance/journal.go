@@ -10,7 +10,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/state"
+	"github.com/holdpoint/holdpoint/internal/input/state"
 )
 
 // step is what a move is about to do. It is written down before it is done.

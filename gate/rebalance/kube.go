@@ -21,10 +21,10 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/kubeclient"
-	"github.com/holdpoint/holdpoint/internal/leader"
-	"github.com/holdpoint/holdpoint/internal/source"
-	"github.com/holdpoint/holdpoint/internal/state"
+	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
+	"github.com/holdpoint/holdpoint/internal/input/source"
+	"github.com/holdpoint/holdpoint/internal/input/state"
+	"github.com/holdpoint/holdpoint/internal/site/leader"
 )
 
 // kube is the api of a real cluster.

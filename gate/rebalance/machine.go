@@ -9,7 +9,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/plan"
+	"github.com/holdpoint/holdpoint/internal/judge/relocate"
 )
 
 // schedulingPatience is how long a replica is kept down for a scheduler that
@@ -114,10 +114,10 @@ func (t *turn) consume() decision {
 
 // lacking holds the consent against all that the journal would allow, which
 // may be more than the plan now needs.
-func (t *turn) lacking(planned plan.Move) string {
+func (t *turn) lacking(planned relocate.Move) string {
 	planned.Drop = nil
 	for _, claim := range t.move.Drop {
-		planned.Drop = append(planned.Drop, plan.Loss{Claim: claim.Name, UID: claim.UID})
+		planned.Drop = append(planned.Drop, relocate.Loss{Claim: claim.Name, UID: claim.UID})
 	}
 	if t.consents().Lacking(&planned) != "" {
 		return "the consent was withdrawn, or was being used up when Holdpoint stopped"

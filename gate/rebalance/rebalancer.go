@@ -20,11 +20,11 @@ import (
 	"k8s.io/client-go/tools/record"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
+	"github.com/holdpoint/holdpoint/internal/input/state"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
-	"github.com/holdpoint/holdpoint/internal/kubeclient"
-	"github.com/holdpoint/holdpoint/internal/state"
 )
 
 const (

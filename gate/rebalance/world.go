@@ -5,12 +5,12 @@ import (
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
-	"github.com/holdpoint/holdpoint/internal/placement"
-	"github.com/holdpoint/holdpoint/internal/plan"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
+	"github.com/holdpoint/holdpoint/internal/judge/relocate"
 )
 
 // Policy says where the rebalancer may act, and on whose word.
@@ -22,7 +22,9 @@ type Policy struct {
 
 func (p *Policy) covers(namespace string) bool { return slices.Contains(p.Namespaces, namespace) }
 
-func (p *Policy) consents() plan.Consents { return plan.Consents{OpenShift: p.OpenShiftAnnotation} }
+func (p *Policy) consents() relocate.Consents {
+	return relocate.Consents{OpenShift: p.OpenShiftAnnotation}
+}
 
 // world is all that a decision depends on, beside the journal.
 type world struct {
@@ -37,8 +39,8 @@ type world struct {
 	unread error
 }
 
-func (w *world) planner() *plan.Planner {
-	return plan.New(disruption.New(disruption.Cluster{
+func (w *world) planner() *relocate.Planner {
+	return relocate.New(disruption.New(disruption.Cluster{
 		Snapshot: w.Snapshot, Workloads: w.Workloads.All, Placement: placement.New(w.Snapshot), Systems: w.grouping.Catalog(), Now: w.now,
 	}))
 }

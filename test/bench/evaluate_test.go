@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/source"
+	"github.com/holdpoint/holdpoint/internal/input/source"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
 // generate converts a fleet as a watch would, without an API server.

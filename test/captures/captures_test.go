@@ -5,7 +5,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/holdpoint/holdpoint/internal/engine"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/test/captures"
 )
 

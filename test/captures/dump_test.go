@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/engine"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/source"
+	"github.com/holdpoint/holdpoint/internal/input/source"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/test/captures"
 )
 

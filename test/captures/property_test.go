@@ -16,8 +16,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/engine"
-	"github.com/holdpoint/holdpoint/internal/source"
+	"github.com/holdpoint/holdpoint/internal/input/source"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
 // racks is a healthy capture's resource and StatefulSets, with the rest left out.

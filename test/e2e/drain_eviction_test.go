@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/eviction"
-	"github.com/holdpoint/holdpoint/internal/source"
+	"github.com/holdpoint/holdpoint/internal/input/source"
+	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 

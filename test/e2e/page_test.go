@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/page"
+	"github.com/holdpoint/holdpoint/internal/output/page"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 

@@ -19,7 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/plan"
+	"github.com/holdpoint/holdpoint/internal/judge/relocate"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 
@@ -231,7 +231,7 @@ func expectMovePlan(t *testing.T, s *moveSite, server *lab.Server) {
 
 	dump := lab.WriteFile(t, "dump.yaml", s.Kubectl(t, "get", "-n", s.name, "-o", "yaml", "pods,statefulsets,pvc,pv,nodes,storageclasses,pdb"))
 	for _, from := range [][]string{{"--kubeconfig", s.Kubeconfig, "-n", s.name}, {"-f", dump}} {
-		var survey plan.Survey
+		var survey relocate.Survey
 		result := lab.Holdpoint(t, append([]string{"rebalance", "-o", "json"}, from...)...)
 		if err := json.Unmarshal([]byte(result.Stdout), &survey); err != nil || result.Code != 0 || len(survey.Plans) != 1 {
 			t.Fatalf("%v: %s", err, result)

@@ -11,9 +11,9 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/holdpoint/holdpoint/internal/alert"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/metrics"
+	"github.com/holdpoint/holdpoint/internal/output/alert"
+	"github.com/holdpoint/holdpoint/internal/output/metrics"
 	"github.com/holdpoint/holdpoint/runbooks"
 	"github.com/holdpoint/holdpoint/test/lab"
 )

@@ -17,9 +17,9 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/input/zookeeper"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/systems/pravega"
-	"github.com/holdpoint/holdpoint/internal/zookeeper"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/eviction"
+	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 )
 
 // Member is a pod with its workload.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/eviction"
-	"github.com/holdpoint/holdpoint/internal/placement"
+	"github.com/holdpoint/holdpoint/internal/judge/eviction"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
 )
 
 // Certainty is how sure it is that an evicted pod stays away.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/eviction"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 )
 
 // Drain is what the rehearsal of one node's drain shows.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/placement"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
 )
 
 // effects says what the drain of a node does to each stateful pod on it. The

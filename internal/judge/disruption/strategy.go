@@ -2,7 +2,7 @@ package disruption
 
 import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/placement"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
 )
 
 // Strategy is what an upgrade does to a node. Under any other value than these

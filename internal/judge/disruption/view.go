@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/placement"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
 

@@ -1,0 +1,216 @@
+package source
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"time"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
+)
+
+const (
+	// requestTimeout bounds everything but a watch, so that nothing hangs.
+	requestTimeout = 30 * time.Second
+	// pageSize bounds how many whole objects of a kind are in memory at once.
+	pageSize = 200
+)
+
+// ErrNotInstalled means that the API server does not serve a resource.
+var ErrNotInstalled = errors.New("its CustomResourceDefinition is not installed")
+
+// API reads kinds from an API server.
+type API struct {
+	typed   kubeclient.Interface
+	dynamic dynamic.Interface
+}
+
+// NewAPI returns an API. It makes no request.
+func NewAPI(config *rest.Config) (*API, error) {
+	typed, err := kubeclient.New(config)
+	if err != nil {
+		return nil, err
+	}
+	untyped, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	return &API{typed: typed, dynamic: untyped}, nil
+}
+
+// request asks for a built-in kind, in protobuf.
+func (a *API) request(kind Kind, selection Selection, options *metav1.ListOptions) *rest.Request {
+	client := a.typed.CoreV1().RESTClient()
+	switch kind.Resource.Group {
+	case "apps":
+		client = a.typed.AppsV1().RESTClient()
+	case "policy":
+		client = a.typed.PolicyV1().RESTClient()
+	case "storage.k8s.io":
+		client = a.typed.StorageV1().RESTClient()
+	}
+	return client.Get().UseProtobufAsDefault().NamespaceIfScoped(selection.Namespace, selection.Namespace != "").
+		Resource(kind.Resource.Resource).SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+}
+
+func (s Selection) narrow(options metav1.ListOptions) metav1.ListOptions {
+	options.LabelSelector = s.LabelSelector
+	if s.Name != "" {
+		options.FieldSelector = fields.OneTermEqualSelector(metav1.ObjectNameField, s.Name).String()
+	}
+	return options
+}
+
+func (a *API) watch(ctx context.Context, kind Kind, selection Selection, options metav1.ListOptions) (watch.Interface, error) {
+	options = selection.narrow(options)
+	options.Watch = true
+	if kind.Custom {
+		return a.dynamic.Resource(kind.Resource).Namespace(selection.Namespace).Watch(ctx, options)
+	}
+	return a.request(kind, selection, &options).Watch(ctx)
+}
+
+func (a *API) page(ctx context.Context, kind Kind, selection Selection, options metav1.ListOptions) (runtime.Object, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	options = selection.narrow(options)
+	if kind.Custom {
+		return a.dynamic.Resource(kind.Resource).Namespace(selection.Namespace).List(ctx, options)
+	}
+	return a.request(kind, selection, &options).Do(ctx).Get()
+}
+
+// list visits every object a page at a time, and returns the list's version.
+func (a *API) list(ctx context.Context, kind Kind, selection Selection, visit func(object) error) (string, error) {
+	for next := ""; ; {
+		// No resourceVersion: at "0" the server ignores the limit.
+		page, err := a.page(ctx, kind, selection, metav1.ListOptions{Limit: pageSize, Continue: next})
+		if err != nil {
+			return "", err
+		}
+		list, err := apimeta.ListAccessor(page)
+		if err != nil {
+			return "", err
+		}
+		if err := apimeta.EachListItem(page, func(item runtime.Object) error {
+			o, ok := item.(object)
+			if !ok {
+				return fmt.Errorf("the API server listed a %T", item)
+			}
+			return visit(o)
+		}); err != nil {
+			return "", err
+		}
+		if next = list.GetContinue(); next == "" {
+			return list.GetResourceVersion(), nil
+		}
+	}
+}
+
+// Served returns a custom resource in the version asked for or, failing that,
+// in another that the API server has. It returns ErrNotInstalled for none.
+func (a *API) Served(ctx context.Context, resource schema.GroupVersionResource) (schema.GroupVersionResource, error) {
+	var group metav1.APIGroup
+	if err := discover(ctx, a, &group, resource.Group); err != nil {
+		return resource, err
+	}
+	versions := group.Versions
+	if i := slices.IndexFunc(versions, func(v metav1.GroupVersionForDiscovery) bool { return v.Version == resource.Version }); i > 0 {
+		versions[0], versions[i] = versions[i], versions[0]
+	}
+	for _, version := range versions {
+		var list metav1.APIResourceList
+		if err := discover(ctx, a, &list, version.GroupVersion); err != nil {
+			return resource, err
+		}
+		if slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Resource }) {
+			return resource.GroupResource().WithVersion(version.Version), nil
+		}
+	}
+	return resource, ErrNotInstalled
+}
+
+// discover leaves into empty for a group or version that is not served.
+func discover[T metav1.APIGroup | metav1.APIResourceList](ctx context.Context, a *API, into *T, path string) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	body, err := a.typed.CoreV1().RESTClient().Get().AbsPath("/apis", path).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(body, into)
+}
+
+// errOutOfSight marks a cluster-wide kind that a namespaced role cannot read.
+var errOutOfSight = errors.New("nodes, volumes and other cluster-wide objects are out of a namespaced role's sight")
+
+// locate finds out whether and where a kind can be read. In namespace mode it
+// asks before reading a cluster-wide kind, since to be refused there is
+// expected, and should not look like an intrusion in the audit log.
+func (a *API) locate(ctx context.Context, kind Kind, scope Scope) (Kind, error) {
+	var err error
+	if kind.Custom {
+		if kind.Resource, err = a.Served(ctx, kind.Resource); err != nil {
+			return kind, err
+		}
+	}
+	if kind.Namespaced || len(scope.Namespaces) == 0 {
+		return kind, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	review, err := a.typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
+		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Verb: "list", Group: kind.Resource.Group, Resource: kind.Resource.Resource,
+		}},
+	}, metav1.CreateOptions{})
+	if err == nil && !review.Status.Allowed {
+		err = errOutOfSight
+	}
+	return kind, err
+}
+
+// refusal is a request that failed, worded for the person who must mend it.
+type refusal struct {
+	verb      string
+	kind      Kind
+	selection Selection
+	err       error
+}
+
+func (r *refusal) Unwrap() error { return r.err }
+
+func (r *refusal) Error() string {
+	what := r.verb + " " + r.kind.Resource.GroupResource().String()
+	if r.selection.Namespace != "" {
+		what += " in namespace " + r.selection.Namespace
+	}
+	if apierrors.IsForbidden(r.err) {
+		return fmt.Sprintf("forbidden to %s; grant list and watch on it", what)
+	}
+	// The rest is the same for every kind, and so is said once.
+	if apierrors.IsUnauthorized(r.err) {
+		return "the API server does not accept these credentials; log in again, or check --kubeconfig and --context"
+	}
+	if transport, ok := errors.AsType[*url.Error](r.err); ok {
+		return "cannot reach the API server: " + transport.Err.Error()
+	}
+	return fmt.Sprintf("cannot %s: %v", what, r.err)
+}

@@ -1,0 +1,107 @@
+// Package engine turns observations into findings. It owns every clock, and
+// is a pure function: what it must remember goes out and comes back as Memory.
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdpoint/holdpoint/collectors"
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
+)
+
+// Inputs is everything that was read from the world.
+type Inputs struct {
+	Snapshot *cluster.Snapshot
+	Probes   pravega.Probes
+	Moves    []finding.Move
+	// Waivers are the expiring ones; the lasting ones are in the Policy.
+	Waivers []finding.Waiver
+	Notices []string
+	// BlindSpots are what could not be read. Each makes the verdict unknown.
+	BlindSpots []finding.BlindSpot
+}
+
+// Moment is the time of an evaluation.
+type Moment struct {
+	Now    time.Time
+	Source finding.TimeSource
+}
+
+// At returns a Moment read from a clock.
+func At(now time.Time) Moment { return Moment{Now: now, Source: finding.TimeFromClock} }
+
+// Evaluation is a Report with what it was made from.
+type Evaluation struct {
+	Report     *finding.Report
+	Snapshot   *cluster.Snapshot
+	Workloads  *cluster.Workloads
+	Disruption *disruption.View
+	Policy     Policy
+}
+
+// Evaluate runs the checks and ages what they observe. It changes none of its
+// arguments.
+func Evaluate(inputs Inputs, memory Memory, policy Policy, moment Moment) (Evaluation, Memory) {
+	return evaluate(collectors.All(), inputs, memory, policy, moment)
+}
+
+func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, policy Policy, moment Moment) (Evaluation, Memory) {
+	workloads := group.Gather(inputs.Snapshot, policy.Grouping)
+	view := disruption.New(disruption.Cluster{
+		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: placement.New(inputs.Snapshot),
+		Systems: policy.Grouping.Catalog(), Strategy: disruption.Strategy(policy.Settings.UpgradeStrategy), Now: moment.Now,
+	})
+	collected := collect(checks, &collectors.Input{
+		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: view.Placement, Disruption: view,
+		Probes: inputs.Probes, Now: moment.Now, Settings: policy.Settings,
+	}, policy)
+	a := &ageing{snapshot: inputs.Snapshot, policy: policy, moment: moment, past: memory.inheritClocks(workloads), checks: collected.statuses}
+	next, masks := a.ageAll(workloads, collected)
+
+	report := &finding.Report{
+		APIVersion: finding.APIVersion, Kind: finding.ReportKind,
+		EvaluatedAt: wholeSeconds(moment.Now), TimeSource: moment.Source,
+		Findings: []finding.Finding{}, Checks: collected.statuses, Measurements: collected.measurements,
+		BlindSpots: blindSpots(inputs, policy), Masks: masks, Moves: inputs.Moves,
+		Waivers:     activeWaivers(slices.Concat(policy.Waivers, inputs.Waivers), moment.Now),
+		FormerNames: formerNames(workloads), Rehearse: rehearser(view, workloads, policy, collected.statuses, moment.Now),
+	}
+	for _, notice := range slices.Concat(inputs.Notices, unreadFileNotices(inputs.Snapshot), unmatchedGlobNotices(inputs.Snapshot, workloads, policy.Gating)) {
+		report.Notices = append(report.Notices, finding.Printable(notice))
+	}
+	for _, f := range next.findings {
+		report.Findings = append(report.Findings, policy.apply(f))
+	}
+	dateActions(report)
+	describeCluster(report, inputs.Snapshot, workloads, collected.racks)
+	report.Totals.SingleReplicas = countSingleReplicas(workloads, policy.Gating)
+	report.ApplyWaivers()
+	report.Decide()
+	return Evaluation{Report: report, Snapshot: inputs.Snapshot, Workloads: workloads, Disruption: view, Policy: policy}, next
+}
+
+// dateActions starts each unfinished action's duration from its finding's clock.
+func dateActions(report *finding.Report) {
+	since := map[finding.Workload]time.Time{}
+	for i := range report.Findings {
+		if f := &report.Findings[i]; f.Reason == finding.ActionStuck {
+			since[f.Workload] = f.Since
+		}
+	}
+	for i := range report.Measurements.Actions {
+		action := &report.Measurements.Actions[i]
+		action.Since = cluster.Earliest(since[action.Workload], report.EvaluatedAt)
+	}
+}
+
+func activeWaivers(waivers []finding.Waiver, now time.Time) []finding.Waiver {
+	return slices.DeleteFunc(waivers, func(w finding.Waiver) bool { return !w.Active(now) })
+}
+
+func wholeSeconds(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }

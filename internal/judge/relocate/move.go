@@ -1,0 +1,149 @@
+package relocate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
+)
+
+// MoveFrom plans to take a replica away from a node. The node is given, not
+// looked up, so that a move can be planned again once the pod has left it.
+func (p *Planner) MoveFrom(w *cluster.Workload, replica cluster.Replica, from string) Move {
+	m := Move{Pod: replica.Name, From: from, Replica: replica, workload: w}
+	for _, name := range replica.Claims {
+		if claim := p.snapshot.Claim(w.Namespace, name); claim != nil && templateOf(replica, name) != nil {
+			m.Claims = append(m.Claims, claim)
+		}
+	}
+	if m.Obstacle = p.unknowable(&m); m.Obstacle != "" {
+		return m
+	}
+	if m.Obstacle = cmp.Or(p.immovable(&m), p.route(&m)); m.Obstacle != "" {
+		m.To, m.Fence, m.Drop = nil, nil, nil
+		return m
+	}
+	m.Obstacle = notOurs(&m)
+	m.byHand = m.Obstacle != ""
+	return m
+}
+
+// templateOf returns the template from which a replica's claim is made, or nil.
+func templateOf(replica cluster.Replica, claim string) *cluster.ClaimTemplate {
+	if replica.Set == nil {
+		return nil
+	}
+	for i := range replica.Set.ClaimTemplates {
+		if template := &replica.Set.ClaimTemplates[i]; claim == template.Name+"-"+replica.Name {
+			return template
+		}
+	}
+	return nil
+}
+
+// unknowable names what the Snapshot lacks for a plan.
+func (p *Planner) unknowable(m *Move) string {
+	if len(p.snapshot.Nodes) == 0 {
+		return "the nodes are not in the input"
+	}
+	for _, name := range m.Replica.Claims {
+		switch claim := p.snapshot.Claim(m.workload.Namespace, name); {
+		case claim == nil:
+			return fmt.Sprintf("claim %s is not in the input", name)
+		case claim.Volume == "":
+			return fmt.Sprintf("claim %s has no volume", name)
+		case p.snapshot.VolumeOf(claim.Namespace, name) == nil:
+			return fmt.Sprintf("the volume of claim %s is not in the input", name)
+		}
+	}
+	return ""
+}
+
+// immovable names what keeps a replica in place, whichever nodes there are.
+func (p *Planner) immovable(m *Move) string {
+	others := p.peers(m)
+	hasCopy := slices.ContainsFunc(others, func(r cluster.Replica) bool { return r.HoldsData })
+	if len(others) == 0 || (m.Claims != nil && !hasCopy) {
+		return "it is the only replica with data, and so holds the only copy"
+	}
+	for _, name := range m.Replica.Claims {
+		volume := p.snapshot.VolumeOf(m.workload.Namespace, name)
+		shared := slices.ContainsFunc(others, func(r cluster.Replica) bool { return slices.Contains(r.Claims, name) })
+		switch {
+		case shared && (!attachesWidely(volume) || p.index.TiedToNode(volume)):
+			return fmt.Sprintf("claim %s is shared with another replica, and its volume serves one node at a time", name)
+		case volume.OnNode && p.index.Reach(volume.Reach).Len() > 1:
+			return fmt.Sprintf("the volume of claim %s is a directory that is not tied to its node, so elsewhere the pod would start without its data", name)
+		}
+	}
+	return ""
+}
+
+func attachesWidely(volume *cluster.Volume) bool {
+	return slices.Contains(volume.AccessModes, corev1.ReadWriteMany) || slices.Contains(volume.AccessModes, corev1.ReadOnlyMany)
+}
+
+// peers returns the other members of the moving replica's groups.
+func (p *Planner) peers(m *Move) []cluster.Replica {
+	var peers []cluster.Replica
+	seen := map[string]bool{m.Pod: true}
+	for _, g := range m.workload.GroupsOf(m.Pod) {
+		for _, member := range g.Members {
+			if !seen[member.Name] {
+				peers = append(peers, member)
+			}
+			seen[member.Name] = true
+		}
+	}
+	return peers
+}
+
+// whyKeepClaims says why a replica may not lose its claims, or returns "".
+func (m *Move) whyKeepClaims() string {
+	groups := m.workload.GroupsOf(m.Pod)
+	if groups == nil {
+		return "it is in no group"
+	}
+	for _, g := range groups {
+		isCopy := func(r cluster.Replica) bool { return r.HoldsData && r.Name != m.Pod }
+		switch {
+		case !g.Rebuilds:
+			return g.WhyNoRebuild
+		case !slices.ContainsFunc(g.Members, isCopy):
+			return "no other replica" + g.Of() + " holds a copy of its data"
+		}
+	}
+	return ""
+}
+
+const primaryStays = "it is the primary"
+
+// notOurs says why a move that would help must be left to someone else.
+func notOurs(m *Move) string {
+	fence := corev1.Taint{Key: cluster.FenceTaint, Effect: corev1.TaintEffectNoSchedule}
+	for _, loss := range m.Drop {
+		if why := m.whyKeepClaims(); why != "" {
+			return fmt.Sprintf("the volume of claim %s cannot follow, and %s", loss.Claim, why)
+		}
+		if m.Replica.Set != nil && templateOf(m.Replica, loss.Claim) == nil {
+			return fmt.Sprintf("the volume of claim %s cannot follow, and the claim is shared, not made by the StatefulSet for this pod", loss.Claim)
+		}
+	}
+	switch {
+	case m.Replica.Primary:
+		return primaryStays
+	case m.Replica.Set == nil:
+		return "it does not belong to a StatefulSet"
+	case len(m.Replica.Claims) == 0:
+		return "it has no claim to carry the consent"
+	case m.Claims == nil:
+		return "its claims are all shared, so consent on them names no one pod"
+	case m.Fence != nil && placement.Tolerates(m.Replica.Scheduling().Nodes, fence):
+		return "it tolerates the taint " + cluster.FenceTaint + ", so nothing would keep it off its node"
+	}
+	return ""
+}

@@ -1,0 +1,17 @@
+// Package render writes a Report for people and for programs.
+package render
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/relocate"
+)
+
+// JSON writes a Report, or the rebalancer's plans, in its stable JSON form.
+func JSON[T finding.Report | relocate.Survey](w io.Writer, document *T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(document)
+}

@@ -1,0 +1,149 @@
+// Package server is Holdpoint's HTTP interface, and a client for it.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/output/page"
+	"github.com/holdpoint/holdpoint/internal/output/render"
+)
+
+const reportPath = "/api/v1/report"
+
+// Options configures the routes.
+type Options struct {
+	// Latest returns the latest Report, or why there is none yet.
+	Latest func() (*finding.Report, error)
+	// CatchUp, if set, waits until Latest reflects every change seen so far.
+	CatchUp     func(context.Context) error
+	Metrics     http.Handler
+	MetricsPath string
+	// Guard, if set, wraps every route but the probes.
+	Guard func(http.Handler) http.Handler
+}
+
+// Handler returns the routes. None of them evaluates or makes a request.
+func Handler(o Options) http.Handler {
+	routes := http.NewServeMux()
+	routes.Handle("GET "+o.MetricsPath, o.Metrics)
+	routes.HandleFunc("GET "+reportPath, o.withReport(serveReport))
+	routes.HandleFunc("GET /gate", o.withReport(serveGate))
+	routes.Handle("GET /runbooks/{name}", page.Runbooks())
+	routes.Handle("GET /{$}", page.Status(func() *finding.Report {
+		report, _ := o.Latest()
+		return report
+	}))
+
+	var guarded http.Handler = routes
+	if o.Guard != nil {
+		guarded = o.Guard(routes)
+	}
+	all := http.NewServeMux()
+	all.Handle("/", guarded)
+	all.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, "healthy") })
+	all.HandleFunc("GET /-/ready", func(w http.ResponseWriter, _ *http.Request) {
+		if _, err := o.Latest(); err != nil {
+			reply(w, http.StatusServiceUnavailable, "not ready: no evaluation yet")
+			return
+		}
+		reply(w, http.StatusOK, "ready")
+	})
+	return all
+}
+
+// withReport passes on the latest Report, for one node if the query names one.
+func (o Options) withReport(serve func(http.ResponseWriter, *finding.Report)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		node, err := nodeInQuery(r.URL.RawQuery)
+		if err != nil {
+			reply(w, http.StatusBadRequest, err.Error())
+			return
+		}
+		report, err := o.latestFor(r.Context(), node)
+		if err != nil {
+			reply(w, http.StatusServiceUnavailable, "not ready: "+err.Error())
+			return
+		}
+		if node != "" {
+			if report, err = report.ForNode(node); err != nil {
+				reply(w, http.StatusNotFound, err.Error())
+				return
+			}
+		}
+		serve(w, asOf(report, time.Now()))
+	}
+}
+
+// nodeInQuery returns the node that a query asks about, or "" for no query. It
+// refuses every other query, because passing over a mistyped question about a
+// node would give the answer for the cluster, which is often more lenient.
+func nodeInQuery(rawQuery string) (string, error) {
+	if rawQuery == "" {
+		return "", nil
+	}
+	query, err := url.ParseQuery(rawQuery)
+	if err != nil {
+		return "", fmt.Errorf("the query is malformed (%w); write ?node=NAME", err)
+	}
+	nodes := query["node"]
+	if len(query) != 1 || len(nodes) != 1 || nodes[0] == "" {
+		return "", errors.New("the query must name one node and nothing else; write ?node=NAME")
+	}
+	return nodes[0], nil
+}
+
+// latestFor makes a question about a node wait for pending changes. It often
+// comes straight after the previous drain, which the Report must not predate.
+func (o Options) latestFor(ctx context.Context, node string) (*finding.Report, error) {
+	if o.CatchUp != nil && node != "" {
+		ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+		defer cancel()
+		if err := o.CatchUp(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return o.Latest()
+}
+
+func serveReport(w http.ResponseWriter, report *finding.Report) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	// An error here means that the client has gone.
+	_ = render.JSON(w, report)
+}
+
+func serveGate(w http.ResponseWriter, report *finding.Report) {
+	code := http.StatusServiceUnavailable
+	if report.Upgradeable() {
+		code = http.StatusOK
+	}
+	if gate := report.Gate; gate != nil {
+		reply(w, code, fmt.Sprintf("Upgradeable=%s (%s): %s", gate.Upgradeable, gate.Reason, gate.Message))
+		return
+	}
+	reply(w, code, fmt.Sprintf("%s: %s", report.Verdict, report.Summary))
+}
+
+func reply(w http.ResponseWriter, code int, line string) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	w.WriteHeader(code)
+	fmt.Fprintln(w, finding.Printable(line))
+}
+
+// FreePath reports whether metrics can be served at a path without hiding a route.
+func FreePath(metricsPath string) bool {
+	taken := []string{"/", "/gate", reportPath, "/-/healthy", "/-/ready"}
+	return path.IsAbs(metricsPath) && path.Clean(metricsPath) == metricsPath &&
+		!strings.ContainsAny(metricsPath, "{}%? \t") && !slices.Contains(taken, metricsPath)
+}

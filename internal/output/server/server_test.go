@@ -1,0 +1,102 @@
+package server_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/output/server"
+)
+
+func safeReport(source finding.TimeSource, evaluatedAt time.Time) *finding.Report {
+	return &finding.Report{
+		APIVersion: finding.APIVersion, Verdict: finding.Safe, EvaluatedAt: evaluatedAt, TimeSource: source,
+		Gate: &finding.Gate{Upgradeable: finding.GateOpen}, Totals: finding.Totals{Pods: 1, Nodes: 2}, KnownNodes: []string{"a", "b"},
+	}
+}
+
+func get(t *testing.T, report *finding.Report, target string) *httptest.ResponseRecorder {
+	t.Helper()
+	handler := server.Handler(server.Options{
+		Latest: func() (*finding.Report, error) { return report, nil }, Metrics: http.NotFoundHandler(), MetricsPath: "/metrics",
+	})
+	response := httptest.NewRecorder()
+	handler.ServeHTTP(response, httptest.NewRequestWithContext(t.Context(), http.MethodGet, target, nil))
+	return response
+}
+
+func TestOnlyAClearQueryIsAnswered(t *testing.T) {
+	report := safeReport(finding.TimeFromClock, time.Now())
+	for query, want := range map[string]int{
+		"":                http.StatusOK,
+		"?":               http.StatusOK,
+		"?node=a":         http.StatusOK,
+		"?node=%61":       http.StatusOK,
+		"?node=c":         http.StatusNotFound,
+		"?node=%zz":       http.StatusBadRequest,
+		"?node=a;x=1":     http.StatusBadRequest,
+		"?node=a&node=b":  http.StatusBadRequest,
+		"?node=a&%zz":     http.StatusBadRequest,
+		"?node=a&nodes=b": http.StatusBadRequest,
+		"?node=":          http.StatusBadRequest,
+		"?Node=a":         http.StatusBadRequest,
+		"?a":              http.StatusBadRequest,
+	} {
+		for _, path := range []string{"/gate", "/api/v1/report"} {
+			if response := get(t, report, path+query); response.Code != want {
+				t.Errorf("%s%s answers %d, want %d: %s", path, query, response.Code, want, response.Body)
+			}
+		}
+	}
+}
+
+func TestAnOutdatedReportIsUnknown(t *testing.T) {
+	for name, tt := range map[string]struct {
+		source  finding.TimeSource
+		age     time.Duration
+		code    int
+		verdict string
+	}{
+		"recent":      {finding.TimeFromClock, time.Minute, http.StatusOK, "safe"},
+		"outdated":    {finding.TimeFromClock, 3 * time.Minute, http.StatusServiceUnavailable, "unknown"},
+		"an old dump": {finding.TimeFromRecord, time.Hour, http.StatusOK, "safe"},
+	} {
+		report := safeReport(tt.source, time.Now().Add(-tt.age))
+		for _, query := range []string{"", "?node=a"} {
+			if response := get(t, report, "/gate"+query); response.Code != tt.code {
+				t.Errorf("%s: /gate%s answers %d: %s", name, query, response.Code, response.Body)
+			}
+			if body := get(t, report, "/api/v1/report"+query).Body.String(); !strings.Contains(body, `"verdict": "`+tt.verdict+`"`) {
+				t.Errorf("%s: the report%s is %s", name, query, body)
+			}
+		}
+		if report.Verdict != finding.Safe || !report.Upgradeable() {
+			t.Errorf("%s: the published Report was changed", name)
+		}
+	}
+}
+
+func TestTheClientJudgesAgeByTheExportersClock(t *testing.T) {
+	// The exporter's clock is a day behind.
+	evaluatedAt := time.Now().Add(-24 * time.Hour)
+	for age, want := range map[time.Duration]finding.Verdict{time.Minute: finding.Safe, 3 * time.Minute: finding.Unknown} {
+		exporter := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Date", evaluatedAt.Add(age).UTC().Format(http.TimeFormat))
+			if err := json.NewEncoder(w).Encode(safeReport(finding.TimeFromClock, evaluatedAt)); err != nil {
+				t.Error(err)
+			}
+		}))
+		t.Cleanup(exporter.Close)
+		client, err := server.NewClient(exporter.URL, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if report, err := client.Report(t.Context(), ""); err != nil || report.Verdict != want {
+			t.Errorf("after %s: %+v, %v; want %s", age, report, err, want)
+		}
+	}
+}
