@@ -76,6 +76,13 @@ func errorAt(node *yaml.Node, err error) error {
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
 
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
 type decoder struct{ values int }
 
 func (d *decoder) decode(node *yaml.Node, into reflect.Value) error {
@@ -83,12 +90,14 @@ func (d *decoder) decode(node *yaml.Node, into reflect.Value) error {
 	if d.values > maxValues {
 		return errorAt(node, errors.New("the aliases expand to too many values"))
 	}
-	if node.Kind == yaml.AliasNode {
-		node = node.Alias
-	}
+	line := node.Line
+	node = resolve(node)
 	if into.Kind() == reflect.Pointer {
 		into.Set(reflect.New(into.Type().Elem()))
 		into = into.Elem()
+	}
+	if wrapper, ok := reflect.TypeAssert[locator](into.Addr()); ok {
+		return d.decode(node, wrapper.locate(line))
 	}
 	if err := d.fill(node, into); err != nil {
 		return err
@@ -115,8 +124,12 @@ func (d *decoder) fill(node *yaml.Node, into reflect.Value) error {
 	}
 }
 
-// fillScalar refuses an empty value, which could pass for "any" or "none".
+// fillScalar refuses an empty value, which could pass for "any" or "none". Only
+// a switch may be left empty, and is then off.
 func fillScalar(node *yaml.Node, into reflect.Value) error {
+	if into.Kind() == reflect.Bool && isNull(node) {
+		return nil
+	}
 	text := strings.TrimSpace(node.Value)
 	if node.Kind != yaml.ScalarNode || isNull(node) || text == "" {
 		return errors.New("expected a single value")
@@ -124,16 +137,20 @@ func fillScalar(node *yaml.Node, into reflect.Value) error {
 	if parser, ok := reflect.TypeAssert[encoding.TextUnmarshaler](into.Addr()); ok {
 		return parser.UnmarshalText([]byte(text))
 	}
-	switch {
-	case into.Kind() == reflect.String:
+	switch into.Kind() {
+	case reflect.String:
 		into.SetString(text)
-		return nil
-	case node.Decode(into.Addr().Interface()) == nil:
-		return nil
-	case into.Kind() == reflect.Bool:
-		return errors.New("expected true or false")
+	case reflect.Bool:
+		if node.Decode(into.Addr().Interface()) != nil {
+			return errors.New("expected true or false")
+		}
+	default:
+		// The library would cut 1.5 down to 1.
+		if node.ShortTag() != "!!int" || node.Decode(into.Addr().Interface()) != nil {
+			return errors.New("expected a whole number")
+		}
 	}
-	return errors.New("expected a whole number")
+	return nil
 }
 
 func (d *decoder) fillSlice(node *yaml.Node, into reflect.Value) error {
@@ -198,11 +215,12 @@ func eachPair(node *yaml.Node, expected string, visit func(key, value *yaml.Node
 	}
 	seen := map[string]bool{}
 	for pair := range slices.Chunk(node.Content, 2) {
-		key := pair[0]
-		if seen[key.Value] {
-			return errorAt(key, fmt.Errorf("key %q is given twice", key.Value))
+		key := resolve(pair[0])
+		name := strings.TrimSpace(key.Value)
+		if seen[name] {
+			return errorAt(pair[0], fmt.Errorf("key %q is given twice", name))
 		}
-		seen[key.Value] = true
+		seen[name] = true
 		if err := visit(key, pair[1]); err != nil {
 			return err
 		}

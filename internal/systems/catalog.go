@@ -72,7 +72,8 @@ func compileFiles(folder fs.FS) (*Catalog, error) {
 }
 
 // With returns a catalog in which these definitions come first, and replace
-// those of the same names. It takes the definitions over.
+// those of the same names. It takes the definitions over. Its error is a
+// *ConflictError.
 func (c *Catalog) With(definitions []*Definition) (*Catalog, error) {
 	for _, d := range definitions {
 		d.bindPaths()
@@ -97,12 +98,12 @@ func compile(definitions []*Definition) (*Catalog, error) {
 	rules := 0
 	for _, d := range definitions {
 		if c.byName[d.Name] != nil {
-			return nil, fmt.Errorf("system %s is defined twice", d.Name)
+			return nil, &ConflictError{Definition: d, problem: fmt.Sprintf("system %s is defined twice", d.Name)}
 		}
 		c.byName[d.Name] = d
 		for _, resource := range d.Resources() {
 			if other := c.byKind[resource.GroupKind()]; other != nil {
-				return nil, fmt.Errorf("systems %s and %s both read %s; to replace the second, give the first its name", other.Name, d.Name, resource.GroupKind())
+				return nil, readTwice(resource.GroupKind(), other, d)
 			}
 			c.byKind[resource.GroupKind()] = d
 		}

@@ -61,7 +61,7 @@ func TestFormat1OpensHoweverItWasSaved(t *testing.T) {
 func TestRefusalsNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"reasons: {}\nwavers: []":                                   `line 2: unknown key "wavers"`,
-		"reasons:\n  RolloutStuk: {}":                               `line 2: unknown key "RolloutStuk"`,
+		"reasons:\n  RolloutStuk: {}":                               `line 2: "RolloutStuk" is not one of [`,
 		"reasons:\n  RolloutStuck:\n    grace: 10":                  `line 3: "10" is not a duration`,
 		"reasons:\n  RolloutStuck:\n    grace: -1m":                 `line 3: "-1m" is not a duration`,
 		"reasons:\n  RolloutStuck:\n    severity: fatal":            `line 3: "fatal" is not one of [blocker warning]`,
