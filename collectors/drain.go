@@ -8,6 +8,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 func drain() Collector {
@@ -144,9 +145,7 @@ func (d *drainCheck) report(blocked *blockedDrain) {
 		slices.Sort(o.Nodes)
 		o.Nodes = slices.Compact(o.Nodes)
 		o.Message = describeBlock(o.Nodes, blocked)
-		if d.Snapshot.SingleReplica && d.Snapshot.OneNode() {
-			o.Advisory, o.Evidence = true, append(o.Evidence, "single-node OpenShift upgrades without a drain")
-		}
+		d.addOutcome(&o)
 		o.Replicas = ownReplicas(w, blocked.down)
 		// The engine follows a stateful workload's progress itself.
 		if blocked.step != "" && !w.Stateful {
@@ -154,6 +153,23 @@ func (d *drainCheck) report(blocked *blockedDrain) {
 		}
 		d.result.Observe(o)
 	}
+}
+
+// addOutcome says what the platforms of an observation's nodes do about a hang.
+// It is only a warning where none of them drains.
+func (d *drainCheck) addOutcome(o *finding.Observation) {
+	var seen []*platform.Platform
+	for _, node := range o.Nodes {
+		p := d.view.Platform(node)
+		if slices.Contains(seen, p) {
+			continue
+		}
+		seen = append(seen, p)
+		if outcome := p.DescribeHang(); outcome != "" && p.Recognised() {
+			o.Message += " " + outcome + "."
+		}
+	}
+	o.Advisory = o.Advisory || !slices.ContainsFunc(seen, (*platform.Platform).Drains)
 }
 
 func describeBlock(nodes []string, blocked *blockedDrain) string {

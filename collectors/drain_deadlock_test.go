@@ -143,7 +143,7 @@ func TestDrainDeadlocks(t *testing.T) {
 		"single-node OpenShift": {web(func(c *drainCluster, _ []*corev1.Pod) {
 			c.Remove(c.Node("b"))
 			c.Remove(c.Node("c"))
-			c.Records = append(c.Records, &cluster.Infrastructure{SingleReplica: true})
+			c.Records = append(c.Records, &cluster.Infrastructure{ControlPlaneTopology: "SingleReplica"})
 		}), mayHang("web", "a"), "without a drain"},
 		"nodes not in the input": {build: web(func(c *drainCluster, _ []*corev1.Pod) {
 			for _, node := range []string{"a", "b", "c"} {

@@ -1,12 +1,13 @@
 package collectors
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 func (d *drainCheck) describeStrategy() string {
@@ -73,8 +74,9 @@ func (d *drainCheck) replacedUnder(replica cluster.Replica, volume *cluster.Volu
 }
 
 func (d *drainCheck) whyReplaced(name string) string {
-	if node := d.Snapshot.Node(name); node != nil && d.UpgradeStrategy != StrategyReplace && disruption.PoolLabel(node) != "" {
-		return " (labelled " + disruption.PoolLabel(node) + ")"
+	p, mark := platform.Of(d.Snapshot, d.Snapshot.Node(name))
+	if d.UpgradeStrategy == StrategyReplace || !p.Replaces {
+		return ""
 	}
-	return ""
+	return fmt.Sprintf(" (%s replaces it, going by %s)", p.Title, cmp.Or(mark.Label, mark.Annotation))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 func spread() Collector {
@@ -25,7 +26,7 @@ func collectSpread(in *Input) finding.Result {
 	// Nearly every StatefulSet gives a figure by node and one by zone.
 	result.Measurements.Spread = slices.Grow(result.Measurements.Spread, 2*len(in.Snapshot.StatefulSets))
 	// One node is a choice, and no spread could be better than the one it has.
-	oneNode := in.Snapshot.SingleReplica || in.Snapshot.OneNode()
+	oneNode := hasOneNode(in)
 	for _, w := range in.Workloads {
 		if !w.Stateful || !judgeable(w, cluster.PartSets|cluster.PartPods|cluster.PartGroups, &result) {
 			continue
@@ -49,6 +50,16 @@ func collectSpread(in *Input) finding.Result {
 		}
 	}
 	return result
+}
+
+// hasOneNode goes by the platform where the input lacks the nodes: one that
+// does not drain is made for a single node.
+func hasOneNode(in *Input) bool {
+	if in.Snapshot.KnowsNodes() {
+		return in.Snapshot.OneNode()
+	}
+	p, _ := platform.Of(in.Snapshot, nil)
+	return !p.Drains()
 }
 
 // domain is a node or a zone, with the replicas in it.

@@ -120,10 +120,10 @@ func TestSinglePointOfFailure(t *testing.T) {
 				spec.NodeSelector = map[string]string{"karpenter.sh/nodepool": "db"}
 			})
 		}, firing, ""},
-		{"SingleReplica topology", func(c *fixture.Cluster) {
+		{"a single control-plane node with workers", func(c *fixture.Cluster) {
 			c.StatefulSet("db", fixture.LocalVolumes, "a", "a")
-			c.Records = append(c.Records, &cluster.Infrastructure{SingleReplica: true})
-		}, nil, ""},
+			c.Records = append(c.Records, &cluster.Infrastructure{ControlPlaneTopology: "SingleReplica"})
+		}, firing, ""},
 		{"cordons, condition taints and the fence pass", func(c *fixture.Cluster) {
 			c.StatefulSet("db", fixture.LocalVolumes, "a", "a")
 			c.Node("b").Spec.Unschedulable = true

@@ -14,6 +14,8 @@ const FenceTaint = "holdpoint.io/rebalancing"
 type Node struct {
 	Meta
 	Labels map[string]string
+	// Annotations has only those that the table of platforms reads.
+	Annotations Labels
 	// Taints leaves out the fence, which no check may see.
 	Taints      []corev1.Taint
 	Fenced      bool
@@ -42,7 +44,9 @@ func (n *Node) ControlPlane() bool {
 // Infrastructure is OpenShift's description of the cluster's topology.
 type Infrastructure struct {
 	Meta
-	SingleReplica bool
+	// Platform is the type of the machines' provider, such as AWS or None.
+	Platform             string
+	ControlPlaneTopology string
 }
 
 // Version is OpenShift's ClusterVersion, the record of its own upgrades.

@@ -37,8 +37,8 @@ type Snapshot struct {
 	StorageClasses []*StorageClass
 	Budgets        []*Budget
 
-	// SingleReplica is true on OpenShift with infrastructureTopology: SingleReplica.
-	SingleReplica bool
+	// Infrastructure is zero unless the cluster has one.
+	Infrastructure Infrastructure
 	// Upgrading is true while OpenShift is applying an update.
 	Upgrading bool
 
@@ -112,7 +112,7 @@ func (s *Snapshot) add(record Record) {
 	case *ReplicaSet:
 		s.replicaSets[r.key()] = r
 	case *Infrastructure:
-		s.SingleReplica = s.SingleReplica || r.SingleReplica
+		s.Infrastructure = *r
 	case *Version:
 		s.Upgrading = s.Upgrading || r.Upgrading
 	default:

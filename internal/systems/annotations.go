@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 // annotationReader is a key that a definition's selectors look up in the
@@ -43,6 +44,11 @@ func (c *Catalog) KeptAnnotations(annotations map[string]string, labels cluster.
 		return nil
 	}
 	kept := ownersAnnotations(annotations)
+	for _, key := range platform.PodAnnotations() {
+		if value, ok := annotations[key]; ok {
+			kept[key] = value
+		}
+	}
 	objects := map[string]map[string]json.RawMessage{}
 	for _, reader := range c.annotations {
 		text, ok := annotations[reader.annotation]

@@ -1,18 +1,21 @@
 package source
 
 import (
+	"cmp"
 	"encoding/json"
 
 	configv1 "github.com/openshift/api/config/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 func convertNode(meta cluster.Meta, node *corev1.Node) (cluster.Record, error) {
 	record := &cluster.Node{
 		Meta:        meta,
 		Labels:      sharedLabels(node.Labels),
+		Annotations: readNodeAnnotations(node.Annotations),
 		Cordoned:    node.Spec.Unschedulable,
 		Allocatable: convertResources(node.Status.Allocatable),
 		MaxPods:     node.Status.Allocatable.Pods().Value(),
@@ -35,17 +38,39 @@ func convertNode(meta cluster.Meta, node *corev1.Node) (cluster.Record, error) {
 	return record, nil
 }
 
+func readNodeAnnotations(annotations map[string]string) cluster.Labels {
+	kept := map[string]string{}
+	for _, key := range platform.NodeAnnotations() {
+		if value, ok := annotations[key]; ok {
+			kept[key] = value
+		}
+	}
+	return cluster.NewLabels(kept)
+}
+
+// convertInfrastructure leaves infrastructureTopology alone: a hosted cluster
+// says SingleReplica there however many nodes it has.
 func convertInfrastructure(meta cluster.Meta, data []byte) (cluster.Record, error) {
+	// OpenShift reads no Infrastructure of another name.
+	if meta.Name != "cluster" {
+		return nil, nil
+	}
 	var infrastructure struct {
 		Status struct {
-			Topology configv1.TopologyMode `json:"infrastructureTopology"`
+			ControlPlaneTopology string `json:"controlPlaneTopology"`
+			Platform             string `json:"platform"`
+			PlatformStatus       struct {
+				Type string `json:"type"`
+			} `json:"platformStatus"`
 		} `json:"status"`
 	}
 	if err := json.Unmarshal(data, &infrastructure); err != nil {
 		return nil, err
 	}
-	single := meta.Name == "cluster" && infrastructure.Status.Topology == configv1.SingleReplicaTopologyMode
-	return &cluster.Infrastructure{Meta: meta, SingleReplica: single}, nil
+	status := infrastructure.Status
+	return &cluster.Infrastructure{
+		Meta: meta, Platform: cmp.Or(status.PlatformStatus.Type, status.Platform), ControlPlaneTopology: status.ControlPlaneTopology,
+	}, nil
 }
 
 func convertClusterVersion(meta cluster.Meta, data []byte) (cluster.Record, error) {

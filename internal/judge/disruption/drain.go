@@ -96,7 +96,8 @@ func (v *View) rehearseGroup(w *cluster.Workload, g *cluster.Group, node string)
 // downTogether returns the most harmful choice of a node's members that can be
 // down at one time. Each PodDisruptionBudget lets only so many of its pods be.
 func (v *View) downTogether(g *cluster.Group, leaving []cluster.Replica) []cluster.Replica {
-	if len(leaving) < 2 || g.Settles {
+	// Without a drain there is no eviction for a budget to hold back.
+	if len(leaving) < 2 || g.Settles || !v.Platform(leaving[0].Node()).Drains() {
 		return leaving
 	}
 	var together []cluster.Replica

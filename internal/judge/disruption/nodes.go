@@ -9,6 +9,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 // NodeSummary is what holds of the nodes as a whole.
@@ -28,7 +29,8 @@ func summariseNodes(snapshot *cluster.Snapshot, now time.Time) NodeSummary {
 			summary.AnyDraining = true
 			summary.LastCordon = cluster.Latest(summary.LastCordon, cmp.Or(DrainingSince(node), now))
 		}
-		if isPooled(node) {
+		p, _ := platform.Of(snapshot, node)
+		if p.Replaces {
 			summary.Pooled++
 		}
 	}
@@ -40,7 +42,7 @@ func summariseNodes(snapshot *cluster.Snapshot, now time.Time) NodeSummary {
 func DrainingSince(node *cluster.Node) time.Time {
 	var since time.Time
 	for _, taint := range node.Taints {
-		forDrain := taint.Key == corev1.TaintNodeUnschedulable || placement.Draining(&cluster.Node{Taints: []corev1.Taint{taint}})
+		forDrain := taint.Key == corev1.TaintNodeUnschedulable || platform.IsDrainTaint(taint.Key)
 		if forDrain && taint.TimeAdded != nil {
 			since = cluster.Earliest(since, taint.TimeAdded.Time)
 		}

@@ -2,11 +2,11 @@ package disruption
 
 import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/judge/placement"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 // Strategy is what an upgrade does to a node. Under any other value than these
-// two, each node's labels decide.
+// two, each node's platform decides.
 type Strategy string
 
 // The strategies.
@@ -15,30 +15,11 @@ const (
 	Replace Strategy = "replace"
 )
 
-// PoolLabel returns the label that shows a node to be in a pool whose machines
-// an upgrade replaces or reimages, or "".
-func PoolLabel(node *cluster.Node) string {
-	for _, key := range [...]string{
-		"cloud.google.com/gke-nodepool",
-		"eks.amazonaws.com/nodegroup",
-		"alpha.eksctl.io/nodegroup-name",
-		"kubernetes.azure.com/agentpool",
-		"karpenter.sh/nodepool",
-		"karpenter.sh/provisioner-name",
-		"hypershift.openshift.io/nodePool",
-		"kops.k8s.io/instancegroup",
-		"worker.gardener.cloud/pool",
-		"doks.digitalocean.com/node-pool",
-		"lke.linode.com/pool-id",
-	} {
-		if _, ok := node.Labels[key]; ok {
-			return key
-		}
-	}
-	return ""
+// Platform returns what upgrades the node of this name, which the Snapshot may lack.
+func (v *View) Platform(node string) *platform.Platform {
+	p, _ := platform.Of(v.Snapshot, v.Snapshot.Node(node))
+	return p
 }
-
-func isPooled(node *cluster.Node) bool { return PoolLabel(node) != "" || placement.Autoscaled(node) }
 
 // Replaces reports whether an upgrade replaces a node, which may be nil.
 func (v *View) Replaces(node *cluster.Node) bool {
@@ -48,6 +29,6 @@ func (v *View) Replaces(node *cluster.Node) bool {
 	case InPlace:
 		return false
 	default:
-		return v.Nodes.Pooled > 0 && node != nil && isPooled(node)
+		return v.Nodes.Pooled > 0 && node != nil && v.Platform(node.Name).Replaces
 	}
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 // Candidate is a pod that is yet to be scheduled. A Rehearsal knows it by its
@@ -91,7 +92,7 @@ func (x *Index) Elastic(c Candidate) bool {
 		return false
 	}
 	for node := range x.Homes(c) {
-		if Autoscaled(node) {
+		if platform.Grows(node) {
 			return true
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/bits-and-blooms/bitset"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 // NodeSet is some nodes of a Snapshot, in name order.
@@ -30,7 +31,7 @@ func (x *Index) newNodeSet(among []*cluster.Node, admits func(*cluster.Node) boo
 			s.bits.Set(x.ids[node.Name])
 		}
 	}
-	s.elastic = slices.ContainsFunc(s.nodes, Autoscaled)
+	s.elastic = slices.ContainsFunc(s.nodes, platform.Grows)
 	s.zones = sync.OnceValue(s.listZones)
 	return s
 }
@@ -89,19 +90,3 @@ func (s *NodeSet) listZones() []string {
 
 // Elastic reports whether an autoscaler could add more nodes like these.
 func (s *NodeSet) Elastic() bool { return s.elastic }
-
-// Autoscaled reports whether a node's labels show that its pool grows on
-// demand. Most managed pools do not say whether they do, and do not count.
-func Autoscaled(node *cluster.Node) bool {
-	for _, key := range [...]string{
-		"karpenter.sh/nodepool",
-		"karpenter.sh/provisioner-name",
-		"cloud.google.com/gke-nodepool-autoprovisioned",
-		"cloud.google.com/compute-class",
-	} {
-		if _, ok := node.Labels[key]; ok {
-			return true
-		}
-	}
-	return node.Labels["eks.amazonaws.com/compute-type"] == "auto"
-}

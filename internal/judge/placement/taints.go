@@ -9,6 +9,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 // Tolerates reports whether pods with these rules ignore a taint.
@@ -19,11 +20,7 @@ func Tolerates(rules cluster.NodeRules, taint corev1.Taint) bool {
 // Draining reports whether a node is cordoned, or tainted by an autoscaler to
 // the same end.
 func Draining(node *cluster.Node) bool {
-	return node.Cordoned || slices.ContainsFunc(node.Taints, func(t corev1.Taint) bool { return drainTaint(t.Key) })
-}
-
-func drainTaint(key string) bool {
-	return key == "ToBeDeletedByClusterAutoscaler" || key == "karpenter.sh/disrupted" || key == "karpenter.sh/disruption"
+	return node.Cordoned || slices.ContainsFunc(node.Taints, func(t corev1.Taint) bool { return platform.IsDrainTaint(t.Key) })
 }
 
 // conditionTaint recognises the taints that Kubernetes itself sets and lifts.
@@ -34,7 +31,7 @@ func conditionTaint(key string) bool {
 func forbids(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
 
 func temporary(taint *corev1.Taint) bool {
-	return forbids(taint) && (drainTaint(taint.Key) || conditionTaint(taint.Key))
+	return forbids(taint) && (platform.IsDrainTaint(taint.Key) || conditionTaint(taint.Key))
 }
 
 func lasting(taint *corev1.Taint) bool { return forbids(taint) && !temporary(taint) }

@@ -9,6 +9,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/systems"
 	"github.com/holdpoint/holdpoint/internal/systems/cassoperator/imageconfig"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 // mask names the fields of an object that are kept, each with the mask for its
@@ -153,10 +154,11 @@ func builtinMasks() map[cluster.Kind]mask {
 		cluster.KindStorageClass: whole("provisioner volumeBindingMode reclaimPolicy allowedTopologies").
 			and(mask{"metadata": metadataMask("storageclass.kubernetes.io/is-default-class")}),
 		cluster.KindNode: {
-			"spec":   whole("taints unschedulable"),
-			"status": {"allocatable": nil, "conditions": whole("type status reason lastTransitionTime")},
+			"metadata": metadataMask(platform.NodeAnnotations()...),
+			"spec":     whole("taints unschedulable"),
+			"status":   {"allocatable": nil, "conditions": whole("type status reason lastTransitionTime")},
 		},
-		cluster.KindInfrastructure: {"status": whole("infrastructureTopology controlPlaneTopology")},
+		cluster.KindInfrastructure: {"status": whole("infrastructureTopology controlPlaneTopology platform").and(mask{"platformStatus": whole("type")})},
 		cluster.KindClusterVersion: {"status": {"history": whole("state version")}},
 	}
 }

@@ -1,0 +1,167 @@
+// Package platform holds what is known of the platforms that upgrade nodes: how
+// their nodes are recognised, how they drain them, and what they do when a drain
+// hangs. The facts are in platforms.yaml, and nothing else names a platform.
+package platform
+
+import (
+	"errors"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/strictyaml"
+)
+
+// Platform is whatever upgrades a node.
+type Platform struct {
+	// Title is the subject of a sentence.
+	Title string `yaml:"title"`
+	// Nodes are the marks by which its nodes are known. Any one will do.
+	Nodes []Mark `yaml:"nodes"`
+	// Replaces is true when an upgrade replaces or reimages the machine.
+	Replaces bool  `yaml:"replaces"`
+	Drain    Drain `yaml:"drain"`
+	Hang     Hang  `yaml:"hang"`
+}
+
+// Drain is how a platform empties a node.
+type Drain struct {
+	By Method `yaml:"by"`
+	// Taints are the keys with which it closes a node, in place of a cordon.
+	Taints []string `yaml:"taints"`
+	// BarePods is what becomes of a pod without a controller. It is empty if
+	// that is not known.
+	BarePods BarePods `yaml:"barePods"`
+	// AsksFirst is true when it does not begin while a PodDisruptionBudget of a
+	// pod on the node is closed.
+	AsksFirst bool `yaml:"asksFirst"`
+	// DoNotDisrupt are the annotations with which a pod or a node holds it off.
+	DoNotDisrupt []string `yaml:"doNotDisrupt"`
+	// EvictsDaemonSets is true when it evicts the DaemonSet pods that do not
+	// tolerate its taint.
+	EvictsDaemonSets bool `yaml:"evictsDaemonSets"`
+	// WaitsUntilEmpty is true when it also waits for the pods that arrive
+	// during the drain.
+	WaitsUntilEmpty bool `yaml:"waitsUntilEmpty"`
+	// WaitsForDetach is true when it waits until no volume is attached.
+	WaitsForDetach bool `yaml:"waitsForDetach"`
+}
+
+// Validate refuses a drain whose method and taints disagree.
+func (d *Drain) Validate() error {
+	if d.By == "" || (d.By == ByTaint) != (len(d.Taints) > 0) {
+		return errors.New("a drain needs by, and taints go with by: taint")
+	}
+	return nil
+}
+
+// Drains is false of a platform that reboots a node with its pods on it.
+func (p *Platform) Drains() bool { return p.Drain.By != ByNone }
+
+// HoldsOff returns the annotation, among those of a pod or a node, that keeps
+// the platform from draining the node, or "".
+func (p *Platform) HoldsOff(annotations cluster.Labels) string {
+	for _, key := range p.Drain.DoNotDisrupt {
+		if annotations.Get(key) == "true" {
+			return key
+		}
+	}
+	return ""
+}
+
+// Method is how a platform closes a node to new pods.
+type Method string
+
+// The methods.
+const (
+	ByCordon Method = "cordon"
+	ByTaint  Method = "taint"
+	ByNone   Method = "none"
+)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (m *Method) UnmarshalText(text []byte) error {
+	return strictyaml.OneOf(m, text, []Method{ByCordon, ByTaint, ByNone})
+}
+
+// BarePods is what a drain does about a pod without a controller.
+type BarePods string
+
+// A drain either stops at such a pod, or deletes it for good.
+const (
+	BarePodsRefused BarePods = "refused"
+	BarePodsDeleted BarePods = "deleted"
+)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (b *BarePods) UnmarshalText(text []byte) error {
+	return strictyaml.OneOf(b, text, []BarePods{BarePodsRefused, BarePodsDeleted})
+}
+
+// Hang is what a platform does, with its default settings, about a drain that
+// does not finish. It is zero if that is not known.
+type Hang struct {
+	Then  Outcome        `yaml:"then"`
+	After model.Duration `yaml:"after"`
+	// Unless completes "it waits for ever, unless ...".
+	Unless string `yaml:"unless"`
+}
+
+// Validate refuses an outcome without its time.
+func (h *Hang) Validate() error {
+	if h.Then == "" || (h.Then == Wait) != (h.After == 0) {
+		return errors.New("a hang needs then, and after goes with then: fail or force")
+	}
+	return nil
+}
+
+// Outcome is how a drain that hangs ends.
+type Outcome string
+
+// The outcomes.
+const (
+	Wait  Outcome = "wait"
+	Fail  Outcome = "fail"
+	Force Outcome = "force"
+)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (o *Outcome) UnmarshalText(text []byte) error {
+	return strictyaml.OneOf(o, text, []Outcome{Wait, Fail, Force})
+}
+
+// DescribeHang says, in a sentence without its full stop, what becomes of a pod
+// that does not leave its node. It returns "" if that is not known.
+func (p *Platform) DescribeHang() string {
+	switch {
+	case !p.Drains():
+		return p.Title + " upgrades without a drain"
+	case p.Hang.Then == "":
+		return ""
+	}
+	return p.Title + " " + p.Hang.describe()
+}
+
+func (h Hang) describe() string {
+	switch {
+	case h.Then == Fail:
+		return "fails the update after " + inWords(time.Duration(h.After))
+	case h.Then == Force:
+		return "evicts it by force after " + inWords(time.Duration(h.After))
+	case h.Unless != "":
+		return "waits for ever, unless " + h.Unless
+	}
+	return "waits for ever"
+}
+
+func inWords(d time.Duration) string {
+	switch {
+	case d == time.Hour:
+		return "an hour"
+	case d%time.Hour == 0:
+		return finding.Plural(int(d.Hours()), "hour")
+	}
+	return finding.Plural(int(d.Minutes()), "minute")
+}

@@ -1,0 +1,130 @@
+# A node belongs to the first platform that recognises it. Order matters where
+# one platform is built on another, and its nodes carry the marks of both.
+platforms:
+  - title: EKS Auto Mode
+    nodes:
+      - {label: eks.amazonaws.com/compute-type, value: auto, grows: true}
+    replaces: true
+    drain:
+      by: taint
+      taints: [karpenter.sh/disrupted]
+      barePods: deleted
+      doNotDisrupt: [karpenter.sh/do-not-disrupt]
+      evictsDaemonSets: true
+    hang: {then: force, after: 24h}
+
+  - title: Karpenter
+    nodes:
+      - {label: karpenter.sh/nodepool, grows: true}
+      - {label: karpenter.sh/provisioner-name, grows: true}
+    replaces: true
+    drain:
+      by: taint
+      taints: [karpenter.sh/disrupted, karpenter.sh/disruption]
+      barePods: deleted
+      asksFirst: true
+      doNotDisrupt: [karpenter.sh/do-not-disrupt, karpenter.sh/do-not-evict]
+      evictsDaemonSets: true
+    hang: {then: wait, unless: the NodePool has a terminationGracePeriod}
+
+  - title: GKE
+    nodes:
+      - {label: cloud.google.com/gke-nodepool, value: nap-*, grows: true}
+      - {label: cloud.google.com/compute-class, grows: true}
+      - {label: cloud.google.com/gke-nodepool}
+    replaces: true
+    drain: {by: cordon, barePods: deleted}
+    hang: {then: force, after: 1h}
+
+  - title: EKS
+    nodes:
+      - {label: eks.amazonaws.com/nodegroup}
+    replaces: true
+    drain: {by: cordon, waitsUntilEmpty: true}
+    hang: {then: fail, after: 15m}
+
+  - title: eksctl
+    nodes:
+      - {label: alpha.eksctl.io/nodegroup-name}
+    replaces: true
+    drain: {by: cordon}
+
+  - title: AKS
+    nodes:
+      - {label: kubernetes.azure.com/agentpool}
+    replaces: true
+    drain: {by: cordon}
+    hang: {then: fail, after: 30m}
+
+  - title: Hosted OpenShift on bare metal
+    nodes:
+      - {label: hypershift.openshift.io/nodePool, infrastructure: Agent}
+      - {label: hypershift.openshift.io/nodePool, infrastructure: None}
+    drain: {by: cordon, barePods: deleted}
+    hang: {then: wait}
+
+  - title: Hosted OpenShift
+    nodes:
+      - {label: hypershift.openshift.io/nodePool}
+    replaces: true
+    drain: {by: cordon, barePods: deleted}
+    hang: {then: wait, unless: the NodePool has a nodeDrainTimeout}
+
+  # The machine-config operator goes by the control plane, however many workers there are.
+  - title: Single-node OpenShift
+    nodes:
+      - {controlPlaneTopology: SingleReplica}
+    drain: {by: none}
+
+  - title: OpenShift
+    nodes:
+      - {label: node.openshift.io/os_id}
+      - {controlPlaneTopology: "*"}
+    drain: {by: cordon, barePods: deleted}
+    hang: {then: wait}
+
+  - title: kOps
+    nodes:
+      - {label: kops.k8s.io/instancegroup}
+    replaces: true
+    drain: {by: cordon}
+
+  - title: Gardener
+    nodes:
+      - {label: worker.gardener.cloud/pool}
+    replaces: true
+    drain: {by: cordon}
+
+  - title: DigitalOcean
+    nodes:
+      - {label: doks.digitalocean.com/node-pool}
+    replaces: true
+    drain: {by: cordon}
+
+  - title: Linode
+    nodes:
+      - {label: lke.linode.com/pool-id}
+    replaces: true
+    drain: {by: cordon}
+
+  # Rancher's machines are Cluster API's, but an agent upgrades them where they stand.
+  - title: Rancher
+    nodes:
+      - {label: rke.cattle.io/machine}
+    drain: {by: cordon}
+
+  - title: Cluster API
+    nodes:
+      - {annotation: cluster.x-k8s.io/machine}
+    replaces: true
+    drain: {by: cordon, barePods: deleted, waitsForDetach: true}
+    hang: {then: wait, unless: the Machine has a node drain timeout}
+
+# Any other node is taken to be drained by hand.
+otherwise:
+  title: kubectl drain
+  drain: {by: cordon, barePods: refused}
+  hang: {then: wait, unless: it is given a --timeout}
+
+# Cluster Autoscaler drains the nodes of any platform, and leaves no label on them.
+otherDrainTaints: [ToBeDeletedByClusterAutoscaler]
