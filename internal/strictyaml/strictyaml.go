@@ -172,7 +172,7 @@ func (d *decoder) fillSlice(node *yaml.Node, into reflect.Value) error {
 func (d *decoder) fillStruct(node *yaml.Node, into reflect.Value) error {
 	fields := map[string]reflect.Value{}
 	for _, field := range reflect.VisibleFields(into.Type()) {
-		if key := Key(field); key != "" {
+		if key := keyOf(field); key != "" {
 			fields[key] = into.FieldByIndex(field.Index)
 		}
 	}
@@ -186,8 +186,8 @@ func (d *decoder) fillStruct(node *yaml.Node, into reflect.Value) error {
 	})
 }
 
-// Key returns the key that a field is read from, or "" if it is not read.
-func Key(field reflect.StructField) string {
+// keyOf returns the key that a field is read from, or "" if it is not read.
+func keyOf(field reflect.StructField) string {
 	key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
 	return key
 }

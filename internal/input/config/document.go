@@ -28,8 +28,8 @@ type document struct {
 }
 
 type reasonPolicy struct {
-	Grace    *systems.Duration             `yaml:"grace"`
-	Severity *strictyaml.Located[severity] `yaml:"severity"`
+	Grace    *systems.Duration           `yaml:"grace"`
+	Severity *strictyaml.Located[string] `yaml:"severity"`
 }
 
 type waiver struct {

@@ -52,13 +52,6 @@ func (r reason) severities() []finding.Severity {
 	return []finding.Severity{finding.Blocker, finding.Warning}
 }
 
-// severity is checked beside its reason, which narrows the choices.
-type severity finding.Severity
-
-func (severity) Choices() []finding.Severity {
-	return []finding.Severity{finding.Blocker, finding.Warning, finding.SeverityUnknown}
-}
-
 type namespace string
 
 func (n *namespace) Validate() error {
