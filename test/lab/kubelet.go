@@ -22,6 +22,8 @@ import (
 type PodState struct {
 	// Unready keeps the pod Running but not Ready.
 	Unready bool
+	// StartsAfter is how long a new pod runs before it turns Ready, to within a second.
+	StartsAfter time.Duration
 	// Lingering keeps the pod terminating after it is deleted or evicted.
 	Lingering bool
 	// IP replaces the random loopback address that the pod would get.
@@ -120,6 +122,10 @@ func (k *kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 	if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
 		return nil
 	}
+	if left := startUpLeft(pod, state); left > 0 {
+		state.Unready = true
+		k.queue.AddAfter(cache.MetaObjectToName(pod).String(), left)
+	}
 	next := pod.DeepCopy()
 	Running(state, time.Now())(next)
 	if equality.Semantic.DeepEqual(pod.Status, next.Status) {
@@ -127,6 +133,20 @@ func (k *kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 	}
 	_, err := pods.UpdateStatus(ctx, next, metav1.UpdateOptions{})
 	return err
+}
+
+// startUpLeft is zero for a pod that is Ready already.
+func startUpLeft(pod *corev1.Pod, state PodState) time.Duration {
+	ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
+	switch {
+	case ready:
+		return 0
+	case pod.Status.StartTime == nil:
+		return state.StartsAfter
+	}
+	return state.StartsAfter - time.Since(pod.Status.StartTime.Time)
 }
 
 func (k *kubelet) stateOf(pod *corev1.Pod) PodState {
