@@ -32,9 +32,13 @@ linters:
   settings:
     depguard:
       # Data flows one way, and imports point back along it:
-      # finding <- cluster <- systems <- judge <- collectors <- judge/engine
+      # api <- finding <- cluster <- systems <- judge <- collectors <- judge/engine
       # <- input, gate, output <- site <- cmd
       rules:
+        api:
+          list-mode: strict
+          files: ["**/api/v1/**", "!$test"]
+          allow: [$gostd]
         records:
           files: ["**/internal/cluster/**", "**/internal/finding/**", "!$test"]
           deny:

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 )
@@ -25,7 +26,7 @@ func minute(m int) time.Time { return time.Date(2026, time.May, 15, 10, m, 0, 0,
 type fact func(*finding.Report)
 
 func reportOf(facts ...fact) *finding.Report {
-	r := &finding.Report{Totals: finding.Totals{Pods: 1}}
+	r := &finding.Report{Report: v1.Report{Totals: finding.Totals{Pods: 1}}}
 	for _, f := range facts {
 		f(r)
 	}
@@ -40,8 +41,8 @@ func keyOf(workload string, reason finding.Reason) finding.Key {
 func found(workload string, reason finding.Reason, s finding.State) fact {
 	return func(r *finding.Report) {
 		r.Findings = append(r.Findings, finding.Finding{
-			Key: keyOf(workload, reason), Severity: reason.Severity(), State: s, Gating: true,
-			Message: "It is crowded.", Remedy: finding.Advise("Move it:", "kubectl annotate pvc data-"+workload+"-1 holdpoint.io/move=yes"),
+			Key: keyOf(workload, reason), Severity: finding.SeverityOf(reason), State: s, Gating: true,
+			Message: "It is crowded.", Remedy: v1.Remedy(finding.Advise("Move it:", "kubectl annotate pvc data-"+workload+"-1 holdpoint.io/move=yes")),
 		})
 	}
 }

@@ -9,10 +9,10 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/output/metrics"
 	"github.com/holdpoint/holdpoint/internal/output/render"
-	"github.com/holdpoint/holdpoint/internal/output/server"
 )
 
 type checkFlags struct {
@@ -83,7 +83,7 @@ func (f *checkFlags) run(ctx context.Context, env *environment) error {
 	runtime.GC()
 	switch f.output {
 	case "json":
-		err = render.JSON(env.out, report)
+		err = render.JSON(env.out, &report.Report)
 	case "prometheus":
 		err = metrics.WriteText(env.out, report)
 	default:
@@ -128,28 +128,14 @@ func (f *checkFlags) scoped(report *finding.Report) (*finding.Report, error) {
 	return report.ForNode(f.node)
 }
 
-func (f *checkFlags) askServer(ctx context.Context, env *environment) (*finding.Report, error) {
-	client, err := server.NewClient(f.server, f.serverConfig)
-	if err != nil {
-		return nil, err
-	}
-	return f.await(ctx, env, func() (*finding.Report, error) {
-		report, err := client.Report(ctx, f.node)
-		if errors.Is(err, server.ErrUnavailable) {
-			return f.noAnswer(err), nil
-		}
-		return report, err
-	})
-}
-
 // noAnswer is the Report of a run that could evaluate nothing.
 func (f *checkFlags) noAnswer(cause error) *finding.Report {
-	return &finding.Report{
+	return &finding.Report{Report: v1.Report{
 		APIVersion: finding.APIVersion, Kind: finding.ReportKind, Node: f.node,
 		Verdict: finding.Unknown, Summary: finding.Printable(cause.Error()),
 		EvaluatedAt: time.Now().UTC().Truncate(time.Second), TimeSource: finding.TimeFromClock,
 		Findings: []finding.Finding{}, Checks: []finding.CheckStatus{},
-	}
+	}}
 }
 
 // await returns the first Report that passes or, without --wait or when ctx

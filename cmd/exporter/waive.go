@@ -150,13 +150,18 @@ func (c *connection) whoAmI(ctx context.Context, log *slog.Logger) string {
 // edit replaces the waiver with the same target, or removes all within it.
 func (f *waiveFlags) edit(waivers []finding.Waiver, waiver finding.Waiver) ([]finding.Waiver, error) {
 	if !f.remove {
-		return append(slices.DeleteFunc(waivers, func(w finding.Waiver) bool { return w.Target() == waiver.Target() }), waiver), nil
+		return append(slices.DeleteFunc(waivers, func(w finding.Waiver) bool { return waiverTarget(w) == waiverTarget(waiver) }), waiver), nil
 	}
 	before := len(waivers)
-	if waivers = slices.DeleteFunc(waivers, func(w finding.Waiver) bool { return waiver.Covers(w.Target()) }); len(waivers) == before {
+	if waivers = slices.DeleteFunc(waivers, func(w finding.Waiver) bool { return waiver.Covers(waiverTarget(w)) }); len(waivers) == before {
 		return nil, fmt.Errorf("there is no waiver of %s; `holdpoint waive --list` shows those in force", describeWaived(&waiver))
 	}
 	return waivers, nil
+}
+
+// waiverTarget returns what a waiver matches, with empty fields for "any".
+func waiverTarget(w finding.Waiver) finding.Key {
+	return finding.Key{Check: w.Check, Reason: w.Reason, Workload: finding.Workload{Namespace: w.Namespace, Name: w.Workload}}
 }
 
 // deployedState returns --state.configmap or, if an exporter keeps its state

@@ -41,14 +41,14 @@ func (r *Report) fold() {
 	}
 	slices.SortStableFunc(ordered, func(a, b *Finding) int {
 		return cmp.Or(cmp.Compare(distanceFromCause(a.Reason), distanceFromCause(b.Reason)),
-			cmp.Compare(a.State.rank(), b.State.rank()), cmp.Compare(checkOrder(a), checkOrder(b)))
+			compareStates(a.State, b.State), cmp.Compare(checkOrder(a), checkOrder(b)))
 	})
 
 	shown := map[Workload][]*Finding{}
 	for _, f := range ordered {
 		f.ExplainedBy = nil
-		candidates := slices.DeleteFunc(slices.Clone(shown[f.Workload]), func(other *Finding) bool { return !other.canStandFor(f) })
-		if cause := f.repeats(candidates); cause != nil {
+		candidates := slices.DeleteFunc(slices.Clone(shown[f.Workload]), func(other *Finding) bool { return !canStandFor(other, f) })
+		if cause := r.repeats(f, candidates); cause != nil {
 			f.ExplainedBy = new(cause.Key)
 		} else {
 			shown[f.Workload] = append(shown[f.Workload], f)
@@ -71,7 +71,7 @@ func distanceFromCause(reason Reason) int {
 
 // canStandFor reports whether showing f alone would raise as much of an alarm
 // as other does. A waived or held finding never hides one that counts.
-func (f *Finding) canStandFor(other *Finding) bool {
+func canStandFor(f, other *Finding) bool {
 	if f.Severity != other.Severity || f.Stale != other.Stale || f.Hold == HeldOnPurpose {
 		return false
 	}
@@ -87,7 +87,7 @@ func (f *Finding) canStandFor(other *Finding) bool {
 
 // repeats returns the first of the findings that between them say all that f
 // does, or nil.
-func (f *Finding) repeats(candidates []*Finding) *Finding {
+func (r *Report) repeats(f *Finding, candidates []*Finding) *Finding {
 	if f.Reason == NotJudged {
 		// Each check that misses the same part of a workload says so.
 		for _, other := range candidates {
@@ -103,15 +103,15 @@ func (f *Finding) repeats(candidates []*Finding) *Finding {
 
 	var first *Finding
 	var replicas, nodes []string
-	down := f.replicas()
+	down := r.replicasDown(f)
 	for _, other := range candidates {
-		theirs := other.replicas()
+		theirs := r.replicasDown(other)
 		if slices.ContainsFunc(theirs, func(name string) bool { return slices.Contains(down, name) }) {
 			first = cmp.Or(first, other)
 			replicas, nodes = append(replicas, theirs...), append(nodes, other.Nodes...)
 		}
 	}
-	for _, instance := range f.instances() {
+	for _, instance := range r.Instances.of(f) {
 		if len(instance.Replicas) == 0 || !containsAll(replicas, instance.Replicas) || !containsAll(nodes, instance.Nodes) {
 			return nil
 		}
@@ -119,9 +119,9 @@ func (f *Finding) repeats(candidates []*Finding) *Finding {
 	return first
 }
 
-func (f *Finding) replicas() []string {
+func (r *Report) replicasDown(f *Finding) []string {
 	var names []string
-	for _, instance := range f.instances() {
+	for _, instance := range r.Instances.of(f) {
 		if !instance.Deliberate {
 			names = append(names, instance.Replicas...)
 		}

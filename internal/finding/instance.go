@@ -1,5 +1,7 @@
 package finding
 
+import v1 "github.com/holdpoint/holdpoint/api/v1"
+
 // Instance is one of the observations that a finding stands for. A workload can
 // have one reason several times over, on different nodes and of different
 // gravity, and the answer for a node must go by those that bear on it.
@@ -14,14 +16,17 @@ type Instance struct {
 
 	Message  string
 	Evidence []string
-	Remedy   Remedy
+	Remedy   v1.Remedy
 }
 
-// instances returns the finding's instances, gravest first. A finding that was
-// read from JSON has lost them, and stands for itself.
-func (f *Finding) instances() []Instance {
-	if len(f.Instances) > 0 {
-		return f.Instances
+// Instances has the instances of each finding, gravest first.
+type Instances map[Key][]Instance
+
+// of returns a finding's instances. A finding that was read from JSON has lost
+// them, and stands for itself.
+func (all Instances) of(f *Finding) []Instance {
+	if instances := all[f.Key]; len(instances) > 0 {
+		return instances
 	}
 	return []Instance{{Severity: f.Severity, Deliberate: f.Hold == HeldOnPurpose, Nodes: f.Nodes}}
 }

@@ -2,6 +2,7 @@ package finding
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 )
@@ -10,7 +11,9 @@ import (
 type Rehearsal struct {
 	// Refusals are the groups that would not stay up, or whose peers are away.
 	Refusals []Finding
-	Effects  []PodEffect
+	// Instances are those of the refusals.
+	Instances Instances
+	Effects   []PodEffect
 	// Serving has the workloads that have a healthy pod on the node.
 	Serving map[Workload]bool
 }
@@ -27,10 +30,12 @@ func (r *Report) ForNode(node string) (*Report, error) {
 	scoped.Node, scoped.Gate, scoped.Measurements = node, nil, Measurements{}
 	scoped.Checks, scoped.BlindSpots = slices.Clone(r.Checks), slices.Clone(r.BlindSpots)
 	scoped.Waivers = slices.DeleteFunc(slices.Clone(r.Waivers), func(w Waiver) bool { return w.GateOnly })
-	scoped.Findings = []Finding{}
+	scoped.Findings, scoped.Instances = []Finding{}, Instances{}
 	for i := range r.Findings {
-		if f, bears := r.Findings[i].forNode(node); bears {
+		f, instances := r.findingOnNode(&r.Findings[i], node)
+		if instances != nil {
 			scoped.Findings = append(scoped.Findings, f)
+			scoped.Instances[f.Key] = instances
 		}
 	}
 	if r.Rehearse != nil {
@@ -53,10 +58,11 @@ func (r *Report) takeIn(rehearsal Rehearsal) {
 			refusal.Since, refusal.Remedy = f.Since, f.Remedy
 			return true
 		}
-		awaitsPeers := refusals[Key{CheckRollout, ReplicaUnavailable, f.Workload}] != nil
-		return !f.Stale && !f.outlastsRehearsal(awaitsPeers, rehearsal.Serving[f.Workload])
+		awaitsPeers := refusals[Key{Check: CheckRollout, Reason: ReplicaUnavailable, Workload: f.Workload}] != nil
+		return !f.Stale && !outlastsRehearsal(&f, awaitsPeers, rehearsal.Serving[f.Workload])
 	})
 	r.Findings = append(r.Findings, rehearsal.Refusals...)
+	maps.Copy(r.Instances, rehearsal.Instances)
 	r.Effects = rehearsal.Effects
 
 	down := map[Workload]bool{}
@@ -70,7 +76,7 @@ func (r *Report) takeIn(rehearsal Rehearsal) {
 
 // outlastsRehearsal reports whether a finding still bears on a node whose drain
 // has been rehearsed. A reason that is not named here always does.
-func (f *Finding) outlastsRehearsal(awaitsPeers, serving bool) bool {
+func outlastsRehearsal(f *Finding, awaitsPeers, serving bool) bool {
 	switch f.Reason {
 	case WorkloadSinglePointOfFailure, MajorityOnOneNode, SingleZone:
 		return false
@@ -101,12 +107,12 @@ func (r *Report) checkNodeExists(node string) error {
 	return fmt.Errorf("there is no node %q; `kubectl get nodes` lists them", node)
 }
 
-// forNode returns the finding as its gravest instance on a node has it, before
-// waivers. It reports false if none bears on the node.
-func (f *Finding) forNode(node string) (Finding, bool) {
+// findingOnNode returns a finding as its gravest instance on a node has it, before
+// waivers, and the instances that bear on the node. They are nil if none does.
+func (r *Report) findingOnNode(f *Finding, node string) (Finding, []Instance) {
 	var bearing []Instance
 	gravest := -1
-	for i, instance := range f.instances() {
+	for i, instance := range r.Instances.of(f) {
 		// With no nodes to go by, a workload that was not judged may be anywhere.
 		anywhere := f.Reason == NotJudged && len(instance.Nodes) == 0
 		if !anywhere && !slices.Contains(instance.Nodes, node) {
@@ -118,11 +124,11 @@ func (f *Finding) forNode(node string) (Finding, bool) {
 		bearing = append(bearing, instance)
 	}
 	if bearing == nil {
-		return Finding{}, false
+		return Finding{}, nil
 	}
 
 	scoped, lead := *f, bearing[0]
-	scoped.Instances, scoped.Severity = bearing, lead.Severity
+	scoped.Severity = lead.Severity
 	scoped.State, scoped.Hold, scoped.FiresAt, scoped.Waiver = Firing, NotHeld, time.Time{}, nil
 	if lead.Deliberate {
 		scoped.State, scoped.Hold = Held, HeldOnPurpose
@@ -131,7 +137,7 @@ func (f *Finding) forNode(node string) (Finding, bool) {
 	if gravest > 0 {
 		scoped.Message, scoped.Evidence, scoped.Remedy, scoped.Nodes = lead.Message, lead.Evidence, lead.Remedy, lead.Nodes
 	}
-	return scoped, true
+	return scoped, bearing
 }
 
 // HangingNodes returns the sorted names of the nodes whose drain would hang.

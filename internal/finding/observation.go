@@ -1,23 +1,6 @@
 package finding
 
-import (
-	"cmp"
-	"time"
-)
-
-// Workload is the address of a workload.
-type Workload struct {
-	Namespace string `json:"namespace"`
-	Kind      string `json:"kind"`
-	Name      string `json:"name"`
-}
-
-func (w Workload) String() string { return w.Namespace + "/" + w.Name }
-
-// Compare orders workloads by namespace, name and kind.
-func (w Workload) Compare(other Workload) int {
-	return cmp.Or(cmp.Compare(w.Namespace, other.Namespace), cmp.Compare(w.Name, other.Name), cmp.Compare(w.Kind, other.Kind))
-}
+import "time"
 
 // Observation is something that is wrong now, however briefly it has been.
 // The engine ages it into a Finding. A collector makes one for each workload
@@ -75,18 +58,6 @@ const (
 	GraceStreaming
 )
 
-// Hold is an explanation that keeps an observation from firing.
-type Hold string
-
-// The holds.
-const (
-	NotHeld Hold = ""
-	// HeldOnPurpose is a canary, a partition, OnDelete or a paused operation.
-	HeldOnPurpose Hold = "deliberate"
-	// HeldByCordon lasts as long as a node's upgrade reasonably can.
-	HeldByCordon Hold = "cordon"
-)
-
 // Result is what one collector returns.
 type Result struct {
 	Observations []Observation
@@ -111,44 +82,4 @@ func (r *Result) Mask(workload Workload, why string, reasons ...Reason) {
 		r.Masks = map[Workload][]Mask{}
 	}
 	r.Masks[workload] = append(r.Masks[workload], Mask{Reasons: reasons, Why: why})
-}
-
-// Measurements are the numbers that the collectors export, healthy or not.
-type Measurements struct {
-	Spread          []Spread `json:"spread,omitempty"`
-	RackSkew        []Count  `json:"rackSkew,omitempty"`
-	ZnodeMismatches []Count  `json:"znodeMismatches,omitempty"`
-	Actions         []Action `json:"actions,omitempty"`
-}
-
-// Add appends other's measurements.
-func (m *Measurements) Add(other Measurements) {
-	m.Spread = append(m.Spread, other.Spread...)
-	m.RackSkew = append(m.RackSkew, other.RackSkew...)
-	m.ZnodeMismatches = append(m.ZnodeMismatches, other.ZnodeMismatches...)
-	m.Actions = append(m.Actions, other.Actions...)
-}
-
-// Count is one number about one workload.
-type Count struct {
-	Workload Workload `json:"workload"`
-	Value    int      `json:"value"`
-}
-
-// Spread is how a workload's replicas lie over nodes or zones.
-type Spread struct {
-	Workload    Workload `json:"workload"`
-	Topology    string   `json:"topology"`
-	Domains     int      `json:"domains"`
-	MaxReplicas int      `json:"maxReplicas"`
-}
-
-// Action is an operator's unfinished action. Rack and Name become labels, so
-// they are bounded, and unique within a workload.
-type Action struct {
-	Workload Workload `json:"workload"`
-	Rack     string   `json:"rack"`
-	Name     string   `json:"action"`
-	// Since is set by the engine, from the workload's ActionStuck finding.
-	Since time.Time `json:"since,omitzero"`
 }

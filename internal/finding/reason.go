@@ -2,9 +2,6 @@
 // observe, what the engine makes of it, and the Report that every output reads.
 package finding
 
-// Reason is the bounded, CamelCase name of a kind of finding.
-type Reason string
-
 // Each reason has one alert and one runbook.
 const (
 	WorkloadSinglePointOfFailure Reason = "WorkloadSinglePointOfFailure"
@@ -37,11 +34,8 @@ func Reasons() []Reason {
 	}
 }
 
-// Alert returns the name of the reason's alert and runbook.
-func (r Reason) Alert() string { return "Holdpoint" + string(r) }
-
-// Severity returns the reason's usual severity.
-func (r Reason) Severity() Severity {
+// SeverityOf returns a reason's usual severity.
+func SeverityOf(r Reason) Severity {
 	switch r {
 	case SingleZone, ImageConfigDrift:
 		return Warning
@@ -51,16 +45,6 @@ func (r Reason) Severity() Severity {
 		return Blocker
 	}
 }
-
-// Severity says what a finding does to the verdict.
-type Severity string
-
-// The severities.
-const (
-	Blocker         Severity = "blocker"
-	Warning         Severity = "warning"
-	SeverityUnknown Severity = "unknown"
-)
 
 // The names of the checks.
 const (

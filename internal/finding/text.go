@@ -5,12 +5,13 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 )
 
-// Remedy says how to mend a finding: lines of prose, and commands on lines of
-// their own, indented by two spaces. Build one with Advise, so that text from
-// the cluster cannot start a line.
-type Remedy string
+// Remedy is a [v1.Remedy] that is being written. Build one with Advise, so that
+// text from the cluster cannot start a line.
+type Remedy v1.Remedy
 
 const commandIndent = "  "
 
@@ -29,21 +30,11 @@ func (r Remedy) Then(prose string, commands ...string) Remedy {
 	return r + Remedy(strings.Join(lines, "\n"))
 }
 
-// RemedyLine is a sentence or a command.
-type RemedyLine struct {
-	Text    string
-	Command bool
-}
-
 // Lines takes a remedy apart for display.
-func (r Remedy) Lines() []RemedyLine {
-	var lines []RemedyLine
-	for line := range strings.Lines(string(r)) {
-		text, command := strings.CutPrefix(strings.TrimSuffix(line, "\n"), commandIndent)
-		lines = append(lines, RemedyLine{Text: text, Command: command})
-	}
-	return lines
-}
+func (r Remedy) Lines() []RemedyLine { return v1.Remedy(r).Lines() }
+
+// RemedyLine is a sentence or a command.
+type RemedyLine = v1.RemedyLine
 
 // Printable makes text safe for one line of a terminal: white space becomes a
 // space, and control and direction characters are written as escapes.

@@ -1,20 +1,10 @@
 package finding
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
-)
-
-// Verdict answers "is it safe to upgrade?".
-type Verdict string
-
-// The verdicts.
-const (
-	Blocked  Verdict = "blocked"
-	Unknown  Verdict = "unknown"
-	Settling Verdict = "settling"
-	Safe     Verdict = "safe"
 )
 
 // maxAddress is the longest NAMESPACE/NAME of a real object.
@@ -23,7 +13,10 @@ const maxAddress = 63 + 1 + 253
 // Verdicts returns every verdict, worst first.
 func Verdicts() []Verdict { return []Verdict{Blocked, Unknown, Settling, Safe} }
 
-func (v Verdict) rank() int { return slices.Index(Verdicts(), v) }
+// CompareVerdicts puts the worse verdict first.
+func CompareVerdicts(a, b Verdict) int {
+	return cmp.Compare(slices.Index(Verdicts(), a), slices.Index(Verdicts(), b))
+}
 
 // ApplyWaivers marks the findings, checks and blind spots that the Report's
 // waivers cover. Each is matched by itself, so a waiver changes nothing else.
@@ -40,7 +33,9 @@ func (r *Report) ApplyWaivers() {
 	}
 	for i := range r.BlindSpots {
 		spot := &r.BlindSpots[i]
-		spot.Waived = slices.ContainsFunc(r.Waivers, spot.CoveredBy)
+		// The waiver must match all that the blind spot could hide.
+		hidden := Key{Workload: Workload{Namespace: spot.Namespace}}
+		spot.Waived = slices.ContainsFunc(r.Waivers, func(w Waiver) bool { return w.Covers(hidden) })
 	}
 }
 
@@ -127,15 +122,6 @@ func (r *Report) describe(verdict Verdict) string {
 		}
 	}
 	return List(names)
-}
-
-// Upgradeable reports whether the gate is open or, in a Report that has no
-// gate, would be.
-func (r *Report) Upgradeable() bool {
-	if r.Gate != nil {
-		return r.Gate.Upgradeable == GateOpen
-	}
-	return r.Verdict == Safe || r.Verdict == Settling
 }
 
 // Blind reports whether a failed check or a blind spot counts against the verdict.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -25,12 +26,11 @@ func decided(report finding.Report) *finding.Report {
 	return &report
 }
 
-// about makes a finding that replica db-0 is down, which bears on some nodes.
+// about makes a finding that bears on some nodes.
 func about(reason finding.Reason, state finding.State, nodes ...string) finding.Finding {
 	return finding.Finding{
 		Key:      finding.Key{Check: finding.CheckRollout, Reason: reason, Workload: finding.Workload{Namespace: "data", Name: "db"}},
-		Severity: reason.Severity(), State: state, Gating: true, Nodes: nodes,
-		Instances: []finding.Instance{{Severity: reason.Severity(), Nodes: nodes, Replicas: []string{"db-0"}}},
+		Severity: finding.SeverityOf(reason), State: state, Gating: true, Nodes: nodes,
 	}
 }
 
@@ -46,20 +46,20 @@ func TestTheVerdictAndTheAnswerForEachNode(t *testing.T) {
 		cluster, a, b finding.Verdict
 	}{
 		"nothing":                        {R{}, safe, safe, safe},
-		"a failed check":                 {R{Checks: failed()}, unknown, unknown, unknown},
-		"a failed check that is waived":  {R{Checks: failed(), Waivers: []finding.Waiver{{}}}, safe, safe, safe},
-		"the same, for the gate only":    {R{Checks: failed(), Waivers: []finding.Waiver{{GateOnly: true}}}, safe, unknown, unknown},
-		"a move under way":               {R{Moves: []finding.Move{{Pod: "db-0"}}}, blocked, blocked, blocked},
-		"a pending blocker":              {R{Findings: one(about(finding.RolloutStuck, finding.Pending, "a"))}, settling, blocked, safe},
-		"not judged, on one node":        {R{Findings: one(about(finding.NotJudged, finding.Firing, "a"))}, unknown, unknown, safe},
-		"not judged, on no known node":   {R{Findings: one(about(finding.NotJudged, finding.Firing))}, unknown, unknown, unknown},
-		"not judged, and still in grace": {R{Findings: one(about(finding.NotJudged, finding.Pending, "a"))}, settling, unknown, safe},
-		"a blocker waived for the gate only": {R{
+		"a failed check":                 {R{Report: v1.Report{Checks: failed()}}, unknown, unknown, unknown},
+		"a failed check that is waived":  {R{Report: v1.Report{Checks: failed(), Waivers: []finding.Waiver{{}}}}, safe, safe, safe},
+		"the same, for the gate only":    {R{Report: v1.Report{Checks: failed(), Waivers: []finding.Waiver{{GateOnly: true}}}}, safe, unknown, unknown},
+		"a move under way":               {R{Report: v1.Report{Moves: []finding.Move{{Pod: "db-0"}}}}, blocked, blocked, blocked},
+		"a pending blocker":              {R{Report: v1.Report{Findings: one(about(finding.RolloutStuck, finding.Pending, "a"))}}, settling, blocked, safe},
+		"not judged, on one node":        {R{Report: v1.Report{Findings: one(about(finding.NotJudged, finding.Firing, "a"))}}, unknown, unknown, safe},
+		"not judged, on no known node":   {R{Report: v1.Report{Findings: one(about(finding.NotJudged, finding.Firing))}}, unknown, unknown, unknown},
+		"not judged, and still in grace": {R{Report: v1.Report{Findings: one(about(finding.NotJudged, finding.Pending, "a"))}}, settling, unknown, safe},
+		"a blocker waived for the gate only": {R{Report: v1.Report{
 			Findings: one(about(finding.RolloutStuck, finding.Firing, "a")), Waivers: []finding.Waiver{{GateOnly: true}},
-		}, safe, blocked, safe},
-		"a blocker waived both ways": {R{
+		}}, safe, blocked, safe},
+		"a blocker waived both ways": {R{Report: v1.Report{
 			Findings: one(about(finding.RolloutStuck, finding.Firing, "a")), Waivers: []finding.Waiver{{GateOnly: true}, {Workload: "db"}},
-		}, safe, safe, safe},
+		}}, safe, safe, safe},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := decided(tc.report)
@@ -77,28 +77,34 @@ func TestTheVerdictAndTheAnswerForEachNode(t *testing.T) {
 func TestWhatExplainsAReplicaThatIsDown(t *testing.T) {
 	for name, tc := range map[string]struct {
 		change func(cause, effect *finding.Finding)
-		folded bool
+		// alsoDown is a second replica that only the effect is about.
+		alsoDown []string
+		folded   bool
 	}{
-		"a cause that is as alarming": {func(_, _ *finding.Finding) {}, true},
-		"both are waived":             {func(cause, effect *finding.Finding) { cause.State, effect.State = finding.Waived, finding.Waived }, true},
-		"both are pending":            {func(cause, effect *finding.Finding) { cause.State, effect.State = finding.Pending, finding.Pending }, true},
-		"not a waived cause":          {func(cause, _ *finding.Finding) { cause.State = finding.Waived }, false},
-		"not a warning":               {func(cause, _ *finding.Finding) { cause.Severity = finding.Warning }, false},
-		"not a pending cause":         {func(cause, _ *finding.Finding) { cause.State = finding.Pending }, false},
-		"not a stale cause":           {func(cause, _ *finding.Finding) { cause.Stale = true }, false},
-		"not a deliberate hold": {func(cause, effect *finding.Finding) {
+		"a cause that is as alarming": {change: func(_, _ *finding.Finding) {}, folded: true},
+		"both are waived":             {change: func(cause, effect *finding.Finding) { cause.State, effect.State = finding.Waived, finding.Waived }, folded: true},
+		"both are pending":            {change: func(cause, effect *finding.Finding) { cause.State, effect.State = finding.Pending, finding.Pending }, folded: true},
+		"not a waived cause":          {change: func(cause, _ *finding.Finding) { cause.State = finding.Waived }},
+		"not a warning":               {change: func(cause, _ *finding.Finding) { cause.Severity = finding.Warning }},
+		"not a pending cause":         {change: func(cause, _ *finding.Finding) { cause.State = finding.Pending }},
+		"not a stale cause":           {change: func(cause, _ *finding.Finding) { cause.Stale = true }},
+		"not a deliberate hold": {change: func(cause, effect *finding.Finding) {
 			cause.State, cause.Hold, effect.State = finding.Held, finding.HeldOnPurpose, finding.Pending
-		}, false},
-		"not another workload's": {func(cause, _ *finding.Finding) { cause.Workload.Name = "other" }, false},
-		"not one of two replicas": {func(_, effect *finding.Finding) {
-			effect.Instances[0].Replicas = []string{"db-0", "db-1"}
-		}, false},
-		"not one that bears on fewer nodes": {func(cause, _ *finding.Finding) { cause.Nodes = []string{"a"} }, false},
+		}},
+		"not another workload's":            {change: func(cause, _ *finding.Finding) { cause.Workload.Name = "other" }},
+		"not one of two replicas":           {change: func(_, _ *finding.Finding) {}, alsoDown: []string{"db-1"}},
+		"not one that bears on fewer nodes": {change: func(cause, _ *finding.Finding) { cause.Nodes = []string{"a"} }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cause, effect := about(finding.RolloutStuck, finding.Firing, "a", "b"), about(finding.ReplicaUnavailable, finding.Firing, "b")
+			instances := finding.Instances{
+				cause.Key:  {{Severity: cause.Severity, Nodes: cause.Nodes, Replicas: []string{"db-0"}}},
+				effect.Key: {{Severity: effect.Severity, Nodes: effect.Nodes, Replicas: append([]string{"db-0"}, tc.alsoDown...)}},
+			}
+			before := cause.Key
 			tc.change(&cause, &effect)
-			report := decided(finding.Report{Findings: []finding.Finding{effect, cause}})
+			instances[cause.Key] = instances[before]
+			report := decided(finding.Report{Report: v1.Report{Findings: []finding.Finding{effect, cause}}, Instances: instances})
 			shown := slices.ContainsFunc(report.Unexplained(), func(f *finding.Finding) bool { return f.Key == effect.Key })
 			if shown == tc.folded || len(report.Findings) != 2 || (len(report.Explained()[cause.Key]) == 1) != tc.folded {
 				t.Errorf("want folded to be %t, and both findings kept: %+v", tc.folded, report.Findings)

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/output/page"
 	"github.com/holdpoint/holdpoint/test/lab"
@@ -45,26 +46,28 @@ func startPageSite(t *testing.T, report *finding.Report) *pageSite {
 func pageReport(from, to int) *finding.Report {
 	now := time.Now()
 	r := &finding.Report{
-		EvaluatedAt: now,
-		TimeSource:  finding.TimeFromClock,
-		Totals:      finding.Totals{Workloads: to, Pods: 3 * to, Nodes: 200},
-		Checks:      []finding.CheckStatus{{Name: "drain", Status: finding.OK}, {Name: "znode", Status: finding.Partial, Note: "ZooKeeper was not dialled"}},
-		Moves:       []finding.Move{{Workload: finding.Workload{Namespace: "shop"}, Pod: "cache-1", From: "node-1", Step: "verify", Started: now, Ended: now, Failed: true}},
-		Waivers:     []finding.Waiver{{Namespace: "sandbox", Why: "Nobody depends on it"}},
-		Layouts:     map[finding.Workload]finding.Layout{},
+		Report: v1.Report{
+			EvaluatedAt: now,
+			TimeSource:  finding.TimeFromClock,
+			Totals:      finding.Totals{Workloads: to, Pods: 3 * to, Nodes: 200},
+			Checks:      []finding.CheckStatus{{Name: "drain", Status: finding.OK}, {Name: "znode", Status: finding.Partial, Note: "ZooKeeper was not dialled"}},
+			Moves:       []finding.Move{{Workload: finding.Workload{Namespace: "shop"}, Pod: "cache-1", From: "node-1", Step: "verify", Started: now, Ended: now, Failed: true}},
+			Waivers:     []finding.Waiver{{Namespace: "sandbox", Why: "Nobody depends on it"}},
+		},
+		Layouts: map[finding.Workload]finding.Layout{},
 	}
 	for i := from; i < to; i++ {
 		w := finding.Workload{Namespace: "shop", Kind: "StatefulSet", Name: fmt.Sprint("db-", i)}
 		reason, node := finding.Reasons()[(i+15)%len(finding.Reasons())], fmt.Sprint("node-", i%200)
 		r.Findings = append(r.Findings, finding.Finding{
 			Key:      finding.Key{Check: "drain", Reason: reason, Workload: w},
-			Severity: reason.Severity(),
+			Severity: finding.SeverityOf(reason),
 			State:    []finding.State{finding.Firing, finding.Firing, finding.Firing, finding.Pending, finding.Held}[i%5],
 			Gating:   true,
 			Since:    now.Add(-time.Duration(i+1) * 7 * time.Minute),
 			Message:  `A message with <img src=x onerror="document.title='ran'"> in it.`,
 			Evidence: []string{"image " + strings.Repeat("0123456789abcdef", 12)},
-			Remedy:   finding.Advise("Look at the budget:", finding.Kubectl("shop", "get", "pdb", w.Name, "-o", "jsonpath={.status}")),
+			Remedy:   v1.Remedy(finding.Advise("Look at the budget:", finding.Kubectl("shop", "get", "pdb", w.Name, "-o", "jsonpath={.status}"))),
 			Nodes:    []string{node},
 		})
 		r.Layouts[w] = finding.Layout{Replicas: []finding.PlacedReplica{

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
@@ -157,7 +158,7 @@ func (s *zkSite) expectCheck(t *testing.T, code int, text string) {
 
 // apply runs a remedy's commands as printed. With no kubelet to exec through,
 // the lab runs what follows "zkCli.sh" against that pod's server.
-func (s *zkSite) apply(t *testing.T, remedy finding.Remedy) {
+func (s *zkSite) apply(t *testing.T, remedy v1.Remedy) {
 	t.Helper()
 	for _, line := range remedy.Lines() {
 		if !line.Command {

@@ -11,6 +11,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/output/alert"
 	"github.com/holdpoint/holdpoint/internal/output/metrics"
@@ -88,7 +89,7 @@ func randomReport(random *rand.Rand) *finding.Report {
 	workload := func(name string) finding.Workload {
 		return finding.Workload{Namespace: "shop", Kind: "StatefulSet", Name: name}
 	}
-	report := &finding.Report{
+	report := &finding.Report{Report: v1.Report{
 		TimeSource: finding.TimeFromClock,
 		Gate:       &finding.Gate{Upgradeable: pick(random, finding.GateOpen, finding.GateClosed, finding.GateUnknown)},
 		Notices:    pick(random, nil, []string{"one", "two"}),
@@ -96,7 +97,7 @@ func randomReport(random *rand.Rand) *finding.Report {
 			{Workload: workload("failed"), Ended: at(0), Failed: true},
 			{Workload: workload("moved"), Ended: at(0)},
 		},
-	}
+	}}
 	for _, name := range []string{finding.CheckSpread, finding.CheckZnode, finding.CheckDrain} {
 		report.Checks = append(report.Checks, finding.CheckStatus{Name: name, Status: pick(random, finding.Statuses()...), Waived: pick(random, true, false)})
 	}

@@ -25,44 +25,46 @@ type ageing struct {
 // ageAll makes findings of all the observations. It returns them in the Memory
 // for the next evaluation, and also the circumstances that may hide others.
 func (a *ageing) ageAll(workloads *cluster.Workloads, collected collection) (Memory, map[finding.Workload][]finding.Mask) {
-	next := Memory{clocks: Clocks{}, watched: map[string]bool{}}
+	next := Memory{clocks: Clocks{}, watched: map[string]bool{}, instances: finding.Instances{}}
 	masks := map[finding.Workload][]finding.Mask{}
 	for _, w := range workloads.All {
 		address, state := w.Address, a.activityOf(w)
 		if observed := collected.observations[address]; len(observed) > 0 || len(a.past.clocks) > 0 {
-			next.findings = append(next.findings, a.age(w, state, observed, next.clocks)...)
+			a.age(w, state, observed, &next)
 		}
 		if found := a.masksOf(w, state, collected.masks[address]); found != nil {
 			masks[address] = found
 		}
 	}
 	a.keepUnseen(next.clocks)
-	next.findings = append(next.findings, a.past.stale(a.checks)...)
+	for _, f := range a.past.stale(a.checks) {
+		next.addFinding(f, a.past.instances[f.Key])
+	}
 	for _, check := range a.checks {
 		next.watched[check.Name] = check.Status != finding.Failed && check.Status != finding.Disabled
 	}
 	return next, masks
 }
 
-// age makes findings of a workload's observations, and puts its clocks in next.
-func (a *ageing) age(w *cluster.Workload, state activity, observed []observation, next Clocks) []finding.Finding {
+// age makes findings of a workload's observations, and puts them and its clocks in next.
+func (a *ageing) age(w *cluster.Workload, state activity, observed []observation, next *Memory) {
 	past, known := a.past.clocks[identity(w)]
 	if !known && len(observed) == 0 {
-		return nil
+		return
 	}
 	milestones, progressed := advance(past.Milestones, milestonesOf(w, observed))
 	clocks := WorkloadClocks{Milestones: milestones, DownSince: state.downSince, Findings: map[string]Clock{}}
 	streaming := slices.ContainsFunc(observed, func(o observation) bool { return o.Grace == finding.GraceStreaming })
 
-	findings := make([]finding.Finding, len(observed))
-	for i, o := range observed {
+	for _, o := range observed {
 		if streaming && o.Grace == finding.GraceStarting {
 			o.Grace = finding.GraceStreaming
 		}
 		name := o.check + "/" + string(o.Reason)
 		clock := a.runClock(past.Findings[name], w, &o, known && progressed)
-		findings[i] = o.describe(w, a.policy, state.stopped)
-		clocks.Findings[name] = a.setState(&findings[i], w, &o, clock)
+		f, instances := o.describe(w, a.policy, state.stopped)
+		clocks.Findings[name] = a.setState(&f, w, &o, clock)
+		next.addFinding(f, instances)
 	}
 
 	unjudged := slices.ContainsFunc(observed, func(o observation) bool { return o.Reason == finding.NotJudged })
@@ -75,9 +77,8 @@ func (a *ageing) age(w *cluster.Workload, state activity, observed []observation
 		}
 	}
 	if len(clocks.Findings) > 0 {
-		next[identity(w)] = clocks
+		next.clocks[identity(w)] = clocks
 	}
-	return findings
 }
 
 // clockOfAbsentFinding returns the clock of a finding that was not observed, and

@@ -31,7 +31,7 @@ func collect(checks []collectors.Collector, input *collectors.Input, policy Poli
 		status, result := run(check, input, policy)
 		status.Note = printableLine(status.Note)
 		c.statuses = append(c.statuses, status)
-		c.measurements.Add(result.Measurements)
+		c.addMeasurements(result.Measurements)
 		maps.Copy(c.racks, result.Racks)
 		for _, o := range result.Observations {
 			c.observations[o.Workload] = addInstance(c.observations[o.Workload], check.Name, o)
@@ -46,6 +46,14 @@ func collect(checks []collectors.Collector, input *collectors.Input, policy Poli
 		}
 	}
 	return c
+}
+
+func (c *collection) addMeasurements(more finding.Measurements) {
+	m := &c.measurements
+	m.Spread = append(m.Spread, more.Spread...)
+	m.RackSkew = append(m.RackSkew, more.RackSkew...)
+	m.ZnodeMismatches = append(m.ZnodeMismatches, more.ZnodeMismatches...)
+	m.Actions = append(m.Actions, more.Actions...)
 }
 
 // run runs one check. A panic fails that check alone: every replica of the

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
@@ -65,11 +66,14 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 	next, masks := a.ageAll(workloads, collected)
 
 	report := &finding.Report{
-		APIVersion: finding.APIVersion, Kind: finding.ReportKind,
-		EvaluatedAt: wholeSeconds(moment.Now), TimeSource: moment.Source,
-		Findings: []finding.Finding{}, Checks: collected.statuses, Measurements: collected.measurements,
-		BlindSpots: blindSpots(inputs, policy), Masks: masks, Moves: inputs.Moves,
-		Waivers:     activeWaivers(slices.Concat(policy.Waivers, inputs.Waivers), moment.Now),
+		Report: v1.Report{
+			APIVersion: finding.APIVersion, Kind: finding.ReportKind,
+			EvaluatedAt: wholeSeconds(moment.Now), TimeSource: moment.Source,
+			Findings: []finding.Finding{}, Checks: collected.statuses, Measurements: collected.measurements,
+			BlindSpots: blindSpots(inputs, policy), Moves: inputs.Moves,
+			Waivers: activeWaivers(slices.Concat(policy.Waivers, inputs.Waivers), moment.Now),
+		},
+		Instances: next.instances, Masks: masks,
 		FormerNames: formerNames(workloads), Rehearse: rehearser(view, workloads, policy, collected.statuses, moment.Now),
 	}
 	for _, notice := range slices.Concat(inputs.Notices, unreadFileNotices(inputs.Snapshot), unmatchedGlobNotices(inputs.Snapshot, workloads, policy.Gating)) {

@@ -22,7 +22,8 @@ type Memory struct {
 	// finding that is new now.
 	watched map[string]bool
 	// findings are the last, before waivers, for checks that go on to fail.
-	findings []finding.Finding
+	findings  []finding.Finding
+	instances finding.Instances
 }
 
 // Clocks is the part of Memory that is kept across restarts, by "namespace/UID".
@@ -75,7 +76,12 @@ func (m Memory) Recall(stored Clocks) Memory {
 	clocks := Clocks{}
 	maps.Copy(clocks, m.clocks)
 	maps.Copy(clocks, stored)
-	return Memory{clocks: clocks, findings: m.findings}
+	return Memory{clocks: clocks, findings: m.findings, instances: m.instances}
+}
+
+func (m *Memory) addFinding(f finding.Finding, instances []finding.Instance) {
+	m.findings = append(m.findings, f)
+	m.instances[f.Key] = instances
 }
 
 // stale returns the last findings of the checks that have failed since.

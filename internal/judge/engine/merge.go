@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
@@ -79,26 +80,27 @@ func falseFirst(a, b bool) int {
 }
 
 // describe makes a finding of a merged observation, but for its age and state.
-func (o *observation) describe(w *cluster.Workload, policy Policy, stopped bool) finding.Finding {
-	f := finding.Finding{Key: o.key(), Message: printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: o.Remedy}
+func (o *observation) describe(w *cluster.Workload, policy Policy, stopped bool) (finding.Finding, []finding.Instance) {
+	f := finding.Finding{Key: o.key(), Message: printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: v1.Remedy(o.Remedy)}
+	var instances []finding.Instance
 	for i := range o.instances {
-		f.Instances = append(f.Instances, describeInstance(w, &o.instances[i], policy, stopped))
+		instances = append(instances, describeInstance(w, &o.instances[i], policy, stopped))
 	}
-	lead := f.Instances[0]
+	lead := instances[0]
 	f.Severity = lead.Severity
-	for _, instance := range f.Instances {
+	for _, instance := range instances {
 		if instance.Severity == lead.Severity && instance.Deliberate == lead.Deliberate {
 			f.Nodes = append(f.Nodes, instance.Nodes...)
 		}
 	}
 	f.Nodes = sortedSet(f.Nodes)
-	return f
+	return f, instances
 }
 
 func describeInstance(w *cluster.Workload, o *finding.Observation, policy Policy, stopped bool) finding.Instance {
 	instance := finding.Instance{
 		Severity: policy.severity(o), Deliberate: o.Hold == finding.HeldOnPurpose, Nodes: sortedSet(o.Nodes), Replicas: o.Replicas,
-		Message: printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: o.Remedy,
+		Message: printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: v1.Remedy(o.Remedy),
 	}
 	if o.Nodes == nil {
 		instance.Nodes = w.Nodes()

@@ -92,7 +92,7 @@ func (p Policy) grace(reason finding.Reason, class finding.Grace) time.Duration 
 }
 
 func (p Policy) severity(o *finding.Observation) finding.Severity {
-	severity := o.Reason.Severity()
+	severity := finding.SeverityOf(o.Reason)
 	if o.Advisory && severity == finding.Blocker {
 		severity = finding.Warning
 	}
@@ -100,7 +100,7 @@ func (p Policy) severity(o *finding.Observation) finding.Severity {
 }
 
 func (p Policy) neverBlocks(reason finding.Reason) bool {
-	return cmp.Or(p.Reasons[reason].Severity, reason.Severity()) != finding.Blocker
+	return cmp.Or(p.Reasons[reason].Severity, finding.SeverityOf(reason)) != finding.Blocker
 }
 
 // apply sets what can change even while a finding is stale.

@@ -14,7 +14,7 @@ import (
 func rehearser(view *disruption.View, workloads *cluster.Workloads, policy Policy, checks []finding.CheckStatus, now time.Time) func(string) finding.Rehearsal {
 	return func(node string) finding.Rehearsal {
 		drain := view.Drain(node)
-		rehearsal := finding.Rehearsal{Effects: drain.Effects, Serving: drain.Serving}
+		rehearsal := finding.Rehearsal{Instances: finding.Instances{}, Effects: drain.Effects, Serving: drain.Serving}
 		observed := map[finding.Workload][]observation{}
 		for _, refusal := range drain.Refusals {
 			if slices.ContainsFunc(checks, func(c finding.CheckStatus) bool { return c.Name == refusal.Check && c.Ran() }) {
@@ -24,7 +24,8 @@ func rehearser(view *disruption.View, workloads *cluster.Workloads, policy Polic
 		for address, observations := range observed {
 			for _, o := range observations {
 				o.merge(policy)
-				f := o.describe(workloads.At(address), policy, false)
+				f, instances := o.describe(workloads.At(address), policy, false)
+				rehearsal.Instances[f.Key] = instances
 				f.State, f.Since = finding.Firing, wholeSeconds(now)
 				rehearsal.Refusals = append(rehearsal.Refusals, policy.apply(f))
 			}

@@ -69,7 +69,7 @@ func NewSurvey(view *disruption.View, workloads *cluster.Workloads, report *find
 }
 
 func (p *Planner) plan(w *cluster.Workload, f *finding.Finding) Plan {
-	plan := Plan{Workload: f.Workload, Reason: f.Reason, Message: f.Message, Remedy: f.Remedy}
+	plan := Plan{Workload: f.Workload, Reason: f.Reason, Message: f.Message, Remedy: finding.Remedy(f.Remedy)}
 	m, ok := p.Best(w)
 	if !ok {
 		return plan

@@ -42,7 +42,7 @@ func conditions(report *finding.Report, now time.Time) map[identity]detail {
 	for _, f := range report.Unexplained() {
 		if f.State == finding.Firing {
 			id := ruleID{alert: f.Reason.Alert(), blocking: f.Severity == finding.Blocker && f.Gating}
-			met[identity{id, f.Key}] = detail{message: f.Message, remedy: f.Remedy}
+			met[identity{id, f.Key}] = detail{message: f.Message, remedy: finding.Remedy(f.Remedy)}
 		}
 	}
 	add := func(alert string, key finding.Key, message string) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -15,18 +16,18 @@ func blocker(name string) finding.Finding {
 		State:    finding.Firing,
 		Gating:   true,
 		Message:  "Nothing moves.",
-		Remedy:   finding.Advise("Roll back."),
+		Remedy:   v1.Remedy(finding.Advise("Roll back.")),
 	}
 }
 
 func reportOf(findings ...finding.Finding) *finding.Report {
-	return &finding.Report{Findings: findings}
+	return &finding.Report{Report: v1.Report{Findings: findings}}
 }
 
 func TestTrackerFollowsAnAlertsLife(t *testing.T) {
 	demoted := blocker("db")
 	demoted.Severity = finding.Warning
-	closed := &finding.Report{Gate: &finding.Gate{Upgradeable: finding.GateClosed}}
+	closed := &finding.Report{Report: v1.Report{Gate: &finding.Gate{Upgradeable: finding.GateClosed}}}
 	tracker, err := NewTracker(nil, "")
 	if err != nil {
 		t.Fatal(err)

@@ -12,20 +12,21 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 func TestHandlerWritesWhatTheLibraryWould(t *testing.T) {
 	t.Parallel()
 	odd := finding.Workload{Namespace: "a\\b", Kind: "Stateful\nSet", Name: `"é"`}
-	report := &finding.Report{
+	report := &finding.Report{Report: v1.Report{
 		Verdict: finding.Blocked,
 		Checks:  []finding.CheckStatus{{Name: finding.CheckSpread, Status: finding.OK}},
 		Findings: []finding.Finding{{
 			Key: finding.Key{Check: finding.CheckSpread, Reason: finding.SingleZone, Workload: odd}, Since: time.Unix(1778907850, 0),
 		}},
 		Measurements: finding.Measurements{Spread: []finding.Spread{{Workload: odd, Topology: "node", Domains: 3}, {Workload: odd, Topology: "zone"}}},
-	}
+	}}
 	var want strings.Builder
 	for _, family := range gather(t, report) {
 		if _, err := expfmt.MetricFamilyToText(&want, family); err != nil {
@@ -44,7 +45,7 @@ func TestHandlerWritesWhatTheLibraryWould(t *testing.T) {
 func TestNoControlByteReachesALabel(t *testing.T) {
 	t.Parallel()
 	workload := finding.Workload{Namespace: "shop", Kind: "Set\r", Name: "\x1b[2Jdb"}
-	report := &finding.Report{Measurements: finding.Measurements{Actions: []finding.Action{{Workload: workload, Rack: "r\x00", Name: "a\xff"}}}}
+	report := &finding.Report{Report: v1.Report{Measurements: finding.Measurements{Actions: []finding.Action{{Workload: workload, Rack: "r\x00", Name: "a\xff"}}}}}
 	var text strings.Builder
 	if err := WriteText(&text, report); err != nil {
 		t.Fatal(err)

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/runbooks"
 )
@@ -32,7 +33,7 @@ func visible(response *httptest.ResponseRecorder) string {
 
 func newReport(change func(*finding.Report, *finding.Finding)) *finding.Report {
 	now := time.Now()
-	report := &finding.Report{
+	report := &finding.Report{Report: v1.Report{
 		EvaluatedAt: now,
 		TimeSource:  finding.TimeFromClock,
 		Totals:      finding.Totals{Workloads: 1, Pods: 2, Nodes: 3},
@@ -45,10 +46,10 @@ func newReport(change func(*finding.Report, *finding.Finding)) *finding.Report {
 			Since:    now.Add(-5 * time.Hour),
 			Message:  "The drain would hang.",
 			Evidence: []string{"budget db allows nothing"},
-			Remedy:   finding.Advise("Loosen the budget:", "kubectl edit pdb db"),
+			Remedy:   v1.Remedy(finding.Advise("Loosen the budget:", "kubectl edit pdb db")),
 			Nodes:    []string{"node-a"},
 		}},
-	}
+	}}
 	change(report, &report.Findings[0])
 	report.Decide()
 	return report
@@ -76,9 +77,10 @@ func TestStatusSays(t *testing.T) {
 		},
 		"a finding that another explains": {
 			func(r *R, f *F) {
-				f.Instances = []finding.Instance{{Severity: f.Severity, Nodes: f.Nodes, Replicas: []string{"db-0"}}}
+				instances := []finding.Instance{{Severity: f.Severity, Nodes: f.Nodes, Replicas: []string{"db-0"}}}
 				cause := *f
 				cause.Check, cause.Reason = finding.CheckRollout, finding.ReplicaUnavailable
+				r.Instances = finding.Instances{f.Key: instances, cause.Key: instances}
 				r.Findings = append(r.Findings, cause)
 			},
 			[]string{"1 finding ", "It also explains DrainBlocked of the drain check (firing).", "would hang 1 of 3"},

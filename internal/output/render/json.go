@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"io"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/judge/relocate"
 )
 
 // JSON writes a Report, or the rebalancer's plans, in its stable JSON form.
-func JSON[T finding.Report | relocate.Survey](w io.Writer, document *T) error {
+func JSON[T v1.Report | v1.ReportList | relocate.Survey](w io.Writer, document *T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(document)

@@ -1,4 +1,4 @@
-// Package server is Holdpoint's HTTP interface, and a client for it.
+// Package server is Holdpoint's HTTP interface.
 package server
 
 import (
@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/output/page"
 	"github.com/holdpoint/holdpoint/internal/output/render"
@@ -61,7 +62,7 @@ func Handler(o Options) http.Handler {
 }
 
 // withReport passes on the latest Report, for one node if the query names one.
-func (o Options) withReport(serve func(http.ResponseWriter, *finding.Report)) http.HandlerFunc {
+func (o Options) withReport(serve func(http.ResponseWriter, *v1.Report)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		node, err := nodeInQuery(r.URL.RawQuery)
 		if err != nil {
@@ -79,7 +80,7 @@ func (o Options) withReport(serve func(http.ResponseWriter, *finding.Report)) ht
 				return
 			}
 		}
-		serve(w, asOf(report, time.Now()))
+		serve(w, report.AsOf(time.Now()))
 	}
 }
 
@@ -114,14 +115,14 @@ func (o Options) latestFor(ctx context.Context, node string) (*finding.Report, e
 	return o.Latest()
 }
 
-func serveReport(w http.ResponseWriter, report *finding.Report) {
+func serveReport(w http.ResponseWriter, report *v1.Report) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
 	// An error here means that the client has gone.
 	_ = render.JSON(w, report)
 }
 
-func serveGate(w http.ResponseWriter, report *finding.Report) {
+func serveGate(w http.ResponseWriter, report *v1.Report) {
 	code := http.StatusServiceUnavailable
 	if report.Upgradeable() {
 		code = http.StatusOK

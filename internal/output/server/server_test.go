@@ -1,21 +1,24 @@
 package server_test
 
 import (
-	"encoding/json"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/output/server"
 )
 
 func safeReport(source finding.TimeSource, evaluatedAt time.Time) *finding.Report {
 	return &finding.Report{
-		APIVersion: finding.APIVersion, Verdict: finding.Safe, EvaluatedAt: evaluatedAt, TimeSource: source,
-		Gate: &finding.Gate{Upgradeable: finding.GateOpen}, Totals: finding.Totals{Pods: 1, Nodes: 2}, KnownNodes: []string{"a", "b"},
+		Report: v1.Report{
+			APIVersion: finding.APIVersion, Verdict: finding.Safe, EvaluatedAt: evaluatedAt, TimeSource: source,
+			Gate: &finding.Gate{Upgradeable: finding.GateOpen}, Totals: finding.Totals{Pods: 1, Nodes: 2},
+		},
+		KnownNodes: []string{"a", "b"},
 	}
 }
 
@@ -76,27 +79,6 @@ func TestAnOutdatedReportIsUnknown(t *testing.T) {
 		}
 		if report.Verdict != finding.Safe || !report.Upgradeable() {
 			t.Errorf("%s: the published Report was changed", name)
-		}
-	}
-}
-
-func TestTheClientJudgesAgeByTheExportersClock(t *testing.T) {
-	// The exporter's clock is a day behind.
-	evaluatedAt := time.Now().Add(-24 * time.Hour)
-	for age, want := range map[time.Duration]finding.Verdict{time.Minute: finding.Safe, 3 * time.Minute: finding.Unknown} {
-		exporter := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Date", evaluatedAt.Add(age).UTC().Format(http.TimeFormat))
-			if err := json.NewEncoder(w).Encode(safeReport(finding.TimeFromClock, evaluatedAt)); err != nil {
-				t.Error(err)
-			}
-		}))
-		t.Cleanup(exporter.Close)
-		client, err := server.NewClient(exporter.URL, "")
-		if err != nil {
-			t.Fatal(err)
-		}
-		if report, err := client.Report(t.Context(), ""); err != nil || report.Verdict != want {
-			t.Errorf("after %s: %+v, %v; want %s", age, report, err, want)
 		}
 	}
 }

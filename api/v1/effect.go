@@ -1,4 +1,4 @@
-package finding
+package v1
 
 // Effect is something that a drain does to a pod.
 type Effect string

@@ -1,4 +1,4 @@
-package finding
+package v1
 
 import "time"
 
@@ -34,8 +34,3 @@ func (w *Waiver) Covers(key Key) bool {
 func (w *Waiver) CoversCheck(check string) bool { return w.Covers(Key{Check: check}) }
 
 func matches[T ~string](pattern, value T) bool { return pattern == "" || pattern == value }
-
-// Target returns what the waiver matches, with empty fields for "any".
-func (w *Waiver) Target() Key {
-	return Key{Check: w.Check, Reason: w.Reason, Workload: Workload{Namespace: w.Namespace, Name: w.Workload}}
-}
