@@ -33,6 +33,8 @@ type StatefulSet struct {
 	Image      string
 	PodLabels  Labels
 	Scheduling Scheduling
+	// Parts says what the pods are made of, as labels that a definition can select.
+	Parts Labels
 	// SharedClaims are the claims that the pod template names outright.
 	SharedClaims   []string
 	ClaimTemplates []ClaimTemplate

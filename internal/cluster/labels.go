@@ -70,7 +70,7 @@ func (l Labels) Get(key string) string {
 
 // LabelLayers are the label sets of a pod and of what it is made from. The
 // first that has a label gives its value.
-type LabelLayers [3]Labels
+type LabelLayers [4]Labels
 
 // Lookup returns a label's value and whether it is set.
 func (layers LabelLayers) Lookup(key string) (string, bool) {

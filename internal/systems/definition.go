@@ -128,6 +128,10 @@ type Members struct {
 	// Instance lists the labels whose values the members of one instance share.
 	// The first gives its name. Without that label, the name is the owner's.
 	Instance []string `yaml:"instance"`
+	// ByResemblance is for labels that name the product but not the part that a
+	// StatefulSet plays in it. Such sets may be shards, so they are joined only if
+	// they resemble one another, and are still judged one by one.
+	ByResemblance bool `yaml:"byResemblance"`
 	// OnePerNamespace says that a namespace holds one instance at most.
 	OnePerNamespace bool `yaml:"onePerNamespace"`
 	// WithoutClaims takes in pods that are in no StatefulSet and have no claim.
@@ -144,12 +148,16 @@ func (m *Members) Validate() error {
 	if m.Owner == "" && m.Selector.requiredLabel() == "" {
 		return errors.New("members need an owner, or a selector that requires a label, such as app=db")
 	}
+	if m.ByResemblance && (len(m.Instance) > 0 || m.OnePerNamespace) {
+		return errors.New("members take byResemblance, or instance and onePerNamespace, not both")
+	}
 	return nil
 }
 
 // Pods selects pods. A field that is not set selects them all.
 type Pods struct {
-	// Selector is given the labels of the pod, then of its StatefulSet.
+	// Selector is given the labels of the pod, then of its StatefulSet, then those
+	// of PartsOf.
 	Selector Selector `yaml:"selector"`
 	// Owner is the controller of the pod or of its StatefulSet.
 	Owner Kind `yaml:"owner"`
@@ -176,6 +184,8 @@ type Group struct {
 	// such as "shard", to which the label's value is added.
 	Name     string   `yaml:"name"`
 	Selector Selector `yaml:"selector"`
+	// Or lists further selectors, any of which takes members in as well.
+	Or []Selector `yaml:"or"`
 	// SplitBy is a label. Each of its values makes a group.
 	SplitBy string `yaml:"splitBy"`
 	// PerStatefulSet makes a group of each StatefulSet.
@@ -199,6 +209,8 @@ func (g *Group) Validate() error {
 	switch {
 	case g.Name == "":
 		return errors.New("a group needs a name, such as brokers")
+	case len(g.Or) > 0 && !g.Selector.IsSet():
+		return errors.New("or adds to a selector, and without one a group has every member already")
 	case g.SplitBy != "" && g.PerStatefulSet:
 		return errors.New("a group takes splitBy or perStatefulSet, not both")
 	case isSplit && g.Desired.IsSet():
@@ -207,6 +219,11 @@ func (g *Group) Validate() error {
 		return errors.New("domain goes with tolerates: one-domain")
 	}
 	return nil
+}
+
+// Selects reports whether the pods of a controller are in the group.
+func (g *Group) Selects(labels cluster.LabelLayers) bool {
+	return g.Selector.Allows(labels) || slices.ContainsFunc(g.Or, func(s Selector) bool { return s.Selects(labels) })
 }
 
 // Down is a sign that a Ready member does not serve.

@@ -52,6 +52,7 @@ func convertStatefulSet(meta cluster.Meta, set *appsv1.StatefulSet) (*cluster.St
 		OnDelete:           set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType,
 		PodLabels:          cluster.NewLabels(set.Spec.Template.Labels),
 		Scheduling:         cluster.NewScheduling(&set.Spec.Template.Spec),
+		Parts:              shared(systems.PartsOf(set)),
 		SharedClaims:       claimNames(&set.Spec.Template.Spec),
 	}
 	if record.Replicas < 0 {

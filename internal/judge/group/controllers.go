@@ -169,7 +169,7 @@ func (c *controller) labelsOf(pod *cluster.Pod) cluster.LabelLayers {
 		layers[0] = pod.Labels
 	}
 	if c.set != nil {
-		layers[1], layers[2] = c.set.PodLabels, c.set.Labels
+		layers[1], layers[2], layers[3] = c.set.PodLabels, c.set.Labels, c.set.Parts
 	}
 	return layers
 }

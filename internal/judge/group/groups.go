@@ -68,9 +68,10 @@ func (b *builder) draftGroups() []*draft {
 		drafts = []*draft{b.draftOf("the StatefulSets that resemble one another", b.controllers)}
 	}
 	// Sets that only resemble one another may be shards, so each is also a group.
+	mayBeShards := b.basis == byResemblance && len(b.controllers) > 1
 	for _, c := range b.controllers {
 		isDrafted := slices.ContainsFunc(drafts, func(d *draft) bool { return slices.Contains(d.controllers, c) })
-		if !isDrafted || b.basis == byResemblance {
+		if !isDrafted || mayBeShards {
 			drafts = append(drafts, b.draftOf(c.Kind.Name()+" "+c.Name, []*controller{c}))
 		}
 	}
@@ -79,7 +80,7 @@ func (b *builder) draftGroups() []*draft {
 
 func votesByDefinition(c *controller) bool {
 	return c.Definition != nil && slices.ContainsFunc(c.Definition.Groups, func(rule systems.Group) bool {
-		return rule.Tolerates.Votes() && rule.Selector.Allows(c.labels())
+		return rule.Tolerates.Votes() && rule.Selects(c.labels())
 	})
 }
 
@@ -111,7 +112,7 @@ func (b *builder) draftByDefinition() []*draft {
 		var names []string
 		byName := map[string][]*controller{}
 		for _, c := range b.controllers {
-			if !rule.Selector.Allows(c.labels()) {
+			if !rule.Selects(c.labels()) {
 				continue
 			}
 			name := groupName(rule, c)
@@ -231,7 +232,7 @@ func (b *builder) describeReplicas() {
 func describeByDefinition(replica *cluster.Replica, c *controller) {
 	labels := c.labelsOf(replica.Pod)
 	for i := range c.Definition.Groups {
-		if rule := &c.Definition.Groups[i]; rule.Selector.Allows(c.labels()) {
+		if rule := &c.Definition.Groups[i]; rule.Selects(c.labels()) {
 			replica.Primary = replica.Primary || rule.Primary.Selects(labels)
 			replica.HoldsData = replica.HoldsData && !rule.WithoutData.Selects(labels)
 		}

@@ -94,8 +94,10 @@ func (g *gatherer) keysOf(c *controller) ([]unionKey, types.UID) {
 		return []unionKey{{basis: byConfiguration, ref: named(c.configured.Name)}}, ""
 	case group != "" && !inseparable:
 		return []unionKey{{basis: byAnnotation, ref: named(group)}}, ""
-	case c.Definition != nil:
-		if ref, uid := g.instanceOf(c); ref.Name != "" && c.Definition.Naming != systems.NameEach {
+	case c.Definition != nil && c.Definition.Naming == systems.NameEach:
+		return []unionKey{{basis: alone, ref: c.Ref}}, c.uid
+	case c.Definition != nil && !c.Rule.ByResemblance:
+		if ref, uid := g.instanceOf(c); ref.Name != "" {
 			return []unionKey{{basis: byDefinition, definition: c.Definition, ref: ref, detail: c.instanceDetail()}}, uid
 		}
 	case c.set != nil:

@@ -1,10 +1,11 @@
 name: cassandra
-title: Cassandra
+title: Cassandra and ScyllaDB
 installedBy: chart
-testedOn: models
+testedOn: chart
+cannotSee: [replication factors, whether a Ready member is up in the ring]
 
 members:
-  - selector: app.kubernetes.io/name in (cassandra,scylla)
+  - selector: app.kubernetes.io/name in (cassandra,scylla,scylladb),app.kubernetes.io/component notin (reaper,manager,metrics)
     instance: [app.kubernetes.io/instance, app.kubernetes.io/name]
   - selector: app in (cassandra,scylla)
 

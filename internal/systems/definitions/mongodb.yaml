@@ -1,12 +1,31 @@
 name: mongodb
 title: MongoDB
 installedBy: chart
-testedOn: models
+testedOn: chart
+cannotSee: [which member is the primary, votes that were changed by hand, whether a hidden member votes]
 
 members:
-  - selector: app.kubernetes.io/name in (mongodb)
+  - selector: app.kubernetes.io/name=mongodb,app.kubernetes.io/component in (mongodb,arbiter,hidden)
     instance: [app.kubernetes.io/instance, app.kubernetes.io/name]
+  # A subchart's alias replaces the name, but not the containers'.
+  - selector: app.kubernetes.io/component in (mongodb,hidden),containers.holdpoint.io/mongodb
+    instance: [app.kubernetes.io/instance, app.kubernetes.io/name]
+  - selector: app.kubernetes.io/component=arbiter,containers.holdpoint.io/mongodb-arbiter
+    instance: [app.kubernetes.io/instance, app.kubernetes.io/name]
+  - selector: app in (mongodb,mongodb-replicaset),release
+    instance: [release, app]
+  - selector: app.kubernetes.io/name=mongodb,app.kubernetes.io/component notin (metrics,exporter,mongos,backup)
+    byResemblance: true
 
 groups:
-  - name: members
+  # Bitnami's image adds hidden members without a vote.
+  - name: voting members
+    selector: app.kubernetes.io/component!=hidden
     tolerates: minority
+    withoutData: app.kubernetes.io/component=arbiter
+
+# Which member is the primary does not show, and a chart's first member founds
+# a new replica set if it starts empty and finds no other.
+claims:
+  replace:
+    - say: Cordon the node of pod {pod}. If rs.status() shows it as SECONDARY, and the others as healthy, give it an empty volume, which an initial sync fills.

@@ -1,15 +1,38 @@
 name: redis
 title: Redis
 installedBy: chart
-testedOn: models
+testedOn: chart
+cannotSee: [whether a Ready replica has caught up, a Sentinel quorum above the majority]
 
 members:
-  - selector: app.kubernetes.io/name in (redis,valkey)
+  - selector: app.kubernetes.io/name=redis,app.kubernetes.io/component in (master,primary,replica,node,sentinel)
     instance: [app.kubernetes.io/instance, app.kubernetes.io/name]
+  # A subchart's alias replaces the name, but not the container's.
+  - selector: app.kubernetes.io/component in (master,replica,node),containers.holdpoint.io/redis
+    instance: [app.kubernetes.io/instance, app.kubernetes.io/name]
+  - selector: app in (redis,redis-ha),release
+    instance: [release, app]
+  - selector: app.kubernetes.io/name=redis,app.kubernetes.io/component notin (metrics,exporter,proxy,haproxy)
+    byResemblance: true
 
 groups:
+  # Read replicas do not vote.
   - name: servers
+    selector: app.kubernetes.io/name,app.kubernetes.io/component notin (node,sentinel),!containers.holdpoint.io/sentinel,!containers.holdpoint.io/redis-sentinel
     primary: app.kubernetes.io/component in (master,primary)
+  - name: servers
+    selector: "!app.kubernetes.io/name,app=redis,!containers.holdpoint.io/sentinel"
+    primary: role=master
+  # A failover needs a majority of the Sentinels, which mostly run beside the servers.
+  - name: Sentinels
+    selector: app.kubernetes.io/component in (node,sentinel)
+    or:
+      - containers.holdpoint.io/sentinel
+      - containers.holdpoint.io/redis-sentinel
+      - app=redis-ha
+    tolerates: minority
+    primary: isMaster=true
 
+# An empty replica gets a full copy from the primary.
 claims:
   droppable: true

@@ -1,12 +1,21 @@
 name: redpanda
 title: Redpanda
 installedBy: chart
-testedOn: models
+testedOn: chart
+cannotSee: [under-replicated partitions, replication factors, racks]
 
 members:
-  - selector: app.kubernetes.io/name in (redpanda)
+  - selector: app.kubernetes.io/name=redpanda,app.kubernetes.io/component notin (console,connectors)
     instance: [app.kubernetes.io/instance, app.kubernetes.io/name]
 
+# Every broker votes for the controller. A partition mostly has three replicas,
+# however many brokers there are.
 groups:
-  - name: members
+  - name: brokers
     tolerates: minority
+  - name: partition replicas
+    tolerates: 1
+
+claims:
+  replace:
+    - say: Cordon the node of pod {pod}. Move its partitions away with rpk redpanda admin brokers decommission, and then give it an empty volume.

@@ -4,7 +4,8 @@ testedOn: models
 
 members:
   - selector: rollout-group
-    instance: [rollout-group]
+    # Mimir, Loki and Tempo each call a group ingester, and can share a namespace.
+    instance: [rollout-group, app.kubernetes.io/instance, app.kubernetes.io/name]
 
 groups:
   - name: zones

@@ -1,12 +1,34 @@
 name: vault
 title: Vault
 installedBy: chart
-testedOn: models
+testedOn: chart
+cannotSee: [whether a restarted server will unseal itself, servers that do not vote]
 
 members:
-  - selector: app.kubernetes.io/name in (vault,openbao)
+  - selector: app.kubernetes.io/name=vault,app.kubernetes.io/component notin (injector,csi-provider)
     instance: [app.kubernetes.io/instance, app.kubernetes.io/name]
 
 groups:
-  - name: members
+  # Servers vote only with integrated storage, which needs a volume for the data.
+  - name: servers
+    selector: claims.holdpoint.io/data
+    or: ["holdpoint.io/claims,!claims.holdpoint.io/audit"]
     tolerates: minority
+    primary: vault-active=true
+  - name: servers on external storage
+    selector: "!holdpoint.io/claims"
+    or: ["claims.holdpoint.io/audit,!claims.holdpoint.io/data"]
+    primary: vault-active=true
+
+# Readiness probes are often told to pass a sealed server, so that it can be reached and unsealed.
+down:
+  - selector: vault-sealed=true
+    why: it is sealed
+    remedy:
+      - say: "Unseal it:"
+        run:
+          - kubectl -n {namespace} exec -it {pod} -- vault operator unseal
+
+claims:
+  replace:
+    - say: Cordon the node of pod {pod}. Remove the server with vault operator raft remove-peer, give it an empty volume, and then join and unseal it.

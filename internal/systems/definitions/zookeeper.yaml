@@ -1,15 +1,19 @@
 name: zookeeper
 title: ZooKeeper
 installedBy: chart
-testedOn: models
+testedOn: chart
+cannotSee: [observers]
 
 members:
-  - selector: app.kubernetes.io/name in (zookeeper)
+  - selector: app.kubernetes.io/name=zookeeper
     instance: [app.kubernetes.io/instance, app.kubernetes.io/name]
-  - selector: app=zookeeper
+  # A subchart's alias replaces the name, but not the component.
+  - selector: app.kubernetes.io/component=zookeeper
+    instance: [app.kubernetes.io/instance, app.kubernetes.io/name]
+  - selector: app in (zookeeper,cp-zookeeper)
 
 groups:
-  - name: members
+  - name: servers
     tolerates: minority
 
 claims:
