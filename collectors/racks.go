@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/systems"
@@ -50,7 +52,7 @@ func doubtResource(w *cluster.Workload, evidence ...string) finding.Observation 
 func (s surveyed) pace(in *Input, o *finding.Observation, agenda racks.Agenda) {
 	o.Since, o.Grace = s.Since(agenda), rolloutGrace(s.workload)
 	down := s.down()
-	if agenda.Slow() && !slices.ContainsFunc(down, cannotStream) {
+	if agenda.Slow() && s.mayBeStreaming(down) {
 		o.Grace = finding.GraceStreaming
 	}
 	if len(down) > 0 {
@@ -68,6 +70,15 @@ func (s surveyed) actionRemedy(action racks.Action, grace finding.Grace) finding
 
 func (s surveyed) down() []cluster.Replica {
 	return cluster.Down(s.workload.Replicas)
+}
+
+// mayBeStreaming reports whether the replicas that are down may be so because
+// data is streaming to them. New pods start one at a time, so one is enough.
+func (s surveyed) mayBeStreaming(down []cluster.Replica) bool {
+	started := func(r cluster.Replica) bool {
+		return r.Pod != nil && r.Pod.Phase == corev1.PodRunning && !s.Operator.AwaitsStart(r.Pod)
+	}
+	return len(down) == 0 || (slices.ContainsFunc(down, started) && !slices.ContainsFunc(down, cannotStream))
 }
 
 // cannotStream reports whether a replica is down for a cause that hours of

@@ -132,6 +132,12 @@ func judgeSpec(in *Input, s surveyed, result *finding.Result) {
 			evidence = append(evidence, "rack "+rack.Name+" is declared and has no StatefulSet")
 		}
 	}
+	if undeclared := s.Undeclared(); len(undeclared) > 0 {
+		faults = append(faults, "it does not declare "+finding.Plural(len(undeclared), "StatefulSet")+" that the resource owns")
+		for _, rack := range undeclared {
+			evidence = append(evidence, describeUndeclared(s, rack))
+		}
+	}
 	for _, demand := range s.Unmet() {
 		faults = append(faults, fmt.Sprintf("no rack has %s %s", demand.Field, demand.Value))
 		evidence = append(evidence, describeLag(s, demand)...)
@@ -145,10 +151,23 @@ func judgeSpec(in *Input, s surveyed, result *finding.Result) {
 		return
 	}
 	o := observeUnfinished(in, s, finding.SpecNotApplied, s.Operator.SpecRemedy(s.Cluster))
+	if len(s.Undeclared()) > 0 {
+		o.Remedy = o.Remedy.Then("The pods of a StatefulSet that the spec does not declare may be members that hold data. " +
+			"Decommission each before you delete the StatefulSet or its claims.")
+	}
 	o.Since = cluster.Latest(o.Since, s.Edited)
 	o.Message = "The operator has not applied the spec: " + strings.Join(faults, "; ") + "."
 	o.Evidence = slices.Concat(evidence, s.Remarks)
 	result.Observe(o)
+}
+
+// describeUndeclared names both StatefulSets of a rack that has two, as nothing
+// shows which of them the operator means to keep.
+func describeUndeclared(s surveyed, rack *racks.Rack) string {
+	if first := s.Rack(rack.Name); first != rack {
+		return fmt.Sprintf("rack %s has two StatefulSets, %s and %s", rack.Name, first.Set.Name, rack.Set.Name)
+	}
+	return fmt.Sprintf("StatefulSet %s runs rack %s, which is not in the spec", rack.Set.Name, rack.Name)
 }
 
 func describeLag(s surveyed, demand racks.Demand) []string {

@@ -149,7 +149,24 @@ func TestCanariesAndPartitions(t *testing.T) {
 
 func TestSpecNotApplied(t *testing.T) {
 	unobserved := func(d *dump) { d.set("CR", "metadata generation", "9") }
+	undeclared := func(d *dump) {
+		d.duplicate("StatefulSet/r3", "extra-sts")
+		d.set("StatefulSet/extra-sts", "spec replicas", "1")
+	}
 	run(t, []scenario{
+		{
+			name: "a rack's second StatefulSet", capture: "cassop-healthy", want: list(specFires), edit: undeclared,
+			says: list("rack r3 has two StatefulSets, cluster1-dc1-r3-sts and extra-sts", "Decommission each"),
+		},
+		{
+			name: "a rack that left the spec and still runs", capture: "cassop-healthy", want: list(specFires),
+			edit: func(d *dump) { d.set("CR", "spec racks r3", "null") },
+			says: list("StatefulSet cluster1-dc1-r3-sts runs rack r3, which is not in the spec"),
+		},
+		{
+			name: "a leftover StatefulSet without pods", capture: "cassop-healthy",
+			edit: func(d *dump) { undeclared(d); d.set("StatefulSet/extra-sts", "spec replicas", "0") },
+		},
 		{
 			name: "CassKop's image", capture: "casskop-healthy", want: list(specFires), says: list("no rack has spec.cassandraImage cassandra:4.0.1"),
 			edit: func(d *dump) { d.set("CR", "spec cassandraImage", "cassandra:4.0.1") },

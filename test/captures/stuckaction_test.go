@@ -156,6 +156,14 @@ func TestCassOperatorActions(t *testing.T) {
 			edit: func(d *dump) { d.set("CR", "status nodeReplacements", "[cluster1-dc1-r2-sts-0]") },
 		},
 		{
+			name: "a replacement that is streaming", capture: "cassop-healthy", want: list(stuckPending),
+			edit: func(d *dump) { replacing(d, "Starting") },
+		},
+		{
+			name: "a replacement whose server was never started", capture: "cassop-healthy", want: list(stuckFires),
+			edit: func(d *dump) { replacing(d, "Ready-to-Start") },
+		},
+		{
 			name: "a decommission on deletion", capture: "cassop-healthy", want: list(stuckPending),
 			edit: func(d *dump) {
 				d.set("CR", "metadata deletionTimestamp", d.ago(time.Hour))
@@ -287,4 +295,13 @@ func TestActionFailed(t *testing.T) {
 		},
 		{name: "a cleanup of a pod that was scaled away", capture: "casskop-healthy", edit: podsKO("cleanup", "cassandra-cluster-dc1-rack2-7")},
 	})
+}
+
+// replacing has cass-operator two hours into the replacement of a pod.
+func replacing(d *dump, nodeState string) {
+	d.later(3 * time.Hour)
+	d.condition("ReplacingNodes", "True", 2*time.Hour)
+	d.set("CR", "status nodeReplacements", "[cluster1-dc1-r2-sts-0]")
+	d.starting("r2", 2*time.Hour)
+	d.set("Pod/r2", "metadata labels cassandra.datastax.com/node-state", nodeState)
 }

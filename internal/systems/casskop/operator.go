@@ -21,6 +21,9 @@ func (operator) Paused(pod *cluster.Pod) string {
 	return ""
 }
 
+// AwaitsStart is never true: the server starts with its container.
+func (operator) AwaitsStart(*cluster.Pod) bool { return false }
+
 func (operator) SkewRemedy(c *racks.Cluster) finding.Remedy { return walkRemedy(c) }
 
 func (operator) SpecRemedy(c *racks.Cluster) finding.Remedy { return walkRemedy(c) }

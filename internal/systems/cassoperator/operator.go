@@ -16,6 +16,11 @@ type operator struct{}
 
 func (operator) Paused(*cluster.Pod) string { return "" }
 
+// AwaitsStart reads the label that the operator changes when it starts Cassandra.
+func (operator) AwaitsStart(pod *cluster.Pod) bool {
+	return pod.Labels.Get("cassandra.datastax.com/node-state") == "Ready-to-Start"
+}
+
 func (operator) SkewRemedy(c *racks.Cluster) finding.Remedy {
 	return releaseUpdate(c, finding.Advise("Finish the update, which restarts the remaining racks. How depends on the operator's version:", findOperator)).
 		Then("Before 1.20 the operator needs no permission, so look for an unready pod and read its log.")

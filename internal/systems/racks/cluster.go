@@ -51,6 +51,8 @@ type Unreported struct{ Rack, Field string }
 type Operator interface {
 	// Paused returns the operation that a pod holds back until a person says, or "".
 	Paused(pod *cluster.Pod) string
+	// AwaitsStart reports whether a running pod has yet to have its server started.
+	AwaitsStart(pod *cluster.Pod) bool
 
 	// The rest say how to mend each trouble.
 	SkewRemedy(c *Cluster) finding.Remedy

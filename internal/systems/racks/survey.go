@@ -30,6 +30,8 @@ type Rack struct {
 	RackSpec
 	Set      *cluster.Set
 	Replicas []cluster.Replica
+	// undeclared is true of a StatefulSet that is of no rack in the spec, or is a rack's second.
+	undeclared bool
 }
 
 // NewSurvey surveys a workload, or returns nil if its resource is not a
@@ -65,7 +67,7 @@ func (s *Survey) place(set *cluster.Set, replicas []cluster.Replica) {
 	}
 	rack := s.Rack(set.Rack)
 	if rack == nil || rack.Set != nil {
-		rack = &Rack{RackSpec: RackSpec{Name: set.Rack, Empty: true}}
+		rack = &Rack{RackSpec: RackSpec{Name: set.Rack, Empty: true}, undeclared: true}
 		s.Racks = append(s.Racks, rack)
 	}
 	rack.Set = set
@@ -135,6 +137,11 @@ func (r *Rack) Ailing() bool {
 // Missing returns the racks that should have a StatefulSet and have none.
 func (s *Survey) Missing() []*Rack {
 	return s.racksWhere(func(r *Rack) bool { return r.Set == nil && !r.Empty })
+}
+
+// Undeclared returns the racks that the spec does not ask for, and that run pods.
+func (s *Survey) Undeclared() []*Rack {
+	return s.racksWhere(func(r *Rack) bool { return r.undeclared && r.inUse() })
 }
 
 // InUse returns the racks that run pods or are about to.
