@@ -33,7 +33,7 @@ linters:
     depguard:
       # Data flows one way, and imports point back along it:
       # api <- finding <- cluster <- systems <- judge <- collectors <- judge/engine
-      # <- input, gate, output <- site <- cmd
+      # <- input, gate, output <- site <- cli <- cmd
       rules:
         api:
           list-mode: strict

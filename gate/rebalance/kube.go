@@ -25,6 +25,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 	"github.com/holdpoint/holdpoint/internal/site/leader"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 // kube is the api of a real cluster.
@@ -47,7 +48,7 @@ func (k *kube) save(ctx context.Context, previous, next string) error {
 	return k.store.Swap(ctx, state.JournalKey, previous, next)
 }
 
-func (k *kube) read(ctx context.Context, namespace string, nodes, volumes []string) ([]cluster.Record, error) {
+func (k *kube) read(ctx context.Context, catalog *systems.Catalog, namespace string, nodes, volumes []string) ([]cluster.Record, error) {
 	var records []cluster.Record
 	for _, name := range nodes {
 		node, err := k.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
@@ -65,7 +66,7 @@ func (k *kube) read(ctx context.Context, namespace string, nodes, volumes []stri
 		}
 	}
 	for _, name := range liveKinds() {
-		kind := kindOf(name)
+		kind := source.Kinds(source.Scope{Kinds: []cluster.Kind{name}, Systems: catalog})[0]
 		if err := k.list(ctx, kind, namespace, fields.Everything(), func(o object) { records = append(records, kind.FromObject(o)) }); err != nil {
 			return nil, err
 		}

@@ -25,6 +25,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/input/state"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 const (
@@ -44,7 +45,7 @@ type api interface {
 	load(ctx context.Context) (state.Contents, error)
 	save(ctx context.Context, previous, next string) error
 	// read returns a namespace's records of the liveKinds, and the named nodes and volumes.
-	read(ctx context.Context, namespace string, nodes, volumes []string) ([]cluster.Record, error)
+	read(ctx context.Context, catalog *systems.Catalog, namespace string, nodes, volumes []string) ([]cluster.Record, error)
 	apply(ctx context.Context, e effect) error
 	// rehearse returns the error that apply would, and changes nothing.
 	rehearse(ctx context.Context, e effect) error
@@ -53,7 +54,8 @@ type api interface {
 // Options are what a Rebalancer works with.
 type Options struct {
 	Policy
-	// Grouping returns the one that the evaluations use.
+	// Grouping is not used. The rebalancer groups pods as the evaluation that
+	// it acts on did.
 	Grouping func() group.Rules
 	Client   kubeclient.Interface
 	Store    *state.Store
@@ -67,12 +69,11 @@ type Options struct {
 
 // Rebalancer carries plans out, one at a time.
 type Rebalancer struct {
-	policy   Policy
-	grouping func() group.Rules
-	api      api
-	latest   func() *engine.Evaluation
-	now      func() time.Time
-	witness  *witness
+	policy  Policy
+	api     api
+	latest  func() *engine.Evaluation
+	now     func() time.Time
+	witness *witness
 
 	led time.Time
 	// resting is true when the journal was last seen to hold no move.
@@ -85,7 +86,7 @@ type Rebalancer struct {
 // New returns a Rebalancer that does nothing until it is run.
 func New(o Options) *Rebalancer {
 	return &Rebalancer{
-		policy: o.Policy, grouping: o.Grouping, api: &kube{client: o.Client, store: o.Store}, latest: o.Latest, now: time.Now,
+		policy: o.Policy, api: &kube{client: o.Client, store: o.Store}, latest: o.Latest, now: time.Now,
 		witness: newWitness(o.Recorder, o.Registerer, o.Logger),
 	}
 }
@@ -122,7 +123,7 @@ func (r *Rebalancer) pass(ctx context.Context) (advanced bool, err error) {
 	if evaluation == nil {
 		return false, nil
 	}
-	w := &world{Policy: r.policy, Evaluation: *evaluation, grouping: r.grouping(), now: r.now(), led: r.led}
+	w := &world{Policy: r.policy, Evaluation: *evaluation, now: r.now(), led: r.led}
 	due := r.queue.due(w.requests(), w.now)
 	if _, moving := w.Report.MoveUnderWay(); r.resting && !moving && due == nil && w.fenced() == nil {
 		return false, nil
@@ -212,7 +213,7 @@ func (r *Rebalancer) refresh(ctx context.Context, cached *world, workload findin
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	volumes := cached.volumesOf(workload)
-	live, err := r.api.read(ctx, workload.Namespace, nodes, volumes)
+	live, err := r.api.read(ctx, cached.grouping().Catalog(), workload.Namespace, nodes, volumes)
 	if err != nil {
 		blind := *cached
 		blind.unread = err

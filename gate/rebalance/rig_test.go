@@ -20,7 +20,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
-	"github.com/holdpoint/holdpoint/internal/judge/group"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 // rig runs Rebalancers against a sim, and fails the test when one breaks a
@@ -76,7 +76,7 @@ type process struct {
 func (r *rig) start() *process {
 	p := &process{rig: r}
 	p.rebalancer = &Rebalancer{
-		policy: Policy{Namespaces: []string{namespace}}, grouping: func() group.Rules { return group.Rules{} }, api: p,
+		policy: Policy{Namespaces: []string{namespace}}, api: p,
 		latest: func() *engine.Evaluation { return r.evaluation }, now: func() time.Time { return r.now },
 		witness: newWitness(eventLog{rig: r}, nil, slog.New(slog.DiscardHandler)),
 	}
@@ -202,7 +202,7 @@ func (r *rig) ended(m *move) {
 	r.granted, r.deleted = map[types.UID]bool{}, nil
 }
 
-func (p *process) read(_ context.Context, _ string, nodes, volumes []string) (records []cluster.Record, err error) {
+func (p *process) read(_ context.Context, _ *systems.Catalog, _ string, nodes, volumes []string) (records []cluster.Record, err error) {
 	err = p.request("read", func() error {
 		records = slices.DeleteFunc(p.records(), func(r cluster.Record) bool {
 			meta := r.Metadata()

@@ -30,8 +30,7 @@ func (p *Policy) consents() relocate.Consents {
 type world struct {
 	Policy
 	engine.Evaluation
-	grouping group.Rules
-	now      time.Time
+	now time.Time
 	// led is when this process became the leader.
 	led time.Time
 	// unread is why the API server could not be read just now. The Evaluation is
@@ -41,9 +40,12 @@ type world struct {
 
 func (w *world) planner() *relocate.Planner {
 	return relocate.New(disruption.New(disruption.Cluster{
-		Snapshot: w.Snapshot, Workloads: w.Workloads.All, Placement: placement.New(w.Snapshot), Systems: w.grouping.Catalog(), Now: w.now,
+		Snapshot: w.Snapshot, Workloads: w.Workloads.All, Placement: placement.New(w.Snapshot), Systems: w.grouping().Catalog(), Now: w.now,
 	}))
 }
+
+// grouping is the one that the cached records were read for.
+func (w *world) grouping() group.Rules { return w.Evaluation.Policy.Grouping }
 
 // dropDelay is how long a new pod stays Pending before its claims are deleted.
 func (w *world) dropDelay() time.Duration { return w.Evaluation.Policy.DropDelay }
@@ -69,7 +71,7 @@ func (w world) refreshed(namespace string, nodes, volumes []string, live []clust
 		[]cluster.Record{&cluster.Version{Upgrading: old.Upgrading}}, live,
 	)
 	w.Snapshot = cluster.NewSnapshot(old.Origin, records)
-	w.Workloads = group.Gather(w.Snapshot, w.grouping)
+	w.Workloads = group.Gather(w.Snapshot, w.grouping())
 	return &w
 }
 

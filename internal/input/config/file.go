@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
+	"strings"
 	"sync/atomic"
 	"time"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // File is a configuration that follows a file.
@@ -16,7 +20,9 @@ type File struct {
 
 type loaded struct {
 	config *Config
-	text   []byte
+	// systems is what config was given under that key.
+	systems string
+	text    []byte
 	// failure is why text, or the lack of it, did not replace config.
 	failure error
 }
@@ -32,6 +38,7 @@ func Open(path string) (*File, error) {
 		if first.config, err = Parse(path, first.text); err != nil {
 			return nil, err
 		}
+		first.systems = systemsOf(first.text)
 	}
 	f := &File{path: path}
 	f.current.Store(first)
@@ -81,13 +88,40 @@ func (f *File) reload(text []byte, err error) bool {
 	if bytes.Equal(text, last.text) && unreadable == (err != nil) {
 		return false
 	}
-	next := &loaded{config: last.config, text: text, failure: err}
+	next := &loaded{config: last.config, systems: last.systems, text: text, failure: err}
 	if err == nil {
 		var config *Config
 		if config, next.failure = Parse(f.path, text); next.failure == nil {
-			next.config = config
+			next.config, next.systems = config, systemsOf(text)
+			// A new catalog makes the exporter list the whole cluster again.
+			if next.systems == last.systems {
+				config.Grouping.Systems = last.config.Grouping.Systems
+			}
 		}
 	}
 	f.current.Store(next)
 	return true
+}
+
+// systemsOf returns a text that differs whenever the systems of two valid
+// configurations do, and not for their comments or layout.
+func systemsOf(text []byte) string {
+	var document struct{ Systems yaml.Node }
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		return string(text)
+	}
+	var values strings.Builder
+	writeValues(&values, &document.Systems)
+	return values.String()
+}
+
+func writeValues(w io.Writer, node *yaml.Node) {
+	if node.Alias != nil {
+		node = node.Alias
+	}
+	fmt.Fprintf(w, "%s %q [", node.Tag, node.Value)
+	for _, child := range node.Content {
+		writeValues(w, child)
+	}
+	fmt.Fprint(w, "]")
 }

@@ -18,6 +18,7 @@ import (
 
 // Inputs is everything that was read from the world.
 type Inputs struct {
+	Cluster  finding.Cluster
 	Snapshot *cluster.Snapshot
 	Probes   pravega.Probes
 	Moves    []finding.Move
@@ -67,7 +68,7 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 
 	report := &finding.Report{
 		Report: v1.Report{
-			APIVersion: finding.APIVersion, Kind: finding.ReportKind,
+			APIVersion: finding.APIVersion, Kind: finding.ReportKind, Cluster: inputs.Cluster,
 			EvaluatedAt: wholeSeconds(moment.Now), TimeSource: moment.Source,
 			Findings: []finding.Finding{}, Checks: collected.statuses, Measurements: collected.measurements,
 			BlindSpots: blindSpots(inputs, policy), Moves: inputs.Moves,

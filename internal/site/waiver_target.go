@@ -1,4 +1,4 @@
-package main
+package site
 
 import (
 	"context"
@@ -10,17 +10,17 @@ import (
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
-// targetWarning says why a waiver may match nothing, or returns "" if its
+// WaiverTargetWarning says why a waiver may match nothing, or returns "" if its
 // target exists. It is only a warning, since a workload can be waived before it
 // is created.
-func (e *environment) targetWarning(ctx context.Context, c *connection, waiver *finding.Waiver) string {
+func (s *Site) WaiverTargetWarning(ctx context.Context, waiver *finding.Waiver) string {
 	if waiver.Namespace == "" {
 		return ""
 	}
-	scope := e.scope()
+	scope := s.Scope()
 	scope.Namespaces = []string{waiver.Namespace}
-	inputs := engine.Inputs{Snapshot: c.api.Snapshot(ctx, scope)}
-	evaluation, _ := engine.Evaluate(inputs, engine.Memory{}, e.policy(), engine.At(time.Now()))
+	inputs := engine.Inputs{Snapshot: s.Connection.API.Snapshot(ctx, scope)}
+	evaluation, _ := engine.Evaluate(inputs, engine.Memory{}, s.policy(), engine.At(time.Now()))
 
 	names := waivableNames(&evaluation, waiver.Namespace)
 	wholeNamespace := waiver.Workload == ""

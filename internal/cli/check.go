@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -114,7 +114,7 @@ func (f *checkFlags) report(ctx context.Context, env *environment) (*finding.Rep
 	case f.wait:
 		return f.watchCluster(ctx, env)
 	}
-	evaluation, err := env.evaluateOnce(ctx, env.scope())
+	evaluation, err := env.evaluateOnce(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -129,38 +129,11 @@ func (f *checkFlags) scoped(report *finding.Report) (*finding.Report, error) {
 }
 
 // noAnswer is the Report of a run that could evaluate nothing.
-func (f *checkFlags) noAnswer(cause error) *finding.Report {
+func (f *checkFlags) noAnswer(cluster finding.Cluster, cause error) *finding.Report {
 	return &finding.Report{Report: v1.Report{
-		APIVersion: finding.APIVersion, Kind: finding.ReportKind, Node: f.node,
+		APIVersion: finding.APIVersion, Kind: finding.ReportKind, Cluster: cluster, Node: f.node,
 		Verdict: finding.Unknown, Summary: finding.Printable(cause.Error()),
 		EvaluatedAt: time.Now().UTC().Truncate(time.Second), TimeSource: finding.TimeFromClock,
 		Findings: []finding.Finding{}, Checks: []finding.CheckStatus{},
 	}}
-}
-
-// await returns the first Report that passes or, without --wait or when ctx
-// ends, the last. It says on standard error what it is waiting for.
-func (f *checkFlags) await(ctx context.Context, env *environment, next func() (*finding.Report, error)) (*finding.Report, error) {
-	const poll, remindAfter = 500 * time.Millisecond, 30 * time.Second
-	var last *finding.Report
-	var said time.Time
-	for began := time.Now(); ; {
-		report, err := next()
-		if ctx.Err() != nil && last != nil {
-			return last, nil
-		}
-		if err != nil || !f.wait || f.exitCode(report.Verdict) == exitSafe {
-			return report, err
-		}
-		if last == nil || report.Summary != last.Summary || time.Since(said) >= remindAfter {
-			said = time.Now()
-			fmt.Fprintf(env.err, "Waiting (%s): %s: %s\n", time.Since(began).Round(time.Second), report.Verdict, finding.Printable(report.Summary))
-		}
-		last = report
-		select {
-		case <-ctx.Done():
-			return last, nil
-		case <-time.After(poll):
-		}
-	}
 }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/output/snapshot"
+	"github.com/holdpoint/holdpoint/internal/site"
 )
 
 func snapshotCommand(app *kingpin.Application) command {
@@ -21,8 +22,12 @@ func snapshotCommand(app *kingpin.Application) command {
 }
 
 func runSnapshot(ctx context.Context, env *environment) error {
-	recorder := snapshot.NewRecorder(env.scope())
-	origin, err := recordObjects(ctx, env, recorder)
+	s, err := env.site()
+	if err != nil {
+		return err
+	}
+	recorder := snapshot.NewRecorder(s.Scope())
+	origin, err := recordObjects(ctx, s, recorder)
 	if err != nil {
 		return err
 	}
@@ -43,19 +48,15 @@ func runSnapshot(ctx context.Context, env *environment) error {
 	return nil
 }
 
-func recordObjects(ctx context.Context, env *environment, recorder *snapshot.Recorder) (cluster.Origin, error) {
-	if env.fromFiles() {
-		read, err := env.readFiles(ctx, source.FileOptions{Scope: env.scope(), Observe: recorder.Observe})
+func recordObjects(ctx context.Context, s *site.Site, recorder *snapshot.Recorder) (cluster.Origin, error) {
+	if s.Connection == nil {
+		read, err := s.ReadFiles(ctx, source.FileOptions{Scope: s.Scope(), Observe: recorder.Observe})
 		if err != nil {
 			return cluster.Origin{}, err
 		}
 		return read.Origin, nil
 	}
-	c, err := env.connect()
-	if err != nil {
-		return cluster.Origin{}, err
-	}
-	origin := recorder.List(ctx, c.api, time.Now)
+	origin := recorder.List(ctx, s.Connection.API, time.Now)
 	return origin, ctx.Err()
 }
 

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -31,6 +31,7 @@ type sharedFlags struct {
 	files               []string
 	now                 string
 	kubeconfig, context string
+	clusterName         string
 	namespaces          []string
 	configFile          string
 	configCheck         bool
@@ -57,6 +58,7 @@ func addSharedFlags(app *kingpin.Application) *sharedFlags {
 	app.Flag("now", "Evaluate as of this RFC 3339 time.").PlaceHolder("TIME").StringVar(&f.now)
 	app.Flag("kubeconfig", "The kubeconfig file. By default, as for kubectl; in a pod, its service account.").PlaceHolder("PATH").StringVar(&f.kubeconfig)
 	app.Flag("context", "The kubeconfig context.").PlaceHolder("NAME").StringVar(&f.context)
+	app.Flag("cluster.name", "What reports call the cluster. By default, the name of its context.").PlaceHolder("NAME").StringVar(&f.clusterName)
 	app.Flag("namespace", "Read only this namespace. Repeatable; by default, all.").Short('n').PlaceHolder("NAME").StringsVar(&f.namespaces)
 	app.Flag("all-namespaces", "Accepted for kubectl's sake; it is the default.").Short('A').Hidden().Bool()
 	app.Flag("config.file", "The configuration file.").PlaceHolder("PATH").StringVar(&f.configFile)

@@ -1,7 +1,6 @@
-package main
+package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,9 +11,6 @@ import (
 	"github.com/holdpoint/holdpoint/gate/rebalance"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/input/state"
-	"github.com/holdpoint/holdpoint/internal/judge/engine"
-	"github.com/holdpoint/holdpoint/internal/judge/group"
 )
 
 // rebalancerFlags are serve's flags for carrying plans out.
@@ -59,28 +55,4 @@ func (f *rebalancerFlags) validate(env *environment) (err error) {
 		}
 	}
 	return nil
-}
-
-// rebalancer returns what the leader runs to carry plans out, or nil.
-func (e *exporter) rebalancer() func(context.Context) {
-	if !e.flags.rebalancer.enabled() {
-		return nil
-	}
-	return rebalance.New(rebalance.Options{
-		Policy:   e.flags.rebalancer.policy,
-		Grouping: func() group.Rules { return e.env.policy().Grouping },
-		Client:   e.cluster.client, Store: state.NewStore(e.cluster.client.CoreV1(), e.env.state),
-		Latest: e.evaluation, Recorder: e.events, Registerer: e.metrics.Registry, Logger: e.env.log,
-	}).Run
-}
-
-// addMoves tells an evaluation of the moves in the journal, whoever makes them.
-func (e *environment) addMoves(inputs *engine.Inputs, stored state.Contents) {
-	var err error
-	if inputs.Moves, err = rebalance.Moves(stored); err != nil {
-		message := fmt.Sprintf("the journal in ConfigMap %s cannot be used, so a move may be under way, "+
-			"and no pod will be moved and no fence lifted: %v", e.state, state.WithRemedy(e.state, err))
-		inputs.Notices = append(inputs.Notices, message)
-		inputs.BlindSpots = append(inputs.BlindSpots, finding.BlindSpot{Message: message})
-	}
 }

@@ -1,6 +1,7 @@
-package main
+package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,10 +19,11 @@ import (
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/config"
 	"github.com/holdpoint/holdpoint/internal/input/source"
+	"github.com/holdpoint/holdpoint/internal/input/source/dump"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 	"github.com/holdpoint/holdpoint/internal/input/zookeeper"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
-	"github.com/holdpoint/holdpoint/internal/judge/relocate"
+	"github.com/holdpoint/holdpoint/internal/site"
 )
 
 // environment is the shared flags, checked and made ready for use.
@@ -81,30 +83,61 @@ func (e *environment) fromFiles() bool { return len(e.flags.files) > 0 }
 
 func (e *environment) hasState() bool { return e.state.Name != "" }
 
-// policy returns the flags' policy with the configuration as it is now.
-func (e *environment) policy() engine.Policy { return e.config.Config().Apply(e.flagPolicy) }
-
-// scope returns what the enabled checks read.
-func (e *environment) scope() source.Scope {
-	policy := e.policy()
-	kinds := policy.Kinds()
-	if *e.flags.collectors[finding.CheckSpread] {
-		kinds = append(kinds, relocate.Kinds()...)
+// site returns the files or the cluster that the flags name.
+func (e *environment) site() (*site.Site, error) {
+	if e.fromFiles() {
+		s := e.newSite(nil)
+		s.ReadFiles = e.readFiles
+		return s, nil
 	}
-	return source.Scope{Namespaces: e.namespaces, Kinds: kinds, Systems: policy.Grouping.Systems, ConfigMaps: source.ImageConfigs(policy.Settings.ImageConfigs)}
+	return e.liveSite()
 }
 
-// moment says what time it is for a Snapshot.
-func (e *environment) moment(origin cluster.Origin) engine.Moment {
-	switch {
-	case !e.now.IsZero():
-		return engine.Moment{Now: e.now, Source: finding.TimeFromFlag}
-	case !origin.RecordedAt.IsZero():
-		return engine.Moment{Now: origin.RecordedAt, Source: finding.TimeFromRecord}
-	case origin.FromFiles:
-		return engine.Moment{Now: origin.NewestEvent, Source: finding.TimeFromEvidence}
+// liveSite is for what files cannot answer.
+func (e *environment) liveSite() (*site.Site, error) {
+	if e.fromFiles() {
+		return nil, errors.New("this needs a cluster, and -f contacts none")
 	}
-	return engine.At(time.Now())
+	return e.siteOfContext(e.flags.context)
+}
+
+func (e *environment) siteOfContext(name string) (*site.Site, error) {
+	connection, err := site.Connect(e.flags.kubeconfig, name)
+	if err != nil {
+		return nil, err
+	}
+	return e.newSite(connection), nil
+}
+
+func (e *environment) newSite(connection *site.Connection) *site.Site {
+	return &site.Site{
+		Name: e.flags.clusterName, Connection: connection, Namespaces: e.namespaces, Policy: e.flagPolicy, Config: e.config,
+		Now: e.now, State: e.state, StaleAfter: e.flags.staleAfter, Log: e.log,
+		Prober: e.prober(connection != nil && connection.Inside),
+	}
+}
+
+// evaluateOnce reads the files or the cluster, and evaluates what it finds.
+func (e *environment) evaluateOnce(ctx context.Context) (engine.Evaluation, error) {
+	s, err := e.site()
+	if err != nil {
+		return engine.Evaluation{}, err
+	}
+	return s.EvaluateOnce(ctx)
+}
+
+func (e *environment) readFiles(ctx context.Context, options source.FileOptions) (*cluster.Snapshot, error) {
+	options.Stdin = e.in
+	if isTerminal(e.err) {
+		defer fmt.Fprint(e.err, clearLine)
+		options.Progress = func(p dump.Progress) {
+			fmt.Fprintf(e.err, "%sReading: %d objects, %d MiB", clearLine, p.Objects, p.Bytes>>20)
+			if p.Total > 0 {
+				fmt.Fprintf(e.err, " of %d", p.Total>>20)
+			}
+		}
+	}
+	return source.ReadFiles(ctx, e.flags.files, options)
 }
 
 // prober returns nil unless ZooKeeper is to be dialled. auto is the answer
@@ -115,6 +148,9 @@ func (e *environment) prober(auto bool) *zookeeper.Prober {
 	}
 	return zookeeper.NewProber(zookeeper.Options{AllowedCIDRs: e.cidrs, Interval: e.flags.dialInterval, Timeout: e.flags.dialTimeout, Logger: e.log})
 }
+
+// clearLine takes a terminal back to the start of an empty line.
+const clearLine = "\r\x1b[K"
 
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -13,7 +13,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"holdpoint": main}) }
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"holdpoint": Main}) }
 
 func TestScripts(t *testing.T) {
 	examples, err := filepath.Abs("../../examples")

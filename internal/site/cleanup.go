@@ -1,6 +1,7 @@
-package main
+package site
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/alecthomas/kingpin/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,53 +20,45 @@ import (
 	"github.com/holdpoint/holdpoint/internal/input/state"
 )
 
-type cleanupFlags struct {
-	clusterOperator string
-	force           bool
-}
-
-func cleanupCommand(app *kingpin.Application) command {
-	f := &cleanupFlags{}
-	clause := app.Command("cleanup", "Remove what a stopped exporter leaves: the ClusterOperator, fences, state, waivers and Lease.")
-	clause.Flag("gate.cluster-operator", "The ClusterOperator's name; empty to leave it alone.").Default("holdpoint").StringVar(&f.clusterOperator)
-	clause.Flag("force", "Go ahead even if an exporter holds the Lease.").BoolVar(&f.force)
-	return command{clause: clause, run: f.run}
+// CleanupOptions configures Cleanup.
+type CleanupOptions struct {
+	// ClusterOperator is empty to leave it alone.
+	ClusterOperator string
+	// Force goes ahead even if an exporter holds the Lease.
+	Force bool
+	// Tell is given a sentence for each thing that is removed or needs a look.
+	Tell func(string)
 }
 
 // cleaner removes one thing after another, and goes on past a failure: a fence
 // must not stay because the account may not delete ClusterOperators.
 type cleaner struct {
-	*connection
-	env      *environment
+	*Site
+	tell     func(string)
 	removed  int
 	failures []string
 }
 
-func (f *cleanupFlags) run(ctx context.Context, env *environment) error {
-	connection, err := env.connect()
-	if err != nil {
-		return err
-	}
+// Cleanup removes what a stopped exporter leaves: the ClusterOperator, fences,
+// state, waivers and Lease.
+func (s *Site) Cleanup(ctx context.Context, o CleanupOptions) error {
 	// Reading thousands of nodes takes longer than one request.
-	ctx, cancel := context.WithTimeout(ctx, 4*requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, 4*RequestTimeout)
 	defer cancel()
-	c, location := &cleaner{connection: connection, env: env}, env.state
-	if !env.hasState() {
-		location = types.NamespacedName{Namespace: defaultState, Name: defaultState}
-	}
-	if !f.force {
+	c, location := &cleaner{Site: s, tell: o.Tell}, cmp.Or(s.State, defaultState())
+	if !o.Force {
 		if err := c.checkStopped(ctx, location); err != nil {
 			return err
 		}
 	}
-	lifted, err := rebalance.LiftFences(ctx, c.client)
+	lifted, err := rebalance.LiftFences(ctx, c.Connection.Client)
 	c.note("the fence from "+finding.List(lifted), lifted != nil, err)
-	if f.clusterOperator != "" {
-		c.removeOperator(ctx, f.clusterOperator)
+	if o.ClusterOperator != "" {
+		c.removeOperator(ctx, o.ClusterOperator)
 	}
 	if c.removeState(ctx, location) {
 		c.removeState(ctx, state.WaiversBeside(location))
-		err = c.client.CoordinationV1().Leases(location.Namespace).Delete(ctx, location.Name, metav1.DeleteOptions{})
+		err = c.Connection.Client.CoordinationV1().Leases(location.Namespace).Delete(ctx, location.Name, metav1.DeleteOptions{})
 		if !apierrors.IsNotFound(err) {
 			c.note("Lease "+location.String(), err == nil, err)
 		}
@@ -75,7 +67,7 @@ func (f *cleanupFlags) run(ctx context.Context, env *environment) error {
 		return errors.New(strings.Join(c.failures, "; "))
 	}
 	if c.removed == 0 {
-		fmt.Fprintf(env.out, "There was nothing to remove: no fence, no ClusterOperator, and no state at %s.\n", location)
+		o.Tell(fmt.Sprintf("There was nothing to remove: no fence, no ClusterOperator, and no state at %s.", location))
 	}
 	return nil
 }
@@ -83,7 +75,7 @@ func (f *cleanupFlags) run(ctx context.Context, env *environment) error {
 func (c *cleaner) note(what string, removed bool, err error) {
 	if removed {
 		c.removed++
-		fmt.Fprintln(c.env.out, finding.Printable("Removed "+what+"."))
+		c.tell("Removed " + what + ".")
 	}
 	if err != nil {
 		c.failures = append(c.failures, err.Error())
@@ -92,7 +84,7 @@ func (c *cleaner) note(what string, removed bool, err error) {
 
 // checkStopped keeps the journal and the fence from being taken from a move.
 func (c *cleaner) checkStopped(ctx context.Context, location types.NamespacedName) error {
-	lease, err := c.client.CoordinationV1().Leases(location.Namespace).Get(ctx, location.Name, metav1.GetOptions{})
+	lease, err := c.Connection.Client.CoordinationV1().Leases(location.Namespace).Get(ctx, location.Name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
 		return nil
@@ -109,7 +101,7 @@ func (c *cleaner) checkStopped(ctx context.Context, location types.NamespacedNam
 }
 
 func (c *cleaner) removeOperator(ctx context.Context, name string) {
-	operator, err := gate.NewOperator(c.config, gate.OperatorOptions{Name: name, Log: c.env.log})
+	operator, err := gate.NewOperator(c.Connection.config, gate.OperatorOptions{Name: name, Log: c.Log})
 	removed := false
 	if err == nil {
 		removed, err = operator.Delete(ctx)
@@ -120,7 +112,7 @@ func (c *cleaner) removeOperator(ctx context.Context, name string) {
 // removeState reports whether the ConfigMap is gone. It spares one that is not
 // Holdpoint's, which a slip in --state.configmap could name.
 func (c *cleaner) removeState(ctx context.Context, location types.NamespacedName) bool {
-	configMap, err := c.client.CoreV1().ConfigMaps(location.Namespace).Get(ctx, location.Name, metav1.GetOptions{})
+	configMap, err := c.Connection.Client.CoreV1().ConfigMaps(location.Namespace).Get(ctx, location.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return true
 	}
@@ -134,10 +126,10 @@ func (c *cleaner) removeState(ctx context.Context, location types.NamespacedName
 	// A journal that cannot be read is one reason to clean up.
 	moves, _ := rebalance.Moves(configMap.Data)
 	if i := slices.IndexFunc(moves, finding.Move.UnderWay); i >= 0 {
-		fmt.Fprintln(c.env.out, finding.Printable(fmt.Sprintf("The move of pod %s/%s was cut short at step %s. Look at the pod and its claims.",
-			moves[i].Workload.Namespace, moves[i].Pod, moves[i].Step)))
+		c.tell(fmt.Sprintf("The move of pod %s/%s was cut short at step %s. Look at the pod and its claims.",
+			moves[i].Workload.Namespace, moves[i].Pod, moves[i].Step))
 	}
-	removed, err := state.NewStore(c.client.CoreV1(), location).Delete(ctx)
+	removed, err := c.store(location).Delete(ctx)
 	c.note("ConfigMap "+location.String(), removed, err)
 	return err == nil
 }

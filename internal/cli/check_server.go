@@ -1,16 +1,22 @@
-package main
+package cli
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/prometheus/common/config"
+	"golang.org/x/time/rate"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/site"
 )
+
+// serverPollInterval is how often --wait asks --server.
+const serverPollInterval = 500 * time.Millisecond
 
 // newServerClient returns a client for --server. httpConfigFile, which may be
 // empty, holds TLS settings and credentials in Prometheus's format.
@@ -27,7 +33,7 @@ func newServerClient(address, httpConfigFile string) (*v1.Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s: %w", httpConfigFile, err)
 	}
-	httpClient.Timeout = requestTimeout
+	httpClient.Timeout = site.RequestTimeout
 	client, err := v1.NewClient(address, httpClient)
 	if err != nil {
 		return nil, fmt.Errorf("--server: %w", err)
@@ -56,11 +62,16 @@ func (f *checkFlags) askServer(ctx context.Context, env *environment) (*finding.
 	if f.node != "" {
 		ask = func(ctx context.Context) (*v1.Report, error) { return client.NodeReport(ctx, f.node) }
 	}
+	pace := rate.NewLimiter(rate.Every(serverPollInterval), 1)
 	return f.await(ctx, env, func() (*finding.Report, error) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(pace.Reserve().Delay()):
+		}
 		report, err := ask(ctx)
 		switch {
 		case errors.Is(err, v1.ErrUnavailable):
-			return f.noAnswer(err), nil
+			return f.noAnswer(finding.Cluster{}, err), nil
 		case err != nil:
 			return nil, withServerHint(err)
 		}

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -29,7 +29,7 @@ func (f *rebalanceFlags) run(ctx context.Context, env *environment) error {
 		ctx, cancel = context.WithTimeout(ctx, f.timeout)
 		defer cancel()
 	}
-	evaluation, err := env.evaluateOnce(ctx, env.scope())
+	evaluation, err := env.evaluateOnce(ctx)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/holdpoint/holdpoint/gate"
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// remindAfter is how often --wait repeats what it is waiting for.
+const remindAfter = 30 * time.Second
+
+// watchCluster is check --wait on a live cluster. It watches, so that waiting
+// costs the API server one list and sees progress as it happens.
+func (f *checkFlags) watchCluster(ctx context.Context, env *environment) (*finding.Report, error) {
+	s, err := env.liveSite()
+	if err != nil {
+		return nil, err
+	}
+	// Any evaluation may be the last word.
+	s.Policy.OneShot = true
+	watcher, err := s.Watch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	updated := watcher.Loop.Updated()
+	watching.Go(func() { watcher.Run(ctx) })
+
+	return f.await(ctx, env, func() (*finding.Report, error) {
+		select {
+		case <-ctx.Done():
+		case <-updated:
+		}
+		updated = watcher.Loop.Updated()
+		report, err := latestWithoutGate(ctx, watcher.Loop)
+		if err != nil {
+			return f.noAnswer(watcher.Cluster(), err), nil
+		}
+		return f.scoped(report)
+	})
+}
+
+// latestWithoutGate returns a loop's Report as check gives it: the verdict alone.
+func latestWithoutGate(ctx context.Context, loop *gate.Loop) (*finding.Report, error) {
+	// A drain may follow the answer, which must not predate a change that has been seen.
+	if err := loop.CatchUp(ctx); err != nil {
+		return nil, err
+	}
+	evaluation, err := loop.Latest()
+	if err != nil {
+		return nil, err
+	}
+	report := *evaluation.Report
+	// Without the exporter's clocks an old fault could look young.
+	stateUnread := report.Gate.Upgradeable == finding.GateUnknown && report.Verdict != finding.Unknown
+	if stateUnread {
+		return nil, errors.New(report.Gate.Message)
+	}
+	report.Gate = nil
+	return &report, nil
+}
+
+// await returns the first Report that passes or, without --wait or when ctx
+// ends, the last. It says on standard error what it is waiting for. next blocks
+// until there may be news, or ctx ends.
+func (f *checkFlags) await(ctx context.Context, env *environment, next func() (*finding.Report, error)) (*finding.Report, error) {
+	var last *finding.Report
+	var said time.Time
+	began := time.Now()
+	for {
+		report, err := next()
+		if ctx.Err() != nil && last != nil {
+			return last, nil
+		}
+		if err != nil || !f.wait || f.exitCode(report.Verdict) == exitSafe {
+			return report, err
+		}
+		if last == nil || report.Summary != last.Summary || time.Since(said) >= remindAfter {
+			said = time.Now()
+			fmt.Fprintf(env.err, "Waiting (%s): %s: %s\n", time.Since(began).Round(time.Second), report.Verdict, finding.Printable(report.Summary))
+		}
+		last = report
+	}
+}

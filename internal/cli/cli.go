@@ -1,0 +1,137 @@
+// Package cli is the holdpoint command: its flags, its exit codes, and the
+// wiring from them to a site and the outputs.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/prometheus/common/version"
+	"k8s.io/klog/v2"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/input/source"
+)
+
+// The exit codes.
+const (
+	exitSafe     = 0
+	exitBlocked  = 1
+	exitUsage    = 2
+	exitUnknown  = 3
+	exitSettling = 4
+)
+
+// exitError is how a command that has said its piece ends with other than 0.
+// Any other error is printed, and ends it with exitUsage.
+type exitError int
+
+func (c exitError) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// command is a subcommand whose flags have been registered.
+type command struct {
+	clause *kingpin.CmdClause
+	// validate, if set, checks the flags without contacting anything.
+	validate func(*environment) error
+	run      func(context.Context, *environment) error
+}
+
+// Main runs the command line, and ends the process if the command fails.
+func Main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	err := run(ctx, os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr})
+	stop()
+	if code, ok := errors.AsType[exitError](err); ok {
+		os.Exit(int(code))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "holdpoint:", finding.Printable(err.Error()))
+		os.Exit(exitUsage)
+	}
+}
+
+// setGCPercent sets the GOGC, unless the user has.
+func setGCPercent(env *environment) {
+	switch {
+	case os.Getenv("GOGC") != "":
+	case env.fromFiles():
+		debug.SetGCPercent(source.FilesGCPercent)
+	default:
+		debug.SetGCPercent(source.GCPercent)
+	}
+}
+
+type streams struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+func run(ctx context.Context, args []string, std streams) error {
+	// A --why may well begin with an @.
+	kingpin.EnableFileExpansion = false
+	// Holdpoint reports client-go's troubles in its own words.
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	version.Version = buildVersion()
+	app := kingpin.New("holdpoint", "Tells whether a cluster is safe to upgrade or drain, given its stateful workloads.")
+	app.Version(version.Print("holdpoint")).UsageWriter(std.out).HelpFlag.Short('h')
+	shared := addSharedFlags(app)
+	commands := []command{
+		checkCommand(app),
+		serveCommand(app),
+		waiveCommand(app),
+		rebalanceCommand(app),
+		cleanupCommand(app),
+		explainCommand(app),
+		snapshotCommand(app),
+	}
+	// Without this kingpin would print the usage and exit 0, which means "safe".
+	bare := app.Command("none", "").Hidden().Default()
+
+	selected, err := app.Parse(kubectlStyle(app, args))
+	if err != nil {
+		return fmt.Errorf("%w; see holdpoint --help", err)
+	}
+	env, err := shared.environment(std)
+	if err != nil {
+		return err
+	}
+	var chosen command
+	for _, c := range commands {
+		if c.clause.FullCommand() == selected {
+			chosen = c
+		}
+	}
+	if chosen.validate != nil {
+		if err := chosen.validate(env); err != nil {
+			return err
+		}
+	}
+	switch {
+	case shared.configCheck:
+		fmt.Fprintln(std.out, "The configuration is valid.")
+		return nil
+	case selected == bare.FullCommand():
+		return errors.New("name a command, such as `holdpoint check`; see holdpoint --help")
+	}
+	setGCPercent(env)
+	return chosen.run(ctx, env)
+}
+
+// buildVersion falls back on what `go install` records.
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version.Version == "" && ok && info.Main.Version != "(devel)" {
+		return cmp.Or(info.Main.Version, "devel")
+	}
+	return cmp.Or(version.Version, "devel")
+}

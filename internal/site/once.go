@@ -1,0 +1,46 @@
+package site
+
+import (
+	"context"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/input/source"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
+)
+
+// EvaluateOnce reads the files or the cluster, and evaluates what it finds.
+func (s *Site) EvaluateOnce(ctx context.Context) (engine.Evaluation, error) {
+	policy := s.policy()
+	policy.OneShot = true
+	inputs, memory, err := s.readOnce(ctx, s.scopeOf(policy))
+	if err != nil {
+		return engine.Evaluation{}, err
+	}
+	inputs.Cluster.Name = s.name()
+	if s.Prober != nil {
+		inputs.Probes = s.Prober.Once(ctx, group.Gather(inputs.Snapshot, policy.Grouping).All)
+	}
+	evaluation, _ := engine.Evaluate(inputs, memory, policy, s.moment(inputs.Snapshot.Origin))
+	return evaluation, nil
+}
+
+func (s *Site) readOnce(ctx context.Context, scope source.Scope) (engine.Inputs, engine.Memory, error) {
+	if s.Connection == nil {
+		snapshot, err := s.ReadFiles(ctx, source.FileOptions{Scope: scope})
+		return engine.Inputs{Snapshot: snapshot}, engine.Memory{}, err
+	}
+	version := make(chan string, 1)
+	go func() { version <- s.Connection.serverVersion(ctx) }()
+	inputs := engine.Inputs{Snapshot: s.Connection.API.Snapshot(ctx, scope)}
+	memory, err := s.readState(ctx, &inputs)
+	inputs.Cluster.Version = <-version
+	// An API server that is down leaves the verdict unknown. A missing permission is a mistake.
+	if err != nil && !apierrors.IsForbidden(err) {
+		inputs.BlindSpots = append(inputs.BlindSpots, finding.BlindSpot{Message: err.Error()})
+		err = nil
+	}
+	return inputs, memory, err
+}
