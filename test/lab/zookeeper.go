@@ -76,7 +76,8 @@ func zooKeeperCommand(t T, class string, args ...string) Command {
 	}
 	return Command{Program: "java", Args: append([]string{
 		"-Xmx64m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
-		"-Dorg.slf4j.simpleLogger.defaultLogLevel=error", "-Dzookeeper.jmx.log4j.disable=true", "-cp", classpath, class,
+		"-Dorg.slf4j.simpleLogger.defaultLogLevel=error", "-Dorg.slf4j.simpleLogger.log.org.apache.zookeeper.server.ZooKeeperServer=warn",
+		"-Dzookeeper.jmx.log4j.disable=true", "-cp", classpath, class,
 	}, args...)}
 }
 

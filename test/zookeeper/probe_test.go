@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	client "github.com/go-zookeeper/zk"
 	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
@@ -107,6 +108,26 @@ func ask(t *testing.T, member *lab.ZooKeeper, word string) string {
 		t.Fatal(err)
 	}
 	return reply
+}
+
+func TestAProbeLeavesNoWarningInTheServersLog(t *testing.T) {
+	t.Parallel()
+	const warning = "Connection request from old client"
+	member := lab.StartEnsemble(t, 1).Members[0]
+	expect(t, []*lab.ZooKeeper{member}, summary{
+		Members: []string{"leader"}, Znodes: pravega.Znodes{State: pravega.ZnodesAbsent}, Servers: []pravega.Server{{ID: 1}},
+	})
+	if strings.Contains(member.Log(), warning) {
+		t.Errorf("the server logged:\n%s", member.Log())
+	}
+
+	// The library by itself does cause the warning, so the log can show it.
+	session, _, err := client.Connect([]string{member.Address()}, 10*time.Second, client.WithLogInfo(false))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	member.WaitForLog(t, warning)
 }
 
 func TestProbeOfAnEnsemble(t *testing.T) {

@@ -63,6 +63,10 @@ type request struct{ xid, op int32 }
 
 // Write notes each request, which the library writes in one piece.
 func (g *guard) Write(frame []byte) (int, error) {
+	if g.takeGreeting() {
+		n, err := g.Conn.Write(withReadOnlyFlag(frame))
+		return min(n, len(frame)), g.fail(err)
+	}
 	if err := g.note(frame); err != nil {
 		return 0, g.fail(err)
 	}
@@ -70,13 +74,26 @@ func (g *guard) Write(frame []byte) (int, error) {
 	return n, g.fail(err)
 }
 
+// takeGreeting is true once, for the request that opens the session.
+func (g *guard) takeGreeting() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	first := !g.greeted
+	g.greeted = true
+	return first
+}
+
+// withReadOnlyFlag adds the field that ZooKeeper 3.4 put at the end of the
+// greeting. The library leaves it out, so the server would log a warning about an
+// old client at each probe. It is false, as a server without a quorum must not answer.
+func withReadOnlyFlag(greeting []byte) []byte {
+	body := append(slices.Clone(greeting[intSize:]), 0)
+	return append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...)
+}
+
 func (g *guard) note(frame []byte) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if !g.greeted {
-		g.greeted = true
-		return nil
-	}
 	if len(frame) < 3*intSize {
 		return errNotARead
 	}
