@@ -7,7 +7,6 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/input/state"
 )
 
 // status returns the whole status for a gate, keeping the transition times of
@@ -36,10 +35,9 @@ func (o *OperatorOptions) status(current configv1.ClusterOperatorStatus, gate *f
 func (o *OperatorOptions) relatedObjects() []configv1.ObjectReference {
 	related := []configv1.ObjectReference{{Group: configv1.GroupName, Resource: operatorsPath, Name: o.Name}}
 	if o.State.Name != "" {
-		related = append(related,
-			configv1.ObjectReference{Resource: "namespaces", Name: o.State.Namespace},
-			configv1.ObjectReference{Resource: "configmaps", Namespace: o.State.Namespace, Name: o.State.Name},
-			configv1.ObjectReference{Resource: "configmaps", Namespace: o.State.Namespace, Name: state.WaiversBeside(o.State).Name})
+		// The namespace brings the ConfigMaps with it. They may not exist yet, and
+		// `oc adm inspect` fails on a related object that does not.
+		related = append(related, configv1.ObjectReference{Resource: "namespaces", Name: o.State.Namespace})
 	}
 	if o.OwnerClusterRole != "" {
 		related = append(related, configv1.ObjectReference{Group: rbacv1.GroupName, Resource: "clusterroles", Name: o.OwnerClusterRole})

@@ -226,6 +226,11 @@ func expectWholeStatus(t *testing.T, operator configv1.ClusterOperator) {
 		len(status.Versions) != 1 || status.Versions[0].Name != "operator" || status.Versions[0].Version == "" || len(status.RelatedObjects) == 0 {
 		t.Errorf("the status is %+v", status)
 	}
+	for _, related := range status.RelatedObjects {
+		if related.Resource == "configmaps" {
+			t.Errorf("ConfigMap %s may not exist, and then `oc adm inspect` fails", related.Name)
+		}
+	}
 	message := v1helpers.FindStatusCondition(status.Conditions, configv1.OperatorUpgradeable).Message
 	for _, part := range []string{"Holdpoint", "shop/db", "kubectl -n shop annotate", "holdpoint waive shop/db"} {
 		if err := expectText(message, part); err != nil {
