@@ -1,11 +1,11 @@
-{{- if gt (int .Values.replicas) 1 }}
+{{- if and (.Values.podDisruptionBudget).enabled (gt (int .Values.replicas) 1) }}
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
   {{- include "holdpoint.metadata" (dict "root" .) | nindent 2 }}
 spec:
   maxUnavailable: 1
-  # A broken Holdpoint must not be what hangs a drain.
+  # A pod that is broken already may always go.
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:

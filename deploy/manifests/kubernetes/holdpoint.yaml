@@ -1,22 +1,5 @@
 # Code generated from the chart by "make generate". DO NOT EDIT.
 ---
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata:
-  name: holdpoint
-  namespace: "holdpoint"
-  labels:
-    app.kubernetes.io/name: holdpoint
-    app.kubernetes.io/instance: "holdpoint"
-spec:
-  maxUnavailable: 1
-  # A broken Holdpoint must not be what hangs a drain.
-  unhealthyPodEvictionPolicy: AlwaysAllow
-  selector:
-    matchLabels:
-      app.kubernetes.io/name: holdpoint
-      app.kubernetes.io/instance: "holdpoint"
----
 apiVersion: v1
 kind: ServiceAccount
 metadata:
