@@ -10,8 +10,11 @@ ARG REVISION
 RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -o /holdpoint \
     -ldflags "-s -w -X github.com/prometheus/common/version.Version=$VERSION -X github.com/prometheus/common/version.Revision=$REVISION" \
     ./cmd/exporter
+# A zip that arrives on standard input is kept in /tmp while it is read.
+RUN mkdir /rootfs && mkdir -m 1777 /rootfs/tmp
 
 FROM scratch
+COPY --from=build /rootfs /
 COPY --from=build /holdpoint /src/LICENSE /
 # A number, or the kubelet cannot verify runAsNonRoot.
 USER 65532:65532

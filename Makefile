@@ -14,6 +14,7 @@ PARALLEL ?= 6
 DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 IMAGE ?= localhost/holdpoint
+DOWNLOAD_URL ?= https://github.com/holdpoint/holdpoint/releases/download/$(VERSION)
 RELEASE = '$(HOLDPOINT_CACHE)/bin/holdpoint-release' -out '$(DIST)' -version '$(VERSION:v%=%)' -revision '$(REVISION)' \
 	-ldflags '$(LDFLAGS)' -epoch $(or $(SOURCE_DATE_EPOCH),$(shell git log -1 --format=%ct 2>/dev/null),0)
 
@@ -55,10 +56,10 @@ lab: tools build ## Run a control plane, a sick workload and Holdpoint until Ctr
 bench: tools ## Measure time and memory on a large fleet
 	go run ./test/bench
 
-dist: release-tool ## Write the archives for PLATFORMS, the chart and checksums to dist/
+dist: release-tool ## Write the archives for PLATFORMS, the chart, a krew manifest and checksums to dist/
 	hack/tools.sh helm
 	$(WITH_TOOLS) helm package deploy/chart --destination '$(DIST)' --version '$(VERSION:v%=%)' --app-version '$(VERSION:v%=%)'
-	$(RELEASE) -platforms '$(PLATFORMS)'
+	$(RELEASE) -platforms '$(PLATFORMS)' -download-url '$(DOWNLOAD_URL)'
 
 image: release-tool ## Write an image named IMAGE for each Linux platform to dist/; needs only Go
 	$(RELEASE) -platforms '$(filter linux/%,$(PLATFORMS))' -image '$(IMAGE)'

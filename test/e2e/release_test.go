@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"debug/elf"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -10,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/holdpoint/holdpoint/test/lab"
 )
@@ -44,10 +45,30 @@ func TestReleasedBinariesWorkOutsideTheCheckout(t *testing.T) {
 	})
 
 	t.Run("archive", func(t *testing.T) {
-		binary := filepath.Join(unpackRelease(t, filepath.Join(dist, stem+".tar.gz")), "holdpoint")
+		dir := unpackRelease(t, filepath.Join(dist, stem+".tar.gz"))
+		binary := filepath.Join(dir, "holdpoint")
 		expectDiagnosis(t, binary)
+		expectCompletion(t, dir)
 		if result := lab.Run(t, lab.Command{Program: binary, Args: []string{"--version"}}); !strings.Contains(result.Stdout+result.Stderr, "1.2.3") {
 			t.Errorf("--version: %s", result)
+		}
+	})
+
+	t.Run("krew", func(t *testing.T) {
+		var plugin struct {
+			Spec struct {
+				Version   string
+				Platforms []struct{ URI, SHA256, Bin string }
+			}
+		}
+		readReleaseFile(t, filepath.Join(dist, "holdpoint.yaml"), &plugin)
+		if plugin.Spec.Version != "v1.2.3" || len(plugin.Spec.Platforms) != 1 {
+			t.Fatalf("the manifest has %+v", plugin.Spec)
+		}
+		download, archive := plugin.Spec.Platforms[0], stem+".tar.gz"
+		sum := lab.Output(t, lab.Command{Program: "sha256sum", Args: []string{archive}, Dir: dist})
+		if !strings.HasSuffix(download.URI, "/v1.2.3/"+archive) || strings.Fields(sum)[0] != download.SHA256 || download.Bin != "holdpoint" {
+			t.Errorf("the manifest has %+v for %s", download, sum)
 		}
 	})
 
@@ -57,7 +78,7 @@ func TestReleasedBinariesWorkOutsideTheCheckout(t *testing.T) {
 			Config           string
 			RepoTags, Layers []string
 		}
-		readImageFile(t, filepath.Join(dir, "manifest.json"), &manifests)
+		readReleaseFile(t, filepath.Join(dir, "manifest.json"), &manifests)
 		var image struct {
 			Config struct {
 				User       string
@@ -65,11 +86,16 @@ func TestReleasedBinariesWorkOutsideTheCheckout(t *testing.T) {
 			}
 		}
 		manifest := manifests[0]
-		readImageFile(t, filepath.Join(dir, manifest.Config), &image)
+		readReleaseFile(t, filepath.Join(dir, manifest.Config), &image)
 		if image.Config.User != "65532:65532" || len(manifest.Layers) != 1 || !slices.Contains(manifest.RepoTags, "example.com/team/holdpoint:1.2.3") {
 			t.Fatalf("want one tagged layer that does not run as root, have %+v and %+v", manifest, image)
 		}
-		binary := filepath.Join(unpackRelease(t, filepath.Join(dir, manifest.Layers[0])), image.Config.Entrypoint[0])
+		layer := filepath.Join(dir, manifest.Layers[0])
+		listing := lab.Output(t, lab.Command{Program: "tar", Args: []string{"--force-local", "-tvf", layer, "tmp/"}})
+		if !strings.HasPrefix(listing, "drwxrwxrwt") {
+			t.Errorf("want a /tmp that any user can write to, have %s", listing)
+		}
+		binary := filepath.Join(unpackRelease(t, layer), image.Config.Entrypoint[0])
 		expectStatic(t, binary)
 		expectDiagnosis(t, binary)
 	})
@@ -96,11 +122,11 @@ func unpackRelease(t *testing.T, archive string) string {
 	return dir
 }
 
-func readImageFile(t *testing.T, path string, into any) {
+func readReleaseFile(t *testing.T, path string, into any) {
 	t.Helper()
 	content, err := os.ReadFile(path)
 	if err == nil {
-		err = json.Unmarshal(content, into)
+		err = yaml.Unmarshal(content, into)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -117,6 +143,22 @@ func expectStatic(t *testing.T, binary string) {
 	defer file.Close()
 	if file.Section(".interp") != nil {
 		t.Errorf("%s is linked dynamically", binary)
+	}
+}
+
+// expectCompletion presses Tab in a real shell, with the script of an unpacked archive.
+func expectCompletion(t *testing.T, dir string) {
+	t.Helper()
+	const pressTab = `source completions/holdpoint.bash
+read -r _ _ _ _ function _ < <(complete -p holdpoint)
+COMP_WORDS=(./holdpoint "$@") COMP_CWORD=$#
+"$function"
+echo "${COMPREPLY[@]}"`
+	for typed, want := range map[string]string{"che": "check", "check --allow": "--allow-settling", "check --output mark": "markdown"} {
+		args := append([]string{"-c", pressTab, "bash"}, strings.Fields(typed)...)
+		if have := strings.TrimSpace(lab.Output(t, lab.Command{Program: "bash", Args: args, Dir: dir})); have != want {
+			t.Errorf("holdpoint %s<Tab> offers %q, want %q", typed, have, want)
+		}
 	}
 }
 

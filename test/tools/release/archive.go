@@ -6,8 +6,10 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"time"
 )
 
@@ -17,20 +19,50 @@ type file struct {
 	content []byte
 }
 
-func (r release) writeArchive(p platform) error {
+// completionScripts returns what the program itself prints for each shell.
+func completionScripts() ([]file, error) {
+	scripts := []file{{name: "completions/holdpoint.bash", mode: 0o644}, {name: "completions/_holdpoint", mode: 0o644}}
+	for i, shell := range []string{"bash", "zsh"} {
+		// These are the release's own settings, so that nothing is compiled twice.
+		run := exec.Command("go", "run", "-trimpath", mainPackage, "--completion-script-"+shell)
+		run.Env, run.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		script, err := run.Output()
+		if err != nil {
+			return nil, fmt.Errorf("print the completion script for %s: %w", shell, err)
+		}
+		scripts[i].content = script
+	}
+	return scripts, nil
+}
+
+// writeArchives writes an archive for each platform, and the krew manifest that lists them.
+func (r release) writeArchives(platforms []platform) error {
+	completions, err := completionScripts()
+	if err != nil {
+		return err
+	}
+	for _, p := range platforms {
+		if err := r.writeArchive(p, completions); err != nil {
+			return fmt.Errorf("%s/%s: %w", p.os, p.arch, err)
+		}
+	}
+	return r.writeKrewManifest(platforms)
+}
+
+func (r release) writeArchive(p platform, completions []file) error {
 	files, err := r.contents(p)
 	if err != nil {
 		return err
 	}
-	pack, suffix := packTarGzip, ".tar.gz"
+	pack := packTarGzip
 	if p.os == "windows" {
-		pack, suffix = packZip, ".zip"
+		pack = packZip
 	}
-	archive, err := pack(files, r.time)
+	archive, err := pack(append(files, completions...), r.time)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(r.path(p, suffix), archive, 0o644)
+	return os.WriteFile(r.announce(r.fileName(p, p.archiveSuffix())), archive, 0o644)
 }
 
 func packTarGzip(files []file, modified time.Time) ([]byte, error) {

@@ -13,6 +13,15 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 )
 
+func (r release) writeImages(platforms []platform, repository string) error {
+	for _, p := range platforms {
+		if err := r.writeImage(p, repository); err != nil {
+			return fmt.Errorf("%s/%s: %w", p.os, p.arch, err)
+		}
+	}
+	return nil
+}
+
 // writeImage writes what the Dockerfile would build, as `docker save` would.
 func (r release) writeImage(p platform, repository string) error {
 	if p.os != "linux" {
@@ -26,7 +35,7 @@ func (r release) writeImage(p platform, repository string) error {
 	if err != nil {
 		return err
 	}
-	packed, err := packTarGzip(files, r.time)
+	packed, err := packTarGzip(append(files, scratchFolder()), r.time)
 	if err != nil {
 		return err
 	}
@@ -41,8 +50,11 @@ func (r release) writeImage(p platform, repository string) error {
 	if image, err = mutate.AppendLayers(image, layer); err != nil {
 		return err
 	}
-	return tarball.WriteToFile(r.path(p, ".image.tar"), tag, image)
+	return tarball.WriteToFile(r.announce(r.fileName(p, ".image.tar")), tag, image)
 }
+
+// scratchFolder is where a zip that arrives on standard input is kept while it is read.
+func scratchFolder() file { return file{name: "tmp/", mode: 0o1777} }
 
 func (r release) imageConfig(p platform) *v1.ConfigFile {
 	return &v1.ConfigFile{

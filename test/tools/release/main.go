@@ -21,9 +21,27 @@ type release struct {
 	// time stamps every file, so that the same commit gives the same bytes.
 	time time.Time
 	dir  string
+	// downloads is the URL under which the archives will be published.
+	downloads string
 }
 
+const mainPackage = "./cmd/exporter"
+
 type platform struct{ os, arch string }
+
+func (p platform) program() string {
+	if p.os == "windows" {
+		return "holdpoint.exe"
+	}
+	return "holdpoint"
+}
+
+func (p platform) archiveSuffix() string {
+	if p.os == "windows" {
+		return ".zip"
+	}
+	return ".tar.gz"
+}
 
 func main() {
 	log.SetFlags(0)
@@ -38,6 +56,7 @@ func run() error {
 	flag.StringVar(&r.revision, "revision", "", "commit")
 	flag.StringVar(&r.ldflags, "ldflags", "", "linker flags that stamp the binary")
 	flag.StringVar(&r.dir, "out", "dist", "directory to write to")
+	flag.StringVar(&r.downloads, "download-url", "", "URL under which the archives will be published")
 	epoch := flag.Int64("epoch", 0, "time of the commit, in Unix seconds")
 	list := flag.String("platforms", "", "OS/ARCH pairs, separated by spaces")
 	image := flag.String("image", "", "build images of this repository instead of archives")
@@ -51,15 +70,13 @@ func run() error {
 	if err := os.MkdirAll(r.dir, 0o755); err != nil {
 		return err
 	}
-	for _, p := range platforms {
-		if *image != "" {
-			err = r.writeImage(p, *image)
-		} else {
-			err = r.writeArchive(p)
-		}
-		if err != nil {
-			return fmt.Errorf("%s/%s: %w", p.os, p.arch, err)
-		}
+	if *image != "" {
+		err = r.writeImages(platforms, *image)
+	} else {
+		err = r.writeArchives(platforms)
+	}
+	if err != nil {
+		return err
 	}
 	return r.writeChecksums()
 }
@@ -86,12 +103,9 @@ func (r release) contents(p platform) ([]file, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	name := "holdpoint"
-	if p.os == "windows" {
-		name += ".exe"
-	}
+	name := p.program()
 	path := filepath.Join(scratch, name)
-	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w "+r.ldflags, "-o", path, "./cmd/exporter")
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w "+r.ldflags, "-o", path, mainPackage)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+p.os, "GOARCH="+p.arch)
 	build.Stderr = os.Stderr
 	if err := build.Run(); err != nil {
@@ -105,9 +119,13 @@ func (r release) contents(p platform) ([]file, error) {
 	return []file{{name, 0o755, binary}, {"LICENSE", 0o644, licence}}, err
 }
 
-// path names a file of this release, and announces it.
-func (r release) path(p platform, suffix string) string {
-	path := filepath.Join(r.dir, fmt.Sprintf("holdpoint_%s_%s_%s%s", r.version, p.os, p.arch, suffix))
+func (r release) fileName(p platform, suffix string) string {
+	return fmt.Sprintf("holdpoint_%s_%s_%s%s", r.version, p.os, p.arch, suffix)
+}
+
+// announce logs the path of a file that is about to be written, and returns it.
+func (r release) announce(name string) string {
+	path := filepath.Join(r.dir, name)
 	log.Print(path)
 	return path
 }
