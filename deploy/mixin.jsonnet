@@ -1,6 +1,6 @@
 // The files of chart/files/. The chart fills in the placeholders.
 local mixin = (import '../jsonnet/mixin.libsonnet') + {
-  _config+:: { exporterNamespace: '@NAMESPACE@', exporterDeployment: '@DEPLOYMENT@' },
+  _config+:: { exporterNamespace: '@NAMESPACE@', exporterDeployment: '@DEPLOYMENT@', externalURL: '@EXTERNAL_URL@' },
 };
 
 {

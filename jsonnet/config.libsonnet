@@ -23,6 +23,9 @@
     // Labels added to every alert, for routing.
     alertLabels: {},
 
+    // Where people reach the status page. If it is set, an alert links to its finding there.
+    externalURL: '',
+
     // For links that open in a disconnected cluster, use the exporter's external URL plus '/runbooks'.
     runbookBaseURL: 'https://github.com/holdpoint/holdpoint/blob/main/runbooks',
 

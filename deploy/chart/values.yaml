@@ -13,6 +13,11 @@ image:
 # Every replica serves. Only the holder of the Lease writes.
 replicas: 2
 
+podDisruptionBudget:
+  # Keep one replica running through parallel drains, as suits a guard that enforces. It is off
+  # because a drain then hangs if a new Holdpoint pod cannot start, or has no other node to go to.
+  enabled: false
+
 # The namespaces to read. Empty means all.
 namespaces: []
 
@@ -20,7 +25,7 @@ namespaces: []
 # list all ConfigMaps. Without that operator, turn off both.
 readImageConfig: true
 
-# The content of the configuration file. Changes need no restart.
+# The content of the configuration file. Changes need no restart, and take a minute or more to arrive.
 config: {}
 
 state:
@@ -48,6 +53,8 @@ rebalancer:
   openshiftAnnotation: false
 
 web:
+  # The URL at which people reach the status page. Alerts then link to their findings there.
+  externalURL: ""
   tls:
     # A kubernetes.io/tls Secret. The ServiceMonitor trusts its ca.crt.
     secretName: ""

@@ -17,12 +17,18 @@ function(config)
     then 'kubectl -n %(exporterNamespace)s exec deploy/%(exporterDeployment)s -- /' % config + check
     else std.get(entry, 'command', check);
 
+  // link is the finding on the status page. The exporter's direct alerts have the same one.
+  local link(entry) =
+    '%s/?namespace={{ $labels.workload_namespace | urlquery }}&reason=%s&workload={{ $labels.workload | urlquery }}'
+    % [std.rstripChars(config.externalURL, '/'), entry.reason];
+
   local rules(entry) =
     local blocking = firing(entry.reason, ['severity="blocker"', 'gating="true"']);
     local alert = {
       alert: 'Holdpoint' + entry.reason,
       annotations: {
         summary: entry.summary,
+        [if config.externalURL != '' then 'finding_url']: link(entry),
         description: '{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} %s For the details and the remedy, run `%s`.' % [entry.says, command(entry)],
       },
     };

@@ -168,6 +168,7 @@ func TestConfigurationReachesEveryRuleAndPanel(t *testing.T) {
 	  severityOverrides+: { HoldpointSingleZone: 'none' },
 	  alertLabels: { team: 'platform' },
 	  runbookBaseURL: 'https://example.com/help/',
+	  externalURL: 'https://example.com/page/',
 	} };
 	{ alerts: mixin.prometheusAlerts, dashboard: mixin.grafanaDashboards['holdpoint.json'] }`
 	output := lab.Output(t, lab.Command{
@@ -186,6 +187,10 @@ func TestConfigurationReachesEveryRuleAndPanel(t *testing.T) {
 		severities[rule.Labels["severity"]]++
 		if rule.Labels["team"] != "platform" || rule.Annotations["runbook_url"] != "https://example.com/help/"+rule.Alert+".md" {
 			t.Errorf("%s has %v and %v", rule.Alert, rule.Labels, rule.Annotations)
+		}
+		isFinding := strings.Contains(rule.Expr, "holdpoint_finding{")
+		if link := rule.Annotations["finding_url"]; strings.HasPrefix(link, "https://example.com/page/?namespace=") != isFinding {
+			t.Errorf("%s has the finding_url %q", rule.Alert, link)
 		}
 	}
 	ordinary := len(finding.Reasons()) - 2

@@ -5,6 +5,7 @@ groups:
   - alert: "HoldpointWorkloadSinglePointOfFailure"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} runs every replica on one node, so draining that node stops it. For the details and the remedy, run `holdpoint rebalance -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=WorkloadSinglePointOfFailure&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointWorkloadSinglePointOfFailure.md"
       summary: "All replicas of a workload run on one node."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"WorkloadSinglePointOfFailure\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -14,6 +15,7 @@ groups:
   - alert: "HoldpointWorkloadSinglePointOfFailure"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} runs every replica on one node, so draining that node stops it. For the details and the remedy, run `holdpoint rebalance -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=WorkloadSinglePointOfFailure&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointWorkloadSinglePointOfFailure.md"
       summary: "All replicas of a workload run on one node."
     expr: |
@@ -25,6 +27,7 @@ groups:
   - alert: "HoldpointMajorityOnOneNode"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} would be left without a majority of its replicas by the loss of one node. For the details and the remedy, run `holdpoint rebalance -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=MajorityOnOneNode&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointMajorityOnOneNode.md"
       summary: "One node holds too many replicas of a workload."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"MajorityOnOneNode\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -34,6 +37,7 @@ groups:
   - alert: "HoldpointMajorityOnOneNode"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} would be left without a majority of its replicas by the loss of one node. For the details and the remedy, run `holdpoint rebalance -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=MajorityOnOneNode&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointMajorityOnOneNode.md"
       summary: "One node holds too many replicas of a workload."
     expr: |
@@ -45,6 +49,7 @@ groups:
   - alert: "HoldpointSingleZone"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} runs in one zone although it could use several. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=SingleZone&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSingleZone.md"
       summary: "All replicas of a workload run in one zone."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"SingleZone\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -54,6 +59,7 @@ groups:
   - alert: "HoldpointSingleZone"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} runs in one zone although it could use several. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=SingleZone&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSingleZone.md"
       summary: "All replicas of a workload run in one zone."
     expr: |
@@ -65,6 +71,7 @@ groups:
   - alert: "HoldpointAntiAffinityUnsatisfiable"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} requires a separation that its volumes or the nodes cannot give, so a restarted replica would stay Pending. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=AntiAffinityUnsatisfiable&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointAntiAffinityUnsatisfiable.md"
       summary: "The replicas of a workload cannot be kept apart as its template requires."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"AntiAffinityUnsatisfiable\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -74,6 +81,7 @@ groups:
   - alert: "HoldpointAntiAffinityUnsatisfiable"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} requires a separation that its volumes or the nodes cannot give, so a restarted replica would stay Pending. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=AntiAffinityUnsatisfiable&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointAntiAffinityUnsatisfiable.md"
       summary: "The replicas of a workload cannot be kept apart as its template requires."
     expr: |
@@ -85,6 +93,7 @@ groups:
   - alert: "HoldpointReplicaUnschedulable"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a replica that stays Pending. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=ReplicaUnschedulable&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointReplicaUnschedulable.md"
       summary: "A replica cannot be scheduled."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ReplicaUnschedulable\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -94,6 +103,7 @@ groups:
   - alert: "HoldpointReplicaUnschedulable"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a replica that stays Pending. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=ReplicaUnschedulable&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointReplicaUnschedulable.md"
       summary: "A replica cannot be scheduled."
     expr: |
@@ -105,6 +115,7 @@ groups:
   - alert: "HoldpointRolloutStuck"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has pods that are not on the update revision, and nothing moves. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=RolloutStuck&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRolloutStuck.md"
       summary: "A StatefulSet rollout has stopped."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"RolloutStuck\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -114,6 +125,7 @@ groups:
   - alert: "HoldpointRolloutStuck"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has pods that are not on the update revision, and nothing moves. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=RolloutStuck&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRolloutStuck.md"
       summary: "A StatefulSet rollout has stopped."
     expr: |
@@ -125,6 +137,7 @@ groups:
   - alert: "HoldpointReplicaUnavailable"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is a replica short, so a drain would hang or take down another. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=ReplicaUnavailable&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointReplicaUnavailable.md"
       summary: "A replica is unready or missing."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ReplicaUnavailable\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -134,6 +147,7 @@ groups:
   - alert: "HoldpointReplicaUnavailable"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is a replica short, so a drain would hang or take down another. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=ReplicaUnavailable&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointReplicaUnavailable.md"
       summary: "A replica is unready or missing."
     expr: |
@@ -145,6 +159,7 @@ groups:
   - alert: "HoldpointTerminationStuck"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a replica that has been terminating for too long. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=TerminationStuck&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointTerminationStuck.md"
       summary: "A replica does not finish terminating."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"TerminationStuck\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -154,6 +169,7 @@ groups:
   - alert: "HoldpointTerminationStuck"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a replica that has been terminating for too long. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=TerminationStuck&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointTerminationStuck.md"
       summary: "A replica does not finish terminating."
     expr: |
@@ -165,6 +181,7 @@ groups:
   - alert: "HoldpointRackRevisionSkew"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has racks on different pod templates, and no rollout is closing the gap. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=RackRevisionSkew&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRackRevisionSkew.md"
       summary: "The racks of a Cassandra cluster run different templates."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"RackRevisionSkew\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -174,6 +191,7 @@ groups:
   - alert: "HoldpointRackRevisionSkew"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has racks on different pod templates, and no rollout is closing the gap. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=RackRevisionSkew&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRackRevisionSkew.md"
       summary: "The racks of a Cassandra cluster run different templates."
     expr: |
@@ -185,6 +203,7 @@ groups:
   - alert: "HoldpointSpecNotApplied"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} lacks a declared rack, or every rack lags behind the spec. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=SpecNotApplied&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSpecNotApplied.md"
       summary: "A Cassandra cluster does not match its spec."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"SpecNotApplied\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -194,6 +213,7 @@ groups:
   - alert: "HoldpointSpecNotApplied"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} lacks a declared rack, or every rack lags behind the spec. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=SpecNotApplied&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSpecNotApplied.md"
       summary: "A Cassandra cluster does not match its spec."
     expr: |
@@ -205,6 +225,7 @@ groups:
   - alert: "HoldpointActionStuck"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has an operator action under way that makes no progress. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=ActionStuck&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionStuck.md"
       summary: "A Cassandra operator's action makes no progress."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ActionStuck\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -214,6 +235,7 @@ groups:
   - alert: "HoldpointActionStuck"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has an operator action under way that makes no progress. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=ActionStuck&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionStuck.md"
       summary: "A Cassandra operator's action makes no progress."
     expr: |
@@ -225,6 +247,7 @@ groups:
   - alert: "HoldpointActionFailed"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} was left unfinished by an operator action that failed. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=ActionFailed&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionFailed.md"
       summary: "A Cassandra operator's action failed."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ActionFailed\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -234,6 +257,7 @@ groups:
   - alert: "HoldpointActionFailed"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} was left unfinished by an operator action that failed. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=ActionFailed&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionFailed.md"
       summary: "A Cassandra operator's action failed."
     expr: |
@@ -245,6 +269,7 @@ groups:
   - alert: "HoldpointImageConfigDrift"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} runs other images than the ImageConfig resolves to, and will restart at its next edit. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=ImageConfigDrift&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointImageConfigDrift.md"
       summary: "A Cassandra datacenter runs other images than its ImageConfig names."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ImageConfigDrift\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -254,6 +279,7 @@ groups:
   - alert: "HoldpointImageConfigDrift"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} runs other images than the ImageConfig resolves to, and will restart at its next edit. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=ImageConfigDrift&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointImageConfigDrift.md"
       summary: "A Cassandra datacenter runs other images than its ImageConfig names."
     expr: |
@@ -265,6 +291,7 @@ groups:
   - alert: "HoldpointZnodeStatusMismatch"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a status, znodes, membership and StatefulSet that do not agree. For the details and the remedy, run `kubectl -n @NAMESPACE@ exec deploy/@DEPLOYMENT@ -- /holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=ZnodeStatusMismatch&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointZnodeStatusMismatch.md"
       summary: "A ZooKeeper cluster's status disagrees with its ensemble."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ZnodeStatusMismatch\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -274,6 +301,7 @@ groups:
   - alert: "HoldpointZnodeStatusMismatch"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a status, znodes, membership and StatefulSet that do not agree. For the details and the remedy, run `kubectl -n @NAMESPACE@ exec deploy/@DEPLOYMENT@ -- /holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=ZnodeStatusMismatch&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointZnodeStatusMismatch.md"
       summary: "A ZooKeeper cluster's status disagrees with its ensemble."
     expr: |
@@ -285,6 +313,7 @@ groups:
   - alert: "HoldpointQuorumLost"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is not serving requests, or has two leaders. Pause any upgrade or drain. For the details and the remedy, run `kubectl -n @NAMESPACE@ exec deploy/@DEPLOYMENT@ -- /holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=QuorumLost&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointQuorumLost.md"
       summary: "A ZooKeeper ensemble has no quorum, or two leaders."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"QuorumLost\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -294,6 +323,7 @@ groups:
   - alert: "HoldpointQuorumLost"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is not serving requests, or has two leaders. Pause any upgrade or drain. For the details and the remedy, run `kubectl -n @NAMESPACE@ exec deploy/@DEPLOYMENT@ -- /holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=QuorumLost&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointQuorumLost.md"
       summary: "A ZooKeeper ensemble has no quorum, or two leaders."
     expr: |
@@ -305,6 +335,7 @@ groups:
   - alert: "HoldpointDrainBlocked"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=DrainBlocked&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointDrainBlocked.md"
       summary: "Draining a node would hang."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"DrainBlocked\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -314,6 +345,7 @@ groups:
   - alert: "HoldpointDrainBlocked"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=DrainBlocked&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointDrainBlocked.md"
       summary: "Draining a node would hang."
     expr: |
@@ -325,6 +357,7 @@ groups:
   - alert: "HoldpointVolumePinned"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} keeps data on a node that an upgrade would replace. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=VolumePinned&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointVolumePinned.md"
       summary: "A replica's data cannot leave a node that an upgrade replaces."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"VolumePinned\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -334,6 +367,7 @@ groups:
   - alert: "HoldpointVolumePinned"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} keeps data on a node that an upgrade would replace. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=VolumePinned&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointVolumePinned.md"
       summary: "A replica's data cannot leave a node that an upgrade replaces."
     expr: |
@@ -345,6 +379,7 @@ groups:
   - alert: "HoldpointNotJudged"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} cannot be judged by the {{ $labels.check }} check, so it is not known to be safe. For the details and the remedy, run `kubectl -n @NAMESPACE@ exec deploy/@DEPLOYMENT@ -- /holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=NotJudged&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotJudged.md"
       summary: "Holdpoint cannot judge a workload."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"NotJudged\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
@@ -354,6 +389,7 @@ groups:
   - alert: "HoldpointNotJudged"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} cannot be judged by the {{ $labels.check }} check, so it is not known to be safe. For the details and the remedy, run `kubectl -n @NAMESPACE@ exec deploy/@DEPLOYMENT@ -- /holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=NotJudged&workload={{ $labels.workload | urlquery }}"
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotJudged.md"
       summary: "Holdpoint cannot judge a workload."
     expr: |

@@ -16,6 +16,9 @@
 {{- else if include "holdpoint.tlsSecret" . }}
 - --web.config.file=/etc/holdpoint/config/web.yaml
 {{- end }}
+{{- with $v.web.externalURL }}
+- --web.external-url={{ . }}
+{{- end }}
 {{- if $v.web.kubernetesAuth }}
 - --web.kubernetes-auth
 {{- end }}

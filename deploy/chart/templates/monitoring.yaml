@@ -36,6 +36,11 @@ spec:
 
 {{- if $m.prometheusRule.enabled }}
 {{- $rules := .Files.Get "files/alerts.yaml" | replace "@NAMESPACE@" .Release.Namespace | replace "@DEPLOYMENT@" (include "holdpoint.name" .) }}
+{{- with .Values.web.externalURL }}
+{{- $rules = replace "@EXTERNAL_URL@" (trimSuffix "/" .) $rules }}
+{{- else }}
+{{- $rules = regexReplaceAllLiteral "\n *finding_url: .*" $rules "" }}
+{{- end }}
 {{- with $m.prometheusRule.runbookBaseURL }}
 {{- $rules = regexReplaceAllLiteral "runbook_url: \"[^\"]*/" $rules (printf "runbook_url: \"%s/" (trimSuffix "/" .)) }}
 {{- end }}

@@ -3,6 +3,7 @@ package alert
 import (
 	"fmt"
 	"maps"
+	"net/url"
 	"strings"
 	"time"
 
@@ -112,6 +113,11 @@ func (t *Tracker) render(id identity, state *tracked) Alert {
 	if t.externalURL != "" {
 		alert.GeneratorURL = t.externalURL + "/"
 		alert.Annotations["runbook_url"] = t.externalURL + "/runbooks/" + id.alert + ".md"
+	}
+	if t.externalURL != "" && id.Reason != "" {
+		view := url.Values{"namespace": {id.Workload.Namespace}, "reason": {string(id.Reason)}, "workload": {id.Workload.Name}}
+		alert.GeneratorURL += "?" + view.Encode()
+		alert.Annotations["finding_url"] = alert.GeneratorURL
 	}
 	return alert
 }

@@ -74,11 +74,12 @@ func TestTrackerAddsLabelsLinksAndDetail(t *testing.T) {
 	tracker.Update(reportOf(blocker("db")), time.Now())
 	alert := tracker.Alerts()[0]
 	got := []string{
-		alert.Labels["cluster"], alert.Labels["severity"], alert.GeneratorURL,
+		alert.Labels["cluster"], alert.Labels["severity"], alert.GeneratorURL, alert.Annotations["finding_url"],
 		alert.Annotations["runbook_url"], alert.Annotations["finding"], alert.Annotations["remedy"],
 	}
+	const link = "https://example.com/holdpoint/?namespace=shop&reason=RolloutStuck&workload=db"
 	want := []string{
-		"east", "warning", "https://example.com/holdpoint/",
+		"east", "warning", link, link,
 		"https://example.com/holdpoint/runbooks/HoldpointRolloutStuck.md", "Nothing moves.", "Roll back.",
 	}
 	if !slices.Equal(got, want) {
