@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"time"
 
@@ -21,6 +22,7 @@ type serveFlags struct {
 	metricsPath    string
 	externalURL    string
 	kubernetesAuth bool
+	shutdownDelay  time.Duration
 
 	clusterOperator  string
 	ownerClusterRole string
@@ -38,8 +40,10 @@ func serveCommand(app *kingpin.Application) command {
 	clause := app.Command("serve", "Run the exporter and the gate loop.")
 	f.web = kingpinflag.AddFlags(clause, ":9762")
 	clause.Flag("web.telemetry-path", "Where to serve metrics.").Default("/metrics").StringVar(&f.metricsPath)
-	clause.Flag("web.external-url", "The URL at which people reach this exporter, for links to runbooks.").PlaceHolder("URL").StringVar(&f.externalURL)
+	clause.Flag("web.external-url", "The URL at which people reach this exporter, for links to findings and runbooks.").PlaceHolder("URL").StringVar(&f.externalURL)
 	clause.Flag("web.kubernetes-auth", "Require a Kubernetes token with the right to get the path, on all but the probes.").BoolVar(&f.kubernetesAuth)
+	clause.Flag("web.shutdown-delay", "How long to go on serving after SIGTERM, while a Service still sends requests to this pod.").
+		Default("0s").DurationVar(&f.shutdownDelay)
 
 	clause.Flag("gate.cluster-operator", "Keep an OpenShift ClusterOperator of this name. Needs --gate.namespaces.").
 		PlaceHolder("NAME").StringVar(&f.clusterOperator)
@@ -70,6 +74,8 @@ func (f *serveFlags) validate(env *environment) error {
 		return errors.New("--web.external-url must be a URL such as https://holdpoint.example.com")
 	case !server.FreePath(f.metricsPath):
 		return fmt.Errorf("--web.telemetry-path cannot be %q; choose a plain path such as /metrics", f.metricsPath)
+	case f.shutdownDelay < 0:
+		return errors.New("--web.shutdown-delay cannot be negative")
 	case f.clearAfter < 0:
 		return errors.New("--gate.clear-after cannot be negative")
 	case env.fromFiles() && (f.clusterOperator != "" || f.kubernetesAuth):
@@ -93,9 +99,25 @@ func (f *serveFlags) validate(env *environment) error {
 }
 
 func (f *serveFlags) run(ctx context.Context, env *environment) error {
+	ctx, stop := f.outlive(ctx, env.log)
+	defer stop()
 	e, err := newExporter(ctx, env, f)
 	if err != nil {
 		return err
 	}
 	return e.run(ctx)
+}
+
+// outlive returns a context that ends the shutdown delay after the signal. A
+// pod gets its SIGTERM before every node has taken it out of its Service, and
+// the requests that still arrive need watches that are current.
+func (f *serveFlags) outlive(signalled context.Context, log *slog.Logger) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(signalled))
+	context.AfterFunc(signalled, func() {
+		if f.shutdownDelay > 0 && ctx.Err() == nil {
+			log.Info("Stopping after the shutdown delay; signal again to stop at once", "delay", f.shutdownDelay)
+		}
+		time.AfterFunc(f.shutdownDelay, cancel)
+	})
+	return ctx, cancel
 }

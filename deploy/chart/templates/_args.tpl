@@ -2,6 +2,7 @@
 {{- $v := .Values -}}
 - serve
 - --web.listen-address=:9762
+- --web.shutdown-delay=10s
 {{- range $v.namespaces }}
 - --namespace={{ . }}
 {{- end }}

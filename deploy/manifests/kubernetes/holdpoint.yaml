@@ -142,6 +142,7 @@ spec:
           args:
             - serve
             - --web.listen-address=:9762
+            - --web.shutdown-delay=10s
           ports:
             - {name: web, containerPort: 9762}
           livenessProbe:

@@ -243,6 +243,7 @@ spec:
           args:
             - serve
             - --web.listen-address=:9762
+            - --web.shutdown-delay=10s
             - --web.config.file=/etc/holdpoint/config/web.yaml
             - --web.kubernetes-auth
           ports:
