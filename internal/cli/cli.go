@@ -95,10 +95,16 @@ func run(ctx context.Context, args []string, std streams) error {
 		explainCommand(app),
 		snapshotCommand(app),
 	}
-	// Without this kingpin would print the usage and exit 0, which means "safe".
-	bare := app.Command("none", "").Hidden().Default()
+	bare := app.Command("none", "").Hidden()
+	// A shell that asks for completions must have its words read as they were typed.
+	completing := len(args) > 0 && args[0] == "--completion-bash"
+	if !completing {
+		// Without a default kingpin would print the usage and exit 0, which means "safe".
+		bare.Default()
+		args = kubectlStyle(app, args)
+	}
 
-	selected, err := app.Parse(kubectlStyle(app, args))
+	selected, err := app.Parse(args)
 	if err != nil {
 		return fmt.Errorf("%w; see holdpoint --help", err)
 	}
