@@ -29,7 +29,9 @@ type drainCheck struct {
 	view *disruption.View
 	// running says, by selector, whether a Ready pod matches it.
 	running map[string]bool
-	result  finding.Result
+	// podsByNamespace is made when a remedy first needs it.
+	podsByNamespace map[string][]*cluster.Pod
+	result          finding.Result
 }
 
 func collectDrain(in *Input) finding.Result {
@@ -38,7 +40,8 @@ func collectDrain(in *Input) finding.Result {
 		if w.Stateful {
 			// What is known of a workload can still be seen to fail.
 			judgeable(w, cluster.PartSets|cluster.PartPods|cluster.PartClaims, &d.result)
-			d.judgePinned(w)
+			d.judgeLosses(w)
+			d.judgeExposure(w)
 		}
 	}
 	for _, overlap := range d.view.Overlaps() {

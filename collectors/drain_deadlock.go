@@ -3,55 +3,36 @@ package collectors
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
+	"github.com/holdpoint/holdpoint/internal/judge/relocate"
 )
 
-// deadlocks returns one blocked drain for each certainty, however many nodes share it.
+// deadlocks returns a blocked drain for each node, so that each names its own pods.
 func (d *drainCheck) deadlocks(b budget) []*blockedDrain {
-	var found [disruption.StaysAway + 1]*blockedDrain
+	var all []*blockedDrain
 	for _, deadlock := range d.view.Deadlocks(b.Budget) {
-		if found[deadlock.Certainty] == nil {
-			found[deadlock.Certainty] = d.blockedByDeadlock(b, deadlock)
-		}
-		d.addDeadlock(found[deadlock.Certainty], b, deadlock)
-	}
-	all := slices.DeleteFunc(found[:], func(blocked *blockedDrain) bool { return blocked == nil })
-	for _, blocked := range all {
-		slices.SortStableFunc(blocked.pods, func(a, b disruption.Member) int { return a.Workload.Compare(b.Workload.Ref) })
+		all = append(all, d.blockedByDeadlock(b, deadlock))
 	}
 	return all
-}
-
-// addDeadlock adds one node's pods, age and evidence to a blocked drain.
-func (d *drainCheck) addDeadlock(blocked *blockedDrain, b budget, deadlock *disruption.Deadlock) {
-	since := b.Created
-	for _, m := range deadlock.Left {
-		since = cluster.Latest(since, m.Created, m.Scheduled)
-	}
-	for _, s := range deadlock.Stranded {
-		if s.Node() != "" {
-			since = cluster.Latest(since, s.Pod.Created, s.Pod.Scheduled)
-		}
-		if len(blocked.evidence) < maxInstances {
-			blocked.evidence = append(blocked.evidence, d.describeStranded(s, deadlock.Node))
-		}
-	}
-	blocked.pods = append(blocked.pods, deadlock.Left...)
-	blocked.since = cluster.Earliest(blocked.since, since)
 }
 
 func (d *drainCheck) blockedByDeadlock(b budget, deadlock *disruption.Deadlock) *blockedDrain {
 	first := deadlock.Stranded[0]
 	blocked := &blockedDrain{
-		cause: causeDeadlock, structural: true, doubtful: deadlock.Certainty == disruption.MayComeBack,
+		cause: causeDeadlock, structural: true, doubtful: deadlock.Certainty == disruption.MayComeBack, since: deadlockedSince(b, deadlock),
+		pods: slices.SortedStableFunc(slices.Values(deadlock.Left), func(a, b disruption.Member) int { return a.Workload.Compare(b.Workload.Ref) }),
 		why: fmt.Sprintf("once evicted, pod %s has nowhere to go, and PodDisruptionBudget %s waits for it before it lets pod %s follow",
 			first.Name, b.Name, deadlock.Left[0].Name),
 		evidence: []string{fmt.Sprintf("%s, which lets %s be away at a time", b.describe(), finding.Plural(b.Slack, "pod"))},
-		remedy:   d.strandedRemedy(b, first),
+		remedy:   d.deadlockRemedy(b, deadlock),
+	}
+	for _, s := range deadlock.Stranded[:min(len(deadlock.Stranded), maxInstances)] {
+		blocked.evidence = append(blocked.evidence, d.describeStranded(s, deadlock.Node))
 	}
 	switch deadlock.Certainty {
 	case disruption.AwaitsOtherNode:
@@ -61,10 +42,23 @@ func (d *drainCheck) blockedByDeadlock(b budget, deadlock *disruption.Deadlock) 
 	default:
 	}
 	if deadlock.Begun {
-		stop := finding.Advise("Stop the drain, and let the evicted pod back:", finding.Command("kubectl", "uncordon", deadlock.Node.Name))
-		blocked.remedy = stop + "\n" + blocked.remedy
+		blocked.remedy = finding.Advise("Stop the drain, and let the evicted pod back:", finding.Command("kubectl", "uncordon", deadlock.Node.Name)).And(blocked.remedy)
 	}
 	return blocked
+}
+
+// deadlockedSince is when the last of the budget and the pods came.
+func deadlockedSince(b budget, deadlock *disruption.Deadlock) time.Time {
+	since := b.Created
+	for _, m := range deadlock.Left {
+		since = cluster.Latest(since, m.Created, m.Scheduled)
+	}
+	for _, s := range deadlock.Stranded {
+		if s.Node() != "" {
+			since = cluster.Latest(since, s.Pod.Created, s.Pod.Scheduled)
+		}
+	}
+	return since
 }
 
 func (d *drainCheck) describeStranded(s disruption.Stranded, node *cluster.Node) string {
@@ -102,8 +96,8 @@ func (d *drainCheck) confining(s disruption.Stranded) []string {
 	})
 }
 
-func (d *drainCheck) strandedRemedy(b budget, s disruption.Stranded) finding.Remedy {
-	switch {
+func (d *drainCheck) deadlockRemedy(b budget, deadlock *disruption.Deadlock) finding.Remedy {
+	switch s := deadlock.Stranded[0]; {
 	case s.Pod != nil && s.Pod.Owner().Kind == "":
 		return finding.Advise("Run the pods under a controller, or create them on other nodes before the drain:",
 			finding.Kubectl(b.Namespace, "get", "pod", s.Name, "-o", "yaml"))
@@ -111,11 +105,38 @@ func (d *drainCheck) strandedRemedy(b budget, s disruption.Stranded) finding.Rem
 		return finding.Advise("Bring the other nodes back first:", "kubectl get nodes")
 	case s.Obstacle == placement.TopologySpread:
 		return finding.Advise("Give the topology spread constraint nodeTaintsPolicy: Honor, so that it leaves a cordoned node out:", editCommand(s.Workload))
-	case s.Obstacle == placement.VolumeAffinity && s.Workload.Stateful && slices.ContainsFunc(s.Successor.Volumes, d.Placement.TiedToNode):
-		return finding.Advise("Move a replica to another node first. This shows which, and what it would cost:",
-			finding.Command("holdpoint", "rebalance", "-n", b.Namespace)).
-			Then("Or, if the workload can stand losing all its replicas on the node at once, raise the budget:", b.edit())
+	case s.Obstacle == placement.VolumeAffinity && slices.ContainsFunc(s.Successor.Volumes, d.Placement.TiedToNode):
+		return pinnedDeadlockRemedy(b, deadlock)
+	case s.Obstacle == placement.VolumeAffinity:
+		return relocate.NodeFor(d.Placement, s.Successor)
+	default:
+		return finding.Advise("Add a node that the pod can use, or loosen its selectors, tolerations or anti-affinity:",
+			"kubectl get nodes --show-labels", editCommand(s.Workload))
 	}
-	return finding.Advise("Add a node that the pod can use, or loosen its selectors, tolerations or anti-affinity:",
-		"kubectl get nodes --show-labels", editCommand(s.Workload))
+}
+
+// pinnedDeadlockRemedy offers the budget first, as that loses no data, unless a
+// group is known to need one of the pods.
+func pinnedDeadlockRemedy(b budget, deadlock *disruption.Deadlock) finding.Remedy {
+	var names []string
+	for _, s := range deadlock.Stranded {
+		names = append(names, s.Name)
+	}
+	for _, m := range deadlock.Left {
+		names = append(names, m.Name)
+	}
+	slices.Sort(names)
+	needsOne := func(g cluster.Group) bool {
+		away := slices.DeleteFunc(slices.Clone(g.Members), func(r cluster.Replica) bool { return !slices.Contains(names, r.Name) })
+		// The only replica is down during a drain in any case.
+		return g.Desired > 1 && !g.UpWithout(away)
+	}
+	explain := finding.Command("holdpoint", "explain", string(finding.WorkloadSinglePointOfFailure))
+	if slices.ContainsFunc(deadlock.Stranded[0].Workload.Groups, needsOne) {
+		return finding.Advise(fmt.Sprintf("Pods %s cannot all be spared, so rebuild one on a new volume on another node. That deletes its copy of the data. The steps:",
+			finding.List(names)), explain)
+	}
+	return finding.Advise(fmt.Sprintf("If the workload can stand pods %s being away together, let the PodDisruptionBudget allow %s:",
+		finding.List(names), finding.Plural(len(names), "disruption")), b.edit()).
+		Then("If not, rebuild one on a new volume on a node that has none of the budget's pods. That deletes its copy of the data. The steps:", explain)
 }

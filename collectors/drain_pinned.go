@@ -7,6 +7,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
@@ -26,26 +27,20 @@ func (d *drainCheck) describeStrategy() string {
 	}
 }
 
-// judgePinned observes the replicas whose data would go with their node.
-func (d *drainCheck) judgePinned(w *cluster.Workload) {
-	if d.UpgradeStrategy == StrategyInPlace || d.UpgradeStrategy != StrategyReplace && d.view.Nodes.Pooled == 0 {
-		return
-	}
+// volumePinned is about the data that would go with the nodes of a workload.
+func (d *drainCheck) volumePinned(w *cluster.Workload, pinned []loss) finding.Observation {
 	o := observe(w, finding.VolumePinned)
-	for _, replica := range w.Replicas {
-		for _, name := range replica.Claims {
-			volume := d.Snapshot.VolumeOf(w.Namespace, name)
-			node := d.replacedUnder(replica, volume)
-			if node == "" {
-				continue
-			}
-			o.Nodes, o.Since = append(o.Nodes, node), cluster.Earliest(o.Since, d.Snapshot.Claim(w.Namespace, name).Created)
-			o.Evidence = append(o.Evidence, fmt.Sprintf("claim %s of pod %s is on volume %s, which exists only on node %s%s",
-				name, replica.Name, volume.Name, node, d.whyReplaced(node)))
+	for _, l := range pinned {
+		var what string
+		if l.Cause == disruption.HostPathOnNode {
+			what = fmt.Sprintf("pod %s keeps data in hostPath %s", l.replica.Name, l.Path)
+			o.Since = cluster.Earliest(o.Since, l.replica.Pod.Created)
+		} else {
+			what = fmt.Sprintf("claim %s of pod %s is on volume %s", l.Claim.Name, l.replica.Name, l.Volume.Name)
+			o.Since = cluster.Earliest(o.Since, l.Claim.Created)
 		}
-	}
-	if o.Nodes == nil {
-		return
+		o.Nodes = append(o.Nodes, l.Node)
+		o.Evidence = append(o.Evidence, fmt.Sprintf("%s, which exists only on node %s%s", what, l.Node, d.whyReplaced(l.Node)))
 	}
 	slices.Sort(o.Nodes)
 	o.Nodes, o.Structural = slices.Compact(o.Nodes), true
@@ -53,24 +48,7 @@ func (d *drainCheck) judgePinned(w *cluster.Workload) {
 	o.Remedy = finding.Advise("If these nodes keep their disks through an upgrade, run Holdpoint with --upgrade.strategy=in-place. "+
 		"If not, move the data to storage that can follow a pod, or rebuild one replica at a time on a new node:",
 		finding.Command("holdpoint", "explain", string(finding.VolumePinned)))
-	d.result.Observe(o)
-}
-
-// replacedUnder returns the node that a replica's volume would be lost with, or "".
-func (d *drainCheck) replacedUnder(replica cluster.Replica, volume *cluster.Volume) string {
-	if volume == nil {
-		return ""
-	}
-	name := replica.Node()
-	if name == "" && !volume.Reach.IsZero() {
-		if reach := d.Placement.Reach(volume.Reach); reach.Len() == 1 {
-			name = reach.Nodes()[0].Name
-		}
-	}
-	if name == "" || !d.view.Replaces(d.Snapshot.Node(name)) || !d.Placement.TiedToNode(volume) {
-		return ""
-	}
-	return name
+	return o
 }
 
 func (d *drainCheck) whyReplaced(name string) string {

@@ -72,6 +72,9 @@ func judgeRevisions(in *Input, w *cluster.Workload, set *cluster.Set, result *fi
 		// A replica that is down meanwhile is reported as that, and does block.
 		o.Hold = finding.HeldOnPurpose
 		o.Message, o.Remedy = explainHeldBack(set, behind, outdated[len(outdated)-1])
+		if set.OnDelete && in.Disruption.OnDeleteBlocks {
+			o.Hold, o.Nodes = finding.NotHeld, nodesOf(outdated)
+		}
 	case down != nil:
 		waiting := observeDown(in, w, finding.RolloutStuck, down)
 		o.Hold, o.Replicas = waiting.Hold, waiting.Replicas
@@ -88,9 +91,7 @@ func judgeRevisions(in *Input, w *cluster.Workload, set *cluster.Set, result *fi
 
 func explainHeldBack(set *cluster.Set, behind string, next cluster.Replica) (string, finding.Remedy) {
 	if set.OnDelete {
-		return behind + ": its strategy is OnDelete, so a drain would apply the change unwatched.",
-			finding.Advise("Finish the rollout before the upgrade, through its operator or one pod at a time:",
-				finding.Kubectl(set.Namespace, "delete", "pod", next.Name))
+		return behind + ": its strategy is OnDelete, so a drain would apply the change unwatched.", onDeleteRemedy(set, next)
 	}
 	message := fmt.Sprintf("%s, held back by partition %d.", behind, set.Partition)
 	if set.Owner().Kind != "" {
@@ -99,6 +100,27 @@ func explainHeldBack(set *cluster.Set, behind string, next cluster.Replica) (str
 	}
 	return message, finding.Advise("When the canary has proved itself, let the rest follow:",
 		finding.Kubectl(set.Namespace, "patch", "statefulset", set.Name, "-p", `{"spec":{"updateStrategy":{"rollingUpdate":{"partition":0}}}}`))
+}
+
+func onDeleteRemedy(set *cluster.Set, next cluster.Replica) finding.Remedy {
+	deletePod := finding.Kubectl(set.Namespace, "delete", "pod", next.Name)
+	owner := set.Owner()
+	if owner.Kind == "" {
+		return finding.Advise("Finish the rollout before the upgrade, one pod at a time and each once the last is Ready:", deletePod)
+	}
+	return finding.Advise("See whether the set's owner will finish the rollout:", finding.Kubectl(set.Namespace, "describe", owner.Kind.ForKubectl(), owner.Name)).
+		Then("If it leaves that to you, delete one pod at a time, each once the last is Ready:", deletePod)
+}
+
+// nodesOf returns the nodes that some replicas are on, and never nil.
+func nodesOf(replicas []cluster.Replica) []string {
+	nodes := []string{}
+	for _, replica := range replicas {
+		if replica.Node() != "" {
+			nodes = append(nodes, replica.Node())
+		}
+	}
+	return nodes
 }
 
 func unwedgeRemedy(w *cluster.Workload, down []cluster.Replica) finding.Remedy {
@@ -115,11 +137,15 @@ func unwedgeRemedy(w *cluster.Workload, down []cluster.Replica) finding.Remedy {
 // reason. It is shown under another finding that says why.
 func judgeAvailability(in *Input, w *cluster.Workload, g *cluster.Group, result *finding.Result) {
 	down := cluster.Down(g.Members)
-	if down == nil || g.Desired < 2 {
+	if down == nil {
 		return
 	}
 	o := observeDown(in, w, finding.ReplicaUnavailable, down)
 	o.Message = fmt.Sprintf("Only %d of %d replicas%s are available, so a drain would take down one more.", len(g.Members)-len(down), g.Desired, g.Of())
+	if g.Desired < 2 {
+		// No drain can take down what is down already.
+		o.Advisory, o.Message = true, fmt.Sprintf("The only replica%s is not available.", g.Of())
+	}
 	o.Evidence, o.Remedy = describeDown(down), cmp.Or(notServingRemedy(in, w, down), diagnoseRemedy(w, down))
 	result.Observe(o)
 }
@@ -146,7 +172,10 @@ func diagnoseRemedy(w *cluster.Workload, down []cluster.Replica) finding.Remedy 
 	if i := slices.IndexFunc(down, func(r cluster.Replica) bool { return r.OnDownNode }); i >= 0 {
 		return finding.Advise("Find out why the pod's node is not Ready:", finding.Command("kubectl", "describe", "node", down[i].Node()))
 	}
-	if i := slices.IndexFunc(down, func(r cluster.Replica) bool { return r.Pod != nil }); i >= 0 {
+	if i := slices.IndexFunc(down, func(r cluster.Replica) bool { return r.Pod != nil && r.Pod.Unscheduled() }); i >= 0 {
+		return schedulerRemedy(down[i].Pod)
+	}
+	if i := slices.IndexFunc(down, func(r cluster.Replica) bool { return r.Pod != nil && r.Pod.Node != "" }); i >= 0 {
 		return finding.Advise("Find out why the pod is not Ready:",
 			finding.Kubectl(w.Namespace, "describe", "pod", down[i].Name),
 			finding.Kubectl(w.Namespace, "logs", down[i].Name, "--all-containers", "--tail=50"))

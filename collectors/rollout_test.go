@@ -92,7 +92,7 @@ func TestAvailability(t *testing.T) {
 		{"a lone replica", func(c *fixture.Cluster) {
 			c.StatefulSet("db", fixture.LocalVolumes, "a")
 			fixture.SetReady(c.Pod("db-0"), false, fixture.At(time.Minute))
-		}, nil, ""},
+		}, []string{"ReplicaUnavailable warning firing"}, "The only replica is not available."},
 		{"ordinals that start at one", func(c *fixture.Cluster) {
 			set := c.StatefulSet("db", fixture.LocalVolumes, "a", "b", "c")
 			set.Spec.Replicas, set.Spec.Ordinals = new(int32(2)), &appsv1.StatefulSetOrdinals{Start: 1}

@@ -1,6 +1,8 @@
 package collectors
 
 import (
+	"slices"
+
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/relocate"
@@ -16,7 +18,10 @@ func moveRemedy(in *Input, w *cluster.Workload, replica cluster.Replica) finding
 	if !ok {
 		move = in.planner.MoveFrom(w, replica, replica.Node())
 	}
-	return move.Remedy()
+	if slices.Contains(in.Disruption.Rebalanced, w.Namespace) {
+		return move.Remedy()
+	}
+	return move.RemedyWithoutRebalancer(ok)
 }
 
 // pinningClaim returns a claim whose volume ties a replica to one machine.

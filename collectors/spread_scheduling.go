@@ -30,6 +30,7 @@ func judgeSeparation(in *Input, w *cluster.Workload, result *finding.Result) (st
 			o.Evidence = append(o.Evidence, describeLeftOver(in, w, replica))
 			if replica.Pod != nil && replica.Pod.Unscheduled() {
 				stranded, o.Replicas = append(stranded, replica.Name), append(o.Replicas, replica.Name)
+				o.Evidence = append(o.Evidence, quoteScheduler(replica.Pod)...)
 			}
 			if replica.Set != nil {
 				o.Since = cluster.Latest(o.Since, in.Snapshot.RevisionCreated(replica.Set.StatefulSet))
@@ -90,7 +91,7 @@ func describeLeftOver(in *Input, w *cluster.Workload, replica cluster.Replica) s
 
 func separationRemedy(in *Input, w *cluster.Workload, replica cluster.Replica) finding.Remedy {
 	if len(in.Placement.Successor(w.Namespace, replica).Volumes) > 0 && in.Placement.Eligible(replica.Scheduling().Nodes).Len() >= len(w.Replicas) {
-		return moveRemedy(in, w, replica).Then("Or make the anti-affinity preferred instead of required:", editCommand(w))
+		return moveRemedy(in, w, replica).Then("Or make the anti-affinity preferred instead of required, and let the replicas share a node:", editCommand(w))
 	}
 	return finding.Advise("Add nodes that suit the pods, or make the anti-affinity preferred instead of required:", editCommand(w))
 }
@@ -109,18 +110,34 @@ func judgeUnscheduled(in *Input, w *cluster.Workload, stranded []string, result 
 	}
 	o := observeDown(in, w, finding.ReplicaUnschedulable, waiting)
 	o.Message = fmt.Sprintf("%s of %d cannot be scheduled.", finding.Plural(len(waiting), "replica"), w.Desired)
-	o.Remedy = finding.Advise("Give the pod what the scheduler says it lacks:", finding.Kubectl(w.Namespace, "describe", "pod", waiting[0].Name))
+	o.Remedy = schedulerRemedy(waiting[0].Pod)
 	for _, replica := range waiting {
 		cause, movable := whyUnscheduled(in, w, replica)
 		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is Pending: %s", replica.Name, cause))
-		if trouble := replica.Pod.Trouble; trouble != "" {
-			o.Evidence = append(o.Evidence, "the scheduler says: "+trouble)
-		}
+		o.Evidence = append(o.Evidence, quoteScheduler(replica.Pod)...)
 		if movable && o.Hold == finding.NotHeld {
 			o.Remedy = moveRemedy(in, w, replica)
 		}
 	}
 	result.Observe(o)
+}
+
+// quoteScheduler returns a line of evidence, if the scheduler has spoken of a pod.
+func quoteScheduler(pod *cluster.Pod) []string {
+	if pod.Trouble == "" {
+		return nil
+	}
+	return []string{"the scheduler says: " + pod.Trouble}
+}
+
+// schedulerRemedy quotes why the scheduler has refused a pod.
+func schedulerRemedy(pod *cluster.Pod) finding.Remedy {
+	const longestQuote = 400
+	describe := finding.Kubectl(pod.Namespace, "describe", "pod", pod.Name)
+	if pod.Trouble == "" {
+		return finding.Advise("The scheduler has given no reason. Check that it runs, and look at the pod's events:", describe)
+	}
+	return finding.Advise(fmt.Sprintf("Give pod %s what it lacks. The scheduler says %q:", pod.Name, finding.Truncate(pod.Trouble, longestQuote)), describe)
 }
 
 // whyUnscheduled names the first obstacle, and says whether it is the
@@ -149,7 +166,7 @@ func whyUnscheduled(in *Input, w *cluster.Workload, replica cluster.Replica) (ca
 		return whyUnbound(in, w, replica), false
 	}
 	if outlook.Obstacle == placement.VolumeAffinity {
-		return "its volumes cannot be used from any node that suits it", true
+		return describeUnreachable(in, c), true
 	}
 	homes := in.Placement.CountHomes(c)
 	obstacles := describeObstacles(in, c, fit, homes)
@@ -157,6 +174,16 @@ func whyUnscheduled(in *Input, w *cluster.Workload, replica cluster.Replica) (ca
 		return "its volumes allow " + finding.Plural(homes, "node") + ", and " + obstacles, true
 	}
 	return obstacles, false
+}
+
+// describeUnreachable names the zone of a volume, if that zone has no node at all.
+func describeUnreachable(in *Input, c placement.Candidate) string {
+	for _, volume := range c.Volumes {
+		if zones := volume.Zones(); zones != nil && !in.Placement.TiedToNode(volume) && in.Placement.Reach(volume.Reach).Len() == 0 {
+			return fmt.Sprintf("volume %s is in zone %s, which has no node", volume.Name, finding.List(zones))
+		}
+	}
+	return "its volumes cannot be used from any node that suits it"
 }
 
 // describeObstacles says what keeps a pod off the first few of its homes.

@@ -36,7 +36,7 @@ func (f *rebalancerFlags) validate(env *environment) (err error) {
 	if f.policy.Namespaces, err = parseNamespaces("--rebalance.namespaces", given); err != nil {
 		return err
 	}
-	env.flagPolicy.DropDelay = f.dropDelay
+	env.flagPolicy.DropDelay, env.flagPolicy.Rebalanced = f.dropDelay, f.policy.Namespaces
 	switch {
 	case f.dropDelay < 0:
 		return errors.New("--rebalance.drop-delay cannot be negative")

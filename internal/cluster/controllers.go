@@ -29,6 +29,8 @@ type StatefulSet struct {
 	OnDelete       bool
 	MinReady       time.Duration
 
+	// Selector is spec.selector.matchLabels.
+	Selector Labels
 	// PodLabels, the first container's Image and Scheduling come from the pod template.
 	Image      string
 	PodLabels  Labels

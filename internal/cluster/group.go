@@ -110,6 +110,10 @@ func (g *Group) UpWithout(down []Replica) bool {
 	return true
 }
 
+// UpWithoutAny reports whether the group is up while so many members are down,
+// whichever they are.
+func (g *Group) UpWithoutAny(count int) bool { return g.UpWithout(make([]Replica, count)) }
+
 // MayBeDownTogether reports whether these members may be away at one time on
 // purpose. Members leave one at a time, however many the group could lose,
 // unless its tolerance names a number or a domain.

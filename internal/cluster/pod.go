@@ -21,7 +21,9 @@ type Pod struct {
 	Node  string
 	Phase corev1.PodPhase
 	// Claims names the claims that hold lasting data; ephemeral ones are left out.
-	Claims     []string
+	Claims []string
+	// HostData has the paths of the hostPath volumes that hold the pod's own data.
+	HostData   []string
 	Scheduling Scheduling
 	Requests   Resources
 
@@ -33,7 +35,7 @@ type Pod struct {
 	// Mirror marks the API's copy of a static pod.
 	Mirror      bool
 	HostNetwork bool
-	// RunsOnce marks a pod that is not restarted when it ends: a batch task.
+	// RunsOnce marks a pod that is not restarted when it ends, as tasks are not.
 	RunsOnce bool
 	// ClientPort is the container port named "client", or 0.
 	ClientPort int32
@@ -72,6 +74,8 @@ func (p *Pod) DescribeTrouble() string {
 		return "is missing"
 	case p.Terminating():
 		return "is terminating"
+	case p.Unscheduled() && p.Trouble != "":
+		return "is Pending without a node, and the scheduler says: " + p.Trouble
 	case p.Unscheduled():
 		return "is Pending without a node"
 	case p.Finished():

@@ -1,6 +1,9 @@
 package cluster
 
 import (
+	"slices"
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -55,6 +58,24 @@ type Volume struct {
 	Reach        Reach
 	// OnNode is true of local and hostPath volumes, whatever their Reach.
 	OnNode bool
+}
+
+// Zones returns the zones that the volume's node affinity names. Each CSI driver
+// may have a key of its own for them.
+func (v *Volume) Zones() []string {
+	if v.Reach.IsZero() {
+		return nil
+	}
+	var zones []string
+	for _, term := range v.Reach.Spec().Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+		for _, requirement := range term.MatchExpressions {
+			if requirement.Operator == corev1.NodeSelectorOpIn && strings.HasSuffix(requirement.Key, "zone") {
+				zones = append(zones, requirement.Values...)
+			}
+		}
+	}
+	slices.Sort(zones)
+	return slices.Compact(zones)
 }
 
 // StorageClass says where new volumes can be had.

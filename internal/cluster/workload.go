@@ -106,6 +106,11 @@ func (r Replica) Healthy() bool {
 	return r.Pod != nil && r.Pod.Healthy() && !r.OnDownNode && r.NotServing == ""
 }
 
+// KeepsData reports whether the replica has a claim, or data in a hostPath.
+func (r Replica) KeepsData() bool {
+	return len(r.Claims) > 0 || (r.Pod != nil && len(r.Pod.HostData) > 0)
+}
+
 // DescribeTrouble completes "pod x ..." for a replica that is not healthy.
 func (r Replica) DescribeTrouble() string {
 	switch {

@@ -59,10 +59,12 @@ func flagsOf(subcommand string) []string {
 	switch subcommand {
 	case "annotate":
 		return []string{"--overwrite"}
+	case "create":
+		return []string{"--selector", "--min-available"}
 	case "exec":
 		return []string{"-c", "-it", "--", "-server", "-remove"}
 	case "get":
-		return []string{"-o", "-l", "--field-selector"}
+		return []string{"-o", "-l", "-L", "--field-selector"}
 	case "label":
 		return []string{"--overwrite", "-l"}
 	case "logs":

@@ -21,6 +21,9 @@ const (
 	QuorumLost                   Reason = "QuorumLost"
 	DrainBlocked                 Reason = "DrainBlocked"
 	VolumePinned                 Reason = "VolumePinned"
+	ClaimTerminating             Reason = "ClaimTerminating"
+	ReplicaCannotReturn          Reason = "ReplicaCannotReturn"
+	BudgetMissing                Reason = "BudgetMissing"
 	NotJudged                    Reason = "NotJudged"
 )
 
@@ -30,7 +33,7 @@ func Reasons() []Reason {
 		WorkloadSinglePointOfFailure, MajorityOnOneNode, SingleZone, AntiAffinityUnsatisfiable, ReplicaUnschedulable,
 		RolloutStuck, ReplicaUnavailable, TerminationStuck,
 		RackRevisionSkew, SpecNotApplied, ActionStuck, ActionFailed, ImageConfigDrift,
-		ZnodeStatusMismatch, QuorumLost, DrainBlocked, VolumePinned, NotJudged,
+		ZnodeStatusMismatch, QuorumLost, DrainBlocked, VolumePinned, ClaimTerminating, ReplicaCannotReturn, BudgetMissing, NotJudged,
 	}
 }
 

@@ -33,6 +33,14 @@ func (r Remedy) Then(prose string, commands ...string) Remedy {
 // Lines takes a remedy apart for display.
 func (r Remedy) Lines() []RemedyLine { return v1.Remedy(r).Lines() }
 
+// And adds the steps of another remedy. Either may be empty.
+func (r Remedy) And(next Remedy) Remedy {
+	if r == "" || next == "" {
+		return r + next
+	}
+	return r + "\n" + next
+}
+
 // RemedyLine is a sentence or a command.
 type RemedyLine = v1.RemedyLine
 

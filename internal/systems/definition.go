@@ -43,6 +43,8 @@ type Definition struct {
 
 	Claims  Claims   `yaml:"claims"`
 	Budgets []Budget `yaml:"budgets"`
+	// ProtectedBy lists what keeps the system up in place of a PodDisruptionBudget.
+	ProtectedBy []Protection `yaml:"protectedBy"`
 }
 
 // Validate checks what the parts of a definition cannot check alone.
@@ -260,6 +262,8 @@ type Claims struct {
 	// Droppable lets the rebalancer delete the claims of a member that is not the
 	// primary, given an admin's consent.
 	Droppable bool `yaml:"droppable"`
+	// HoldAllData says that a member with a claim keeps no data in its hostPath volumes.
+	HoldAllData bool `yaml:"holdAllData"`
 	// Replace is the product's own way of replacing a member.
 	Replace Remedy `yaml:"replace"`
 }

@@ -39,6 +39,8 @@ const (
 	RacksModel
 	// TaskModel records are a racks.Task.
 	TaskModel
+	// SelectingModel records are a Selecting.
+	SelectingModel
 )
 
 func hooks() map[HookName]Hook {
@@ -50,6 +52,7 @@ func hooks() map[HookName]Hook {
 			Convert: cassoperator.ConvertDatacenter, Describe: cassoperator.Describe, Model: RacksModel, PlainVariable: cassoperator.VersionVariable,
 		},
 		"cass-operator-task": {Convert: cassoperator.ConvertTask, Model: TaskModel},
+		"pod-selector":       {Convert: convertSelecting, Model: SelectingModel},
 		"pravega":            {Convert: pravega.Convert, Describe: pravega.Describe},
 	}
 }

@@ -93,6 +93,21 @@ local plan = 'holdpoint rebalance -n {{ $labels.workload_namespace }}';
     says: 'keeps data on a node that an upgrade would replace.',
   },
   {
+    reason: 'ClaimTerminating',
+    summary: "A running pod's PersistentVolumeClaim or volume is being deleted.",
+    says: 'has a pod whose storage is being deleted. Do not restart or evict the pod.',
+  },
+  {
+    reason: 'ReplicaCannotReturn',
+    summary: 'A pod would not come back from a drain.',
+    says: 'has a pod that has no controller, or that no node suits any more.',
+  },
+  {
+    reason: 'BudgetMissing',
+    summary: 'No PodDisruptionBudget keeps a replicated workload up.',
+    says: 'can be taken down by drains that do not wait for one another.',
+  },
+  {
     reason: 'NotJudged',
     summary: 'Holdpoint cannot judge a workload.',
     says: 'cannot be judged by the {{ $labels.check }} check, so it is not known to be safe.',

@@ -1092,6 +1092,198 @@ tests:
   interval: "1m"
   name: "VolumePinned stays quiet when pending, held or waived, and for another reason"
 - alert_rule_test:
+  - alertname: "HoldpointClaimTerminating"
+    eval_time: "0m"
+    exp_alerts:
+    - exp_annotations:
+        description: "StatefulSet shop/gating has a pod whose storage is being deleted. Do not restart or evict the pod. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointClaimTerminating.md"
+        summary: "A running pod's PersistentVolumeClaim or volume is being deleted."
+      exp_labels:
+        check: "somecheck"
+        openShiftUpdatePrecheck: "true"
+        reason: "ClaimTerminating"
+        severity: "warning"
+        workload: "gating"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+    - exp_annotations:
+        description: "StatefulSet shop/tenant has a pod whose storage is being deleted. Do not restart or evict the pod. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointClaimTerminating.md"
+        summary: "A running pod's PersistentVolumeClaim or volume is being deleted."
+      exp_labels:
+        check: "somecheck"
+        reason: "ClaimTerminating"
+        severity: "info"
+        workload: "tenant"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+    - exp_annotations:
+        description: "StatefulSet shop/advice has a pod whose storage is being deleted. Do not restart or evict the pod. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointClaimTerminating.md"
+        summary: "A running pod's PersistentVolumeClaim or volume is being deleted."
+      exp_labels:
+        check: "somecheck"
+        reason: "ClaimTerminating"
+        severity: "info"
+        workload: "advice"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+  input_series:
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"ClaimTerminating\", severity=\"blocker\", state=\"firing\", workload=\"gating\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-b\", reason=\"ClaimTerminating\", severity=\"blocker\", state=\"firing\", workload=\"gating\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"false\", pod=\"holdpoint-a\", reason=\"ClaimTerminating\", severity=\"blocker\", state=\"firing\", workload=\"tenant\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"ClaimTerminating\", severity=\"warning\", state=\"firing\", workload=\"advice\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  interval: "1m"
+  name: "ClaimTerminating fires at once, one alert for two replicas, and only a gating blocker is a precheck"
+- alert_rule_test:
+  - alertname: "HoldpointClaimTerminating"
+    eval_time: "20m"
+    exp_alerts: []
+  input_series:
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"ClaimTerminating\", severity=\"blocker\", state=\"pending\", workload=\"pending\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"ClaimTerminating\", severity=\"blocker\", state=\"held\", workload=\"held\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"ClaimTerminating\", severity=\"blocker\", state=\"waived\", workload=\"waived\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"SingleZone\", severity=\"blocker\", state=\"firing\", workload=\"other\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  interval: "1m"
+  name: "ClaimTerminating stays quiet when pending, held or waived, and for another reason"
+- alert_rule_test:
+  - alertname: "HoldpointReplicaCannotReturn"
+    eval_time: "0m"
+    exp_alerts:
+    - exp_annotations:
+        description: "StatefulSet shop/gating has a pod that has no controller, or that no node suits any more. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointReplicaCannotReturn.md"
+        summary: "A pod would not come back from a drain."
+      exp_labels:
+        check: "somecheck"
+        openShiftUpdatePrecheck: "true"
+        reason: "ReplicaCannotReturn"
+        severity: "warning"
+        workload: "gating"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+    - exp_annotations:
+        description: "StatefulSet shop/tenant has a pod that has no controller, or that no node suits any more. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointReplicaCannotReturn.md"
+        summary: "A pod would not come back from a drain."
+      exp_labels:
+        check: "somecheck"
+        reason: "ReplicaCannotReturn"
+        severity: "info"
+        workload: "tenant"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+    - exp_annotations:
+        description: "StatefulSet shop/advice has a pod that has no controller, or that no node suits any more. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointReplicaCannotReturn.md"
+        summary: "A pod would not come back from a drain."
+      exp_labels:
+        check: "somecheck"
+        reason: "ReplicaCannotReturn"
+        severity: "info"
+        workload: "advice"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+  input_series:
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"ReplicaCannotReturn\", severity=\"blocker\", state=\"firing\", workload=\"gating\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-b\", reason=\"ReplicaCannotReturn\", severity=\"blocker\", state=\"firing\", workload=\"gating\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"false\", pod=\"holdpoint-a\", reason=\"ReplicaCannotReturn\", severity=\"blocker\", state=\"firing\", workload=\"tenant\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"ReplicaCannotReturn\", severity=\"warning\", state=\"firing\", workload=\"advice\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  interval: "1m"
+  name: "ReplicaCannotReturn fires at once, one alert for two replicas, and only a gating blocker is a precheck"
+- alert_rule_test:
+  - alertname: "HoldpointReplicaCannotReturn"
+    eval_time: "20m"
+    exp_alerts: []
+  input_series:
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"ReplicaCannotReturn\", severity=\"blocker\", state=\"pending\", workload=\"pending\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"ReplicaCannotReturn\", severity=\"blocker\", state=\"held\", workload=\"held\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"ReplicaCannotReturn\", severity=\"blocker\", state=\"waived\", workload=\"waived\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"SingleZone\", severity=\"blocker\", state=\"firing\", workload=\"other\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  interval: "1m"
+  name: "ReplicaCannotReturn stays quiet when pending, held or waived, and for another reason"
+- alert_rule_test:
+  - alertname: "HoldpointBudgetMissing"
+    eval_time: "0m"
+    exp_alerts:
+    - exp_annotations:
+        description: "StatefulSet shop/gating can be taken down by drains that do not wait for one another. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointBudgetMissing.md"
+        summary: "No PodDisruptionBudget keeps a replicated workload up."
+      exp_labels:
+        check: "somecheck"
+        openShiftUpdatePrecheck: "true"
+        reason: "BudgetMissing"
+        severity: "warning"
+        workload: "gating"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+    - exp_annotations:
+        description: "StatefulSet shop/tenant can be taken down by drains that do not wait for one another. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointBudgetMissing.md"
+        summary: "No PodDisruptionBudget keeps a replicated workload up."
+      exp_labels:
+        check: "somecheck"
+        reason: "BudgetMissing"
+        severity: "info"
+        workload: "tenant"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+    - exp_annotations:
+        description: "StatefulSet shop/advice can be taken down by drains that do not wait for one another. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointBudgetMissing.md"
+        summary: "No PodDisruptionBudget keeps a replicated workload up."
+      exp_labels:
+        check: "somecheck"
+        reason: "BudgetMissing"
+        severity: "info"
+        workload: "advice"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+  input_series:
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"BudgetMissing\", severity=\"blocker\", state=\"firing\", workload=\"gating\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-b\", reason=\"BudgetMissing\", severity=\"blocker\", state=\"firing\", workload=\"gating\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"false\", pod=\"holdpoint-a\", reason=\"BudgetMissing\", severity=\"blocker\", state=\"firing\", workload=\"tenant\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"BudgetMissing\", severity=\"warning\", state=\"firing\", workload=\"advice\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  interval: "1m"
+  name: "BudgetMissing fires at once, one alert for two replicas, and only a gating blocker is a precheck"
+- alert_rule_test:
+  - alertname: "HoldpointBudgetMissing"
+    eval_time: "20m"
+    exp_alerts: []
+  input_series:
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"BudgetMissing\", severity=\"blocker\", state=\"pending\", workload=\"pending\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"BudgetMissing\", severity=\"blocker\", state=\"held\", workload=\"held\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"BudgetMissing\", severity=\"blocker\", state=\"waived\", workload=\"waived\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"SingleZone\", severity=\"blocker\", state=\"firing\", workload=\"other\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  interval: "1m"
+  name: "BudgetMissing stays quiet when pending, held or waived, and for another reason"
+- alert_rule_test:
   - alertname: "HoldpointNotJudged"
     eval_time: "0m"
     exp_alerts:

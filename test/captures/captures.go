@@ -50,13 +50,14 @@ func All() []Capture {
 		{Name: "cassop-head-imageconfig-drift", Taken: at(40, 2), Verdict: finding.Safe, Findings: []string{drift}},
 
 		// CassKop 2.1.18.
-		{Name: "casskop-healthy", Taken: at(37, 8), Verdict: finding.Safe},
+		// This cluster's PodDisruptionBudget lets all three members go at once.
+		{Name: "casskop-healthy", Taken: at(37, 8), Verdict: finding.Safe, Findings: []string{"BudgetMissing warning firing"}},
 		// Resources and configuration differ by datacenter and by rack, as the spec asks.
 		{Name: "casskop-healthy-two-dcs", Taken: at(37, 11), Verdict: finding.Safe},
 		{Name: "casskop-rolling", Taken: at(37, 37), Moving: true, Verdict: finding.Settling, Findings: rolling},
 
 		// CassKop 2.1.16, looping on rack1.
-		{Name: "casskop-stuck", Taken: at(40, 52), Verdict: finding.Blocked, Findings: []string{stuck, skew}},
+		{Name: "casskop-stuck", Taken: at(40, 52), Verdict: finding.Blocked, Findings: []string{stuck, "BudgetMissing warning firing", skew}},
 		{Name: "casskop-stuck-fresh-install", Taken: at(37, 13), Verdict: finding.Blocked, Findings: []string{stuck, "SpecNotApplied blocker firing"}},
 
 		// zookeeper-operator at 462635bc. The second was recreated over kept volumes.

@@ -112,6 +112,9 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list, watch]
+  - apiGroups: [rollout-operator.grafana.com]
+    resources: [zoneawarepoddisruptionbudgets]
+    verbs: [list, watch]
   - apiGroups: [zookeeper.pravega.io]
     resources: [zookeeperclusters]
     verbs: [list, watch]
@@ -629,6 +632,66 @@ spec:
         max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="VolumePinned", state="firing"})
         unless
         max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="VolumePinned", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointClaimTerminating"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a pod whose storage is being deleted. Do not restart or evict the pod. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointClaimTerminating.md"
+        summary: "A running pod's PersistentVolumeClaim or volume is being deleted."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ClaimTerminating\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointClaimTerminating"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a pod whose storage is being deleted. Do not restart or evict the pod. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointClaimTerminating.md"
+        summary: "A running pod's PersistentVolumeClaim or volume is being deleted."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ClaimTerminating", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ClaimTerminating", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointReplicaCannotReturn"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a pod that has no controller, or that no node suits any more. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointReplicaCannotReturn.md"
+        summary: "A pod would not come back from a drain."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ReplicaCannotReturn\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointReplicaCannotReturn"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a pod that has no controller, or that no node suits any more. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointReplicaCannotReturn.md"
+        summary: "A pod would not come back from a drain."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ReplicaCannotReturn", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ReplicaCannotReturn", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointBudgetMissing"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} can be taken down by drains that do not wait for one another. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointBudgetMissing.md"
+        summary: "No PodDisruptionBudget keeps a replicated workload up."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"BudgetMissing\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointBudgetMissing"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} can be taken down by drains that do not wait for one another. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointBudgetMissing.md"
+        summary: "No PodDisruptionBudget keeps a replicated workload up."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="BudgetMissing", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="BudgetMissing", state="firing", severity="blocker", gating="true"})
       labels:
         severity: "info"
     - alert: "HoldpointNotJudged"

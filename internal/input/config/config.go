@@ -24,12 +24,14 @@ type Config struct {
 	Waivers        []finding.Waiver
 	Grouping       group.Rules
 	ImageConfigs   []cluster.Ref
+	OnDeleteBlocks bool
 }
 
 // Apply adds the configuration to the policy that the flags give.
 func (c *Config) Apply(policy engine.Policy) engine.Policy {
 	policy.Reasons, policy.StreamingGrace, policy.Waivers = c.Reasons, c.StreamingGrace, c.Waivers
 	policy.Grouping, policy.Settings.ImageConfigs = c.Grouping, c.ImageConfigs
+	policy.OnDeleteBlocks = c.OnDeleteBlocks
 	return policy
 }
 

@@ -25,6 +25,7 @@ type document struct {
 	QuorumSystems  []labelValue                             `yaml:"quorumSystems"`
 	Systems        []strictyaml.Located[systems.Definition] `yaml:"systems"`
 	ImageConfigs   []configMap                              `yaml:"imageConfigs"`
+	OnDeleteBlocks bool                                     `yaml:"onDeleteBlocks"`
 }
 
 type reasonPolicy struct {
@@ -74,7 +75,7 @@ func (w *workload) Validate() error {
 
 // config checks what the parts of the document cannot check alone, and returns what it means.
 func (d *document) config() (*Config, error) {
-	config := &Config{StreamingGrace: (*time.Duration)(d.StreamingGrace), Waivers: d.waivers()}
+	config := &Config{StreamingGrace: (*time.Duration)(d.StreamingGrace), Waivers: d.waivers(), OnDeleteBlocks: d.OnDeleteBlocks}
 	for _, name := range d.QuorumSystems {
 		config.Grouping.QuorumSystems = append(config.Grouping.QuorumSystems, string(name))
 	}

@@ -58,6 +58,9 @@ func convertStatefulSet(meta cluster.Meta, set *appsv1.StatefulSet) (*cluster.St
 	if record.Replicas < 0 {
 		return nil, fmt.Errorf("spec.replicas is %d", record.Replicas)
 	}
+	if selector := set.Spec.Selector; selector != nil {
+		record.Selector = cluster.NewLabels(selector.MatchLabels)
+	}
 	if ordinals := set.Spec.Ordinals; ordinals != nil {
 		record.FirstOrdinal = int(ordinals.Start)
 	}

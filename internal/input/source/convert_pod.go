@@ -44,7 +44,7 @@ func convertPod(meta cluster.Meta, pod *corev1.Pod) *cluster.Pod {
 	if record.OfDaemonSet() {
 		record.Scheduling.Ports = cluster.NewHostPorts(&pod.Spec)
 	} else {
-		record.Scheduling = cluster.NewScheduling(&pod.Spec)
+		record.Scheduling, record.HostData = cluster.NewScheduling(&pod.Spec), hostData(&pod.Spec)
 	}
 	readConditions(&pod.Status, record)
 	readContainers(&pod.Status, record)

@@ -43,32 +43,14 @@ func (v *View) destination(rehearsal *placement.Rehearsal, node *cluster.Node, m
 	}
 	obstacle := rehearsal.Move(successor).Obstacle
 	switch {
-	case v.losesData(m, node):
+	case m.Workload.Stateful && v.Losses(m.Workload, replica) != nil:
 		return finding.EffectLost
 	case v.certainty(successor, obstacle, node) == ComesBack:
 		return finding.EffectMoves
-	case isLasting(obstacle) && isLasting(rehearsal.Return(successor, node)):
-		return finding.EffectLost
 	case v.Replaces(node):
 		return finding.EffectMoves
 	}
 	return finding.EffectWaits
-}
-
-// isLasting is true of the obstacles that no other pod's move will remove.
-func isLasting(obstacle placement.Obstacle) bool {
-	return obstacle == placement.Unsuitable || obstacle == placement.VolumeAffinity
-}
-
-// losesData reports whether a pod's volume goes with the pod or with its node.
-func (v *View) losesData(m Member, node *cluster.Node) bool {
-	return slices.ContainsFunc(m.Claims, func(name string) bool {
-		claim, volume := v.Snapshot.Claim(m.Namespace, name), v.Snapshot.VolumeOf(m.Namespace, name)
-		if claim != nil && claim.Terminating() {
-			return true
-		}
-		return volume != nil && v.Replaces(node) && v.Placement.TiedToNode(volume)
-	})
 }
 
 func effectsOnGroups(w *cluster.Workload, replica cluster.Replica, inOutage bool) []finding.Effect {

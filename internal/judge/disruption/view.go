@@ -19,6 +19,10 @@ type Cluster struct {
 	Systems   *systems.Catalog
 	Strategy  Strategy
 	Now       time.Time
+	// Rebalanced lists the namespaces in which the rebalancer moves pods.
+	Rebalanced []string
+	// OnDeleteBlocks is true when a drain may not apply a pending OnDelete change.
+	OnDeleteBlocks bool
 }
 
 // View answers for a cluster at one moment. It is safe for concurrent use: it

@@ -58,6 +58,7 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 	view := disruption.New(disruption.Cluster{
 		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: placement.New(inputs.Snapshot),
 		Systems: policy.Grouping.Catalog(), Strategy: disruption.Strategy(policy.Settings.UpgradeStrategy), Now: moment.Now,
+		Rebalanced: policy.Rebalanced, OnDeleteBlocks: policy.OnDeleteBlocks,
 	})
 	collected := collect(checks, &collectors.Input{
 		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: view.Placement, Disruption: view,

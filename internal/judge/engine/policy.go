@@ -10,6 +10,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 const (
@@ -27,6 +28,10 @@ type Policy struct {
 	// DropDelay is how long the rebalancer leaves a new pod Pending before it
 	// deletes the claims that keep it from a node.
 	DropDelay time.Duration
+	// Rebalanced lists the namespaces in which the rebalancer moves pods.
+	Rebalanced []string
+	// OnDeleteBlocks makes a blocker of a change that waits for its pods to be deleted.
+	OnDeleteBlocks bool
 
 	Disabled []string
 	Grouping group.Rules
@@ -66,6 +71,9 @@ func (p Policy) Kinds() []cluster.Kind {
 				kinds = append(kinds, resource.GroupKind())
 			}
 		}
+	}
+	if !slices.Contains(p.Disabled, finding.CheckDrain) {
+		kinds = append(kinds, p.Grouping.Catalog().KindsWith(systems.SelectingModel)...)
 	}
 	slices.Sort(kinds)
 	return slices.Compact(kinds)

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
@@ -112,12 +113,21 @@ func (x *controllerIndex) addPod(pod *cluster.Pod) *controller {
 		x.all = append(x.all, c)
 	}
 	c.pods = append(c.pods, pod)
-	keepsData := len(pod.Claims) > 0 && runsForGood(pod)
-	c.stateful = c.stateful || ofSet || keepsData || c.configured != nil
+	c.stateful = c.stateful || ofSet || c.configured != nil || x.keepsData(pod)
 	return c
 }
 
-// runsForGood is false of tasks, and of pods that belong to their node.
+// keepsData is false of tasks, and of pods that belong to their node. A pod that
+// may land on any node finds an empty hostPath there, so it keeps nothing in one.
+func (g *gatherer) keepsData(pod *cluster.Pod) bool {
+	hasData := len(pod.Claims) > 0 || (len(pod.HostData) > 0 && placement.NamesMachine(pod.Scheduling.Nodes, pod.Node))
+	if !hasData || pod.OfJob() || pod.OfDaemonSet() || pod.Mirror {
+		return false
+	}
+	return !g.catalog.IsTask(pod)
+}
+
+// runsForGood says which pods without data can be members of a system.
 func runsForGood(pod *cluster.Pod) bool {
 	return pod.Owner().Kind != "" && !pod.OfJob() && !pod.OfDaemonSet() && !pod.Mirror && !pod.RunsOnce
 }

@@ -135,21 +135,23 @@ func namesMachine(requirement corev1.NodeSelectorRequirement, reach *NodeSet) bo
 // SuitsNewNode reports whether a candidate could use a new machine that is
 // like this one: neither a volume nor a selector names the machine itself.
 func (x *Index) SuitsNewNode(c Candidate, like *cluster.Node) bool {
-	if slices.ContainsFunc(c.Volumes, x.TiedToNode) {
-		return false
-	}
-	spec := c.Scheduling.Nodes.Spec()
+	return !slices.ContainsFunc(c.Volumes, x.TiedToNode) && !NamesMachine(c.Scheduling.Nodes, like.Name)
+}
+
+// NamesMachine reports whether a pod on a node asks for its machine by name.
+func NamesMachine(rules cluster.NodeRules, node string) bool {
+	spec := rules.Spec()
 	if spec.NodeSelector[corev1.LabelHostname] != "" {
-		return false
-	}
-	if spec.Affinity == nil {
 		return true
 	}
+	if spec.Affinity == nil {
+		return false
+	}
 	namesNode := func(r corev1.NodeSelectorRequirement) bool {
-		return r.Operator == corev1.NodeSelectorOpIn && (r.Key == corev1.LabelHostname || slices.Contains(r.Values, like.Name))
+		return r.Operator == corev1.NodeSelectorOpIn && (r.Key == corev1.LabelHostname || slices.Contains(r.Values, node))
 	}
 	terms := spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
-	return slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool {
+	return !slices.ContainsFunc(terms, func(term corev1.NodeSelectorTerm) bool {
 		return len(term.MatchFields) == 0 && !slices.ContainsFunc(term.MatchExpressions, namesNode)
 	})
 }

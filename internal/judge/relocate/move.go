@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 )
 
@@ -20,16 +21,27 @@ func (p *Planner) MoveFrom(w *cluster.Workload, replica cluster.Replica, from st
 			m.Claims = append(m.Claims, claim)
 		}
 	}
-	if m.Obstacle = p.unknowable(&m); m.Obstacle != "" {
-		return m
-	}
-	if m.Obstacle = cmp.Or(p.immovable(&m), p.route(&m)); m.Obstacle != "" {
+	if found := p.firstObstacle(&m); found.why != "" {
+		m.Obstacle, m.wayOut = found.why, found.wayOut
 		m.To, m.Fence, m.Drop = nil, nil, nil
 		return m
 	}
+	if m.Drop != nil {
+		m.keepData = p.keepingData(&m)
+	}
 	m.Obstacle = notOurs(&m)
-	m.byHand = m.Obstacle != ""
 	return m
+}
+
+// firstObstacle also routes the move, if it gets that far.
+func (p *Planner) firstObstacle(m *Move) obstacle {
+	if found := p.unknowable(m); found.why != "" {
+		return found
+	}
+	if found := p.immovable(m); found.why != "" {
+		return found
+	}
+	return p.route(m)
 }
 
 // templateOf returns the template from which a replica's claim is made, or nil.
@@ -46,41 +58,48 @@ func templateOf(replica cluster.Replica, claim string) *cluster.ClaimTemplate {
 }
 
 // unknowable names what the Snapshot lacks for a plan.
-func (p *Planner) unknowable(m *Move) string {
+func (p *Planner) unknowable(m *Move) obstacle {
 	if len(p.snapshot.Nodes) == 0 {
-		return "the nodes are not in the input"
+		return notInInput("the nodes are")
 	}
 	for _, name := range m.Replica.Claims {
 		switch claim := p.snapshot.Claim(m.workload.Namespace, name); {
 		case claim == nil:
-			return fmt.Sprintf("claim %s is not in the input", name)
+			return notInInput("claim " + name + " is")
 		case claim.Volume == "":
-			return fmt.Sprintf("claim %s has no volume", name)
+			return obstacle{fmt.Sprintf("claim %s has no volume", name),
+				finding.Advise("See why the claim is not bound:", finding.Kubectl(claim.Namespace, "describe", "pvc", name))}
 		case p.snapshot.VolumeOf(claim.Namespace, name) == nil:
-			return fmt.Sprintf("the volume of claim %s is not in the input", name)
+			return notInInput("the volume of claim " + name + " is")
 		}
 	}
-	return ""
+	return obstacle{}
 }
 
 // immovable names what keeps a replica in place, whichever nodes there are.
-func (p *Planner) immovable(m *Move) string {
+func (p *Planner) immovable(m *Move) obstacle {
 	others := p.peers(m)
 	hasCopy := slices.ContainsFunc(others, func(r cluster.Replica) bool { return r.HoldsData })
 	if len(others) == 0 || (m.Claims != nil && !hasCopy) {
-		return "it is the only replica with data, and so holds the only copy"
+		return obstacle{"it is the only replica with data, and so holds the only copy",
+			cmp.Or(p.keepingData(m), finding.Advise("Add a replica with a copy of the data on another node, or make this one's node suit it:",
+				finding.Command("kubectl", "describe", "node", m.From)))}
 	}
 	for _, name := range m.Replica.Claims {
 		volume := p.snapshot.VolumeOf(m.workload.Namespace, name)
 		shared := slices.ContainsFunc(others, func(r cluster.Replica) bool { return slices.Contains(r.Claims, name) })
 		switch {
 		case shared && (!attachesWidely(volume) || p.index.TiedToNode(volume)):
-			return fmt.Sprintf("claim %s is shared with another replica, and its volume serves one node at a time", name)
+			return obstacle{fmt.Sprintf("claim %s is shared with another replica, and its volume serves one node at a time", name),
+				finding.Advise("Copy the data to a ReadWriteMany volume that several nodes can use, or give each replica a claim of its own, as a StatefulSet does. " +
+					"Or run one replica, and accept its downtime in a drain.")}
 		case volume.OnNode && p.index.Reach(volume.Reach).Len() > 1:
-			return fmt.Sprintf("the volume of claim %s is a directory that is not tied to its node, so elsewhere the pod would start without its data", name)
+			return obstacle{fmt.Sprintf("the volume of claim %s is a directory that is not tied to its node, so elsewhere the pod would start without its data", name),
+				finding.Advise("Copy the data to a volume that can follow the pod, or copy this directory to the new node while the pod is stopped:",
+					finding.Command("kubectl", "describe", "pv", volume.Name))}
 		}
 	}
-	return ""
+	return obstacle{}
 }
 
 func attachesWidely(volume *cluster.Volume) bool {

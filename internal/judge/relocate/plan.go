@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
@@ -39,8 +40,11 @@ type Move struct {
 	Claims []*cluster.Claim `json:"-"`
 
 	workload *cluster.Workload
-	// byHand is true when the move would help, but is not Holdpoint's to make.
-	byHand bool
+	// wayOut says what to do about the Obstacle. It is empty when the move would
+	// help, and is only not Holdpoint's to make.
+	wayOut finding.Remedy
+	// keepData says how to do without the Drop, if there is a way.
+	keepData finding.Remedy
 }
 
 // Loss is a claim that a move deletes.
@@ -83,7 +87,7 @@ func (p *Planner) Moves(w *cluster.Workload) []Move {
 		}
 		m := p.MoveFrom(w, replica, p.index.Home(w.Namespace, replica))
 		if !crowded[replica.Name] && m.Obstacle == "" && m.Drop == nil {
-			m.Obstacle = "its volumes are not what keeps it from a node"
+			m.Obstacle, m.wayOut = "its volumes are not what keeps it from a node", m.askScheduler()
 		}
 		moves = append(moves, m)
 	}

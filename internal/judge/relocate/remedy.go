@@ -30,26 +30,65 @@ func (m *Move) annotate(claim, annotation string) string {
 	return finding.Kubectl(m.workload.Namespace, "annotate", "--overwrite", "pvc", claim, annotation)
 }
 
-// Remedy tells an admin how to have the move made and what it costs, or what
-// to do instead.
+// Remedy tells an admin how to have the rebalancer make the move and what it
+// costs, or what to do instead. What loses no data comes first.
 func (m *Move) Remedy() finding.Remedy {
-	if m.Obstacle == "" {
-		return finding.Advise(fmt.Sprintf("Let Holdpoint move pod %s to %s, if --rebalance.namespaces lists %s. %s:",
-			m.Pod, m.destination(), m.workload.Namespace, m.cost()), m.Commands()...)
-	}
-	remedy := finding.Advise(fmt.Sprintf("Holdpoint cannot move pod %s: %s.", m.Pod, m.Obstacle))
 	switch {
-	case !m.byHand || m.Drop == nil && m.Fence == nil:
-		return remedy.Then("Mend that, then ask for a new plan:", finding.Command("holdpoint", "rebalance", "-n", m.workload.Namespace))
-	case m.Replica.Primary:
-		return remedy.Then("Move another replica of its group, or switch over first.")
-	case m.Drop != nil:
-		return (remedy + "\n" + m.replaceProcedure()).Then("The steps:", finding.Command("holdpoint", "explain", string(finding.WorkloadSinglePointOfFailure)))
+	case m.Obstacle == "":
+		return m.keepData.Then(fmt.Sprintf("%s Holdpoint move pod %s to %s, if --rebalance.namespaces lists %s. %s:",
+			m.lead("Let"), m.Pod, m.destination(), m.workload.Namespace, m.cost()), m.Commands()...)
+	case m.wayOut != "":
+		return m.refusal().And(m.wayOut)
 	}
-	return remedy.Then(fmt.Sprintf("Move it to %s by hand while the other replicas are Ready, and uncordon once it has a node:", m.destination()),
+	return m.refusal().And(m.manualSteps())
+}
+
+// RemedyWithoutRebalancer is the Remedy where the rebalancer is off. planned is
+// whether `holdpoint rebalance` would print this move.
+func (m *Move) RemedyWithoutRebalancer(planned bool) finding.Remedy {
+	switch {
+	case m.wayOut != "":
+		return finding.Advise(fmt.Sprintf("Pod %s cannot move as things are: %s.", m.Pod, m.Obstacle)).And(m.wayOut)
+	case m.Obstacle != "":
+		return m.manualSteps().Then(fmt.Sprintf("Holdpoint would not move pod %s itself: %s.", m.Pod, m.Obstacle))
+	case !planned:
+		return m.manualSteps()
+	}
+	return m.manualSteps().Then("Holdpoint can also make this move, once --rebalance.namespaces lists the namespace. The plan, and how to consent to it:",
+		finding.Command("holdpoint", "rebalance", "-n", m.workload.Namespace))
+}
+
+func (m *Move) refusal() finding.Remedy {
+	return finding.Advise(fmt.Sprintf("Holdpoint cannot move pod %s: %s.", m.Pod, m.Obstacle))
+}
+
+// lead returns the first word of a step, which may follow a better one.
+func (m *Move) lead(verb string) string {
+	if m.keepData == "" {
+		return verb
+	}
+	return "Or " + strings.ToLower(verb)
+}
+
+func (m *Move) manualSteps() finding.Remedy {
+	switch {
+	case m.Replica.Primary:
+		return m.keepData.Then(m.lead("Move") + " another replica of its group, or switch over first.")
+	case m.Drop != nil:
+		return m.keepData.Then(fmt.Sprintf("%s pod %s a new volume on %s. %s.", m.lead("Give"), m.Pod, m.destination(), m.cost())).
+			And(m.replaceProcedure()).
+			Then("The steps:", finding.Command("holdpoint", "explain", string(finding.WorkloadSinglePointOfFailure)))
+	case m.Fence == nil:
+		return m.askScheduler()
+	}
+	return finding.Advise(fmt.Sprintf("Move pod %s to %s while the other replicas are Ready, and uncordon once it has a node. Nothing is lost:", m.Pod, m.destination()),
 		finding.Command(append([]string{"kubectl", "cordon"}, m.Fence...)...),
 		finding.Kubectl(m.workload.Namespace, "delete", "pod", m.Pod),
 		finding.Command(append([]string{"kubectl", "uncordon"}, m.Fence...)...))
+}
+
+func (m *Move) askScheduler() finding.Remedy {
+	return finding.Advise("See what the scheduler says of the pod:", finding.Kubectl(m.workload.Namespace, "describe", "pod", m.Pod))
 }
 
 func (m *Move) destination() string {
@@ -88,5 +127,5 @@ func (m *Move) replaceProcedure() finding.Remedy {
 			return g.Replace(m.Pod)
 		}
 	}
-	return finding.Advise("Cordon its node and rebuild the replica on a new volume, once another replica is known to hold its data.")
+	return finding.Advise("Do that only once another replica is known to hold its data.")
 }

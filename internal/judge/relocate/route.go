@@ -1,6 +1,7 @@
 package relocate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -26,7 +27,7 @@ type router struct {
 
 // route fills in a move's fence, targets and losses, or returns the obstacle.
 // Data is given up only if no node could take it along, now or later.
-func (p *Planner) route(m *Move) (obstacle string) {
+func (p *Planner) route(m *Move) obstacle {
 	r := &router{Planner: p, move: m, candidate: p.index.Successor(m.workload.Namespace, m.Replica)}
 	m.Fence = r.fence()
 
@@ -38,40 +39,46 @@ func (p *Planner) route(m *Move) (obstacle string) {
 		}
 	}
 	if m.To != nil || r.canGrow() {
-		return ""
+		return obstacle{}
 	}
-	if wait := worthWaitingFor(withVolumes.Outlook()); wait != "" {
+	if wait := worthWaitingFor(withVolumes.Outlook()); wait.why != "" {
 		return wait
 	}
 
 	withoutVolumes := withVolumes.WithoutVolumes()
 	r.chooseClaimsToDrop(withoutVolumes)
 	if m.To == nil {
-		return r.whyNoTarget(withoutVolumes)
+		return obstacle{r.whyNoTarget(withoutVolumes), cmp.Or(p.keepingData(m), finding.Advise(
+			"Add a node that suits the pod and can give it a new volume, then rebuild the replica there:",
+			finding.Command("holdpoint", "explain", string(finding.WorkloadSinglePointOfFailure))))}
 	}
 	return r.survivorLosingData()
 }
 
 // survivorLosingData forbids a drop while a copy that would remain is being deleted.
-func (r *router) survivorLosingData() string {
+func (r *router) survivorLosingData() obstacle {
 	for _, peer := range r.peers(r.move) {
 		if doomed := r.terminatingData(r.candidate.Namespace, peer); doomed != "" {
-			return "its data cannot follow it, and " + doomed
+			return obstacle{"its data cannot follow it, and " + doomed,
+				finding.Advise("Save that copy first:", finding.Command("holdpoint", "explain", string(finding.ClaimTerminating)))}
 		}
 	}
-	return ""
+	return obstacle{}
 }
 
 // worthWaitingFor names a node that the volumes reach and whose obstacle may
 // pass by itself, as when a Job ends. No data is given up while there is one.
-func worthWaitingFor(outlook placement.Outlook) string {
+func worthWaitingFor(outlook placement.Outlook) obstacle {
 	switch outlook.Obstacle {
 	case placement.Cordoned, placement.NotReady:
-		return fmt.Sprintf("node %s could take it with its volumes, but is cordoned or not ready", outlook.Node.Name)
+		return obstacle{fmt.Sprintf("node %s could take it with its volumes, but is cordoned or not ready", outlook.Node.Name),
+			finding.Advise("Bring that node back, and the pod can move without loss:", finding.Command("kubectl", "describe", "node", outlook.Node.Name))}
 	case placement.NoRoom, placement.HostPort:
-		return fmt.Sprintf("node %s could take it with its volumes, but %s", outlook.Node.Name, outlook.Obstacle)
+		return obstacle{fmt.Sprintf("node %s could take it with its volumes, but %s", outlook.Node.Name, outlook.Obstacle),
+			finding.Advise("Move other pods off that node, or add one like it, and the pod can move without loss:",
+				finding.Command("kubectl", "describe", "node", outlook.Node.Name))}
 	default:
-		return ""
+		return obstacle{}
 	}
 }
 

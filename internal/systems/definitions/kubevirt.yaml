@@ -12,3 +12,7 @@ budgets:
       - say: "Check that the machine is LiveMigratable, and that another node suits it:"
         run:
           - kubectl -n {namespace} get virtualmachineinstance {name} -o wide
+
+protectedBy:
+  - what: the eviction webhook, which migrates the virtual machine
+    pods: {owner: VirtualMachineInstance.kubevirt.io}

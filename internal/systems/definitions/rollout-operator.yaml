@@ -10,3 +10,15 @@ members:
 groups:
   - name: zones
     tolerates: one-domain
+
+relatedResources:
+  - group: rollout-operator.grafana.com
+    version: v1
+    kind: ZoneAwarePodDisruptionBudget
+    plural: zoneawarepoddisruptionbudgets
+    hook: pod-selector
+    keep: [.spec.selector]
+
+protectedBy:
+  - what: the eviction webhook, which lets the pods of one zone go at a time
+    selectedBy: ZoneAwarePodDisruptionBudget.rollout-operator.grafana.com

@@ -41,3 +41,7 @@ budgets:
       - say: "Install the Strimzi Drain Cleaner, or set maxUnavailable to 1 in the podDisruptionBudget template of the Kafka resource:"
         run:
           - kubectl -n {namespace} get kafkas.kafka.strimzi.io
+
+protectedBy:
+  - what: the Strimzi Drain Cleaner, which refuses evictions and has the operator roll the pods
+    helper: app=strimzi-drain-cleaner

@@ -42,10 +42,11 @@ func metadataMask(annotations ...string) mask {
 }
 
 func podSpecMask() mask {
-	container := whole("name image ports resources restartPolicy")
+	container := whole("name image ports resources restartPolicy").and(mask{"volumeMounts": whole("name readOnly mountPropagation")})
+	volume := whole("name persistentVolumeClaim").and(mask{"hostPath": whole("path type")})
 	return whole(`nodeName nodeSelector affinity tolerations topologySpreadConstraints schedulerName schedulingGates
 		priorityClassName hostNetwork restartPolicy overhead resources terminationGracePeriodSeconds`,
-	).and(mask{"containers": container, "initContainers": container, "volumes": whole("name persistentVolumeClaim")})
+	).and(mask{"containers": container, "initContainers": container, "volumes": volume})
 }
 
 func podMask() mask {

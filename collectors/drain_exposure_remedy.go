@@ -1,0 +1,221 @@
+package collectors
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+)
+
+// proposal is one PodDisruptionBudget that would keep some groups up.
+type proposal struct {
+	*drainCheck
+	workload *cluster.Workload
+	groups   []*cluster.Group
+	members  []cluster.Replica
+	isMember map[string]bool
+	// existing are the budgets that select a member now.
+	existing []*disruption.Budget
+}
+
+// budgetRemedy says how to give each exposed group a budget that keeps it up.
+func (d *drainCheck) budgetRemedy(w *cluster.Workload, exposures []*disruption.Exposure) finding.Remedy {
+	var remedy finding.Remedy
+	var covered []*cluster.Group
+	var names []string
+	for _, exposure := range exposures {
+		if !slices.Contains(covered, exposure.Group) {
+			p := d.propose(w, exposure.Group)
+			name := p.freeName(names)
+			remedy = remedy.And(p.remedy(name))
+			covered, names = append(covered, p.groups...), append(names, name)
+		}
+	}
+	return remedy
+}
+
+// propose takes in every group that shares a member or a budget with the first,
+// since a pod under two budgets can never be evicted.
+func (d *drainCheck) propose(w *cluster.Workload, first *cluster.Group) *proposal {
+	p := &proposal{drainCheck: d, workload: w, isMember: map[string]bool{}}
+	for next := first; next != nil; next = p.nextEntangled() {
+		p.groups = append(p.groups, next)
+		for _, member := range next.Members {
+			if !p.isMember[member.Name] {
+				p.isMember[member.Name], p.members = true, append(p.members, member)
+			}
+		}
+		p.existing = d.view.BudgetsOver(p.members)
+	}
+	return p
+}
+
+func (p *proposal) nextEntangled() *cluster.Group {
+	for i := range p.workload.Groups {
+		g := &p.workload.Groups[i]
+		if slices.Contains(p.groups, g) {
+			continue
+		}
+		sharesMember := slices.ContainsFunc(g.Members, func(r cluster.Replica) bool { return p.isMember[r.Name] })
+		sharesBudget := slices.ContainsFunc(p.view.BudgetsOver(g.Members), func(b *disruption.Budget) bool { return slices.Contains(p.existing, b) })
+		if sharesMember || sharesBudget {
+			return g
+		}
+	}
+	return nil
+}
+
+func (p *proposal) remedy(name string) finding.Remedy {
+	spare, caution := p.spare()
+	return caution.And(p.replaceOrChange(name, spare))
+}
+
+func (p *proposal) replaceOrChange(name string, spare int) finding.Remedy {
+	namespace, needed := p.workload.Namespace, len(p.members)-spare
+	if len(p.existing) == 1 && p.selectsEveryMember(p.existing[0]) {
+		only := budget{p.existing[0]}
+		return only.change("Let the PodDisruptionBudget allow only "+finding.Plural(spare, "disruption"),
+			fmt.Sprintf(`{"spec":{"maxUnavailable":null,"minAvailable":%d}}`, only.Full-spare))
+	}
+	wanted := fmt.Sprintf("one PodDisruptionBudget with minAvailable: %d over pods %s", needed, finding.List(replicaNames(p.members)))
+	if i := slices.IndexFunc(p.existing, p.mustStay); i >= 0 {
+		return finding.Advise(fmt.Sprintf("The group needs %s. That would overlap %s and hang every drain, so first take these pods out of it, at its source:",
+			wanted, p.existing[i].Name), budget{p.existing[i]}.edit())
+	}
+	selector := p.selector()
+	if selector == nil {
+		return finding.Advise(fmt.Sprintf("The group needs %s, and no other budget over them. Their labels do not tell them from other pods, so first give them one that does:",
+			wanted), editCommand(p.workload))
+	}
+	create := finding.Kubectl(namespace, "create", "poddisruptionbudget", name, "--selector", selector.String(), "--min-available", strconv.Itoa(needed))
+	if p.existing == nil {
+		return finding.Advise("Create a PodDisruptionBudget, and change its minAvailable whenever you scale the group:", create)
+	}
+	return finding.Advise("While no drain is running, put one PodDisruptionBudget over the whole group in place of what it has. Do the same at the source, or the old will come back and overlap it:",
+		finding.Kubectl(namespace, append([]string{"delete", "pdb"}, budgetNames(p.existing)...)...), create)
+}
+
+// spare returns how many pods the budget should let go. That is one, unless a
+// node has more that cannot leave it: its drain ends only if they may all be away.
+func (p *proposal) spare() (spare int, caution finding.Remedy) {
+	crowds := byDomain(p.members, func(member cluster.Replica) string {
+		if pinningClaim(p.Input, p.workload, member) == nil {
+			return ""
+		}
+		return p.Placement.Home(p.workload.Namespace, member)
+	})
+	if crowds == nil {
+		return 1, ""
+	}
+	most := len(crowds[0].replicas)
+	cannotSpare := func(g *cluster.Group) bool { return !g.UpWithoutAny(most) }
+	if most > 1 && slices.ContainsFunc(p.groups, cannotSpare) {
+		return 1, finding.Advise(fmt.Sprintf("Pods %s cannot leave node %s, so this budget will hang its drain until they are on different nodes.",
+			finding.List(replicaNames(crowds[0].replicas)), crowds[0].name))
+	}
+	return most, ""
+}
+
+func (p *proposal) selectsEveryMember(b *disruption.Budget) bool {
+	return !slices.ContainsFunc(p.members, func(r cluster.Replica) bool { return r.Healthy() && !b.Selector.Matches(r.Pod.Labels) })
+}
+
+// mustStay is true of a budget that its operator would create again, or that
+// protects another workload too.
+func (p *proposal) mustStay(b *disruption.Budget) bool {
+	return b.Owner().Kind != "" || slices.ContainsFunc(b.Members, func(m disruption.Member) bool { return m.Workload != p.workload })
+}
+
+// freeName returns a name that no budget which stays has, nor an earlier proposal.
+func (p *proposal) freeName(taken []string) string {
+	taken = slices.Clone(taken)
+	for _, b := range p.Snapshot.Budgets {
+		if b.Namespace == p.workload.Namespace && !slices.Contains(budgetNames(p.existing), b.Name) {
+			taken = append(taken, b.Name)
+		}
+	}
+	name := p.workload.Name
+	for n := 2; slices.Contains(taken, name); n++ {
+		name = p.workload.Name + "-" + strconv.Itoa(n)
+	}
+	return name
+}
+
+// selector returns one that selects the members and no other pod, or nil. It
+// prefers the StatefulSets' own selectors, since those can never change.
+func (p *proposal) selector() labels.Selector {
+	var ofSets, ofPods []cluster.Labels
+	for _, member := range p.members {
+		if member.Set != nil {
+			ofSets = append(ofSets, member.Set.Selector)
+		}
+		if own := member.Labels(); own != "" {
+			ofPods = append(ofPods, own)
+		}
+	}
+	for _, selector := range []labels.Selector{selectorOf(ofSets, true), selectorOf(ofSets, false), selectorOf(ofPods, true)} {
+		if !selector.Empty() && p.selectsJustMembers(selector) {
+			return selector
+		}
+	}
+	return nil
+}
+
+func (p *proposal) selectsJustMembers(selector labels.Selector) bool {
+	return !slices.ContainsFunc(p.podsIn(p.workload.Namespace), func(pod *cluster.Pod) bool {
+		isLeaving := pod.Terminating() || pod.Finished()
+		return !isLeaving && selector.Matches(pod.Labels) != p.isMember[pod.Name]
+	})
+}
+
+func (d *drainCheck) podsIn(namespace string) []*cluster.Pod {
+	if d.podsByNamespace == nil {
+		d.podsByNamespace = map[string][]*cluster.Pod{}
+		for _, pod := range d.Snapshot.Pods {
+			d.podsByNamespace[pod.Namespace] = append(d.podsByNamespace[pod.Namespace], pod)
+		}
+	}
+	return d.podsByNamespace[namespace]
+}
+
+// selectorOf requires each lasting label that all the sets have. With
+// onlyShared, it leaves out those whose values differ.
+func selectorOf(sets []cluster.Labels, onlyShared bool) labels.Selector {
+	selector := labels.NewSelector()
+	if sets == nil {
+		return selector
+	}
+	for key := range sets[0].All() {
+		values, everywhere := map[string]bool{}, true
+		for _, set := range sets {
+			value, has := set.Lookup(key)
+			values[value], everywhere = true, everywhere && has
+		}
+		if !everywhere || changesWithRollout(key) || (onlyShared && len(values) > 1) {
+			continue
+		}
+		operator := selection.In
+		if len(values) == 1 {
+			operator = selection.Equals
+		}
+		// A label that no API server would have stored is left out.
+		if requirement, err := labels.NewRequirement(key, operator, slices.Sorted(maps.Keys(values))); err == nil {
+			selector = selector.Add(*requirement)
+		}
+	}
+	return selector
+}
+
+func changesWithRollout(key string) bool {
+	return slices.ContainsFunc([]string{"version", "revision", "generation", "hash", "checksum", "chart"}, func(word string) bool {
+		return strings.Contains(strings.ToLower(key), word)
+	})
+}

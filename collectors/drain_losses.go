@@ -1,0 +1,125 @@
+package collectors
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
+)
+
+// loss is something that an upgrade would cost a replica for good.
+type loss struct {
+	disruption.Loss
+	replica cluster.Replica
+}
+
+// judgeLosses observes the replicas that would not come back, or not with their data.
+func (d *drainCheck) judgeLosses(w *cluster.Workload) {
+	var pinned []loss
+	for _, replica := range w.Replicas {
+		for _, found := range d.view.Losses(w, replica) {
+			switch l := (loss{found, replica}); l.Cause {
+			case disruption.VolumeOnNode, disruption.HostPathOnNode:
+				pinned = append(pinned, l)
+			case disruption.ClaimDeleted:
+				d.result.Observe(claimTerminating(w, l))
+			case disruption.VolumeDeleted:
+				d.result.Observe(volumeTerminating(w, l))
+			case disruption.NoController:
+				d.result.Observe(withoutController(w, l))
+			case disruption.NoSuitableNode, disruption.VolumesOutOfReach:
+				d.result.Observe(d.withoutNode(w, l))
+			}
+		}
+	}
+	if pinned != nil {
+		d.result.Observe(d.volumePinned(w, pinned))
+	}
+}
+
+// observe starts an observation that bears on one node, and that no rollout mends.
+func (l loss) observe(w *cluster.Workload, reason finding.Reason) finding.Observation {
+	o := observe(w, reason)
+	o.Structural, o.Nodes = true, []string{l.Node}
+	return o
+}
+
+func claimTerminating(w *cluster.Workload, l loss) finding.Observation {
+	o := l.observe(w, finding.ClaimTerminating)
+	o.Grace, o.Since = finding.GracePrompt, l.Claim.Deleted()
+	o.Message = fmt.Sprintf("PersistentVolumeClaim %s is being deleted, and goes as soon as pod %s is evicted from node %s.", l.Claim.Name, l.replica.Name, l.Node)
+	switch {
+	case l.Volume == nil:
+		o.Evidence = []string{fmt.Sprintf("the volume of claim %s is not in the input, so its data may go with the claim", l.Claim.Name)}
+	case l.Volume.Reclaim == corev1.PersistentVolumeReclaimRetain:
+		o.Evidence = []string{fmt.Sprintf("volume %s is retained, but the pod's successor will not be given it", l.Volume.Name)}
+	default:
+		o.Evidence = []string{fmt.Sprintf("volume %s is not retained, so its data goes with the claim", l.Volume.Name)}
+	}
+	o.Remedy = keepDataRemedy(l).Then("A deletion cannot be undone. Take a backup, then bind a new claim to the volume:",
+		finding.Command("holdpoint", "explain", string(finding.ClaimTerminating)))
+	return o
+}
+
+func volumeTerminating(w *cluster.Workload, l loss) finding.Observation {
+	o := l.observe(w, finding.ClaimTerminating)
+	o.Grace, o.Since = finding.GracePrompt, l.Volume.Deleted()
+	o.Message = fmt.Sprintf("PersistentVolume %s is being deleted, so pod %s may not get it back once it is evicted from node %s.", l.Volume.Name, l.replica.Name, l.Node)
+	o.Evidence = []string{fmt.Sprintf("only claim %s keeps volume %s in existence, and CSI does not attach a volume that is being deleted", l.Claim.Name, l.Volume.Name)}
+	o.Remedy = keepDataRemedy(l).Then("A deletion cannot be undone. Take a backup, then create the PersistentVolume again for the same disk:",
+		finding.Command("holdpoint", "explain", string(finding.ClaimTerminating)))
+	return o
+}
+
+func keepDataRemedy(l loss) finding.Remedy {
+	isRetained := l.Volume != nil && l.Volume.Reclaim == corev1.PersistentVolumeReclaimRetain
+	if isRetained || l.Claim.Volume == "" {
+		return finding.Advise(fmt.Sprintf("Leave pod %s running.", l.replica.Name))
+	}
+	return finding.Advise(fmt.Sprintf("Leave pod %s running, and first make sure that the disk is kept:", l.replica.Name),
+		finding.Command("kubectl", "patch", "pv", l.Claim.Volume, "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`))
+}
+
+// cannotReturn is only a warning for a pod that has no data to come back to.
+func cannotReturn(w *cluster.Workload, l loss) finding.Observation {
+	o := l.observe(w, finding.ReplicaCannotReturn)
+	o.Since, o.Advisory = l.replica.Pod.Created, !l.replica.KeepsData()
+	return o
+}
+
+func withoutController(w *cluster.Workload, l loss) finding.Observation {
+	o := cannotReturn(w, l)
+	o.Message = fmt.Sprintf("Pod %s has no controller, so nothing creates it again once node %s is drained.", l.replica.Name, l.Node)
+	o.Evidence = []string{"kubectl drain stops at such a pod, unless --force lets it delete the pod for good"}
+	if len(l.replica.Claims) > 0 {
+		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s uses claim %s", l.replica.Name, finding.List(l.replica.Claims)))
+	}
+	o.Remedy = finding.Advise("Save the pod's manifest. Then run it under a StatefulSet or a Deployment, or create it again after the drain:",
+		finding.Kubectl(w.Namespace, "get", "pod", l.replica.Name, "-o", "yaml"))
+	return o
+}
+
+func (d *drainCheck) withoutNode(w *cluster.Workload, l loss) finding.Observation {
+	o := cannotReturn(w, l)
+	o.Message = fmt.Sprintf("Once evicted from node %s, pod %s would stay Pending: no node suits it any more, not even its own.", l.Node, l.replica.Name)
+	o.Evidence = []string{"no node suits its selectors and tolerations"}
+	if l.Cause == disruption.VolumesOutOfReach {
+		o.Evidence = []string{"its volumes cannot be used from any node that suits its selectors and tolerations"}
+	}
+	if selector := l.replica.Scheduling().Nodes.Spec().NodeSelector; len(selector) > 0 {
+		o.Evidence = append(o.Evidence, "its nodeSelector is "+labels.Set(selector).String())
+	}
+	node := d.Snapshot.Node(l.Node)
+	if node != nil && platform.Grows(node) && d.Placement.SuitsNewNode(d.Placement.Successor(w.Namespace, l.replica), node) {
+		o.Advisory, o.Evidence = true, append(o.Evidence, "the autoscaler may add a node that suits it; Holdpoint does not read what it can add")
+	}
+	o.Remedy = finding.Advise("Give the node back the label that the pod asks for, or lift the taint that it does not tolerate:",
+		finding.Command("kubectl", "describe", "node", l.Node)).
+		Then("Or add a node that suits the pod and can use its volumes, or change the pod's selectors and tolerations:", editCommand(w))
+	return o
+}

@@ -1,0 +1,138 @@
+package disruption
+
+import (
+	"slices"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
+)
+
+// LossCause is why a replica would not come back from an upgrade, or not with its data.
+type LossCause int
+
+// The causes.
+const (
+	// ClaimDeleted is a claim that only its pod keeps in existence.
+	ClaimDeleted LossCause = iota
+	// VolumeDeleted is a volume that is being deleted, which CSI attaches nowhere again.
+	VolumeDeleted
+	// VolumeOnNode is a volume on a machine that the upgrade replaces.
+	VolumeOnNode
+	// HostPathOnNode is a folder of a machine that the upgrade replaces.
+	HostPathOnNode
+	NoController
+	// NoSuitableNode is a pod whose selectors and tolerations allow no node.
+	NoSuitableNode
+	// VolumesOutOfReach is a pod whose volumes reach no node that suits it.
+	VolumesOutOfReach
+)
+
+// Loss is one reason why a replica or its data would not come back.
+type Loss struct {
+	Cause LossCause
+	// Node is the one whose drain or replacement brings it about.
+	Node string
+	// Claim and Volume are set for the causes about them. Volume is nil if the
+	// Snapshot lacks it.
+	Claim  *cluster.Claim
+	Volume *cluster.Volume
+	// Path is the hostPath.
+	Path string
+}
+
+// Losses returns all that an upgrade would cost a replica for good. Both the
+// findings and the effect "lost" come from here.
+func (v *View) Losses(w *cluster.Workload, replica cluster.Replica) []Loss {
+	losses := v.lostWithNode(w, replica)
+	// Once a pod is on its way out, a drain has nothing left to bring about.
+	if replica.Node() == "" || replica.Pod.Terminating() {
+		return losses
+	}
+	losses = append(losses, v.lostWithPod(w, replica)...)
+	if cause, lost := v.whyNoReturn(w, replica); lost {
+		losses = append(losses, Loss{Cause: cause, Node: replica.Node()})
+	}
+	return losses
+}
+
+func (v *View) lostWithPod(w *cluster.Workload, replica cluster.Replica) []Loss {
+	var losses []Loss
+	for _, name := range replica.Claims {
+		loss := Loss{Node: replica.Node(), Claim: v.Snapshot.Claim(w.Namespace, name), Volume: v.Snapshot.VolumeOf(w.Namespace, name)}
+		switch {
+		case loss.Claim != nil && loss.Claim.Terminating():
+			loss.Cause = ClaimDeleted
+		case loss.Volume != nil && loss.Volume.Terminating():
+			loss.Cause = VolumeDeleted
+		default:
+			continue
+		}
+		losses = append(losses, loss)
+	}
+	return losses
+}
+
+func (v *View) lostWithNode(w *cluster.Workload, replica cluster.Replica) []Loss {
+	var losses []Loss
+	for _, name := range replica.Claims {
+		volume := v.Snapshot.VolumeOf(w.Namespace, name)
+		if volume == nil {
+			continue
+		}
+		node := v.nodeUnder(replica, volume)
+		if node != "" && v.Replaces(v.Snapshot.Node(node)) && v.Placement.TiedToNode(volume) {
+			losses = append(losses, Loss{Cause: VolumeOnNode, Node: node, Claim: v.Snapshot.Claim(w.Namespace, name), Volume: volume})
+		}
+	}
+	if node := replica.Node(); node != "" && v.keepsDataInHostPath(w, replica) && v.Replaces(v.Snapshot.Node(node)) {
+		for _, path := range replica.Pod.HostData {
+			losses = append(losses, Loss{Cause: HostPathOnNode, Node: node, Path: path})
+		}
+	}
+	return losses
+}
+
+// nodeUnder returns a replica's node or, while it has none, the only node that
+// its volume reaches. Otherwise it returns "".
+func (v *View) nodeUnder(replica cluster.Replica, volume *cluster.Volume) string {
+	if replica.Node() != "" || volume.Reach.IsZero() {
+		return replica.Node()
+	}
+	if reach := v.Placement.Reach(volume.Reach); reach.Len() == 1 {
+		return reach.Nodes()[0].Name
+	}
+	return ""
+}
+
+func (v *View) keepsDataInHostPath(w *cluster.Workload, replica cluster.Replica) bool {
+	if len(replica.Pod.HostData) == 0 {
+		return false
+	}
+	definition := v.Systems.Named(w.Definition)
+	return len(replica.Claims) == 0 || definition == nil || !definition.Claims.HoldAllData
+}
+
+// whyNoReturn looks only at what lasts: a node that is full, cordoned or down
+// may take the pod later.
+func (v *View) whyNoReturn(w *cluster.Workload, replica cluster.Replica) (cause LossCause, lost bool) {
+	if replica.Pod.Owner().Kind == "" {
+		return NoController, true
+	}
+	if !v.Snapshot.KnowsNodes() {
+		return 0, false
+	}
+	eligible := v.Placement.Eligible(replica.Scheduling().Nodes)
+	if eligible.Len() == 0 {
+		return NoSuitableNode, true
+	}
+	// Nearly every pod can return to its own node, which is the cheapest to ask about.
+	successor := v.Placement.Successor(w.Namespace, replica)
+	if eligible.Has(replica.Node()) && v.reachesAll(successor, replica.Node()) {
+		return 0, false
+	}
+	return VolumesOutOfReach, v.Placement.CountHomes(successor) == 0
+}
+
+func (v *View) reachesAll(c placement.Candidate, node string) bool {
+	return !slices.ContainsFunc(c.Volumes, func(volume *cluster.Volume) bool { return !v.Placement.Reach(volume.Reach).Has(node) })
+}

@@ -1,0 +1,182 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/holdpoint/holdpoint/api/v1"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/test/lab"
+)
+
+func TestDrainsLoseWhatIsForecast(t *testing.T) {
+	t.Parallel()
+	c := lab.Start(t, lab.Options{Controllers: true})
+	c.Create(t, lab.StorageClass())
+	for name, trial := range map[string]func(*testing.T, lossTrial){
+		"claim": testDeletedClaimGoesWithItsPod, "bare": testBarePodNeverReturns,
+		"relabelled": testPodWithoutANodeNeverReturns, "quorum": testPrintedBudgetKeepsAQuorumUp,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c.Create(t, lab.Namespace(name))
+			trial(t, lossTrial{c, drainTrial{name: name}})
+		})
+	}
+}
+
+// lossTrial has a namespace and nodes of its own in a shared cluster.
+type lossTrial struct {
+	*lab.Cluster
+	drainTrial
+}
+
+// start runs db with a replica on each node. Their volumes reach every node.
+func (l lossTrial) start(t *testing.T, nodes string, mutators ...func(*appsv1.StatefulSet)) {
+	t.Helper()
+	l.createNodes(t, l.Cluster, nodes, false)
+	replicas := len(strings.Fields(nodes))
+	for i := range replicas {
+		l.Create(t, lab.ZonalVolume(fmt.Sprint(l.name, "-", i), l.node("zone"), func(pv *corev1.PersistentVolume) {
+			pv.Spec.ClaimRef = &corev1.ObjectReference{Namespace: l.name, Name: fmt.Sprint("data-db-", i)}
+		}))
+	}
+	set := l.set(replicas, append(mutators, lab.Claims("data"))...)
+	set.Spec.Template.Spec.Affinity = apartFrom("db")
+	l.Create(t, set)
+	l.WaitReady(t, l.name, "db")
+}
+
+func (l lossTrial) check(t *testing.T, args ...string) *v1.Report {
+	t.Helper()
+	return drainReport(t, append([]string{"--kubeconfig", l.Kubeconfig, "-n", l.name, "--grace=0s"}, args...)...)
+}
+
+// loseNodeA asks about node a before and after some harm, and drains it in spite of the answer.
+func (l lossTrial) loseNodeA(t *testing.T, reason v1.Reason, harm func()) {
+	t.Helper()
+	if before := l.check(t, "--node", l.node("a")); before.Verdict != finding.Safe || len(before.Findings) > 0 {
+		t.Fatalf("beforehand the node is %s: %+v", before.Verdict, before.Findings)
+	}
+	harm()
+	answer := l.check(t, "--node", l.node("a"))
+	found := slices.ContainsFunc(answer.Findings, func(f v1.Finding) bool { return f.Reason == reason })
+	lost := slices.ContainsFunc(answer.Effects, func(e v1.PodEffect) bool { return e.Effect == finding.EffectLost })
+	if answer.Verdict != finding.Blocked || !found || !lost {
+		t.Fatalf("want the node refused for %s, with a pod lost; it is %s: %+v, %+v", reason, answer.Verdict, answer.Findings, answer.Effects)
+	}
+	l.Kubectl(t, "drain", l.node("a"), "--force")
+	l.Kubectl(t, "uncordon", l.node("a"))
+}
+
+func testDeletedClaimGoesWithItsPod(t *testing.T, l lossTrial) {
+	l.start(t, "a")
+	claims := l.Client.CoreV1().PersistentVolumeClaims(l.name)
+	old, err := claims.Get(t.Context(), "data-db-0", metav1.GetOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	l.loseNodeA(t, finding.ClaimTerminating, func() { l.Kubectl(t, "-n", l.name, "delete", "pvc", old.Name, "--wait=false") })
+	lab.Eventually(t, "the claim to go", func() error {
+		claim, err := claims.Get(t.Context(), old.Name, metav1.GetOptions{})
+		switch {
+		case apierrors.IsNotFound(err):
+			return nil
+		case err == nil && claim.UID == old.UID:
+			return errors.New("it is still there")
+		}
+		return err
+	})
+}
+
+func testBarePodNeverReturns(t *testing.T, l lossTrial) {
+	l.start(t, "a")
+	l.loseNodeA(t, finding.ReplicaCannotReturn, func() { l.Kubectl(t, "-n", l.name, "delete", "statefulset", "db", "--cascade=orphan") })
+	if pods := l.Kubectl(t, "-n", l.name, "get", "pods", "-o", "name"); strings.Contains(pods, "db-0") {
+		t.Errorf("the pod is back: %s", pods)
+	}
+}
+
+func testPodWithoutANodeNeverReturns(t *testing.T, l lossTrial) {
+	l.start(t, "a")
+	l.loseNodeA(t, finding.ReplicaCannotReturn, func() { l.Kubectl(t, "label", "node", l.node("a"), drainPool+"-") })
+	// A pod that is made after the uncordon is refused for the label alone.
+	l.Kubectl(t, "-n", l.name, "delete", "pod", "db-0", "--ignore-not-found")
+	lab.Eventually(t, "the scheduler to refuse the new pod", func() error {
+		pod, err := l.Client.CoreV1().Pods(l.name).Get(t.Context(), "db-0", metav1.GetOptions{})
+		if err == nil && !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }) {
+			return errors.New(pod.Status.String())
+		}
+		return err
+	})
+}
+
+func testPrintedBudgetKeepsAQuorumUp(t *testing.T, l lossTrial) {
+	l.start(t, "a b c", func(set *appsv1.StatefulSet) {
+		set.Annotations = map[string]string{"holdpoint.io/tolerates": "minority"}
+	})
+	l.createNodes(t, l.Cluster, "d e f", false)
+	watcher := observe(t, l.Cluster, l.name, []watchedGroup{{name: "db", tolerates: "minority", domains: [][]string{{"db-0", "db-1", "db-2"}}}})
+
+	// No new pod turns Ready before the unprotected drains have ended.
+	l.SetPodStates(t, l.name, func(pod *corev1.Pod) lab.PodState { return lab.PodState{Unready: !serves(pod)} })
+	l.drainTogether(t, "a", "b", "c")
+	l.SetPodStates(t, l.name, func(*corev1.Pod) lab.PodState { return lab.PodState{StartsAfter: time.Second} })
+	if watcher.outagesOnceRecovered(t, l.Cluster, l.name) == nil {
+		t.Fatal("without a budget, the observer should see the quorum lost")
+	}
+
+	report := l.check(t, "--upgrade.strategy=replace")
+	if len(report.Findings) != 1 || report.Findings[0].Reason != finding.BudgetMissing || report.Verdict != finding.Blocked {
+		t.Fatalf("want only BudgetMissing, as a blocker; have %s: %+v", report.Verdict, report.Findings)
+	}
+	for _, line := range report.Findings[0].Remedy.Lines() {
+		if line.Command {
+			l.Kubectl(t, strings.Fields(line.Text)[1:]...)
+		}
+	}
+	waitForDisruptions(t, l.Cluster, l.name, "db", 1)
+	if findings := l.check(t, "--upgrade.strategy=replace").Findings; len(findings) > 0 {
+		t.Errorf("after the remedy: %+v", findings)
+	}
+	l.drainTogether(t, "d", "e", "f")
+	if outages := watcher.outagesOnceRecovered(t, l.Cluster, l.name); outages != nil {
+		t.Errorf("under the remedy's budget, the drains took down %v", outages)
+	}
+}
+
+// drainTogether drains nodes in parallel, and uncordons them when all are empty.
+func (l lossTrial) drainTogether(t *testing.T, nodes ...string) {
+	t.Helper()
+	var drains []*lab.Process
+	for _, node := range nodes {
+		setCordon(t, l.Cluster, l.node(node), true)
+	}
+	for _, node := range nodes {
+		drains = append(drains, lab.Spawn(t, l.Command("kubectl", "drain", l.node(node))))
+	}
+	for _, drain := range drains {
+		if code := drain.Wait(t); code != 0 {
+			t.Fatalf("a drain ended with %d:\n%s", code, drain.Log())
+		}
+	}
+	lab.Eventually(t, "the new pods to have nodes", func() error {
+		pods, err := l.Client.CoreV1().Pods(l.name).List(t.Context(), metav1.ListOptions{FieldSelector: "spec.nodeName!="})
+		if err == nil && len(pods.Items) < len(nodes) {
+			return fmt.Errorf("%d have", len(pods.Items))
+		}
+		return err
+	})
+	for _, node := range nodes {
+		setCordon(t, l.Cluster, l.node(node), false)
+	}
+}
