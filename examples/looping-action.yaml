@@ -29,8 +29,8 @@ status:
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata: {name: cassandra-cluster, namespace: looping-action, generation: 1}
-spec: {maxUnavailable: 3, selector: {matchLabels: {cassandracluster: cassandra-cluster}}}
-status: {observedGeneration: 1, expectedPods: 3, currentHealthy: 3, desiredHealthy: 0, disruptionsAllowed: 3}
+spec: {maxUnavailable: 1, selector: {matchLabels: {cassandracluster: cassandra-cluster}}}
+status: {observedGeneration: 1, expectedPods: 3, currentHealthy: 3, desiredHealthy: 2, disruptionsAllowed: 1}
 ---
 apiVersion: apps/v1
 kind: StatefulSet
