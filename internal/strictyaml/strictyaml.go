@@ -20,8 +20,11 @@ import (
 	"github.com/holdpoint/holdpoint/internal/yamlsyntax"
 )
 
-// maxValues stops a small file from growing without bound through aliases.
-const maxValues = 200_000
+// These stop a small file from growing without bound through aliases.
+const (
+	maxValues = 200_000
+	maxDepth  = 100
+)
 
 // validator is a value that checks itself once all of it has been decoded.
 type validator interface{ Validate() error }
@@ -83,12 +86,17 @@ func resolve(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-type decoder struct{ values int }
+type decoder struct{ values, depth int }
 
 func (d *decoder) decode(node *yaml.Node, into reflect.Value) error {
 	d.values++
 	if d.values > maxValues {
 		return errorAt(node, errors.New("the aliases expand to too many values"))
+	}
+	d.depth++
+	defer func() { d.depth-- }()
+	if d.depth > maxDepth {
+		return errorAt(node, errors.New("the values are nested too deeply"))
 	}
 	line := node.Line
 	node = resolve(node)
@@ -131,7 +139,12 @@ func fillScalar(node *yaml.Node, into reflect.Value) error {
 		return nil
 	}
 	text := strings.TrimSpace(node.Value)
-	if node.Kind != yaml.ScalarNode || isNull(node) || text == "" {
+	switch tag := node.ShortTag(); {
+	case node.Style&yaml.FlowStyle != 0:
+		return errors.New("expected a single value; put text that begins with { or [ in quotes")
+	case text == "" && !strings.HasPrefix(tag, "!!"):
+		return fmt.Errorf("YAML takes %s for a tag; put text that begins with ! in quotes", tag)
+	case node.Kind != yaml.ScalarNode || isNull(node) || text == "":
 		return errors.New("expected a single value")
 	}
 	if parser, ok := reflect.TypeAssert[encoding.TextUnmarshaler](into.Addr()); ok {
@@ -217,7 +230,12 @@ func eachPair(node *yaml.Node, expected string, visit func(key, value *yaml.Node
 	for pair := range slices.Chunk(node.Content, 2) {
 		key := resolve(pair[0])
 		name := strings.TrimSpace(key.Value)
-		if seen[name] {
+		switch {
+		case key.Kind != yaml.ScalarNode:
+			return errorAt(pair[0], errors.New("a key must be a single value"))
+		case key.ShortTag() == "!!merge":
+			return errorAt(pair[0], errors.New("merging with << is not supported; write the keys out"))
+		case seen[name]:
 			return errorAt(pair[0], fmt.Errorf("key %q is given twice", name))
 		}
 		seen[name] = true
