@@ -153,7 +153,7 @@ func (m *Members) Validate() error {
 	if m.ByResemblance && (len(m.Instance) > 0 || m.OnePerNamespace) {
 		return errors.New("members take byResemblance, or instance and onePerNamespace, not both")
 	}
-	return nil
+	return checkLabelNames(slices.Concat(m.Instance, []string{m.ReplicaLabel})...)
 }
 
 // Pods selects pods. A field that is not set selects them all.
@@ -177,6 +177,14 @@ func (p Pods) Matches(labels cluster.LabelLayers, owner cluster.Kind) bool {
 type ControllerName struct {
 	Label  string `yaml:"label"`
 	Suffix string `yaml:"suffix"`
+}
+
+// Validate refuses a name that every instance would share.
+func (n *ControllerName) Validate() error {
+	if n.Label == "" {
+		return errors.New("controllerName needs a label")
+	}
+	return checkLabelNames(n.Label)
 }
 
 // Group describes members that stand in for one another. Members that no group
@@ -220,7 +228,7 @@ func (g *Group) Validate() error {
 	case g.Domain != "" && !g.Tolerates.ByDomain():
 		return errors.New("domain goes with tolerates: one-domain")
 	}
-	return nil
+	return checkLabelNames(g.SplitBy, g.Domain)
 }
 
 // Selects reports whether the pods of a controller are in the group.

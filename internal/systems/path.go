@@ -16,6 +16,8 @@ type Path struct {
 	text string
 	// reads has the chain of keys to each field that the path looks at.
 	reads [][]string
+	// objects has the chain of keys to each value that the path takes for an object.
+	objects [][]string
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
@@ -24,6 +26,7 @@ func (p *Path) UnmarshalText(text []byte) error {
 	parser, err := jsonpath.Parse("", p.template())
 	if err == nil {
 		p.reads, err = fieldsRead(nil, parser.Root.Nodes)
+		p.objects = objectsOnTheWay(parser.Root.Nodes)
 	}
 	if err != nil {
 		return fmt.Errorf("%q is not a JSONPath such as .spec.replicas: %w", text, err)
@@ -59,7 +62,7 @@ func fieldsRead(from []string, nodes []jsonpath.Node) ([][]string, error) {
 			keys = append(keys, AnyKey)
 		case *jsonpath.ArrayNode:
 		case *jsonpath.FilterNode:
-			tested, err := fieldsRead(keys, node.Left.Nodes)
+			tested, err := fieldsTested(keys, node)
 			if err != nil {
 				return nil, err
 			}
@@ -81,10 +84,15 @@ func (p Path) find(object map[string]any) ([]any, error) {
 	if err := finder.Parse(p.template()); err != nil {
 		return nil, err
 	}
+	for _, keys := range p.objects {
+		if isListAt(object, keys) {
+			return nil, fmt.Errorf("%s should be an object", strings.Join(keys, "."))
+		}
+	}
 	results, err := finder.FindResults(object)
 	if err != nil {
 		// The library's message quotes values, which may be secret.
-		return nil, fmt.Errorf("%s cannot be read, as a field on the way has another type", p)
+		return nil, fmt.Errorf("%s cannot be read, as a field on the way has another type, or a list is too short", p)
 	}
 	var values []any
 	for _, result := range slices.Concat(results...) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
@@ -47,7 +48,10 @@ func (n Names) byPlaceholder() map[string]string {
 }
 
 // placeholder leaves alone the braces of JSON and JSONPath.
-var placeholder = regexp.MustCompile(`\{[a-z]+\}`)
+var placeholder = regexp.MustCompile(`\{[a-z][a-zA-Z_]*\}`)
+
+// endOfRange belongs to a JSONPath, though it looks like a placeholder.
+const endOfRange = "{end}"
 
 // Validate refuses a placeholder that stands for nothing.
 func (s *Step) Validate() error {
@@ -57,7 +61,7 @@ func (s *Step) Validate() error {
 	known := Names{}.byPlaceholder()
 	for _, text := range slices.Concat([]string{s.Say}, s.Run) {
 		for _, found := range placeholder.FindAllString(text, -1) {
-			if _, ok := known[found]; !ok {
+			if _, ok := known[found]; !ok && found != endOfRange {
 				return fmt.Errorf("%s is not one of {namespace}, {name}, {pod} and {budget}", found)
 			}
 		}
@@ -67,16 +71,37 @@ func (s *Step) Validate() error {
 
 // For fills in the placeholders. In a command, a name stays one word.
 func (r Remedy) For(names Names) finding.Remedy {
-	values := names.byPlaceholder()
-	asText := func(found string) string { return values[found] }
-	asWord := func(found string) string { return finding.Word(values[found]) }
 	var remedy finding.Remedy
 	for _, step := range r {
 		commands := make([]string, len(step.Run))
 		for i, command := range step.Run {
-			commands[i] = placeholder.ReplaceAllStringFunc(command, asWord)
+			// Quotes around a name would undo the command's own.
+			if strings.ContainsAny(command, "'\"`\\") {
+				commands[i] = names.fillIn(command, escapeForAnyQuotes)
+			} else {
+				commands[i] = names.fillIn(command, finding.Word)
+			}
 		}
-		remedy = remedy.Then(placeholder.ReplaceAllStringFunc(step.Say, asText), commands...)
+		remedy = remedy.Then(names.fillIn(step.Say, finding.Printable), commands...)
 	}
 	return remedy
+}
+
+func (n Names) fillIn(text string, escape func(name string) string) string {
+	values := n.byPlaceholder()
+	return placeholder.ReplaceAllStringFunc(text, func(found string) string {
+		if found == endOfRange {
+			return found
+		}
+		return escape(values[found])
+	})
+}
+
+// notInNames matches what no name of a pod, a namespace or a custom resource holds.
+var notInNames = regexp.MustCompile(`^-|[^-_.a-zA-Z0-9]`)
+
+// escapeForAnyQuotes leaves a valid name as it is. Any other comes out as text
+// that means nothing to a shell or in JSON, so the command fails with "not found".
+func escapeForAnyQuotes(name string) string {
+	return notInNames.ReplaceAllStringFunc(name, func(found string) string { return fmt.Sprintf("%%%X", found) })
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -50,8 +51,13 @@ func (r *Resource) Validate() error {
 			return errors.New("a resource needs the group, version, kind and plural that `kubectl api-resources` lists")
 		}
 	}
-	if len(validation.IsDNS1123Label(r.Group)) == 0 {
-		return fmt.Errorf("%q is not the API group of a custom resource, which has a dot", r.Group)
+	// Holdpoint reads kinds of these groups in its own way, and a kind can have one reader.
+	isPlatforms := strings.HasSuffix(r.Group, ".k8s.io") || r.Group == "config.openshift.io"
+	if isPlatforms || !strings.Contains(r.Group, ".") {
+		return fmt.Errorf("%q is not the API group of a custom resource of an operator, such as db.example.com", r.Group)
+	}
+	if !kindName.MatchString(r.Kind) {
+		return fmt.Errorf("%q is not a kind, such as Cluster", r.Kind)
 	}
 	if slices.ContainsFunc(r.Hash, func(p Path) bool { return slices.Contains(p.keys(), AnyKey) }) {
 		return errors.New("a path under hash must name each field, and cannot use .*")

@@ -2,6 +2,7 @@ package systems
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -62,14 +63,27 @@ func (s Selector) requiredLabel() string {
 	return ""
 }
 
+// checkLabelNames refuses a name that no label could have. One that is not set is let through.
+func checkLabelNames(names ...string) error {
+	for _, name := range names {
+		if name != "" && len(validation.IsQualifiedName(name)) > 0 {
+			return fmt.Errorf("%q is not the name of a label, such as app.kubernetes.io/instance", name)
+		}
+	}
+	return nil
+}
+
 // Kind is a kind with its API group, such as Cluster.example.com.
 type Kind cluster.Kind
+
+// kindName begins with a capital, which tells a kind from the plural that kubectl also takes.
+var kindName = regexp.MustCompile(`^[A-Z][-a-zA-Z0-9]*$`)
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (k *Kind) UnmarshalText(text []byte) error {
 	*k = Kind(text)
 	name, group, _ := strings.Cut(string(text), ".")
-	if name == "" || len(validation.IsDNS1123Subdomain(group)) > 0 {
+	if !kindName.MatchString(name) || len(validation.IsDNS1123Subdomain(group)) > 0 {
 		return fmt.Errorf("%q is not a kind with its API group, such as Cluster.example.com", text)
 	}
 	return nil
