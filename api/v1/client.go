@@ -73,27 +73,52 @@ func (c *Client) report(ctx context.Context, node string) (*Report, error) {
 	if node != "" {
 		address.RawQuery = url.Values{"node": {node}}.Encode()
 	}
-	response, err := c.get(ctx, address)
+	body, sent, err := c.read(ctx, address)
 	if err != nil {
 		return nil, err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxDocumentBytes))
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	var report Report
 	if json.Unmarshal(body, &report) != nil || !report.answers(node) {
 		return nil, fmt.Errorf("%s did not send a Holdpoint report", address.Redacted())
 	}
 	// An older exporter serves an outdated Report as it is.
-	return report.AsOf(serverTime(response)), nil
+	return report.AsOf(sent), nil
+}
+
+// Plan asks for the rehearsal of a whole upgrade.
+func (c *Client) Plan(ctx context.Context, options PlanOptions) (*Plan, error) {
+	address := c.base.JoinPath("api/v1/plan")
+	address.RawQuery = options.Query().Encode()
+	body, _, err := c.read(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	var plan Plan
+	if json.Unmarshal(body, &plan) != nil || plan.APIVersion != APIVersion || plan.Kind != PlanKind || !plan.Verdict.known() {
+		return nil, fmt.Errorf("%s did not send a Holdpoint plan", address.Redacted())
+	}
+	return &plan, nil
 }
 
 // answers reports whether a decoded document is a Report on the question asked.
 func (r *Report) answers(node string) bool {
-	hasVerdict := slices.Contains([]Verdict{Blocked, Unknown, Settling, Safe}, r.Verdict)
-	return r.APIVersion == APIVersion && r.Node == node && hasVerdict
+	return r.APIVersion == APIVersion && r.Node == node && r.Verdict.known()
+}
+
+func (v Verdict) known() bool { return slices.Contains([]Verdict{Blocked, Unknown, Settling, Safe}, v) }
+
+// read returns a document, and the time at which it was sent.
+func (c *Client) read(ctx context.Context, address *url.URL) ([]byte, time.Time, error) {
+	response, err := c.get(ctx, address)
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxDocumentBytes))
+	if err != nil {
+		return nil, time.Time{}, fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return body, serverTime(response), nil
 }
 
 // get returns a response only if its status is 200 OK.

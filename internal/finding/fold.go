@@ -111,7 +111,7 @@ func (r *Report) repeats(f *Finding, candidates []*Finding) *Finding {
 			replicas, nodes = append(replicas, theirs...), append(nodes, other.Nodes...)
 		}
 	}
-	for _, instance := range r.Instances.of(f) {
+	for _, instance := range r.Instances.Of(f) {
 		if len(instance.Replicas) == 0 || !containsAll(replicas, instance.Replicas) || !containsAll(nodes, instance.Nodes) {
 			return nil
 		}
@@ -121,7 +121,7 @@ func (r *Report) repeats(f *Finding, candidates []*Finding) *Finding {
 
 func (r *Report) replicasDown(f *Finding) []string {
 	var names []string
-	for _, instance := range r.Instances.of(f) {
+	for _, instance := range r.Instances.Of(f) {
 		if !instance.Deliberate {
 			names = append(names, instance.Replicas...)
 		}

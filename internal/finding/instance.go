@@ -22,9 +22,9 @@ type Instance struct {
 // Instances has the instances of each finding, gravest first.
 type Instances map[Key][]Instance
 
-// of returns a finding's instances. A finding that was read from JSON has lost
+// Of returns a finding's instances. A finding that was read from JSON has lost
 // them, and stands for itself.
-func (all Instances) of(f *Finding) []Instance {
+func (all Instances) Of(f *Finding) []Instance {
 	if instances := all[f.Key]; len(instances) > 0 {
 		return instances
 	}

@@ -112,7 +112,7 @@ func (r *Report) checkNodeExists(node string) error {
 func (r *Report) findingOnNode(f *Finding, node string) (Finding, []Instance) {
 	var bearing []Instance
 	gravest := -1
-	for i, instance := range r.Instances.of(f) {
+	for i, instance := range r.Instances.Of(f) {
 		// With no nodes to go by, a workload that was not judged may be anywhere.
 		anywhere := f.Reason == NotJudged && len(instance.Nodes) == 0
 		if !anywhere && !slices.Contains(instance.Nodes, node) {

@@ -12,6 +12,9 @@ type Report struct {
 	// Rehearse rehearses the drain of a node. It may be called concurrently, and
 	// is nil in a Report that was read from JSON.
 	Rehearse func(node string) Rehearsal `json:"-"`
+	// Planner rehearses a whole upgrade for Plan. It may be called concurrently,
+	// and is nil in a Report that was read from JSON.
+	Planner func(v1.PlanOptions) (*v1.Plan, error) `json:"-"`
 	// FormerNames lists the controllers that each workload joins. What is stored
 	// under one of their names is meant for the workload.
 	FormerNames map[Workload][]Workload `json:"-"`

@@ -54,7 +54,7 @@ func (v *View) Deadlocks(b *Budget) []*Deadlock {
 	var deadlocks []*Deadlock
 	for _, residents := range byNode(b.evictedByDrain(Member.keepsItsPlace)) {
 		node := v.Snapshot.Node(residents[0].Node)
-		if deadlock := v.surestDeadlock(node, b.Slack, evicted[node], residents); deadlock != nil {
+		if deadlock := v.deadlockAlone(node, b.Slack, evicted[node], residents); deadlock != nil {
 			deadlocks = append(deadlocks, deadlock)
 		}
 	}
@@ -63,7 +63,17 @@ func (v *View) Deadlocks(b *Budget) []*Deadlock {
 
 func (v *View) deadlockOn(b *Budget, node *cluster.Node) *Deadlock {
 	residents := b.evictedByDrain(func(m Member) bool { return node != nil && m.Node == node.Name && m.keepsItsPlace() })
-	return v.surestDeadlock(node, b.Slack, v.evictedAlready(b)[node], residents)
+	return v.deadlockAlone(node, b.Slack, v.evictedAlready(b)[node], residents)
+}
+
+// deadlockAlone is surestDeadlock for one node of the cluster as it is.
+func (v *View) deadlockAlone(node *cluster.Node, slack int, evicted []Stranded, residents []Member) *Deadlock {
+	if node == nil || len(residents)+len(evicted) <= slack {
+		return nil
+	}
+	u := v.Upgrade(nil)
+	u.cordon([]string{node.Name})
+	return u.surestDeadlock(slack, evicted, residents)
 }
 
 func byNode(members []Member) [][]Member {
@@ -112,21 +122,20 @@ func (v *View) poolGrows(c placement.Candidate, from *cluster.Node) bool {
 // departure is a pod about to be evicted.
 type departure struct {
 	member Member
+	from   *cluster.Node
 	Stranded
 	// turn orders the evictions, earliest first.
 	turn int
 }
 
-// surestDeadlock returns the most certain deadlock that a node's drain can end in, or nil.
-func (v *View) surestDeadlock(node *cluster.Node, slack int, evicted []Stranded, residents []Member) *Deadlock {
-	if node == nil || len(residents)+len(evicted) <= slack {
-		return nil
-	}
-	departures := v.worstOrder(node, residents)
+// surestDeadlock returns the most certain deadlock that evicting some pods from
+// their cordoned nodes can end in, or nil. It leaves the pods where they were.
+func (u *Upgrade) surestDeadlock(slack int, evicted []Stranded, residents []Member) *Deadlock {
+	departures := u.worstOrder(residents)
 	var surest *Deadlock
 	for certainty := MayComeBack; certainty <= StaysAway; certainty++ {
-		deadlock := &Deadlock{Node: node, Certainty: certainty, Stranded: slices.Clip(evicted), Begun: len(evicted) > 0}
-		if !v.endsIn(deadlock, slack, departures) {
+		deadlock := &Deadlock{Certainty: certainty, Stranded: slices.Clip(evicted), Begun: len(evicted) > 0}
+		if !u.endsIn(deadlock, slack, departures) {
 			break
 		}
 		surest = deadlock
@@ -137,11 +146,12 @@ func (v *View) surestDeadlock(node *cluster.Node, slack int, evicted []Stranded,
 // worstOrder puts the pods that are down first, as the budget does not hold
 // them, and then the least likely to come back. A drain asks for all its
 // evictions at once, so any order can happen.
-func (v *View) worstOrder(node *cluster.Node, residents []Member) []departure {
+func (u *Upgrade) worstOrder(residents []Member) []departure {
 	departures := make([]departure, len(residents))
 	for i, m := range residents {
-		stranded, certainty := v.EvictAlone(m, node)
-		departures[i] = departure{member: m, Stranded: stranded}
+		node := u.view.Snapshot.Node(u.NodeOf(m))
+		stranded, certainty := u.evictAlone(m, node)
+		departures[i] = departure{member: m, from: node, Stranded: stranded}
 		if eviction.Counts(m.Pod) {
 			departures[i].turn = 1 + int(StaysAway-certainty)
 		}
@@ -153,18 +163,31 @@ func (v *View) worstOrder(node *cluster.Node, residents []Member) []departure {
 // EvictAlone says what would keep a pod from another node if it were the first
 // to leave its own, and how surely.
 func (v *View) EvictAlone(m Member, node *cluster.Node) (Stranded, Certainty) {
-	replica, _ := m.Replica()
-	s := Stranded{MissingReplica: MissingReplica{replica, m.Workload}, Successor: v.Placement.Successor(m.Namespace, replica)}
-	s.Obstacle = v.Placement.Rehearse(node).Fit(s.Successor).Outlook().Obstacle
-	return s, v.certaintyOf(m, s, node)
+	u := v.Upgrade(nil)
+	u.cordon([]string{node.Name})
+	return u.evictAlone(m, node)
+}
+
+func (u *Upgrade) evictAlone(m Member, node *cluster.Node) (Stranded, Certainty) {
+	u.work++
+	replica, _ := u.replicaOf(m)
+	s := Stranded{MissingReplica: MissingReplica{replica, m.Workload}, Successor: u.view.Placement.Successor(m.Namespace, replica)}
+	s.Obstacle = u.placement.Fit(s.Successor).Outlook().Obstacle
+	return s, u.view.certaintyOf(m, s, node)
 }
 
 // endsIn evicts the pods in turn, and reports whether some are left. Pods that
 // are less certain to stay away than the deadlock asks are taken to come back.
-func (v *View) endsIn(deadlock *Deadlock, slack int, departures []departure) bool {
-	rehearsal := v.Placement.Rehearse(deadlock.Node)
+func (u *Upgrade) endsIn(deadlock *Deadlock, slack int, departures []departure) bool {
+	moved := 0
+	defer func() {
+		for _, undone := range departures[:moved] {
+			u.placement.Bind(undone.Successor, undone.from)
+		}
+	}()
 	for i, next := range departures {
 		if len(deadlock.Stranded) >= slack && eviction.Counts(next.member.Pod) {
+			deadlock.Node = next.from
 			for _, left := range departures[i:] {
 				deadlock.Left = append(deadlock.Left, left.member)
 			}
@@ -174,8 +197,9 @@ func (v *View) endsIn(deadlock *Deadlock, slack int, departures []departure) boo
 		if i == len(departures)-1 {
 			break
 		}
-		next.Obstacle = rehearsal.Move(next.Successor).Obstacle
-		if v.certaintyOf(next.member, next.Stranded, deadlock.Node) >= deadlock.Certainty {
+		moved, u.work = moved+1, u.work+1
+		next.Obstacle = u.placement.Move(next.Successor).Obstacle
+		if u.view.certaintyOf(next.member, next.Stranded, next.from) >= deadlock.Certainty {
 			deadlock.Stranded = append(deadlock.Stranded, next.Stranded)
 		}
 	}

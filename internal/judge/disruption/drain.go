@@ -1,7 +1,6 @@
 package disruption
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,11 +9,11 @@ import (
 	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 )
 
-// Drain is what the rehearsal of one node's drain shows.
+// Drain is what the rehearsal of a drain shows.
 type Drain struct {
 	Refusals []Refusal
 	Effects  []finding.PodEffect
-	// Serving has the workloads that have a healthy pod on the node.
+	// Serving has the workloads that have a healthy pod on the nodes.
 	Serving map[finding.Workload]bool
 }
 
@@ -25,60 +24,62 @@ type Refusal struct {
 	finding.Observation
 }
 
-// Drain rehearses the drain of a node. The evictions arrive together, and
-// PodDisruptionBudgets hold some back. Whether one would hold them for ever is
-// for Deadlocks and the budget's own figures to say.
-func (v *View) Drain(node string) Drain {
+// Drain rehearses the drain of a node in the cluster as it is.
+func (v *View) Drain(node string) Drain { return v.Upgrade(nil).Drain(node) }
+
+// Drain rehearses the drain of some nodes together. The evictions arrive at
+// once, and PodDisruptionBudgets hold some back. Whether one would hold them for
+// ever is for Deadlocks and the budget's own figures to say.
+func (u *Upgrade) Drain(nodes ...string) Drain {
 	drain := Drain{Serving: map[finding.Workload]bool{}}
-	pods := v.podsToEvict(node)
+	pods := u.PodsOn(nodes...)
 	outages := map[*cluster.Pod]bool{}
 	seen := map[*cluster.Workload]bool{}
 	for _, m := range pods {
 		w := m.Workload
-		drain.Serving[w.Address] = drain.Serving[w.Address] || m.Serves()
-		// The checks report a workload that is not fully known as not judged.
-		if seen[w] || w.Lacks(cluster.PartSets|cluster.PartPods|cluster.PartGroups) {
+		drain.Serving[w.Address] = drain.Serving[w.Address] || u.serves(m)
+		if seen[w] || !knowsGroups(w) {
 			continue
 		}
 		seen[w] = true
 		for i := range w.Groups {
-			refusals, outage := v.rehearseGroup(w, &w.Groups[i], node)
+			refusals, outage := u.view.rehearseGroup(w, u.groupNow(&w.Groups[i]), nodes)
 			drain.Refusals = append(drain.Refusals, refusals...)
 			for _, replica := range outage {
 				outages[replica.Pod] = true
 			}
 		}
 	}
-	drain.Effects = v.effects(v.Snapshot.Node(node), pods, outages)
+	u.cordon(nodes)
+	drain.Effects = u.effects(pods, outages)
 	return drain
 }
 
-// podsToEvict returns the pods that a drain evicts, by workload and name.
-func (v *View) podsToEvict(node string) []Member {
-	var pods []Member
-	for _, pod := range v.Snapshot.PodsOn(node) {
-		if w := v.WorkloadOf(pod); w != nil && eviction.Drained(pod) {
-			pods = append(pods, Member{Pod: pod, Workload: w})
-		}
-	}
-	slices.SortFunc(pods, func(a, b Member) int { return cmp.Or(a.Workload.Compare(b.Workload.Ref), cmp.Compare(a.Name, b.Name)) })
-	return pods
+// knowsGroups is false of a workload that the checks report as not judged.
+func knowsGroups(w *cluster.Workload) bool {
+	return !w.Lacks(cluster.PartSets | cluster.PartPods | cluster.PartGroups)
 }
 
-// rehearseGroup returns why a node's members of a group may not go, and those
-// of them whose going would take the group down.
-func (v *View) rehearseGroup(w *cluster.Workload, g *cluster.Group, node string) (refusals []Refusal, outage []cluster.Replica) {
+// leavingOf returns the healthy members of a group that a drain of some nodes evicts.
+func leavingOf(g *cluster.Group, nodes []string) []cluster.Replica {
 	var leaving []cluster.Replica
 	for _, member := range g.Members {
-		if member.Node() == node && member.Healthy() && eviction.Drained(member.Pod) {
+		if slices.Contains(nodes, member.Node()) && member.Healthy() && eviction.Drained(member.Pod) {
 			leaving = append(leaving, member)
 		}
 	}
+	return leaving
+}
+
+// rehearseGroup returns why a group's members on some nodes may not go, and those
+// of them whose going would take the group down.
+func (v *View) rehearseGroup(w *cluster.Workload, g *cluster.Group, nodes []string) (refusals []Refusal, outage []cluster.Replica) {
+	leaving := leavingOf(g, nodes)
 	// The only replica has no peer to wait for. Its downtime is an effect.
 	if leaving == nil || g.Desired < 2 {
 		return nil, nil
 	}
-	together := v.downTogether(g, leaving)
+	node, together := leaving[0].Node(), v.downTogether(g, leaving)
 	// The two refusals are independent, so that waiving one leaves the other.
 	if !g.UpWithout(together) {
 		refusals = append(refusals, refuseCrowd(w, g, node, together))

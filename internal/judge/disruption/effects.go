@@ -8,25 +8,22 @@ import (
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 )
 
-// effects says what the drain of a node does to each stateful pod on it. The
-// node is nil if the Snapshot lacks it, and then nobody knows where pods go.
-func (v *View) effects(node *cluster.Node, pods []Member, outages map[*cluster.Pod]bool) []finding.PodEffect {
+// effects evicts some pods, and says what that does to the stateful ones.
+func (u *Upgrade) effects(pods []Member, outages map[*cluster.Pod]bool) []finding.PodEffect {
 	var effects []finding.PodEffect
-	var rehearsal *placement.Rehearsal
-	if node != nil {
-		rehearsal = v.Placement.Rehearse(node)
-	}
 	for _, m := range pods {
-		replica, wanted := m.Replica()
+		replica, wanted := u.replicaOf(m)
 		var found []finding.Effect
+		// Nobody knows where the pods go from a node that the Snapshot lacks.
+		node := u.view.Snapshot.Node(replica.Pod.Node)
 		// Stateless pods are moved too, as they take room from the others.
-		if rehearsal != nil && (wanted || !m.Workload.Stateful) {
-			found = append(found, v.destination(rehearsal, node, m, replica))
+		if node != nil && (wanted || !m.Workload.Stateful) {
+			found = append(found, u.evict(m, replica, node))
 		}
 		if !wanted {
 			continue
 		}
-		found = append(found, effectsOnGroups(m.Workload, replica, outages[m.Pod])...)
+		found = append(found, effectsOnGroups(m.Workload, replica, outages[replica.Pod])...)
 		for _, effect := range found {
 			effects = append(effects, finding.PodEffect{Workload: m.Workload.Address, Pod: m.Name, Effect: effect})
 		}

@@ -50,9 +50,9 @@ func DrainingSince(node *cluster.Node) time.Time {
 	return since
 }
 
-// drainUnderWay is false of a node that has been cordoned for longer than a
+// DrainUnderWay is false of a node that has been cordoned for longer than a
 // drain takes: an admin has only closed it to new pods.
-func (v *View) drainUnderWay(node *cluster.Node) bool {
+func (v *View) DrainUnderWay(node *cluster.Node) bool {
 	if node == nil || !placement.Draining(node) {
 		return false
 	}
@@ -65,9 +65,9 @@ func (v *View) drainUnderWay(node *cluster.Node) bool {
 // the first by name, so that they never wait for each other.
 func (v *View) drainsBefore(first, second *cluster.Node) bool {
 	switch {
-	case first == second || !v.drainUnderWay(first):
+	case first == second || !v.DrainUnderWay(first):
 		return false
-	case !v.drainUnderWay(second):
+	case !v.DrainUnderWay(second):
 		return true
 	}
 	return cmp.Or(DrainingSince(first).Compare(DrainingSince(second)), cmp.Compare(first.Name, second.Name)) < 0

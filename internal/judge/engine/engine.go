@@ -13,6 +13,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
+	"github.com/holdpoint/holdpoint/internal/judge/plan"
 	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
@@ -89,6 +90,7 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 	report.Totals.SingleReplicas = countSingleReplicas(workloads, policy.Gating)
 	report.ApplyWaivers()
 	report.Decide()
+	report.Planner = plan.NewCache(view, report).Plan
 	return Evaluation{Report: report, Snapshot: inputs.Snapshot, Workloads: workloads, Disruption: view, Policy: policy}, next
 }
 

@@ -354,7 +354,7 @@ func TestTheReportDoesNotDependOnListOrder(t *testing.T) {
 	for range 50 {
 		random.Shuffle(len(w.Objects), func(i, j int) { w.Objects[i], w.Objects[j] = w.Objects[j], w.Objects[i] })
 		w.memory = engine.Memory{}
-		if diff := cmp.Diff(want, w.at(60), cmpopts.IgnoreFields(finding.Report{}, "Rehearse")); diff != "" {
+		if diff := cmp.Diff(want, w.at(60), cmpopts.IgnoreFields(finding.Report{}, "Rehearse", "Planner")); diff != "" {
 			t.Fatalf("(-first +shuffled):\n%s", diff)
 		}
 	}

@@ -11,7 +11,8 @@
 //
 // Preemption, extended resources such as GPUs, limits on attached volumes and
 // claims that are not yet bound are not modelled. Nor is scoring: of the nodes
-// that a pod fits on, a Rehearsal takes the first by name.
+// that a pod fits on, a Rehearsal takes the first by name, or the one that its
+// caller chooses.
 package placement
 
 import (

@@ -11,6 +11,10 @@ import (
 // was. One Rehearsal is not safe for concurrent use, but any number may share
 // an Index.
 type Rehearsal struct {
+	// Choose picks a pod's node from a Fit that has several. If it is nil, Move
+	// takes the first by name.
+	Choose func(Candidate, *Fit) *cluster.Node
+
 	index *Index
 	nodeChanges
 	podChanges
@@ -29,11 +33,24 @@ func (x *Index) Rehearse(drained ...*cluster.Node) *Rehearsal {
 // node if it fits on one. A candidate that stays Pending can be moved again.
 func (r *Rehearsal) Move(c Candidate) Outlook {
 	r.Evict(c)
-	outlook := r.Fit(c).Outlook()
-	if outlook.Obstacle == NoObstacle {
-		r.Bind(c, outlook.Node)
+	fit := r.Fit(c)
+	outlook := fit.Outlook()
+	if outlook.Obstacle != NoObstacle {
+		return outlook
 	}
+	if r.Choose != nil && outlook.Count > 1 {
+		outlook.Node = r.Choose(c, fit)
+	}
+	r.Bind(c, outlook.Node)
 	return outlook
+}
+
+// NodeOf returns where the rehearsal has a candidate, or nil if it has no node.
+func (r *Rehearsal) NodeOf(c Candidate) *cluster.Node {
+	if pod := r.current(c); pod != nil {
+		return r.node(pod.node)
+	}
+	return nil
 }
 
 // Evict takes the pod that a candidate replaces off its node, wherever the
@@ -92,6 +109,17 @@ func (r *Rehearsal) Cordon(node *cluster.Node) {
 	if id, exists := r.idOf(node.Name); exists {
 		r.drained.Set(id)
 	}
+}
+
+// WhileCordoned calls a function with some nodes cordoned, and then leaves them
+// as they were.
+func (r *Rehearsal) WhileCordoned(nodes []*cluster.Node, call func()) {
+	before := r.drained.Clone()
+	for _, node := range nodes {
+		r.Cordon(node)
+	}
+	call()
+	r.drained = *before
 }
 
 // Uncordon brings a node back as an upgrade does: Ready, and with neither a

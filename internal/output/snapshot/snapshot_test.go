@@ -62,7 +62,7 @@ func report(s *cluster.Snapshot) *finding.Report {
 
 // sameRecords compares all but the digests, which differ by design.
 var sameRecords = cmp.Options{
-	cmpopts.IgnoreFields(finding.Report{}, "Rehearse"),
+	cmpopts.IgnoreFields(finding.Report{}, "Rehearse", "Planner"),
 	cmp.AllowUnexported(systems.Record{}),
 	cmp.Exporter(func(reflect.Type) bool { return true }),
 	cmp.Comparer(func(a, b cluster.Digest) bool { return (a == 0) == (b == 0) }),

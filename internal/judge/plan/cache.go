@@ -1,0 +1,54 @@
+package plan
+
+import (
+	"slices"
+	"sync"
+
+	v1 "github.com/holdpoint/holdpoint/api/v1"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+)
+
+// cachedPlans bounds the memory that callers with differing options can tie up.
+const cachedPlans = 4
+
+// Cache makes the plans of one Report when they are asked for, one at a time, and
+// keeps the latest few. It is safe for concurrent use.
+type Cache struct {
+	view   *disruption.View
+	report *finding.Report
+
+	mutex sync.Mutex
+	// made has the least recently asked for first.
+	made []madePlan
+}
+
+type madePlan struct {
+	options v1.PlanOptions
+	plan    *v1.Plan
+}
+
+// NewCache plans nothing yet.
+func NewCache(view *disruption.View, report *finding.Report) *Cache {
+	return &Cache{view: view, report: report}
+}
+
+// Plan is Make. The caller must not change the result.
+func (c *Cache) Plan(options v1.PlanOptions) (*v1.Plan, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if i := slices.IndexFunc(c.made, func(m madePlan) bool { return m.options == options }); i >= 0 {
+		made := c.made[i]
+		c.made = append(slices.Delete(c.made, i, i+1), made)
+		return made.plan, nil
+	}
+	plan, err := Make(c.view, c.report, options)
+	if err != nil {
+		return nil, err
+	}
+	if len(c.made) == cachedPlans {
+		c.made = slices.Delete(c.made, 0, 1)
+	}
+	c.made = append(c.made, madePlan{options, plan})
+	return plan, nil
+}

@@ -1,0 +1,80 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	v1 "github.com/holdpoint/holdpoint/api/v1"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+)
+
+// hang is a Hang with what would avoid it.
+type hang struct {
+	v1.Hang
+	remedy finding.Remedy
+}
+
+// hangsByNode returns the hangs that the drain check has found. The pods that
+// cause them stay where they are until their node's turn. A waiver, or a
+// namespace outside the gate, changes the verdict and not what a drain does.
+func hangsByNode(report *finding.Report) map[string][]hang {
+	hangs := map[string][]hang{}
+	for i := range report.Findings {
+		f := &report.Findings[i]
+		if f.Reason != finding.DrainBlocked {
+			continue
+		}
+		for _, instance := range report.Instances.Of(f) {
+			// What a cordon causes ends with the drain under way, which has the first turn.
+			possible := instance.Severity != finding.Blocker || f.Hold == finding.HeldByCordon
+			for _, node := range instance.Nodes {
+				h := v1.Hang{Workload: f.Workload, Node: node, Message: cmp.Or(instance.Message, f.Message), Possible: possible}
+				hangs[node] = append(hangs[node], hang{h, finding.Remedy(cmp.Or(instance.Remedy, f.Remedy))})
+			}
+		}
+	}
+	return hangs
+}
+
+// deadlocks words those that a wave meets after the earlier ones have moved pods.
+func (p *planner) deadlocks(nodes []string) []hang {
+	var hangs []hang
+	for _, deadlock := range p.upgrade.Hangs(nodes...) {
+		stranded := deadlock.Stranded[0].Name
+		why, remedy := "once evicted, pod "+stranded+" has nowhere to go", finding.Advise(
+			"Add a node that the pod can use, or give the pods anti-affinity so that no node comes to hold several.")
+		if deadlock.Begun {
+			why, remedy = "pod "+stranded+" has not come back from an earlier wave", finding.Advise(
+				"Bring that pod back before this wave, on a node and a volume that it can use:",
+				finding.Kubectl(deadlock.Budget.Namespace, "describe", "pod", stranded))
+		}
+		for _, m := range deadlock.Left {
+			h := v1.Hang{Workload: m.Workload.Address, Node: p.upgrade.NodeOf(m), Possible: deadlock.Certainty == disruption.MayComeBack}
+			h.Message = finding.Printable(fmt.Sprintf("On node %s, %s, and PodDisruptionBudget %s waits for it before it lets pod %s follow.",
+				h.Node, why, deadlock.Budget.Name, m.Name))
+			hangs = append(hangs, hang{h, remedy})
+		}
+	}
+	return hangs
+}
+
+// hangsOf returns a wave's hangs, the surest one for each node and workload.
+func (p *planner) hangsOf(nodes []string, deadlocks []hang, refusals []disruption.Refusal) []hang {
+	var hangs []hang
+	for _, node := range nodes {
+		hangs = append(hangs, p.knownHangs[node]...)
+	}
+	hangs = append(hangs, deadlocks...)
+	for _, refusal := range refusals {
+		if refusal.Reason == finding.DrainBlocked {
+			h := v1.Hang{Workload: refusal.Workload, Node: refusal.Nodes[0], Message: finding.Printable(refusal.Message), Possible: refusal.Advisory}
+			hangs = append(hangs, hang{h, refusal.Remedy})
+		}
+	}
+	slices.SortStableFunc(hangs, func(a, b hang) int {
+		return cmp.Or(cmp.Compare(a.Node, b.Node), a.Workload.Compare(b.Workload), firstIf(!a.Possible, !b.Possible))
+	})
+	return slices.CompactFunc(hangs, func(a, b hang) bool { return a.Node == b.Node && a.Workload == b.Workload })
+}

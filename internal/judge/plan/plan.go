@@ -1,0 +1,140 @@
+// Package plan rehearses a whole upgrade: it orders the nodes into waves, and
+// says what each wave costs and how long it takes. What a drain does is for
+// package disruption to say.
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	v1 "github.com/holdpoint/holdpoint/api/v1"
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+)
+
+// maxWork is the number of steps after which a plan is cut short. A step finds
+// one pod a node, or tries one node in a wave.
+const maxWork = 250_000
+
+// planner is one plan in the making.
+type planner struct {
+	view    *disruption.View
+	options v1.PlanOptions
+	upgrade *disruption.Upgrade
+
+	// remaining are the nodes that are in no wave yet, in the order of their turns.
+	remaining []queued
+	// upgraded are the nodes that are done, and the surge nodes, oldest first.
+	upgraded []*cluster.Node
+	// knownHangs are those that the Report has found, by node.
+	knownHangs map[string][]hang
+	costs      costs
+}
+
+// Make plans the upgrade of the cluster that a View and its Report are about. It
+// leaves the verdict for Report.Plan to fill in.
+func Make(view *disruption.View, report *finding.Report, options v1.PlanOptions) (*v1.Plan, error) {
+	return makeWithin(maxWork, view, report, options)
+}
+
+func makeWithin(work int, view *disruption.View, report *finding.Report, options v1.PlanOptions) (*v1.Plan, error) {
+	if err := options.Validate(); err != nil {
+		return nil, err
+	}
+	nodes, err := selectNodes(view.Snapshot, options.Selector)
+	if err != nil {
+		return nil, err
+	}
+	p := &planner{view: view, options: options, knownHangs: hangsByNode(report), costs: newCosts(view)}
+	p.upgrade = view.Upgrade(p.chooseNode)
+	p.remaining = p.order(nodes)
+
+	plan := &v1.Plan{
+		APIVersion: v1.APIVersion, Kind: v1.PlanKind, Waves: []v1.Wave{},
+		Selector: options.Selector, MaxParallel: options.MaxParallel, NodeSeconds: seconds(options.NodeTime),
+	}
+	for len(p.remaining) > 0 && p.upgrade.Work() < work {
+		wave := p.rehearse(len(plan.Waves)+1, p.nextWave())
+		plan.Waves = append(plan.Waves, wave)
+		plan.Seconds += wave.Seconds
+	}
+	for _, next := range p.remaining {
+		plan.Unplanned = append(plan.Unplanned, next.node.Name)
+	}
+	plan.Costs, plan.Notes = p.costs.list(), notes(plan, view.Snapshot, report, work)
+	return plan, nil
+}
+
+func selectNodes(snapshot *cluster.Snapshot, text string) ([]*cluster.Node, error) {
+	selector, err := labels.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("the selector %.200q is not one of labels, such as pool=db", text)
+	}
+	if len(snapshot.Nodes) == 0 {
+		return nil, fmt.Errorf("%w; allow Holdpoint to list them, or add `kubectl get nodes -o yaml` to the files", finding.ErrNoNodes)
+	}
+	nodes := slices.DeleteFunc(slices.Clone(snapshot.Nodes), func(node *cluster.Node) bool { return !selector.Matches(labels.Set(node.Labels)) })
+	if len(nodes) == 0 {
+		return nil, fmt.Errorf("no node matches the selector %.200q; `kubectl get nodes --show-labels` lists their labels", text)
+	}
+	return nodes, nil
+}
+
+// rehearse takes some nodes through their upgrade.
+func (p *planner) rehearse(number int, nodes []*cluster.Node) v1.Wave {
+	wave := v1.Wave{Effects: []v1.PodEffect{}, Hangs: []v1.Hang{}}
+	var kept []*cluster.Node
+	for _, node := range nodes {
+		wave.Nodes = append(wave.Nodes, node.Name)
+		if p.view.Replaces(node) {
+			wave.Replaced = append(wave.Replaced, node.Name)
+		} else {
+			kept = append(kept, node)
+		}
+	}
+	wave.Seconds = seconds(p.options.NodeTime + p.timeToRecover(p.upgrade.PodsOn(wave.Nodes...)))
+
+	p.upgraded = append(p.upgraded, p.upgrade.AddSurgeNodes(nodes...)...)
+	deadlocks, risks := p.deadlocks(wave.Nodes), p.upgrade.Risks(wave.Nodes...)
+	drain := p.upgrade.Drain(wave.Nodes...)
+	p.upgraded = append(p.upgraded, kept...)
+	p.upgrade.Finish(nodes...)
+
+	wave.Effects = append(wave.Effects, drain.Effects...)
+	for _, h := range p.hangsOf(wave.Nodes, deadlocks, drain.Refusals) {
+		wave.Hangs = append(wave.Hangs, h.Hang)
+		p.costs.addHang(number, h)
+	}
+	p.costs.addDrain(number, drain)
+	p.costs.addRisks(number, risks)
+	return wave
+}
+
+func seconds(d time.Duration) int64 { return int64(d.Round(time.Second) / time.Second) }
+
+// notes says what a plan assumes, and what it could not see.
+func notes(plan *v1.Plan, snapshot *cluster.Snapshot, report *finding.Report, work int) []string {
+	var notes []string
+	if plan.Unplanned != nil {
+		notes = append(notes, fmt.Sprintf("The plan was cut short after %d steps, with %s left out. Plan one pool at a time, with a selector.",
+			work, finding.Plural(len(plan.Unplanned), "node")))
+	}
+	if !snapshot.KnowsNodes() {
+		notes = append(notes, "The input lacks some of the nodes that its pods are on. They are in no wave, and no pod moves to them.")
+	}
+	if len(snapshot.Namespaces) > 0 {
+		notes = append(notes, finding.Printable("Pods outside "+finding.List(snapshot.Namespaces)+" were not read. They can hang a drain, or go down, unseen."))
+	}
+	if !slices.ContainsFunc(report.Checks, func(c finding.CheckStatus) bool { return c.Name == finding.CheckDrain && c.Ran() }) {
+		notes = append(notes, "The drain check did not run, so hangs may be missing.")
+	}
+	if slices.ContainsFunc(plan.Waves, func(w v1.Wave) bool { return len(w.Hangs) > 0 }) {
+		notes = append(notes, "No time is counted for a hang. The later waves assume that somebody got the pods off the node.")
+	}
+	return append(notes, "This is an estimate. The scheduler may choose other nodes than the rehearsal did, and a system another primary. "+
+		"Each pod is taken to start as fast as it last did.")
+}
