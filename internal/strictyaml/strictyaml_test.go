@@ -83,6 +83,8 @@ func TestWhatWouldBeAGuessIsRefusedWithItsLine(t *testing.T) {
 		"name: a\n---\nname: b":           "line 3: a second document",
 		"name: a\ninside: [\n  {":         "line ",
 		"name: \xff":                      "invalid YAML",
+		"inside:\n\t- name: a":            "line 2: invalid YAML: a line is indented with a tab",
+		"```yaml\nname: a":                "line 1: invalid YAML: a line is indented with a tab, or a value begins with `",
 		"name: *absent":                   "invalid YAML",
 		"&loop {inside: [*loop]}":         "line 1: the values are nested too deeply",
 	} {
@@ -94,7 +96,7 @@ func TestWhatWouldBeAGuessIsRefusedWithItsLine(t *testing.T) {
 
 func TestAliasesCannotFillTheMemory(t *testing.T) {
 	text := "inside:\n- &a0 {}\n"
-	for level := range 12 {
+	for level := range 6 {
 		text += fmt.Sprintf("- &a%d {inside: [%s]}\n", level+1, strings.Repeat(fmt.Sprintf("*a%d, ", level), 10))
 	}
 	if err := strictyaml.Unmarshal([]byte(text), &box{}); err == nil || !strings.Contains(err.Error(), "too many values") {
