@@ -70,7 +70,7 @@ type Input struct {
 // Settings are what the flags and the configuration tell the checks.
 type Settings struct {
 	UpgradeStrategy UpgradeStrategy
-	// ImageConfigs are the configured locations of cass-operator's ImageConfig.
+	// ImageConfigs are the configured ConfigMaps of the imageconfig check.
 	ImageConfigs []cluster.Ref
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net/netip"
 	"os"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/config"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/input/source/dump"
@@ -34,7 +32,7 @@ type environment struct {
 	config     *config.File
 	flagPolicy engine.Policy
 	namespaces []string
-	cidrs      []netip.Prefix
+	dialling   zookeeper.Options
 	// now and state are zero unless their flags were given.
 	now   time.Time
 	state types.NamespacedName
@@ -54,7 +52,7 @@ func (f *sharedFlags) environment(std streams) (*environment, error) {
 	if env.namespaces, err = parseNamespaces("--namespace", f.namespaces); err != nil {
 		return nil, err
 	}
-	if env.cidrs, err = f.cidrs(); err != nil {
+	if env.dialling, err = f.znode.options(env.log); err != nil {
 		return nil, err
 	}
 	if f.now != "" {
@@ -72,8 +70,6 @@ func (f *sharedFlags) environment(std streams) (*environment, error) {
 		return nil, errors.New("-f contacts no cluster, so it cannot go with --state.configmap")
 	case f.staleAfter < 5*time.Second:
 		return nil, errors.New("--watch.stale-after must be at least 5s")
-	case f.dialInterval < time.Second || f.dialTimeout < time.Second:
-		return nil, errors.New("--zookeeper.interval and --zookeeper.timeout must be at least 1s")
 	}
 	env.config, err = config.Open(f.configFile)
 	return env, err
@@ -138,15 +134,6 @@ func (e *environment) readFiles(ctx context.Context, options source.FileOptions)
 		}
 	}
 	return source.ReadFiles(ctx, e.flags.files, options)
-}
-
-// prober returns nil unless ZooKeeper is to be dialled. auto is the answer
-// for --zookeeper.dial=auto.
-func (e *environment) prober(auto bool) *zookeeper.Prober {
-	if dial := e.flags.dial; dial == dialNever || dial == dialAuto && !auto || !*e.flags.collectors[finding.CheckZnode] {
-		return nil
-	}
-	return zookeeper.NewProber(zookeeper.Options{AllowedCIDRs: e.cidrs, Interval: e.flags.dialInterval, Timeout: e.flags.dialTimeout, Logger: e.log})
 }
 
 // clearLine takes a terminal back to the start of an empty line.

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -15,15 +14,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/input/source"
-	"github.com/holdpoint/holdpoint/internal/input/zookeeper"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
-)
-
-// The values of --zookeeper.dial.
-const (
-	dialAuto   = "auto"
-	dialAlways = "always"
-	dialNever  = "never"
 )
 
 // sharedFlags are those that every command takes.
@@ -40,10 +31,7 @@ type sharedFlags struct {
 	collectors          map[string]*bool
 	gateNamespaces      string
 	upgradeStrategy     string
-	dial                string
-	allowedCIDRs        []string
-	dialInterval        time.Duration
-	dialTimeout         time.Duration
+	znode               znodeFlags
 	stateConfigMap      string
 	staleAfter          time.Duration
 	log                 promslog.Config
@@ -73,14 +61,7 @@ func addSharedFlags(app *kingpin.Application) *sharedFlags {
 	app.Flag("upgrade.strategy", "What an upgrade does to a node: in-place, replace, or auto to tell by its labels.").
 		Default(string(collectors.StrategyAuto)).
 		EnumVar(&f.upgradeStrategy, string(collectors.StrategyAuto), string(collectors.StrategyInPlace), string(collectors.StrategyReplace))
-	app.Flag("zookeeper.dial", "Whether to connect to ZooKeeper pods: always, never, or auto for serve on a live cluster and check inside one.").
-		Default(dialAuto).EnumVar(&f.dial, dialAuto, dialAlways, dialNever)
-	app.Flag("zookeeper.allowed-cidrs", "Dial only these ranges. Loopback and link-local addresses are dialled only if listed.").
-		PlaceHolder("CIDR,...").StringsVar(&f.allowedCIDRs)
-	app.Flag("zookeeper.interval", "How often each ensemble is asked.").
-		Default(zookeeper.DefaultInterval.String()).DurationVar(&f.dialInterval)
-	app.Flag("zookeeper.timeout", "How long a ZooKeeper member has to answer.").
-		Default(zookeeper.DefaultTimeout.String()).DurationVar(&f.dialTimeout)
+	f.znode.add(app)
 	app.Flag("state.configmap", "Where clocks, the gate's latch and the journal are kept. Waivers and the Lease are beside it.").
 		PlaceHolder("NAMESPACE/NAME").StringVar(&f.stateConfigMap)
 	app.Flag("watch.stale-after", "How long the API server may be silent before the checks fail.").
@@ -120,18 +101,6 @@ func (f *sharedFlags) policy() (engine.Policy, error) {
 		return policy, fmt.Errorf("--gate.namespaces: %w", err)
 	}
 	return policy, nil
-}
-
-func (f *sharedFlags) cidrs() ([]netip.Prefix, error) {
-	var prefixes []netip.Prefix
-	for _, text := range commaSeparated(f.allowedCIDRs) {
-		prefix, err := netip.ParsePrefix(text)
-		if err != nil {
-			return nil, fmt.Errorf("--zookeeper.allowed-cidrs: %q is not a range such as 10.128.0.0/14", text)
-		}
-		prefixes = append(prefixes, prefix)
-	}
-	return prefixes, nil
 }
 
 // parseNamespaces returns the sorted, distinct namespaces in a flag's values.
