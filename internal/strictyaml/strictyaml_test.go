@@ -95,11 +95,12 @@ func TestWhatWouldBeAGuessIsRefusedWithItsLine(t *testing.T) {
 }
 
 func TestAliasesCannotFillTheMemory(t *testing.T) {
-	text := "inside:\n- &a0 {}\n"
+	type lists []lists
+	text := "- &a0 []\n"
 	for level := range 6 {
-		text += fmt.Sprintf("- &a%d {inside: [%s]}\n", level+1, strings.Repeat(fmt.Sprintf("*a%d, ", level), 10))
+		text += fmt.Sprintf("- &a%d [%s]\n", level+1, strings.Repeat(fmt.Sprintf("*a%d, ", level), 10))
 	}
-	if err := strictyaml.Unmarshal([]byte(text), &box{}); err == nil || !strings.Contains(err.Error(), "too many values") {
+	if err := strictyaml.Unmarshal([]byte(text), &lists{}); err == nil || !strings.Contains(err.Error(), "too many values") {
 		t.Errorf("got %v", err)
 	}
 }
