@@ -18,7 +18,7 @@ func drain() Collector {
 		Needs: []cluster.Kind{
 			cluster.KindPod, cluster.KindBudget, cluster.KindStatefulSet, cluster.KindClaim, cluster.KindVolume, cluster.KindNode,
 		},
-		Wants:   []cluster.Kind{cluster.KindInfrastructure, cluster.KindReplicaSet},
+		Wants:   []cluster.Kind{cluster.KindInfrastructure, cluster.KindReplicaSet, cluster.KindValidatingWebhooks, cluster.KindMutatingWebhooks},
 		Collect: collectDrain,
 	}
 }
@@ -58,7 +58,11 @@ func collectDrain(in *Input) finding.Result {
 		}
 		d.maskClosedBudget(b)
 	}
+	d.reportHangs()
 	d.result.Note = d.describeStrategy()
+	if webhooks := d.describeWebhooks(); webhooks != "" {
+		d.result.Note += "; " + webhooks
+	}
 	if namespaces := in.Snapshot.Namespaces; len(namespaces) > 0 {
 		d.result.Partial = append(d.result.Partial, "pods and budgets outside "+finding.List(namespaces)+" can hang a drain unseen")
 	}
@@ -148,7 +152,7 @@ func (d *drainCheck) report(blocked *blockedDrain) {
 		slices.Sort(o.Nodes)
 		o.Nodes = slices.Compact(o.Nodes)
 		o.Message = describeBlock(o.Nodes, blocked)
-		d.addOutcome(&o)
+		d.addOutcome(&o, (*platform.Platform).DescribeHang)
 		o.Replicas = ownReplicas(w, blocked.down)
 		// The engine follows a stateful workload's progress itself.
 		if blocked.step != "" && !w.Stateful {
@@ -160,7 +164,7 @@ func (d *drainCheck) report(blocked *blockedDrain) {
 
 // addOutcome says what the platforms of an observation's nodes do about a hang.
 // It is only a warning where none of them drains.
-func (d *drainCheck) addOutcome(o *finding.Observation) {
+func (d *drainCheck) addOutcome(o *finding.Observation, outcomeOn func(*platform.Platform) string) {
 	var seen []*platform.Platform
 	for _, node := range o.Nodes {
 		p := d.view.Platform(node)
@@ -168,7 +172,8 @@ func (d *drainCheck) addOutcome(o *finding.Observation) {
 			continue
 		}
 		seen = append(seen, p)
-		if outcome := p.DescribeHang(); outcome != "" && p.Recognised() {
+		outcome := outcomeOn(p)
+		if outcome != "" && p.Recognised() {
 			o.Message += " " + outcome + "."
 		}
 	}

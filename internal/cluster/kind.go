@@ -19,6 +19,8 @@ const (
 	KindNode               Kind = "Node"
 	KindBudget             Kind = "PodDisruptionBudget.policy"
 	KindConfigMap          Kind = "ConfigMap"
+	KindValidatingWebhooks Kind = "ValidatingWebhookConfiguration.admissionregistration.k8s.io"
+	KindMutatingWebhooks   Kind = "MutatingWebhookConfiguration.admissionregistration.k8s.io"
 	KindInfrastructure     Kind = "Infrastructure.config.openshift.io"
 	KindClusterVersion     Kind = "ClusterVersion.config.openshift.io"
 )

@@ -31,9 +31,9 @@ type Meta struct {
 
 // Deletion is a request to delete an object.
 type Deletion struct {
-	// Asked is the time of the request, not the end of its grace period.
-	Asked      time.Time
-	Finalizers []string
+	// Asked is the time of the request, and Deadline the end of its grace period.
+	Asked, Deadline time.Time
+	Finalizers      []string
 }
 
 // OwnedBy returns a copy that has this controller.

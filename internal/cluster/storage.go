@@ -58,6 +58,8 @@ type Volume struct {
 	Reach        Reach
 	// OnNode is true of local and hostPath volumes, whatever their Reach.
 	OnNode bool
+	// CSI is true of a volume that a CSI driver provides.
+	CSI bool
 }
 
 // Zones returns the zones that the volume's node affinity names. Each CSI driver

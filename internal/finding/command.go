@@ -61,6 +61,8 @@ func flagsOf(subcommand string) []string {
 		return []string{"--overwrite"}
 	case "create":
 		return []string{"--selector", "--min-available"}
+	case "drain":
+		return []string{"--ignore-daemonsets", "--timeout=*"}
 	case "exec":
 		return []string{"-c", "-it", "--", "-server", "-remove"}
 	case "get":

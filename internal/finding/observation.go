@@ -8,6 +8,11 @@ import "time"
 type Observation struct {
 	Workload Workload
 	Reason   Reason
+	// AlsoHoldsUp are the other workloads that the same cause, such as a node,
+	// bears on. There is one finding for them all, filed under one of them.
+	AlsoHoldsUp []Workload
+	// EvenIfStopped is true of a hang that does not need the workload to be running.
+	EvenIfStopped bool
 	// Advisory makes a warning of a reason that usually blocks.
 	Advisory bool
 

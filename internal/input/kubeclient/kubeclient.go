@@ -6,6 +6,7 @@ package kubeclient
 import (
 	"cmp"
 
+	admission "k8s.io/client-go/kubernetes/typed/admissionregistration/v1"
 	apps "k8s.io/client-go/kubernetes/typed/apps/v1"
 	authentication "k8s.io/client-go/kubernetes/typed/authentication/v1"
 	authorization "k8s.io/client-go/kubernetes/typed/authorization/v1"
@@ -18,6 +19,7 @@ import (
 
 // Interface is a subset of kubernetes.Interface.
 type Interface interface {
+	AdmissionregistrationV1() admission.AdmissionregistrationV1Interface
 	AppsV1() apps.AppsV1Interface
 	AuthenticationV1() authentication.AuthenticationV1Interface
 	AuthorizationV1() authorization.AuthorizationV1Interface
@@ -28,6 +30,7 @@ type Interface interface {
 }
 
 type clientset struct {
+	admission      *admission.AdmissionregistrationV1Client
 	apps           *apps.AppsV1Client
 	authentication *authentication.AuthenticationV1Client
 	authorization  *authorization.AuthorizationV1Client
@@ -44,7 +47,7 @@ func New(config *rest.Config) (Interface, error) {
 		return nil, err
 	}
 	var c clientset
-	var errs [7]error
+	var errs [8]error
 	c.apps, errs[0] = apps.NewForConfigAndClient(config, shared)
 	c.authentication, errs[1] = authentication.NewForConfigAndClient(config, shared)
 	c.authorization, errs[2] = authorization.NewForConfigAndClient(config, shared)
@@ -52,6 +55,7 @@ func New(config *rest.Config) (Interface, error) {
 	c.core, errs[4] = core.NewForConfigAndClient(config, shared)
 	c.policy, errs[5] = policy.NewForConfigAndClient(config, shared)
 	c.storage, errs[6] = storage.NewForConfigAndClient(config, shared)
+	c.admission, errs[7] = admission.NewForConfigAndClient(config, shared)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
@@ -62,6 +66,10 @@ func (c *clientset) AppsV1() apps.AppsV1Interface          { return c.apps }
 func (c *clientset) CoreV1() core.CoreV1Interface          { return c.core }
 func (c *clientset) PolicyV1() policy.PolicyV1Interface    { return c.policy }
 func (c *clientset) StorageV1() storage.StorageV1Interface { return c.storage }
+
+func (c *clientset) AdmissionregistrationV1() admission.AdmissionregistrationV1Interface {
+	return c.admission
+}
 
 func (c *clientset) AuthenticationV1() authentication.AuthenticationV1Interface {
 	return c.authentication

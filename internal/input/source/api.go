@@ -56,6 +56,8 @@ func NewAPI(config *rest.Config) (*API, error) {
 func (a *API) request(kind Kind, selection Selection, options *metav1.ListOptions) *rest.Request {
 	client := a.typed.CoreV1().RESTClient()
 	switch kind.Resource.Group {
+	case "admissionregistration.k8s.io":
+		client = a.typed.AdmissionregistrationV1().RESTClient()
 	case "apps":
 		client = a.typed.AppsV1().RESTClient()
 	case "policy":

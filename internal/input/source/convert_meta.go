@@ -20,7 +20,7 @@ func (k Kind) convertMeta(o metav1.Object) cluster.Meta {
 	}
 	if deadline := o.GetDeletionTimestamp(); deadline != nil {
 		grace := time.Duration(ptr.Deref(o.GetDeletionGracePeriodSeconds(), 0)) * time.Second
-		meta.Deletion = &cluster.Deletion{Asked: deadline.Add(-grace).UTC(), Finalizers: o.GetFinalizers()}
+		meta.Deletion = &cluster.Deletion{Asked: deadline.Add(-grace).UTC(), Deadline: deadline.UTC(), Finalizers: o.GetFinalizers()}
 	}
 	if ref := metav1.GetControllerOfNoCopy(o); ref != nil {
 		group := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).Group

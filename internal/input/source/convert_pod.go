@@ -42,6 +42,7 @@ func convertPod(meta cluster.Meta, pod *corev1.Pod) *cluster.Pod {
 	}
 	// A DaemonSet's pods never move, and each has an affinity of its own.
 	if record.OfDaemonSet() {
+		record.Scheduling = cluster.NewScheduling(&corev1.PodSpec{Tolerations: pod.Spec.Tolerations})
 		record.Scheduling.Ports = cluster.NewHostPorts(&pod.Spec)
 	} else {
 		record.Scheduling, record.HostData = cluster.NewScheduling(&pod.Spec), hostData(&pod.Spec)

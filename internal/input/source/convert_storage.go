@@ -66,6 +66,7 @@ func convertVolume(meta cluster.Meta, volume *corev1.PersistentVolume) (cluster.
 		Phase:       volume.Status.Phase,
 		Reclaim:     volume.Spec.PersistentVolumeReclaimPolicy,
 		Reach:       cluster.NewReach(volumeSelector(volume)),
+		CSI:         volume.Spec.CSI != nil,
 		OnNode:      volume.Spec.Local != nil || volume.Spec.HostPath != nil,
 	}
 	if claim := volume.Spec.ClaimRef; claim != nil {

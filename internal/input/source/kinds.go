@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -85,7 +86,7 @@ type object interface {
 // Kinds returns the kinds within a scope.
 func Kinds(scope Scope) []Kind {
 	const namespaced, clusterWide = true, false
-	core, apps := corev1.SchemeGroupVersion, appsv1.SchemeGroupVersion
+	core, apps, admission := corev1.SchemeGroupVersion, appsv1.SchemeGroupVersion, admissionv1.SchemeGroupVersion
 	openshift := schema.GroupVersion{Group: "config.openshift.io", Version: "v1"}
 	catalog := scope.Catalog()
 	kinds := []Kind{
@@ -98,6 +99,8 @@ func Kinds(scope Scope) []Kind {
 		builtin(cluster.KindVolume, core.WithResource("persistentvolumes"), clusterWide, convertVolume),
 		builtin(cluster.KindStorageClass, storagev1.SchemeGroupVersion.WithResource("storageclasses"), clusterWide, convertStorageClass),
 		builtin(cluster.KindNode, core.WithResource("nodes"), clusterWide, convertNode),
+		builtin(cluster.KindValidatingWebhooks, admission.WithResource("validatingwebhookconfigurations"), clusterWide, convertValidatingWebhooks),
+		builtin(cluster.KindMutatingWebhooks, admission.WithResource("mutatingwebhookconfigurations"), clusterWide, convertMutatingWebhooks),
 		configMapKind(),
 		{Name: cluster.KindInfrastructure, Resource: openshift.WithResource("infrastructures"), Custom: true, convertJSON: convertInfrastructure},
 		{Name: cluster.KindClusterVersion, Resource: openshift.WithResource("clusterversions"), Custom: true, convertJSON: convertClusterVersion},

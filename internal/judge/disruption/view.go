@@ -9,6 +9,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/systems"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 // Cluster is what a View is made from.
@@ -33,6 +34,8 @@ type View struct {
 
 	workloadOf func() map[*cluster.Pod]*cluster.Workload
 	budgets    func() budgetSurvey
+	platforms  func() map[string]*platform.Platform
+	hangs      func() []Hang
 }
 
 // New returns the View of a cluster.
@@ -40,6 +43,8 @@ func New(c Cluster) *View {
 	v := &View{Cluster: c, Nodes: summariseNodes(c.Snapshot, c.Now)}
 	v.workloadOf = sync.OnceValue(v.indexPods)
 	v.budgets = sync.OnceValue(v.surveyBudgets)
+	v.platforms = sync.OnceValue(v.indexPlatforms)
+	v.hangs = sync.OnceValue(v.findHangs)
 	return v
 }
 

@@ -21,7 +21,7 @@ type collection struct {
 }
 
 // collect runs each check that can run.
-func collect(checks []collectors.Collector, input *collectors.Input, policy Policy) collection {
+func collect(checks []collectors.Collector, input *collectors.Input, policy Policy, filer filer) collection {
 	c := collection{
 		observations: map[finding.Workload][]observation{},
 		masks:        map[finding.Workload][]finding.Mask{},
@@ -34,6 +34,7 @@ func collect(checks []collectors.Collector, input *collectors.Input, policy Poli
 		c.addMeasurements(result.Measurements)
 		maps.Copy(c.racks, result.Racks)
 		for _, o := range result.Observations {
+			o.Workload = filer.workloadFor(check.Name, &o)
 			c.observations[o.Workload] = addInstance(c.observations[o.Workload], check.Name, o)
 		}
 		for workload, masks := range result.Masks {

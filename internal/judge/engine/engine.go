@@ -61,10 +61,11 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 		Systems: policy.Grouping.Catalog(), Strategy: disruption.Strategy(policy.Settings.UpgradeStrategy), Now: moment.Now,
 		Rebalanced: policy.Rebalanced, OnDeleteBlocks: policy.OnDeleteBlocks,
 	})
+	waivers, names := activeWaivers(slices.Concat(policy.Waivers, inputs.Waivers), moment.Now), formerNames(workloads)
 	collected := collect(checks, &collectors.Input{
 		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: view.Placement, Disruption: view,
 		Probes: inputs.Probes, Now: moment.Now, Settings: policy.Settings,
-	}, policy)
+	}, policy, filer{gating: policy.Gating, waivers: &finding.Report{Report: v1.Report{Waivers: waivers}, FormerNames: names}})
 	a := &ageing{snapshot: inputs.Snapshot, policy: policy, moment: moment, past: memory.inheritClocks(workloads), checks: collected.statuses}
 	next, masks := a.ageAll(workloads, collected)
 
@@ -74,10 +75,10 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 			EvaluatedAt: wholeSeconds(moment.Now), TimeSource: moment.Source,
 			Findings: []finding.Finding{}, Checks: collected.statuses, Measurements: collected.measurements,
 			BlindSpots: blindSpots(inputs, policy), Moves: inputs.Moves,
-			Waivers: activeWaivers(slices.Concat(policy.Waivers, inputs.Waivers), moment.Now),
+			Waivers: waivers,
 		},
 		Instances: next.instances, Masks: masks,
-		FormerNames: formerNames(workloads), Rehearse: rehearser(view, workloads, policy, collected.statuses, moment.Now),
+		FormerNames: names, Rehearse: rehearser(view, workloads, policy, collected.statuses, moment.Now),
 	}
 	for _, notice := range slices.Concat(inputs.Notices, unreadFileNotices(inputs.Snapshot), unmatchedGlobNotices(inputs.Snapshot, workloads, policy.Gating)) {
 		report.Notices = append(report.Notices, finding.Printable(notice))

@@ -106,7 +106,7 @@ func describeInstance(w *cluster.Workload, o *finding.Observation, policy Policy
 		instance.Nodes = w.Nodes()
 	}
 	// A stopped workload has nothing for an upgrade to take down.
-	if stopped && instance.Severity == finding.Blocker {
+	if stopped && !o.EvenIfStopped && instance.Severity == finding.Blocker {
 		instance.Severity = finding.Warning
 	}
 	return instance

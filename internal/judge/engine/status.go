@@ -75,7 +75,9 @@ func notProvided(coverage cluster.Coverage, kinds []cluster.Kind) []string {
 // dispensable kinds refine an answer, and a complete dump of an ordinary
 // cluster need not have them.
 func dispensable(kind cluster.Kind) bool {
-	return kind == cluster.KindInfrastructure || kind == cluster.KindClusterVersion || kind == cluster.KindReplicaSet
+	return slices.Contains([]cluster.Kind{
+		cluster.KindInfrastructure, cluster.KindClusterVersion, cluster.KindReplicaSet, cluster.KindValidatingWebhooks, cluster.KindMutatingWebhooks,
+	}, kind)
 }
 
 func plural(kind cluster.Kind) string {

@@ -91,7 +91,7 @@ func (x *controllerIndex) addSet(set *cluster.StatefulSet) *controller {
 	return c
 }
 
-// addPod returns nil for a pod that has ended and that no StatefulSet waits for.
+// addPod returns nil for a pod that has ended and that nothing waits for.
 func (x *controllerIndex) addPod(pod *cluster.Pod) *controller {
 	owner := pod.Owner()
 	ofSet := owner.Kind == cluster.KindStatefulSet
@@ -101,7 +101,8 @@ func (x *controllerIndex) addPod(pod *cluster.Pod) *controller {
 			return c
 		}
 	}
-	if pod.Finished() {
+	// A drain waits for a pod that is being deleted, even after it has ended.
+	if pod.Finished() && !pod.Terminating() {
 		return nil
 	}
 	ref, uid := x.controllerOf(pod)

@@ -33,10 +33,11 @@ type Index struct {
 
 	anyDraining bool
 
-	nodesByLabel memo[string, map[string][]*cluster.Node]
-	nodeRules    memo[cluster.NodeRules, *nodeRules]
-	reach        memo[cluster.Reach, *NodeSet]
-	topologies   memo[string, *topology]
+	nodesByLabel    memo[string, map[string][]*cluster.Node]
+	nodeRules       memo[cluster.NodeRules, *nodeRules]
+	cordonTolerance memo[cluster.NodeRules, bool]
+	reach           memo[cluster.Reach, *NodeSet]
+	topologies      memo[string, *topology]
 
 	podsByNamespace func() map[string][]*cluster.Pod
 	podsByLabel     memo[labelKey, map[string][]*cluster.Pod]

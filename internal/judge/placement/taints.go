@@ -17,6 +17,13 @@ func Tolerates(rules cluster.NodeRules, taint corev1.Taint) bool {
 	return toleratesOne(rules.Spec().Tolerations, taint)
 }
 
+// ToleratesCordon reports whether pods with these rules can be scheduled on a cordoned node.
+func (x *Index) ToleratesCordon(rules cluster.NodeRules) bool {
+	return x.cordonTolerance.get(rules, func() bool {
+		return Tolerates(rules, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+	})
+}
+
 // Draining reports whether a node is cordoned, or tainted by an autoscaler to
 // the same end.
 func Draining(node *cluster.Node) bool {

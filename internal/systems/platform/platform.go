@@ -45,8 +45,14 @@ type Drain struct {
 	// WaitsUntilEmpty is true when it also waits for the pods that arrive
 	// during the drain.
 	WaitsUntilEmpty bool `yaml:"waitsUntilEmpty"`
-	// WaitsForDetach is true when it waits until no volume is attached.
-	WaitsForDetach bool `yaml:"waitsForDetach"`
+	// DetachTimeout names the setting that limits its wait until no volume is
+	// attached. It is empty if it does not wait.
+	DetachTimeout string `yaml:"detachTimeout"`
+	// SkipsDeadNodes is true when it does not wait for the pods of a node that
+	// is unreachable, and SkipsStuckPods when it waits for no pod that has
+	// outstayed its grace period.
+	SkipsDeadNodes bool `yaml:"skipsDeadNodes"`
+	SkipsStuckPods bool `yaml:"skipsStuckPods"`
 }
 
 // Validate refuses a drain whose method and taints disagree.
@@ -142,6 +148,30 @@ func (p *Platform) DescribeHang() string {
 		return ""
 	}
 	return p.Title + " " + p.Hang.describe()
+}
+
+// DescribeStuckPod is DescribeHang for a pod that stays Terminating.
+func (p *Platform) DescribeStuckPod() string {
+	if p.Drain.SkipsStuckPods {
+		return p.Title + " stops waiting for such a pod, but kubectl drain does not"
+	}
+	return p.DescribeHang()
+}
+
+// DescribeDeadNode is DescribeHang for the pods of a node that is not Ready.
+func (p *Platform) DescribeDeadNode() string {
+	if p.Drain.SkipsDeadNodes {
+		return p.Title + " stops waiting once the node is unreachable, but kubectl drain does not"
+	}
+	return p.DescribeStuckPod()
+}
+
+// DescribeDetach is DescribeHang for a volume that stays attached.
+func (p *Platform) DescribeDetach() string {
+	if p.Drain.DetachTimeout == "" {
+		return ""
+	}
+	return "Only " + p.Drain.DetachTimeout + " limits that wait"
 }
 
 func (h Hang) describe() string {

@@ -11,6 +11,7 @@ platforms:
       barePods: deleted
       doNotDisrupt: [karpenter.sh/do-not-disrupt]
       evictsDaemonSets: true
+      skipsStuckPods: true
     hang: {then: force, after: 24h}
 
   - title: Karpenter
@@ -25,6 +26,7 @@ platforms:
       asksFirst: true
       doNotDisrupt: [karpenter.sh/do-not-disrupt, karpenter.sh/do-not-evict]
       evictsDaemonSets: true
+      skipsStuckPods: true
     hang: {then: wait, unless: the NodePool has a terminationGracePeriod}
 
   - title: GKE
@@ -117,7 +119,11 @@ platforms:
     nodes:
       - {annotation: cluster.x-k8s.io/machine}
     replaces: true
-    drain: {by: cordon, barePods: deleted, waitsForDetach: true}
+    drain:
+      by: cordon
+      barePods: deleted
+      skipsDeadNodes: true
+      detachTimeout: the Machine's node volume detach timeout
     hang: {then: wait, unless: the Machine has a node drain timeout}
 
 # Any other node is taken to be drained by hand.
@@ -128,3 +134,7 @@ otherwise:
 
 # Cluster Autoscaler drains the nodes of any platform, and leaves no label on them.
 otherDrainTaints: [ToBeDeletedByClusterAutoscaler]
+
+# OpenShift's operators run guard, installer and catalog pods without a
+# controller, and create them again themselves.
+ownNamespaces: [openshift-*]

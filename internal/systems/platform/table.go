@@ -16,6 +16,7 @@ type table struct {
 	Platforms        []Platform `yaml:"platforms"`
 	Otherwise        Platform   `yaml:"otherwise"`
 	OtherDrainTaints []string   `yaml:"otherDrainTaints"`
+	OwnNamespaces    []Pattern  `yaml:"ownNamespaces"`
 
 	// These are gathered from the platforms, as they are asked of every node or pod.
 	growing         []Mark
@@ -71,6 +72,10 @@ func Of(snapshot *cluster.Snapshot, node *cluster.Node) (*Platform, Mark) {
 	return &t.Otherwise, Mark{}
 }
 
+// All returns the platforms in the order in which they are tried, ending with
+// the one that stands in for any other.
+func All() []Platform { return append(slices.Clone(builtin().Platforms), builtin().Otherwise) }
+
 // Recognised is false of the platform that stands in for an unknown one.
 func (p *Platform) Recognised() bool { return len(p.Nodes) > 0 }
 
@@ -88,6 +93,12 @@ func Grows(node *cluster.Node) bool {
 
 // IsDrainTaint reports whether a taint closes a node for a drain, as a cordon does.
 func IsDrainTaint(key string) bool { return slices.Contains(builtin().drainTaints, key) }
+
+// LooksAfter reports whether a namespace is a platform's own, in which a pod
+// without a controller comes back all the same.
+func LooksAfter(namespace string) bool {
+	return slices.ContainsFunc(builtin().OwnNamespaces, func(p Pattern) bool { return p.allows(namespace) })
+}
 
 // PodAnnotations returns the keys that are read of a pod. The caller must not change them.
 func PodAnnotations() []string { return builtin().podAnnotations }

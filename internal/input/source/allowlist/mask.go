@@ -86,6 +86,15 @@ func volumeMask() mask {
 	}
 }
 
+// webhooksMask leaves out the CA bundle, and the URL, the path and the
+// expressions, any of which can hold a token.
+func webhooksMask() mask {
+	return mask{"webhooks": whole("name rules failurePolicy namespaceSelector objectSelector").and(mask{
+		"clientConfig":    {"service": whole("namespace name")},
+		"matchConditions": whole("name"),
+	})}
+}
+
 // masks returns the mask of each kind. Those of custom resources come from the
 // paths in their definitions.
 func masks(catalog *systems.Catalog) map[cluster.Kind]mask {
@@ -159,8 +168,10 @@ func builtinMasks() map[cluster.Kind]mask {
 			"spec":     whole("taints unschedulable"),
 			"status":   {"allocatable": nil, "conditions": whole("type status reason lastTransitionTime")},
 		},
-		cluster.KindInfrastructure: {"status": whole("infrastructureTopology controlPlaneTopology platform").and(mask{"platformStatus": whole("type")})},
-		cluster.KindClusterVersion: {"status": {"history": whole("state version")}},
+		cluster.KindValidatingWebhooks: webhooksMask(),
+		cluster.KindMutatingWebhooks:   webhooksMask(),
+		cluster.KindInfrastructure:     {"status": whole("infrastructureTopology controlPlaneTopology platform").and(mask{"platformStatus": whole("type")})},
+		cluster.KindClusterVersion:     {"status": {"history": whole("state version")}},
 	}
 }
 

@@ -1,0 +1,89 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+)
+
+// convertValidatingWebhooks returns no record for a configuration that sees no
+// eviction, as most do not. A change to one of those then causes no evaluation.
+func convertValidatingWebhooks(meta cluster.Meta, configuration *admissionv1.ValidatingWebhookConfiguration) (cluster.Record, error) {
+	var webhooks []cluster.Webhook
+	for i := range configuration.Webhooks {
+		webhook := &configuration.Webhooks[i]
+		if !slices.ContainsFunc(webhook.Rules, matchesEvictions) {
+			continue
+		}
+		objects, err := webhookSelector(webhook.ObjectSelector)
+		if err != nil {
+			return nil, fmt.Errorf("webhooks[%d].objectSelector: %w", i, err)
+		}
+		// The selector tests the Eviction, to which no drainer gives labels.
+		if !objects.Matches(labels.Set{}) {
+			continue
+		}
+		namespaces, err := webhookSelector(webhook.NamespaceSelector)
+		if err != nil {
+			return nil, fmt.Errorf("webhooks[%d].namespaceSelector: %w", i, err)
+		}
+		webhooks = append(webhooks, convertWebhook(webhook, namespaces))
+	}
+	if webhooks == nil {
+		return nil, nil
+	}
+	return &cluster.WebhookConfiguration{Meta: meta, Webhooks: webhooks}, nil
+}
+
+// convertMutatingWebhooks reads them as validating ones, since they can refuse too.
+func convertMutatingWebhooks(meta cluster.Meta, configuration *admissionv1.MutatingWebhookConfiguration) (cluster.Record, error) {
+	var validating admissionv1.ValidatingWebhookConfiguration
+	for i := range configuration.Webhooks {
+		w := &configuration.Webhooks[i]
+		validating.Webhooks = append(validating.Webhooks, admissionv1.ValidatingWebhook{
+			Name: w.Name, ClientConfig: w.ClientConfig, Rules: w.Rules, FailurePolicy: w.FailurePolicy,
+			NamespaceSelector: w.NamespaceSelector, ObjectSelector: w.ObjectSelector, MatchConditions: w.MatchConditions,
+		})
+	}
+	return convertValidatingWebhooks(meta, &validating)
+}
+
+func convertWebhook(webhook *admissionv1.ValidatingWebhook, namespaces labels.Selector) cluster.Webhook {
+	record := cluster.Webhook{
+		Name:        webhook.Name,
+		FailsClosed: ptr.Deref(webhook.FailurePolicy, admissionv1.Fail) == admissionv1.Fail,
+		Conditional: len(webhook.MatchConditions) > 0,
+	}
+	record.Namespaces, _ = namespaces.Requirements()
+	if service := webhook.ClientConfig.Service; service != nil {
+		record.ServiceNamespace, record.ServiceName = service.Namespace, service.Name
+	}
+	return record
+}
+
+// webhookSelector selects everything for nil, as the API server's default does.
+func webhookSelector(selector *metav1.LabelSelector) (labels.Selector, error) {
+	if selector == nil {
+		return labels.Everything(), nil
+	}
+	return metav1.LabelSelectorAsSelector(selector)
+}
+
+// matchesEvictions is false of a rule on "pods" or "*", which leaves subresources out.
+func matchesEvictions(rule admissionv1.RuleWithOperations) bool {
+	return containsAny(rule.Operations, admissionv1.Create, admissionv1.OperationAll) &&
+		containsAny(rule.APIGroups, "", "*") &&
+		containsAny(rule.APIVersions, "v1", "*") &&
+		containsAny(rule.Resources, "pods/eviction", "pods/*", "*/eviction", "*/*") &&
+		ptr.Deref(rule.Scope, admissionv1.AllScopes) != admissionv1.ClusterScope
+}
+
+func containsAny[T comparable](values []T, wanted ...T) bool {
+	return slices.ContainsFunc(values, func(value T) bool { return slices.Contains(wanted, value) })
+}

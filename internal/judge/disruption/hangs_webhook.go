@@ -1,0 +1,98 @@
+package disruption
+
+import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+)
+
+// DownWebhook is a webhook that fails closed, and whose backend is known to be down.
+type DownWebhook struct {
+	*cluster.Webhook
+	Configuration *cluster.WebhookConfiguration
+	// Backend are the pods that should answer it. It is empty if there are none.
+	Backend []Member
+}
+
+func (v *View) hangsOfWebhooks() []Hang {
+	var hangs []Hang
+	for _, configuration := range cluster.All[*cluster.WebhookConfiguration](v.Snapshot) {
+		for i := range configuration.Webhooks {
+			webhook := &configuration.Webhooks[i]
+			if !webhook.FailsClosed {
+				continue
+			}
+			backend, known := v.backendOf(webhook)
+			if !known || slices.ContainsFunc(backend, Member.Healthy) {
+				continue
+			}
+			hang := v.hangOn(&DownWebhook{Webhook: webhook, Configuration: configuration, Backend: backend})
+			if hang.Pods != nil {
+				hangs = append(hangs, hang)
+			}
+		}
+	}
+	return hangs
+}
+
+func (v *View) hangOn(webhook *DownWebhook) Hang {
+	hang := Hang{Cause: DeadWebhook, Webhook: webhook, Since: webhook.Configuration.Created}
+	for _, m := range webhook.Backend {
+		hang.Since = cluster.Latest(hang.Since, m.LastChange())
+	}
+	for _, w := range v.Workloads {
+		may, surely := webhook.Covers(w.Namespace)
+		for _, pod := range w.Pods {
+			if may && v.evicts(pod) {
+				hang.Pods, hang.Certain = append(hang.Pods, Member{Pod: pod, Workload: w}), surely
+			}
+		}
+	}
+	return hang
+}
+
+// backendOf returns the pods among which are those that answer a webhook, and
+// whether that is known. Services are not read, so it goes by names: the pods
+// are those of the workloads that the Service is named after, or else all in the
+// Service's namespace.
+func (v *View) backendOf(webhook *cluster.Webhook) (pods []Member, known bool) {
+	if webhook.ServiceName == "" {
+		return nil, false
+	}
+	var named, all []Member
+	for _, w := range v.Workloads {
+		if w.Namespace != webhook.ServiceNamespace {
+			continue
+		}
+		for _, pod := range w.Pods {
+			all = append(all, Member{Pod: pod, Workload: w})
+			if namedAlike(webhook.ServiceName, w.Name) && !pod.OfJob() {
+				named = append(named, Member{Pod: pod, Workload: w})
+			}
+		}
+	}
+	if named != nil {
+		return named, true
+	}
+	return all, all != nil || v.wouldSee(webhook.ServiceNamespace)
+}
+
+// namedAlike matches a Service such as gate-webhook with a workload called gate,
+// and a Service called gate with a workload such as gate-controller.
+func namedAlike(service, workload string) bool {
+	return service == workload || strings.HasPrefix(service, workload+"-") || strings.HasPrefix(workload, service+"-")
+}
+
+// wouldSee reports whether a namespace without pods in the input has none in the
+// cluster. A dump is taken to be of every namespace if it has kube-system's pods.
+func (v *View) wouldSee(namespace string) bool {
+	if len(v.Snapshot.Namespaces) > 0 {
+		return slices.Contains(v.Snapshot.Namespaces, namespace)
+	}
+	return !v.Snapshot.FromFiles || slices.ContainsFunc(v.Snapshot.Pods, func(pod *cluster.Pod) bool {
+		return pod.Namespace == metav1.NamespaceSystem
+	})
+}

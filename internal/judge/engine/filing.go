@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// filer chooses the workload under which to file a cause that holds up several.
+type filer struct {
+	gating NamespaceFilter
+	// waivers is a Report with only what it takes to look a waiver up.
+	waivers *finding.Report
+}
+
+// workloadFor returns the first of an observation's workloads for which it counts
+// most. A waiver for one workload, or its being outside the gate, then does not
+// excuse the cause for the others.
+func (f filer) workloadFor(check string, o *finding.Observation) finding.Workload {
+	if len(o.AlsoHoldsUp) == 0 {
+		return o.Workload
+	}
+	waiverOf := func(w finding.Workload) *finding.Waiver {
+		return f.waivers.WaiverOf(finding.Key{Check: check, Reason: o.Reason, Workload: w})
+	}
+	return slices.MinFunc(append([]finding.Workload{o.Workload}, o.AlsoHoldsUp...), func(a, b finding.Workload) int {
+		return cmp.Or(
+			falseFirst(!f.gating.Matches(a.Namespace), !f.gating.Matches(b.Namespace)),
+			cmp.Compare(reachOf(waiverOf(a)), reachOf(waiverOf(b))),
+		)
+	})
+}
+
+// reachOf ranks a waiver, which may be nil, by how much it excuses.
+func reachOf(waiver *finding.Waiver) int {
+	switch {
+	case waiver == nil:
+		return 0
+	case waiver.GateOnly:
+		return 1
+	}
+	return 2
+}
