@@ -139,7 +139,7 @@ func TestDrainDeadlocks(t *testing.T) {
 		"pods that nothing creates again": {func(c *drainCluster) {
 			c.barePods("lone", "a", "a", "b")
 			c.budget("lone", "min 2")
-		}, hangs("lone-1", "a"), "no controller"},
+		}, slices.Concat(hangs("lone-1", "a"), mayHang("lone-0", "a"), mayHang("lone-2", "b")), "no controller"},
 		"single-node OpenShift": {web(func(c *drainCluster, _ []*corev1.Pod) {
 			c.Remove(c.Node("b"))
 			c.Remove(c.Node("c"))

@@ -85,9 +85,11 @@ func TestOnlyAnAutoProvisionedPoolOfGKEHasASpareNode(t *testing.T) {
 		c := newDrainCluster("a", "b")
 		c.Node("a").Labels[gkeLabel], c.Node("b").Labels[gkeLabel] = pool, pool
 		c.StatefulSet("db", fixture.NetworkVolumes, "a", "a", "b")
-		crowded := slices.ContainsFunc(c.evaluate(time.Hour).Findings, func(f finding.Finding) bool { return f.Reason == finding.MajorityOnOneNode })
+		crowded := slices.ContainsFunc(c.evaluate(time.Hour).Findings, func(f finding.Finding) bool {
+			return f.Reason == finding.MajorityOnOneNode && f.Severity == finding.Blocker
+		})
 		if crowded != grows {
-			t.Errorf("pool %s: MajorityOnOneNode is %t, want %t", pool, crowded, grows)
+			t.Errorf("pool %s: whether MajorityOnOneNode blocks is %t, want %t", pool, crowded, grows)
 		}
 	}
 }
