@@ -84,7 +84,7 @@ func TestOnlyAnAutoProvisionedPoolOfGKEHasASpareNode(t *testing.T) {
 	for pool, grows := range map[string]bool{"nap-e2-standard-4-x1": true, "snap-pool": false} {
 		c := newDrainCluster("a", "b")
 		c.Node("a").Labels[gkeLabel], c.Node("b").Labels[gkeLabel] = pool, pool
-		c.StatefulSet("db", fixture.NetworkVolumes, "a", "a", "b")
+		c.Label(c.StatefulSet("db", fixture.NetworkVolumes, "a", "a", "b"), "app.kubernetes.io/name=etcd")
 		crowded := slices.ContainsFunc(c.evaluate(time.Hour).Findings, func(f finding.Finding) bool {
 			return f.Reason == finding.MajorityOnOneNode && f.Severity == finding.Blocker
 		})

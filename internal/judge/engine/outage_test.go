@@ -63,12 +63,15 @@ func TestAReadyPodOnADeadNodeIsDown(t *testing.T) {
 		{Type: corev1.NodeReady, Status: corev1.ConditionUnknown, LastTransitionTime: metav1.NewTime(minute(58))},
 	}
 	report := w.expect(60, finding.ReplicaUnavailable, finding.Pending, 58)
-	if !slices.ContainsFunc(report.Findings[0].Evidence, func(line string) bool { return strings.Contains(line, "its node a is not Ready") }) {
-		t.Errorf("the evidence does not name the node: %q", report.Findings[0].Evidence)
+	isUnavailable := func(f finding.Finding) bool { return f.Reason == finding.ReplicaUnavailable }
+	evidence := report.Findings[slices.IndexFunc(report.Findings, isUnavailable)].Evidence
+	if !slices.ContainsFunc(evidence, func(line string) bool { return strings.Contains(line, "its node a is not Ready") }) {
+		t.Errorf("the evidence does not name the node: %q", evidence)
 	}
-	for node, want := range map[string]finding.Verdict{"a": finding.Safe, "b": finding.Blocked} {
-		if got := forNode(t, report, node).Verdict; got != want {
-			t.Errorf("node %s is %s, want %s", node, got, want)
+	// The replica on the dead node may go, but no kubelet is there to stop it.
+	for node, want := range map[string]finding.Reason{"a": finding.DrainBlocked, "b": finding.ReplicaUnavailable} {
+		if got := forNode(t, report, node); got.Verdict != finding.Blocked || len(got.Findings) != 1 || got.Findings[0].Reason != want {
+			t.Errorf("node %s is %s, want it blocked by %s alone: %+v", node, got.Verdict, want, got.Findings)
 		}
 	}
 
