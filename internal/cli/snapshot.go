@@ -38,11 +38,10 @@ func runSnapshot(ctx context.Context, env *environment) error {
 		return fmt.Errorf("cannot write the snapshot: %w", err)
 	}
 	fmt.Fprintf(env.err, "Wrote %s.\n", finding.Plural(recorder.Len(), "object"))
-	gaps := coverageGaps(origin.Coverage)
-	for _, gap := range gaps {
+	for _, gap := range coverageGaps(origin.Coverage) {
 		fmt.Fprintln(env.err, "The snapshot is incomplete:", finding.Printable(gap))
 	}
-	if len(gaps) > 0 {
+	if lacksRequiredKind(origin.Coverage) {
 		return exitError(exitUnknown)
 	}
 	return nil
@@ -58,6 +57,18 @@ func recordObjects(ctx context.Context, s *site.Site, recorder *snapshot.Recorde
 	}
 	origin := recorder.List(ctx, s.Connection.API, time.Now)
 	return origin, ctx.Err()
+}
+
+// lacksRequiredKind passes over webhook configurations, which a role that was
+// written for the first release does not grant.
+func lacksRequiredKind(coverage cluster.Coverage) bool {
+	for kind, c := range coverage {
+		optional := kind == cluster.KindValidatingWebhooks || kind == cluster.KindMutatingWebhooks
+		if c.Availability.Broken() && !optional {
+			return true
+		}
+	}
+	return false
 }
 
 // coverageGaps returns the distinct reasons for which kinds could not be read.

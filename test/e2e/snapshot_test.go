@@ -70,12 +70,15 @@ func TestSnapshot(t *testing.T) {
 	noNodes := c.NewUser(t,
 		lab.Rule("", "pods,persistentvolumes,persistentvolumeclaims,configmaps", "list"),
 		lab.Rule("apps,policy,storage.k8s.io,db.orange.com,cassandra.datastax.com,zookeeper.pravega.io", "*", "list"))
+	noWebhooks := c.NewUser(t, lab.Rule("", "*", "list"),
+		lab.Rule("apps,policy,storage.k8s.io,db.orange.com,cassandra.datastax.com,zookeeper.pravega.io", "*", "list"))
 
 	for name, tc := range map[string]struct {
 		kubeconfig, warning string
 		code                int
 	}{
 		"as the administrator": {kubeconfig: c.Kubeconfig},
+		"forbidden webhooks":   {kubeconfig: noWebhooks.Kubeconfig, warning: "forbidden to list validatingwebhookconfigurations"},
 		"forbidden a kind":     {kubeconfig: noNodes.Kubeconfig, warning: "incomplete: forbidden to list nodes", code: 3},
 	} {
 		t.Run(name, func(t *testing.T) {
