@@ -61,25 +61,6 @@ type Hang struct {
 // Hangs returns the hangs of every node. The caller must not change them.
 func (v *View) Hangs() []Hang { return v.hangs() }
 
-// HangsOn returns the hangs of one node, each with only the pods that are there.
-func (v *View) HangsOn(node string) []Hang {
-	var hangs []Hang
-	for _, hang := range v.Hangs() {
-		if _, there := slices.BinarySearch(hang.Nodes, node); !there {
-			continue
-		}
-		var pods []Member
-		for _, m := range hang.Pods {
-			if m.Node == node {
-				pods = append(pods, m)
-			}
-		}
-		hang.Pods, hang.Nodes = pods, []string{node}
-		hangs = append(hangs, hang)
-	}
-	return hangs
-}
-
 func (v *View) findHangs() []Hang {
 	hangs := slices.Concat(v.hangsOfNodes(), v.hangsOfWebhooks(), v.hangsOfPods(), v.hangsOfPlatformsAndBudgets())
 	for i := range hangs {
@@ -106,8 +87,8 @@ func (v *View) hangsOfNodes() []Hang {
 		if !p.Drains() || (!node.Down && !optsOut) {
 			continue
 		}
-		pods := v.podsToEvict(node.Name)
-		if pods == nil {
+		pods := v.Upgrade(nil).PodsOn(node.Name)
+		if len(pods) == 0 {
 			continue
 		}
 		if node.Down {

@@ -10,8 +10,8 @@ import (
 	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 )
 
-// Hang is a deadlock under a budget, in the cluster as an Upgrade has left it.
-type Hang struct {
+// BudgetDeadlock is a deadlock under a budget, in the cluster as an Upgrade has left it.
+type BudgetDeadlock struct {
 	Budget *Budget
 	*Deadlock
 }
@@ -61,7 +61,7 @@ func (u *Upgrade) maySpare(w *cluster.Workload, wave []string, node string) bool
 // Hangs returns the deadlocks that draining some nodes together would end in. It
 // changes nothing. A budget that allows no eviction in the first place, or that its
 // operator opens and closes, is judged by the drain check alone.
-func (u *Upgrade) Hangs(nodes ...string) []Hang {
+func (u *Upgrade) Hangs(nodes ...string) []BudgetDeadlock {
 	var budgets []*Budget
 	residents := map[*Budget][]Member{}
 	for _, m := range u.PodsOn(nodes...) {
@@ -74,7 +74,7 @@ func (u *Upgrade) Hangs(nodes ...string) []Hang {
 		}
 		residents[budget] = append(residents[budget], m)
 	}
-	var hangs []Hang
+	var hangs []BudgetDeadlock
 	for _, budget := range budgets {
 		pods, away := residents[budget], u.away[budget]
 		if len(pods)+len(away) <= budget.Slack || u.view.Systems.Explain(budget.Budget, pods[0].Workload, pods[0].Pod) != nil {
@@ -83,7 +83,7 @@ func (u *Upgrade) Hangs(nodes ...string) []Hang {
 		var deadlock *Deadlock
 		u.placement.WhileCordoned(u.view.nodesNamed(nodes), func() { deadlock = u.surestDeadlock(budget.Slack, slices.Clone(away), pods) })
 		if deadlock != nil {
-			hangs = append(hangs, Hang{budget, deadlock})
+			hangs = append(hangs, BudgetDeadlock{budget, deadlock})
 		}
 	}
 	return hangs
