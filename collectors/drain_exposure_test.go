@@ -8,11 +8,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 // member adds a StatefulSet to the group db.
@@ -34,10 +36,19 @@ func TestBudgetMissing(t *testing.T) {
 		c.quorum("a", "b")
 		c.member("arbiter", "minority", fixture.NoClaims, "c")
 	}
-	ofOperator := func(c *drainCluster, labels string) {
+	ofOperator := func(c *drainCluster, pairs string) {
 		set := c.quorum("a", "b", "c")
 		set.OwnerReferences = []metav1.OwnerReference{fixture.Owner("rabbitmq.com/v1beta1", "RabbitmqCluster", "db")}
-		c.Label(set, labels)
+		c.Label(set, pairs)
+	}
+	zones := func(c *drainCluster, protected string) {
+		for _, node := range []string{"a", "b", "c"} {
+			c.Label(c.StatefulSet("db-"+node, fixture.NetworkVolumes, node), "rollout-group=db")
+		}
+		c.Records = append(c.Records, &systems.Selecting{
+			Meta:     cluster.Meta{Kind: "ZoneAwarePodDisruptionBudget.rollout-operator.grafana.com", Namespace: fixture.Namespace, Name: protected},
+			Selector: labels.SelectorFromSet(labels.Set{"rollout-group": protected}),
+		})
 	}
 	runDrainCases(t, map[string]drainCase{
 		"a quorum":                     {func(c *drainCluster) { c.quorum("a", "b", "c") }, warns, create},
@@ -67,6 +78,8 @@ func TestBudgetMissing(t *testing.T) {
 			warns, "--min-available 3"},
 		"a pair that cannot be spared": {func(c *drainCluster) { c.member("db", "1", fixture.LocalVolumes, "a", "a", "b", "c") },
 			warns, "Pods db-0, db-1 cannot leave node a"},
+		"zones with a zone-aware budget":  {build: func(c *drainCluster) { zones(c, "db") }},
+		"whose budget is another group's": {func(c *drainCluster) { zones(c, "cache") }, warns, "--selector rollout-group=db --min-available 2"},
 		"a member that is away": {build: func(c *drainCluster) {
 			c.quorum("a", "a", "b", "b", "c")
 			c.budget("db", "min 3")

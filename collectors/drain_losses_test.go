@@ -154,7 +154,7 @@ func TestHostPath(t *testing.T) {
 			pod.Spec.NodeSelector = map[string]string{corev1.LabelHostname: "a"}
 		}, []string{"wiki VolumePinned blocker firing a"}, "hostPath /mnt/db"},
 	}
-	for _, path := range []string{"/", "/var/lib", "/var/log/pods", "/data/app/logs", "/var/run/docker.sock", "/etc/localtime", "/var/lib/kubelet/plugins"} {
+	for _, path := range []string{"/", "/var/lib", "/var/log/pods", "/data/app/logs", "/var/lib/app/crash", "/var/run/docker.sock", "/etc/localtime", "/var/lib/kubelet/plugins"} {
 		cases["the node's "+path] = drainCase{build: replaced(mountHostPath(path, "", corev1.VolumeMount{}))}
 	}
 	runDrainCases(t, cases)

@@ -143,6 +143,10 @@ func judgeAvailability(in *Input, w *cluster.Workload, g *cluster.Group, result 
 	o := observeDown(in, w, finding.ReplicaUnavailable, down)
 	o.Message = fmt.Sprintf("Only %d of %d replicas%s are available, so a drain would take down one more.", len(g.Members)-len(down), g.Desired, g.Of())
 	if g.Desired < 2 {
+		// A larger group that it is in says so too, and says more.
+		if slices.ContainsFunc(w.GroupsOf(down[0].Name), func(other *cluster.Group) bool { return other.Desired > 1 }) {
+			return
+		}
 		// No drain can take down what is down already.
 		o.Advisory, o.Message = true, fmt.Sprintf("The only replica%s is not available.", g.Of())
 	}

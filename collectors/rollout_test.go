@@ -93,6 +93,10 @@ func TestAvailability(t *testing.T) {
 			c.StatefulSet("db", fixture.LocalVolumes, "a")
 			fixture.SetReady(c.Pod("db-0"), false, fixture.At(time.Minute))
 		}, []string{"ReplicaUnavailable warning firing"}, "The only replica is not available."},
+		{"a lone replica that the spread check explains", func(c *fixture.Cluster) {
+			c.StatefulSet("db", fixture.LocalVolumes, "a")
+			fixture.Unschedule(c.Pod("db-0"), fixture.At(time.Minute))
+		}, nil, ""},
 		{"ordinals that start at one", func(c *fixture.Cluster) {
 			set := c.StatefulSet("db", fixture.LocalVolumes, "a", "b", "c")
 			set.Spec.Replicas, set.Spec.Ordinals = new(int32(2)), &appsv1.StatefulSetOrdinals{Start: 1}

@@ -4,8 +4,8 @@
 #
 #   holdpoint check -f examples/looping-action.yaml
 #
-# Trimmed from objects that the real operator wrote, with names changed. The
-# nodes' heartbeats date it an hour or more after the event.
+# Trimmed from objects that the real operator wrote, with names changed and a
+# tighter budget. The nodes' heartbeats date it an hour or more after the event.
 apiVersion: db.orange.com/v2
 kind: CassandraCluster
 metadata:

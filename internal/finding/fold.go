@@ -72,7 +72,8 @@ func distanceFromCause(reason Reason) int {
 // canStandFor reports whether showing f alone would raise as much of an alarm
 // as other does. A waived or held finding never hides one that counts.
 func canStandFor(f, other *Finding) bool {
-	if f.Severity != other.Severity || f.Stale != other.Stale || f.Hold == HeldOnPurpose {
+	asGrave := f.Severity == other.Severity || (f.Severity == Blocker && other.Severity == Warning)
+	if !asGrave || f.Stale != other.Stale || f.Hold == HeldOnPurpose {
 		return false
 	}
 	switch f.State {

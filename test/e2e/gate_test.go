@@ -232,7 +232,7 @@ func expectWholeStatus(t *testing.T, operator configv1.ClusterOperator) {
 		}
 	}
 	message := v1helpers.FindStatusCondition(status.Conditions, configv1.OperatorUpgradeable).Message
-	for _, part := range []string{"Holdpoint", "shop/db", "kubectl -n shop annotate", "holdpoint waive shop/db"} {
+	for _, part := range []string{"Holdpoint", "shop/db", "Give pod db-1 a new volume on node b", "holdpoint waive shop/db"} {
 		if err := expectText(message, part); err != nil {
 			t.Error(err)
 		}

@@ -15,7 +15,7 @@ func hostData(spec *corev1.PodSpec) []string {
 	var paths []string
 	for i := range spec.Volumes {
 		volume := &spec.Volumes[i]
-		if volume.HostPath != nil && mayHoldData(volume.HostPath) && isWrittenTo(spec, volume.Name) {
+		if volume.HostPath != nil && mayHoldData(volume) && isWrittenTo(spec, volume.Name) {
 			paths = append(paths, shared(path.Clean(volume.HostPath.Path)))
 		}
 	}
@@ -23,20 +23,26 @@ func hostData(spec *corev1.PodSpec) []string {
 	return slices.Compact(paths)
 }
 
-func mayHoldData(source *corev1.HostPathVolumeSource) bool {
-	name := path.Clean(source.Path)
-	switch ptr.Deref(source.Type, corev1.HostPathUnset) {
+func mayHoldData(volume *corev1.Volume) bool {
+	name := path.Clean(volume.HostPath.Path)
+	switch ptr.Deref(volume.HostPath.Type, corev1.HostPathUnset) {
 	case corev1.HostPathSocket, corev1.HostPathCharDev:
 		return false
 	case corev1.HostPathBlockDev:
 		return true
 	default:
-		return path.IsAbs(name) && path.Ext(name) != ".sock" && !isLogFolder(name) && !belongsToNode(name)
+		return path.IsAbs(name) && !holdsSockets(volume) && !holdsDiagnostics(name) && !belongsToNode(name)
 	}
 }
 
-func isLogFolder(name string) bool {
-	return strings.Contains(name+"/", "/log/") || strings.Contains(name+"/", "/logs/")
+// holdsSockets goes by names, since a folder of sockets has no type of its own.
+func holdsSockets(volume *corev1.Volume) bool {
+	isSocket := func(word string) bool { return word == "sock" || word == "socket" || word == "sockets" }
+	return path.Ext(volume.HostPath.Path) == ".sock" || slices.ContainsFunc(strings.Split(volume.Name, "-"), isSocket)
+}
+
+func holdsDiagnostics(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(folder string) bool { return folder == "log" || folder == "logs" || folder == "crash" })
 }
 
 // belongsToNode recognises the folders of the operating system, the kubelet, the
@@ -48,7 +54,7 @@ func belongsToNode(name string) bool {
 	return slices.ContainsFunc([]string{
 		"/bin", "/boot", "/dev", "/etc", "/lib", "/lib64", "/proc", "/run", "/sbin", "/sys",
 		"/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/local/bin", "/usr/local/share", "/usr/sbin", "/usr/share/ca-certificates",
-		"/usr/share/zoneinfo", "/usr/src", "/var/cache", "/var/crash", "/var/lock", "/var/run", "/var/tmp",
+		"/usr/share/zoneinfo", "/usr/src", "/var/cache", "/var/lock", "/var/run", "/var/tmp",
 		"/home/kubernetes", "/opt/cni", "/var/lib/cni", "/var/lib/containerd", "/var/lib/containers", "/var/lib/docker", "/var/lib/kubelet",
 	}, func(folder string) bool {
 		return strings.HasPrefix(name+"/", folder+"/") || strings.HasPrefix(folder, name+"/")
