@@ -31,12 +31,15 @@ type drainCheck struct {
 	running map[string]bool
 	// podsByNamespace is made when a remedy first needs it.
 	podsByNamespace map[string][]*cluster.Pod
-	result          finding.Result
+	// machines are those that judgeMigration answers for.
+	machines map[cluster.Ref]*cluster.VirtualMachine
+	result   finding.Result
 }
 
 func collectDrain(in *Input) finding.Result {
-	d := &drainCheck{Input: in, view: in.Disruption, running: map[string]bool{}}
+	d := &drainCheck{Input: in, view: in.Disruption, running: map[string]bool{}, machines: migratingMachines(in.Snapshot)}
 	for _, w := range in.Workloads {
+		d.judgeMigration(w)
 		if w.Stateful {
 			// What is known of a workload can still be seen to fail.
 			judgeable(w, cluster.PartSets|cluster.PartPods|cluster.PartClaims, &d.result)

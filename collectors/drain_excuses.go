@@ -54,7 +54,8 @@ func (e excuse) holds() bool {
 	case systems.OpensOnHelper:
 		return e.blocked.cause == causeNever && e.helperRuns() && e.isCertain()
 	case systems.OpensOnMigration:
-		return e.canMigrate() && e.isCertain()
+		// Where the machine's resource was read, judgeMigration has the answer.
+		return e.machines[e.blocked.pods[0].OwnerRef()] != nil || (e.canMigrate() && e.isCertain())
 	case systems.OpensOnHandover:
 		return e.hasOtherNode() && e.isCertain()
 	case systems.OpensOnCompletion:
@@ -159,19 +160,8 @@ func (d *drainCheck) seesEveryNamespace() bool {
 
 // canMigrate reports whether another node could run the pod.
 func (e excuse) canMigrate() bool {
-	first := e.blocked.pods[0]
-	node := e.Snapshot.Node(first.Node)
-	if node == nil {
+	if e.hasNodeToMigrateTo(e.blocked) {
 		return true
-	}
-	stranded, certainty := e.view.EvictAlone(first, node)
-	if certainty < disruption.AwaitsOtherNode {
-		return true
-	}
-	e.blocked.why += ", and pod " + first.Name + " has nowhere to migrate to"
-	e.blocked.evidence = append(e.blocked.evidence, e.describeStranded(stranded, node))
-	if certainty == disruption.AwaitsOtherNode {
-		e.blocked.hold = finding.HeldByCordon
 	}
 	e.useRemedy()
 	return false

@@ -65,8 +65,8 @@ func TestDrainOtherOperatorsBudgets(t *testing.T) {
 		c.budget("im", "min 1")
 	}
 	closedOSD := func(c *drainCluster) {
-		c.deployment("osd", "b")
-		c.budget("osd", "max 0").Name = "rook-ceph-osd-host-b"
+		c.deployment("rook-ceph-osd", "b")
+		c.budget("rook-ceph-osd", "max 0").Name = "rook-ceph-osd-host-b"
 	}
 	runDrainCases(t, map[string]drainCase{
 		"Strimzi with its Drain Cleaner": {build: func(c *drainCluster) { kafka(c); cleaner(c) }},
@@ -86,8 +86,8 @@ func TestDrainOtherOperatorsBudgets(t *testing.T) {
 		"KubeVirt with no other node":  {func(c *drainCluster) { vm(c); c.taint("b", "c") }, hangs("vm", "a"), "nowhere to migrate"},
 		"Longhorn":                     {longhorn, mayHang("im", "a"), "last healthy replica"},
 		"Longhorn with no other node":  {func(c *drainCluster) { longhorn(c); c.Remove(c.Node("b")); c.Remove(c.Node("c")) }, hangs("im", "a"), ""},
-		"Rook during a drain":          {func(c *drainCluster) { closedOSD(c); c.cordon("a") }, hangsMeanwhile("osd", "b"), "Rook"},
-		"Rook with no drain under way": {closedOSD, hangs("osd", "b"), "Ceph recovers"},
+		"Rook during a drain":          {func(c *drainCluster) { closedOSD(c); c.cordon("a") }, hangsMeanwhile("rook", "b"), "Rook"},
+		"Rook with no drain under way": {closedOSD, hangs("rook", "b"), "Ceph recovers"},
 		"Rook at rest, two OSDs a node": {build: func(c *drainCluster) {
 			for _, pod := range c.deployment("rook-ceph-osd", "a", "a", "b", "b") {
 				pod.Spec.NodeSelector = map[string]string{corev1.LabelHostname: pod.Spec.NodeName}

@@ -101,7 +101,8 @@ func separationRemedy(in *Input, w *cluster.Workload, replica cluster.Replica) f
 func judgeUnscheduled(in *Input, w *cluster.Workload, stranded []string, result *finding.Result) {
 	var waiting []cluster.Replica
 	for _, replica := range w.Replicas {
-		if replica.Pod != nil && replica.Pod.Unscheduled() && !slices.Contains(stranded, replica.Name) {
+		isWaiting := replica.Pod != nil && replica.Pod.Unscheduled()
+		if isWaiting && !isDaemonOfOneNode(replica) && !slices.Contains(stranded, replica.Name) {
 			waiting = append(waiting, replica)
 		}
 	}
@@ -120,6 +121,12 @@ func judgeUnscheduled(in *Input, w *cluster.Workload, stranded []string, result 
 		}
 	}
 	result.Observe(o)
+}
+
+// isDaemonOfOneNode is true of a pod that its operator made for one node's disks.
+// It has no other place to be given, and the rollout check reports it as down.
+func isDaemonOfOneNode(replica cluster.Replica) bool {
+	return replica.Set == nil && len(replica.Claims) == 0 && placement.NamesMachine(replica.Scheduling().Nodes, "")
 }
 
 // quoteScheduler returns a line of evidence, if the scheduler has spoken of a pod.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,6 +45,8 @@ type sampleSet struct {
 	Ports       []string `yaml:"ports"`
 	// Claim names the volumeClaimTemplate. It is "data" by default, or "none".
 	Claim string `yaml:"claim"`
+	// Controller is the "group/version/Kind" that runs the pods in place of a StatefulSet.
+	Controller string `yaml:"controller"`
 }
 
 type sampleAnswer struct {
@@ -73,7 +76,7 @@ func TestWhatChartsInstall(t *testing.T) {
 		for _, sample := range samples {
 			t.Run(definition.Name+"/"+sample.Name, func(t *testing.T) {
 				t.Parallel()
-				if diff := cmp.Diff(sample.Want, sample.answer(t), cmpopts.EquateEmpty()); diff != "" {
+				if diff := cmp.Diff(sample.Want, answerFor(sample.build(t)), cmpopts.EquateEmpty()); diff != "" {
 					t.Errorf("(-want +got):\n%s", diff)
 				}
 			})
@@ -81,10 +84,9 @@ func TestWhatChartsInstall(t *testing.T) {
 	}
 }
 
-func (s *chartSample) answer(t *testing.T) sampleAnswer {
+func (s *chartSample) build(t *testing.T) *fixture.Cluster {
 	t.Helper()
-	nodes := []string{"a", "b", "c", "d", "e", "f"}
-	c := fixture.New(nodes...)
+	c := fixture.New("a", "b", "c", "d", "e", "f")
 	for _, set := range s.Sets {
 		s.install(t, c, set)
 	}
@@ -94,6 +96,10 @@ func (s *chartSample) answer(t *testing.T) sampleAnswer {
 	for _, pod := range s.Unready {
 		fixture.SetReady(c.Pod(pod), false, fixture.At(0))
 	}
+	return c
+}
+
+func answerFor(c *fixture.Cluster) sampleAnswer {
 	view := fixture.View(c.Snapshot(), time.Hour)
 	var answer sampleAnswer
 	for _, w := range view.Workloads {
@@ -108,9 +114,9 @@ func (s *chartSample) answer(t *testing.T) sampleAnswer {
 			}
 		}
 	}
-	for _, node := range nodes {
-		if len(view.Drain(node).Refusals) > 0 {
-			answer.Refused = append(answer.Refused, node)
+	for _, node := range view.Snapshot.Nodes {
+		if len(view.Drain(node.Name).Refusals) > 0 {
+			answer.Refused = append(answer.Refused, node.Name)
 		}
 	}
 	slices.Sort(answer.Workloads)
@@ -133,7 +139,15 @@ func (s *chartSample) install(t *testing.T, c *fixture.Cluster, sample sampleSet
 	maps.Copy(set.Spec.Template.Labels, parseLabels(t, prefix, sample.Recommended))
 	maps.Copy(set.Spec.Template.Labels, parseLabels(t, "", sample.Labels))
 	for ordinal := range sample.Nodes {
-		c.Pod(fmt.Sprintf("%s-%d", sample.Name, ordinal)).Labels = maps.Clone(set.Spec.Template.Labels)
+		pod := c.Pod(fmt.Sprintf("%s-%d", sample.Name, ordinal))
+		pod.Labels = maps.Clone(set.Spec.Template.Labels)
+		if sample.Controller != "" {
+			pod.OwnerReferences[0] = fixture.Owner(path.Dir(sample.Controller), path.Base(sample.Controller), sample.Name)
+		}
+	}
+	if sample.Controller != "" {
+		c.Remove(set)
+		return
 	}
 
 	containers := []corev1.Container{{Name: "main", Image: "example.com/main:1"}}

@@ -49,7 +49,7 @@ type Definition struct {
 
 // Validate checks what the parts of a definition cannot check alone.
 func (d *Definition) Validate() error {
-	hasCountPath := slices.ContainsFunc(d.Groups, func(g Group) bool { return g.Desired.IsSet() })
+	hasGroupPath := slices.ContainsFunc(d.Groups, func(g Group) bool { return g.Desired.IsSet() || g.PrimaryInStatus != nil })
 	switch {
 	case len(validation.IsDNS1123Label(d.Name)) > 0:
 		return errors.New("a system needs a name of lower-case letters, digits and dashes")
@@ -59,8 +59,8 @@ func (d *Definition) Validate() error {
 		return fmt.Errorf("system %s needs members for its groups to select from", d.Name)
 	case d.Resource == nil && d.Naming == NameByResource:
 		return fmt.Errorf("system %s needs a resource to name its workloads by", d.Name)
-	case hasCountPath && (d.Resource == nil || d.Resource.Hook != ""):
-		return fmt.Errorf("system %s needs a resource without a hook for desired to be read from", d.Name)
+	case hasGroupPath && (d.Resource == nil || d.Resource.Hook != ""):
+		return fmt.Errorf("system %s needs a resource without a hook for desired and primaryInStatus to be read from", d.Name)
 	case len(d.Members) == 0 && slices.ContainsFunc(d.Budgets, Budget.matchesAll):
 		return fmt.Errorf("system %s has no members, so each of its budgets needs a name, an owner or pods", d.Name)
 	}
@@ -209,6 +209,8 @@ type Group struct {
 	// StatefulSet counts. Several values are added up.
 	Desired Path     `yaml:"desired"`
 	Primary Selector `yaml:"primary"`
+	// PrimaryInStatus is for a product that names its primary only in its resource.
+	PrimaryInStatus *PrimaryInStatus `yaml:"primaryInStatus"`
 	// WithoutData selects the members that hold no copy of the data, such as arbiters.
 	WithoutData Selector `yaml:"withoutData"`
 }

@@ -10,7 +10,9 @@ import (
 	"github.com/holdpoint/holdpoint/internal/strictyaml"
 	"github.com/holdpoint/holdpoint/internal/systems/casskop"
 	"github.com/holdpoint/holdpoint/internal/systems/cassoperator"
+	"github.com/holdpoint/holdpoint/internal/systems/kubevirt"
 	"github.com/holdpoint/holdpoint/internal/systems/pravega"
+	"github.com/holdpoint/holdpoint/internal/systems/strimzi"
 )
 
 // Hook is Go code that reads what a definition's paths cannot express.
@@ -35,6 +37,10 @@ type Model int
 const (
 	// OwnModel records are for a check of the product's own.
 	OwnModel Model = iota
+	// PodSetModel records are a cluster.PodSet.
+	PodSetModel
+	// VirtualMachineModel records are a cluster.VirtualMachine.
+	VirtualMachineModel
 	// RacksModel records are a racks.Cluster, whose templates are compared whole.
 	RacksModel
 	// TaskModel records are a racks.Task.
@@ -45,6 +51,8 @@ const (
 
 func hooks() map[HookName]Hook {
 	return map[HookName]Hook{
+		"kubevirt-instance": {Convert: kubevirt.ConvertInstance, Model: VirtualMachineModel},
+		"strimzi-pod-set":   {Convert: strimzi.ConvertPodSet, Model: PodSetModel},
 		"casskop": {
 			Convert: casskop.Convert, Describe: casskop.Describe, Model: RacksModel, ComparedValue: casskop.ComparedValue,
 		},

@@ -88,6 +88,9 @@ func (r *Resource) paths() []Path {
 func (d *Definition) resourceReads() []read {
 	var reads []read
 	for _, group := range d.Groups {
+		if group.PrimaryInStatus != nil {
+			reads = append(reads, group.PrimaryInStatus.read())
+		}
 		if group.Desired.IsSet() {
 			reads = append(reads, read{group.Desired, "a whole number", countText})
 		}

@@ -72,6 +72,7 @@ func (p Policy) Kinds() []cluster.Kind {
 			}
 		}
 	}
+	kinds = append(kinds, p.Grouping.Catalog().KindsWith(systems.PodSetModel, systems.VirtualMachineModel)...)
 	if !slices.Contains(p.Disabled, finding.CheckDrain) {
 		kinds = append(kinds, p.Grouping.Catalog().KindsWith(systems.SelectingModel)...)
 	}

@@ -18,7 +18,9 @@ type controller struct {
 	cluster.Ref
 	uid types.UID
 	// set is nil unless the controller is a StatefulSet in the Snapshot.
-	set        *cluster.Set
+	set *cluster.Set
+	// podSet is nil unless the controller is a pod set in the Snapshot.
+	podSet     *cluster.PodSet
 	pods       []*cluster.Pod
 	malformed  []*cluster.Malformed
 	stateful   bool
@@ -62,6 +64,9 @@ func (g *gatherer) findControllers() []*controller {
 		if m.Kind == cluster.KindPod {
 			index.addPod(&cluster.Pod{Meta: m.Meta}).noteMalformed(m)
 		}
+	}
+	for _, set := range cluster.All[*cluster.PodSet](g.snapshot) {
+		index.addPodSet(set)
 	}
 	for _, c := range index.all {
 		slices.SortFunc(c.pods, byName)
@@ -125,7 +130,7 @@ func (g *gatherer) keepsData(pod *cluster.Pod) bool {
 	if !hasData || pod.OfJob() || pod.OfDaemonSet() || pod.Mirror {
 		return false
 	}
-	return !g.catalog.IsTask(pod)
+	return !g.catalog.IsTask(pod) && !g.migratesLive[pod.OwnerRef()]
 }
 
 // runsForGood says which pods without data can be members of a system.
@@ -179,6 +184,9 @@ func (c *controller) labelsOf(pod *cluster.Pod) cluster.LabelLayers {
 	if pod != nil {
 		layers[0] = pod.Labels
 	}
+	if c.podSet != nil {
+		layers[1] = c.podSet.Wanted[0].Labels
+	}
 	if c.set != nil {
 		layers[1], layers[2], layers[3] = c.set.PodLabels, c.set.Labels, c.set.Parts
 	}
@@ -187,8 +195,11 @@ func (c *controller) labelsOf(pod *cluster.Pod) cluster.LabelLayers {
 
 // owner returns the controller of the StatefulSet, or else of the pods.
 func (c *controller) owner() cluster.Owner {
-	if c.set != nil {
+	switch {
+	case c.set != nil:
 		return c.set.Owner()
+	case c.podSet != nil:
+		return cluster.Owner{Kind: c.podSet.Kind, Name: c.podSet.Name, UID: c.podSet.UID}
 	}
 	return c.pods[0].Owner()
 }
@@ -203,8 +214,11 @@ func (c *controller) operator() cluster.Owner {
 
 // image returns the first container's image, without its tag or digest.
 func (c *controller) image() string {
-	if c.set != nil {
+	switch {
+	case c.set != nil:
 		return cluster.Repository(c.set.Image)
+	case len(c.pods) == 0:
+		return ""
 	}
 	return cluster.Repository(c.pods[0].Image)
 }

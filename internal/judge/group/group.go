@@ -52,12 +52,19 @@ type gatherer struct {
 	catalog  *systems.Catalog
 
 	// resources are the instances of definitions, malformed ones included.
-	resources     []cluster.Record
-	resourceAt    map[cluster.Ref]cluster.Record
+	resources  []cluster.Record
+	resourceAt map[cluster.Ref]cluster.Record
+	// migratesLive has the virtual machines that a drain moves without stopping
+	// them, and that therefore need no replica to stand in for them.
+	migratesLive  map[cluster.Ref]bool
 	claimsByOwner map[cluster.Ref][]*cluster.Claim
 }
 
 func (g *gatherer) indexResources() {
+	g.migratesLive = map[cluster.Ref]bool{}
+	for _, machine := range cluster.All[*cluster.VirtualMachine](g.snapshot) {
+		g.migratesLive[machine.Ref()] = machine.MustMigrate && machine.WhyNotMigratable == ""
+	}
 	g.resourceAt = map[cluster.Ref]cluster.Record{}
 	for _, record := range cluster.All[cluster.Record](g.snapshot) {
 		if meta := record.Metadata(); g.catalog.OfResource(meta.Kind) != nil {

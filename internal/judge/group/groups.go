@@ -224,16 +224,17 @@ func (b *builder) describeReplicas() {
 			replica.Settle = c.set.MinReady
 		}
 		if c.Definition != nil {
-			describeByDefinition(replica, c)
+			b.describeByDefinition(replica, c)
 		}
 	}
 }
 
-func describeByDefinition(replica *cluster.Replica, c *controller) {
+func (b *builder) describeByDefinition(replica *cluster.Replica, c *controller) {
+	record, _ := b.w.Resource.(*systems.Record)
 	labels := c.labelsOf(replica.Pod)
 	for i := range c.Definition.Groups {
 		if rule := &c.Definition.Groups[i]; rule.Selects(c.labels()) {
-			replica.Primary = replica.Primary || rule.Primary.Selects(labels)
+			replica.Primary = replica.Primary || rule.Primary.Selects(labels) || rule.PrimaryInStatus.Names(record, replica.Name)
 			replica.HoldsData = replica.HoldsData && !rule.WithoutData.Selects(labels)
 		}
 	}

@@ -42,7 +42,9 @@ func (b *builder) whyNoRebuild(d *draft) string {
 }
 
 func hasPrimaryByDefinition(c *controller) bool {
-	return c.Definition != nil && slices.ContainsFunc(c.Definition.Groups, func(rule systems.Group) bool { return rule.Primary.IsSet() })
+	return c.Definition != nil && slices.ContainsFunc(c.Definition.Groups, func(rule systems.Group) bool {
+		return rule.Primary.IsSet() || rule.PrimaryInStatus != nil
+	})
 }
 
 // product is all that shows which application a controller runs.

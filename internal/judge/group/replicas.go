@@ -67,6 +67,9 @@ func (b *builder) replicasOutsideSets(c *controller) []cluster.Replica {
 		// The set is not in the Snapshot, so nothing says which of its pods are wanted.
 		return nil
 	}
+	if c.podSet != nil {
+		return b.replicasOfPodSet(c)
+	}
 	replicas := make([]cluster.Replica, len(c.pods))
 	for i, pod := range c.pods {
 		replicas[i] = cluster.Replica{Name: pod.Name, Pod: pod, Claims: pod.Claims}
@@ -82,7 +85,7 @@ func (b *builder) replicasOutsideSets(c *controller) []cluster.Replica {
 			replicas = append(replicas, cluster.Replica{Name: name, Claims: []string{claim.Name}})
 		}
 	}
-	return replicas
+	return append(replicas, b.missingFromUnreadPodSet(c)...)
 }
 
 // claimsNamingPods returns, in order, the claims that a controller owns and

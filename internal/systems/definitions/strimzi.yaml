@@ -3,6 +3,23 @@ title: Kafka (Strimzi)
 testedOn: models
 cannotSee: [in-sync replicas, replication factors]
 
+resource:
+  group: kafka.strimzi.io
+  version: v1
+  kind: Kafka
+  plural: kafkas
+
+relatedResources:
+  - group: core.strimzi.io
+    version: v1
+    kind: StrimziPodSet
+    plural: strimzipodsets
+    hook: strimzi-pod-set
+    keep:
+      - .spec.pods[*].metadata.name
+      - .spec.pods[*].metadata.labels
+      - .spec.pods[*].spec.volumes[*].persistentVolumeClaim.claimName
+
 # Node pools split one cluster over several pod sets, which count as one for
 # each role. The pods of Kafka Connect are in pod sets too, and have another kind.
 members:
