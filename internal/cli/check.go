@@ -22,6 +22,7 @@ type checkFlags struct {
 	allowSettling bool
 	wait          bool
 	timeout       time.Duration
+	allContexts   bool
 	server        string
 	serverConfig  string
 }
@@ -29,15 +30,16 @@ type checkFlags struct {
 func checkCommand(app *kingpin.Application) command {
 	f := &checkFlags{}
 	clause := app.Command("check", "Evaluate once. Exits 0 for safe, 1 for blocked, 2 for an error, 3 for unknown, 4 for settling.")
-	clause.Flag("output", "The format: text, json or prometheus.").Short('o').Default("text").EnumVar(&f.output, "text", "json", "prometheus")
+	clause.Flag("output", "The format: text, markdown, json or prometheus.").Short('o').Default("text").EnumVar(&f.output, "text", "markdown", "json", "prometheus")
 	clause.Flag("node", "Answer for one node: is it safe to drain it now?").PlaceHolder("NAME").IsSetByUser(&f.nodeSet).StringVar(&f.node)
+	clause.Flag("all-contexts", "Ask every context of the kubeconfig at once. To ask some, repeat --context.").BoolVar(&f.allContexts)
 	clause.Flag("allow-settling", "Exit 0 when the only blockers are within their grace.").BoolVar(&f.allowSettling)
 	clause.Flag("wait", "Keep evaluating until the answer is safe, or --timeout.").BoolVar(&f.wait)
 	clause.Flag("timeout", "How long to take at most; 0 for no limit.").Default("15m").DurationVar(&f.timeout)
 	clause.Flag("server", "Ask a running exporter, which has the longer memory and the deployed waivers.").PlaceHolder("URL").StringVar(&f.server)
 	clause.Flag("server.http-config-file", "TLS settings and credentials for --server, in Prometheus's HTTP client format.").
 		PlaceHolder("PATH").StringVar(&f.serverConfig)
-	return command{clause: clause, validate: f.validate, run: f.run}
+	return command{clause: clause, validate: f.validate, run: f.run, takesContexts: true}
 }
 
 func (f *checkFlags) validate(env *environment) error {
@@ -50,6 +52,8 @@ func (f *checkFlags) validate(env *environment) error {
 		return errors.New("--wait cannot go with -f or --now, under which nothing changes")
 	case f.server != "":
 		return checkServerFlags(env.flags.given)
+	case f.asksFleet(env):
+		return f.validateFleet(env)
 	}
 	return nil
 }
@@ -75,6 +79,9 @@ func (f *checkFlags) run(ctx context.Context, env *environment) error {
 		ctx, cancel = context.WithTimeout(ctx, f.timeout)
 		defer cancel()
 	}
+	if f.asksFleet(env) {
+		return f.runFleet(ctx, env)
+	}
 	report, err := f.report(ctx, env)
 	if err != nil {
 		return err
@@ -84,15 +91,25 @@ func (f *checkFlags) run(ctx context.Context, env *environment) error {
 	switch f.output {
 	case "json":
 		err = render.JSON(env.out, &report.Report)
+	case "markdown":
+		err = render.Markdown(env.out, report)
 	case "prometheus":
 		err = metrics.WriteText(env.out, report)
 	default:
 		err = render.Text(env.out, report, env.colour())
 	}
-	if code := f.exitCode(report.Verdict); err == nil && code != exitSafe {
+	if err != nil {
+		return err
+	}
+	return f.exit(report.Verdict)
+}
+
+// exit returns nil for a verdict that passes.
+func (f *checkFlags) exit(verdict finding.Verdict) error {
+	if code := f.exitCode(verdict); code != exitSafe {
 		return code
 	}
-	return err
+	return nil
 }
 
 func (f *checkFlags) exitCode(verdict finding.Verdict) exitError {

@@ -43,6 +43,8 @@ type command struct {
 	// validate, if set, checks the flags without contacting anything.
 	validate func(*environment) error
 	run      func(context.Context, *environment) error
+	// takesContexts is true if --context may be repeated.
+	takesContexts bool
 }
 
 // Main runs the command line, and ends the process if the command fails.
@@ -117,6 +119,9 @@ func run(ctx context.Context, args []string, std streams) error {
 		if c.clause.FullCommand() == selected {
 			chosen = c
 		}
+	}
+	if len(shared.contexts) > 1 && !chosen.takesContexts {
+		return errors.New("only check takes several contexts; give --context once")
 	}
 	if chosen.validate != nil {
 		if err := chosen.validate(env); err != nil {

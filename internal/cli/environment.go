@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/prometheus/common/promslog"
@@ -68,6 +70,8 @@ func (f *sharedFlags) environment(std streams) (*environment, error) {
 	switch {
 	case env.fromFiles() && env.hasState():
 		return nil, errors.New("-f contacts no cluster, so it cannot go with --state.configmap")
+	case len(f.contexts) > 1 && slices.Contains(f.contexts, ""):
+		return nil, errors.New("one --context is empty; name the context")
 	case f.staleAfter < 5*time.Second:
 		return nil, errors.New("--watch.stale-after must be at least 5s")
 	}
@@ -94,7 +98,7 @@ func (e *environment) liveSite() (*site.Site, error) {
 	if e.fromFiles() {
 		return nil, errors.New("this needs a cluster, and -f contacts none")
 	}
-	return e.siteOfContext(e.flags.context)
+	return e.siteOfContext(cmp.Or(e.flags.contexts...))
 }
 
 func (e *environment) siteOfContext(name string) (*site.Site, error) {
@@ -135,9 +139,6 @@ func (e *environment) readFiles(ctx context.Context, options source.FileOptions)
 	}
 	return source.ReadFiles(ctx, e.flags.files, options)
 }
-
-// clearLine takes a terminal back to the start of an empty line.
-const clearLine = "\r\x1b[K"
 
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)

@@ -19,22 +19,23 @@ import (
 
 // sharedFlags are those that every command takes.
 type sharedFlags struct {
-	files               []string
-	now                 string
-	kubeconfig, context string
-	clusterName         string
-	namespaces          []string
-	configFile          string
-	configCheck         bool
-	grace               time.Duration
-	graceSet            bool
-	collectors          map[string]*bool
-	gateNamespaces      string
-	upgradeStrategy     string
-	znode               znodeFlags
-	stateConfigMap      string
-	staleAfter          time.Duration
-	log                 promslog.Config
+	files           []string
+	now             string
+	kubeconfig      string
+	contexts        []string
+	clusterName     string
+	namespaces      []string
+	configFile      string
+	configCheck     bool
+	grace           time.Duration
+	graceSet        bool
+	collectors      map[string]*bool
+	gateNamespaces  string
+	upgradeStrategy string
+	znode           znodeFlags
+	stateConfigMap  string
+	staleAfter      time.Duration
+	log             promslog.Config
 	// given names every flag on the command line, the command's own included.
 	given []string
 }
@@ -45,7 +46,7 @@ func addSharedFlags(app *kingpin.Application) *sharedFlags {
 		Short('f').PlaceHolder("PATH").StringsVar(&f.files)
 	app.Flag("now", "Evaluate as of this RFC 3339 time.").PlaceHolder("TIME").StringVar(&f.now)
 	app.Flag("kubeconfig", "The kubeconfig file. By default, as for kubectl; in a pod, its service account.").PlaceHolder("PATH").StringVar(&f.kubeconfig)
-	app.Flag("context", "The kubeconfig context.").PlaceHolder("NAME").StringVar(&f.context)
+	app.Flag("context", "The kubeconfig context. check takes several, and asks them at once.").PlaceHolder("NAME").StringsVar(&f.contexts)
 	app.Flag("cluster.name", "What reports call the cluster. By default, the name of its context.").PlaceHolder("NAME").StringVar(&f.clusterName)
 	app.Flag("namespace", "Read only this namespace. Repeatable; by default, all.").Short('n').PlaceHolder("NAME").StringsVar(&f.namespaces)
 	app.Flag("all-namespaces", "Accepted for kubectl's sake; it is the default.").Short('A').Hidden().Bool()

@@ -51,6 +51,22 @@ function(config)
     ) + g.turns('red', 120) + g.defaults({ unit: 's', decimals: 0, noValue: 'no data' }),
   ];
 
+  // A cluster whose exporter has stopped must not keep its last verdict, or drop out of sight.
+  local evaluatedAt = series('holdpoint_last_evaluation_timestamp_seconds');
+  local unknown = std.find('unknown', [v.text for v in verdicts])[0];
+  local fleet = g.tiles(
+    'Verdict of each cluster',
+    'A cluster is unknown if it has reported in the last day, but has not evaluated for two minutes.',
+    '(%s and on (%s) (time() - %s < 120)) or (0 * %s + %d)' % [
+      promql.aggregate('max', [cluster], verdict),
+      cluster,
+      promql.aggregate('max', [cluster], evaluatedAt),
+      promql.aggregate('max', [cluster], 'last_over_time(%s[1d])' % evaluatedAt),
+      unknown,
+    ],
+    clusterLegend + ' verdict',
+  ) + g.named(verdicts) + grey;
+
   local findings(title, description, none, select) = g.table(
     title,
     description,
@@ -100,6 +116,7 @@ function(config)
     },
     panels: g.grid([
       { height: 4, panels: overview },
+      { height: 5, panels: [fleet] },
       {
         height: 5,
         panels: [

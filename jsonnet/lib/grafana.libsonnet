@@ -34,6 +34,11 @@ local instant(expr) = { expr: expr, instant: true, range: false };
     options: { colorMode: 'background', graphMode: 'none', textMode: 'value', reduceOptions: { calcs: ['lastNotNull'] } },
   },
 
+  // tiles shows a named tile for each series.
+  tiles(title, description, expr, legend):: panel('stat', title, description, instant(expr) { legendFormat: legend }) {
+    options: { colorMode: 'background', graphMode: 'none', textMode: 'value_and_name', orientation: 'auto', reduceOptions: { calcs: ['lastNotNull'] } },
+  },
+
   timeline(title, description, expr, legend):: panel('state-timeline', title, description, { expr: expr, legendFormat: legend }) {
     options: { mergeValues: true, showValue: 'auto', alignValue: 'left', legend: { showLegend: false } },
   } + $.defaults({ color: { mode: 'fixed', fixedColor: 'text' }, custom: { fillOpacity: 80 } }),

@@ -1,0 +1,95 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// affectedPod is all that a drain does to one pod.
+type affectedPod struct {
+	workload finding.Workload
+	name     string
+	effects  []finding.Effect
+}
+
+// byPod gathers each pod's effects, with the pods that come to harm first.
+func byPod(effects []finding.PodEffect) []affectedPod {
+	var pods []affectedPod
+	for _, e := range effects {
+		i := slices.IndexFunc(pods, func(p affectedPod) bool { return p.workload == e.Workload && p.name == e.Pod })
+		if i < 0 {
+			i = len(pods)
+			pods = append(pods, affectedPod{workload: e.Workload, name: e.Pod})
+		}
+		pods[i].effects = append(pods[i].effects, e.Effect)
+	}
+	slices.SortStableFunc(pods, func(a, b affectedPod) int { return cmp.Compare(b.harm(), a.harm()) })
+	return pods
+}
+
+// harm ranks a pod by the worst of its effects.
+type harm int
+
+const (
+	harmless harm = iota
+	interrupts
+	destroys
+)
+
+func (p affectedPod) harm() harm {
+	switch {
+	case slices.Contains(p.effects, finding.EffectLost), slices.Contains(p.effects, finding.EffectOutage):
+		return destroys
+	case slices.Contains(p.effects, finding.EffectDowntime), slices.Contains(p.effects, finding.EffectFailover):
+		return interrupts
+	}
+	return harmless
+}
+
+func (p affectedPod) address() string { return p.workload.Namespace + "/" + p.name }
+
+func (p affectedPod) describe() string {
+	phrases := make([]string, len(p.effects))
+	for i, effect := range p.effects {
+		phrases[i] = describeEffect(effect)
+	}
+	return strings.Join(phrases, "; ")
+}
+
+// describeEffect begins with the effect's name, which is what the docs explain.
+func describeEffect(effect finding.Effect) string {
+	switch effect {
+	case finding.EffectMoves:
+		return "moves to another node"
+	case finding.EffectWaits:
+		return "waits for its node to return"
+	case finding.EffectFailover:
+		return "failover, as it is the primary"
+	case finding.EffectUpdate:
+		return "update, as it comes back on a newer revision"
+	case finding.EffectDowntime:
+		return "downtime, as it is the only replica"
+	case finding.EffectOutage:
+		return "outage, as its group does not stay up"
+	case finding.EffectLost:
+		return "lost, as it or its data does not come back"
+	}
+	// A newer exporter may know more effects.
+	return string(effect)
+}
+
+func (p printer) effects() {
+	pods := byPod(p.report.Effects)
+	if len(pods) == 0 {
+		return
+	}
+	p.line("", plain, "")
+	p.line("", bold, "Effects of the drain:")
+	styles := map[harm]style{interrupts: yellow, destroys: red}
+	for _, pod := range pods {
+		p.line("  ", styles[pod.harm()], pod.address()+": "+pod.describe())
+	}
+}

@@ -1,0 +1,158 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// This file has the words that the text and the Markdown share.
+
+func headline(r *finding.Report) string {
+	if r.Node != "" {
+		return fmt.Sprintf("Verdict for node %s: %s", r.Node, r.Verdict)
+	}
+	return "Verdict: " + string(r.Verdict)
+}
+
+// remark is a line that qualifies the verdict.
+type remark struct {
+	style style
+	text  string
+}
+
+func remarks(r *finding.Report) []remark {
+	var all []remark
+	if r.Gate != nil {
+		all = append(all, remark{plain, fmt.Sprintf("gate: Upgradeable=%s (%s)", r.Gate.Upgradeable, r.Gate.Reason)})
+	}
+	all = append(all, shortfalls(r.Checks)...)
+	for _, spot := range r.BlindSpots {
+		switch {
+		case spot.Waived:
+			all = append(all, remark{plain, "not known, waived: " + spot.Message})
+		case spot.Message != r.Summary:
+			all = append(all, remark{plain, "not known: " + spot.Message})
+		}
+	}
+	for _, notice := range r.Notices {
+		all = append(all, remark{yellow, "notice: " + notice})
+	}
+	if move, ok := r.MoveUnderWay(); ok {
+		all = append(all, remark{plain, fmt.Sprintf("moving pod %s of %s, step %s, for %s", move.Pod, move.Workload, move.Step, age(r, move.Started))})
+	}
+	return all
+}
+
+// shortfalls names the checks that ran on less than they wanted, or not at
+// all. Those with the same cause share a line.
+func shortfalls(checks []finding.CheckStatus) []remark {
+	var all []remark
+	said := map[string]bool{}
+	for i, check := range checks {
+		fellShort := check.Status == finding.Partial || check.Status == finding.Failed
+		if !fellShort || said[check.Name] {
+			continue
+		}
+		var names []string
+		for _, other := range checks[i:] {
+			if other.Status == check.Status && other.Note == check.Note && other.Waived == check.Waived {
+				names, said[other.Name] = append(names, other.Name), true
+			}
+		}
+		status := string(check.Status)
+		if check.Waived {
+			status += ", waived"
+		}
+		all = append(all, remark{plain, fmt.Sprintf("%s (%s): %s", status, strings.Join(names, ", "), check.Note)})
+	}
+	return all
+}
+
+// qualifiers are the words that say how much a finding counts.
+func qualifiers(f *finding.Finding) []string {
+	words := []string{string(f.Severity), string(f.State)}
+	if f.Hold == finding.HeldByCordon {
+		words[1] += " by a cordon"
+	}
+	if f.Stale {
+		words = append(words, "stale")
+	}
+	if !f.Gating {
+		words = append(words, "outside the gate")
+	}
+	return words
+}
+
+// Waiver gives a waiver's reason, its end and who asked for it.
+func Waiver(w *finding.Waiver) string {
+	switch {
+	case w.Expires.IsZero():
+		return w.Why
+	case w.By == "":
+		return fmt.Sprintf("%s (until %s)", w.Why, w.Expires.Format(time.RFC3339))
+	}
+	return fmt.Sprintf("%s (by %s, until %s)", w.Why, w.By, w.Expires.Format(time.RFC3339))
+}
+
+func since(r *finding.Report, f *finding.Finding) string {
+	text := fmt.Sprintf("%s (%s)", f.Since.Format(time.RFC3339), age(r, f.Since))
+	if !f.FiresAt.IsZero() {
+		text += "; fires in " + duration.HumanDuration(f.FiresAt.Sub(r.EvaluatedAt)) + " unless it makes progress"
+	}
+	return text
+}
+
+func age(r *finding.Report, since time.Time) string {
+	return duration.HumanDuration(max(r.EvaluatedAt.Sub(since), 0))
+}
+
+// provenance says what was read, from where, and how well each check ran.
+func provenance(r *finding.Report) []string {
+	var lines, statuses, notes []string
+	if cluster := describeCluster(r.Cluster); cluster != "" {
+		lines = append(lines, "Cluster: "+cluster)
+	}
+	for _, check := range r.Checks {
+		statuses = append(statuses, check.Name+" "+string(check.Status))
+		if check.Status == finding.OK && check.Note != "" {
+			notes = append(notes, "  "+check.Name+": "+check.Note)
+		}
+	}
+	lines = append(lines, "Checks: "+strings.Join(statuses, ", "))
+	lines = append(lines, notes...)
+	return append(lines, fmt.Sprintf("Read %s, %s and %s%s.",
+		finding.Plural(r.Totals.Workloads, "stateful workload"), finding.Plural(r.Totals.Pods, "pod"), finding.Plural(r.Totals.Nodes, "node"),
+		asOf(r)))
+}
+
+func describeCluster(c finding.Cluster) string {
+	if c.Version == "" {
+		return c.Name
+	}
+	return strings.TrimPrefix(c.Name+", Kubernetes "+c.Version, ", ")
+}
+
+func asOf(r *finding.Report) string {
+	if r.EvaluatedAt.IsZero() {
+		return ". The input holds no time, so no age is known"
+	}
+	return " as of " + r.EvaluatedAt.Format(time.RFC3339) + explainTime(r.TimeSource)
+}
+
+func explainTime(source finding.TimeSource) string {
+	switch source {
+	case finding.TimeFromFlag:
+		return ", the time given by --now"
+	case finding.TimeFromRecord:
+		return ", the time that the input records"
+	case finding.TimeFromEvidence:
+		return ", the newest event in the input. Ages are lower bounds; --now sets the time"
+	default:
+		return ""
+	}
+}
