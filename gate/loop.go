@@ -5,6 +5,7 @@ package gate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -166,10 +167,13 @@ func pace(took time.Duration) (rest, interval time.Duration) {
 func (l *Loop) evaluate(read func() (engine.Inputs, error)) error {
 	began, pokes := time.Now(), l.pokes.Load()
 	inputs, err := read()
-	if err != nil {
+	stillLoading := errors.Is(l.doubt, errNotRecalled)
+	switch {
+	case err != nil && l.doubt != nil && !stillLoading:
+		return fmt.Errorf("%w; %w", l.doubt, err)
+	case err != nil:
 		return err
-	}
-	if errors.Is(l.doubt, errNotRecalled) {
+	case stillLoading:
 		return l.doubt
 	}
 	stateTrouble := l.stateTrouble()
