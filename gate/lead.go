@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
@@ -24,7 +25,7 @@ func (l *Loop) Lead(ctx context.Context, act func(context.Context)) {
 	if l.options.Operator != nil {
 		writers.Go(func() { l.options.Operator.keep(ctx, l, term) })
 	}
-	l.recall(ctx, term)
+	l.loadStored(ctx, term)
 	for p := l.published.Load(); p.term < term; p = l.published.Load() {
 		select {
 		case <-ctx.Done():
@@ -41,8 +42,8 @@ func (l *Loop) Lead(ctx context.Context, act func(context.Context)) {
 	<-ctx.Done()
 }
 
-// recollection is what an earlier process, or leader, left behind.
-type recollection struct {
+// storedState is what an earlier process, or leader, left behind.
+type storedState struct {
 	term           int64
 	err            error
 	clocks         engine.Clocks
@@ -50,23 +51,23 @@ type recollection struct {
 	operatorClosed bool
 }
 
-// recall hands Run each attempt to read what was left, until one succeeds.
-func (l *Loop) recall(ctx context.Context, term int64) {
+// loadStored hands Run each attempt to read what was left, until one succeeds.
+func (l *Loop) loadStored(ctx context.Context, term int64) {
 	for {
-		r := l.recollect(ctx)
+		r := l.readStored(ctx)
 		r.term = term
 		select {
 		case <-ctx.Done():
 			return
-		case l.recalled <- r:
+		case l.loaded <- r:
 		}
-		if r.err == nil || !pause(ctx, retryAfter) {
+		if r.err == nil || !kubeclient.Pause(ctx, retryAfter) {
 			return
 		}
 	}
 }
 
-func (l *Loop) recollect(ctx context.Context) (r recollection) {
+func (l *Loop) readStored(ctx context.Context) (r storedState) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	if l.options.Operator != nil {
@@ -86,14 +87,16 @@ func (l *Loop) recollect(ctx context.Context) (r recollection) {
 	return r
 }
 
-func (l *Loop) adopt(r recollection) {
+func (l *Loop) applyStored(r storedState) {
 	if r.term < l.term {
 		return
 	}
-	if l.doubt = r.err; r.err == nil {
-		l.term, l.latch = r.term, l.latch.recall(r.latch, r.operatorClosed)
-		if len(r.clocks) > 0 {
-			l.memory = l.memory.Recall(r.clocks)
-		}
+	l.loadErr = r.err
+	if r.err != nil {
+		return
+	}
+	l.term, l.latch = r.term, l.latch.recall(r.latch, r.operatorClosed)
+	if len(r.clocks) > 0 {
+		l.memory = l.memory.Recall(r.clocks)
 	}
 }

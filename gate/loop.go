@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
@@ -39,18 +40,19 @@ type Loop struct {
 	options   Options
 	poked     signal
 	pokes     atomic.Int64
-	recalled  chan recollection
+	loaded    chan storedState
 	terms     atomic.Int64
 	published atomic.Pointer[publication]
 	// stateFailure is why the state could not be written.
 	stateFailure atomic.Pointer[error]
 
 	// The rest belongs to Run.
-	memory     engine.Memory
-	latch      latch
-	term       int64
-	doubt      error
-	inspection inspection
+	memory engine.Memory
+	latch  latch
+	term   int64
+	// loadErr is why the stored state has not been read, if it has not.
+	loadErr   error
+	keyErrors keyErrors
 }
 
 // publication is an evaluation with all that the writers need. It is immutable.
@@ -60,7 +62,7 @@ type publication struct {
 	waiting    error
 	clocks     engine.Clocks
 	latch      latch
-	// term is that of the latest recollection that went into it.
+	// term is that of the latest storedState that went into it.
 	term int64
 	// pokes is how many changes had been announced when its inputs were read.
 	pokes      int64
@@ -79,12 +81,12 @@ func (s signal) send() {
 	}
 }
 
-var errNotRecalled = errors.New("the gate's last position has not been read yet")
+var errNotLoaded = errors.New("the gate's last position has not been read yet")
 
 // NewLoop returns a Loop that has no evaluation until it runs.
 func NewLoop(options Options) *Loop {
-	l := &Loop{options: options, poked: newSignal(), recalled: make(chan recollection), doubt: errNotRecalled}
-	l.published.Store(&publication{waiting: errNotRecalled, superseded: make(chan struct{})})
+	l := &Loop{options: options, poked: newSignal(), loaded: make(chan storedState), loadErr: errNotLoaded}
+	l.published.Store(&publication{waiting: errNotLoaded, superseded: make(chan struct{})})
 	return l
 }
 
@@ -130,9 +132,9 @@ func (l *Loop) Updated() <-chan struct{} { return l.published.Load().superseded 
 // Run evaluates until ctx ends. inputs returns an error until there is enough
 // for a first evaluation.
 func (l *Loop) Run(ctx context.Context, inputs func() (engine.Inputs, error)) {
-	var recalling sync.WaitGroup
-	defer recalling.Wait()
-	recalling.Go(func() { l.recall(ctx, l.terms.Add(1)) })
+	var loading sync.WaitGroup
+	defer loading.Wait()
+	loading.Go(func() { l.loadStored(ctx, l.terms.Add(1)) })
 
 	tick := time.NewTimer(0)
 	defer tick.Stop()
@@ -140,8 +142,8 @@ func (l *Loop) Run(ctx context.Context, inputs func() (engine.Inputs, error)) {
 		select {
 		case <-ctx.Done():
 			return
-		case r := <-l.recalled:
-			l.adopt(r)
+		case r := <-l.loaded:
+			l.applyStored(r)
 		case <-l.poked:
 		case <-tick.C:
 		}
@@ -153,7 +155,7 @@ func (l *Loop) Run(ctx context.Context, inputs func() (engine.Inputs, error)) {
 		}
 		rest, interval := pace(time.Since(began))
 		tick.Reset(interval)
-		pause(ctx, rest)
+		kubeclient.Pause(ctx, rest)
 	}
 }
 
@@ -167,17 +169,17 @@ func pace(took time.Duration) (rest, interval time.Duration) {
 func (l *Loop) evaluate(read func() (engine.Inputs, error)) error {
 	began, pokes := time.Now(), l.pokes.Load()
 	inputs, err := read()
-	stillLoading := errors.Is(l.doubt, errNotRecalled)
+	stillLoading := errors.Is(l.loadErr, errNotLoaded)
 	switch {
-	case err != nil && l.doubt != nil && !stillLoading:
-		return fmt.Errorf("%w; %w", l.doubt, err)
+	case err != nil && l.loadErr != nil && !stillLoading:
+		return fmt.Errorf("%w; %w", l.loadErr, err)
 	case err != nil:
 		return err
 	case stillLoading:
-		return l.doubt
+		return l.loadErr
 	}
 	stateTrouble := l.stateTrouble()
-	for _, trouble := range []error{l.doubt, stateTrouble, l.options.Operator.trouble()} {
+	for _, trouble := range []error{l.loadErr, stateTrouble, l.options.Operator.trouble()} {
 		if trouble != nil {
 			inputs.Notices = append(inputs.Notices, trouble.Error())
 		}
@@ -186,7 +188,7 @@ func (l *Loop) evaluate(read func() (engine.Inputs, error)) error {
 	evaluation, memory := engine.Evaluate(inputs, l.memory, l.options.Policy(), moment)
 	report := evaluation.Report
 	l.memory, l.latch = memory, l.latch.next(report, l.options.ClearAfter, moment.Now)
-	report.Gate = l.options.position(l.latch, report, l.doubt)
+	report.Gate = l.options.position(l.latch, report, l.loadErr)
 
 	l.logChanges(l.Report(), report)
 	l.options.Evaluated(time.Since(began), stateTrouble == nil)
@@ -208,15 +210,5 @@ func (l *Loop) logChanges(before, after *finding.Report) {
 		if before == nil || !slices.Contains(before.Notices, notice) {
 			log.Error("Holdpoint needs attention", "err", notice)
 		}
-	}
-}
-
-// pause reports whether it lasted to the end.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

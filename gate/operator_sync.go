@@ -48,7 +48,7 @@ func (o *Operator) keep(ctx context.Context, loop *Loop, term int64) {
 			// The watch will bring the object, or its newer version.
 		case ctx.Err() == nil:
 			o.failure.Store(&err)
-			pause(ctx, retryAfter)
+			kubeclient.Pause(ctx, retryAfter)
 		}
 		select {
 		case <-ctx.Done():
@@ -66,7 +66,7 @@ func (o *Operator) awaitCRD(ctx context.Context) bool {
 		if err != nil {
 			delay = retryAfter
 		}
-		if served || !pause(ctx, delay) {
+		if served || !kubeclient.Pause(ctx, delay) {
 			return served
 		}
 	}

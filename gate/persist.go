@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/site/leader"
@@ -26,7 +27,7 @@ const (
 func (l *Loop) keepState(ctx context.Context) {
 	defer l.stateFailure.Store(nil)
 	lazily := rate.NewLimiter(rate.Every(clockWriteEvery), clockWriteBurst)
-	var found inspection
+	var found keyErrors
 	for {
 		p := l.published.Load()
 		contents, err := l.options.State.Contents()
@@ -41,7 +42,7 @@ func (l *Loop) keepState(ctx context.Context) {
 			l.stateFailure.Store(nil)
 		default:
 			l.stateFailure.Store(&err)
-			pause(ctx, retryAfter)
+			kubeclient.Pause(ctx, retryAfter)
 		}
 		select {
 		case <-ctx.Done():
@@ -62,19 +63,19 @@ func (l *Loop) Flush(ctx context.Context) {
 	defer cancel()
 	contents, err := l.options.State.Store.Load(ctx)
 	if err == nil {
-		err = l.store(ctx, p, contents, &inspection{}, rate.NewLimiter(0, 1))
+		err = l.store(ctx, p, contents, &keyErrors{}, rate.NewLimiter(0, 1))
 	}
 	if err != nil {
 		l.options.Log.Warn("Cannot store the latest clocks; the next process estimates what they lack", "err", err)
 	}
 }
 
-func (l *Loop) store(ctx context.Context, p *publication, contents state.Contents, found *inspection, lazily *rate.Limiter) error {
+func (l *Loop) store(ctx context.Context, p *publication, contents state.Contents, found *keyErrors, lazily *rate.Limiter) error {
 	// A publication that only says what the loop waits for has neither latch nor clocks.
 	if p.evaluation == nil {
 		return nil
 	}
-	found.inspect(contents)
+	found.update(contents)
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 
@@ -100,18 +101,18 @@ func (l *Loop) swap(ctx context.Context, key, previous, next string) error {
 	return l.options.State.Store.Swap(ctx, key, previous, next)
 }
 
-// inspection is what is wrong with the keys of the state, which then must not
+// keyErrors is what is wrong with the keys of the state, which then must not
 // be written. It remembers the contents, so as not to decode them again.
-type inspection struct {
+type keyErrors struct {
 	contents     state.Contents
 	gate, clocks error
 }
 
-func (i *inspection) inspect(contents state.Contents) {
-	if !maps.Equal(i.contents, contents) {
-		i.contents = contents
-		i.gate = state.CheckGate(contents)
-		i.clocks = state.Decode(contents, state.ClocksKey, &engine.Clocks{})
+func (k *keyErrors) update(contents state.Contents) {
+	if !maps.Equal(k.contents, contents) {
+		k.contents = contents
+		k.gate = state.CheckGate(contents)
+		k.clocks = state.Decode(contents, state.ClocksKey, &engine.Clocks{})
 	}
 }
 
@@ -124,9 +125,9 @@ func (l *Loop) stateTrouble() error {
 	if err != nil {
 		return err
 	}
-	l.inspection.inspect(contents)
+	l.keyErrors.update(contents)
 	location := l.options.State.Store.Location
-	if err := errors.Join(state.WithRemedy(location, l.inspection.gate), state.WithRemedy(location, l.inspection.clocks)); err != nil {
+	if err := errors.Join(state.WithRemedy(location, l.keyErrors.gate), state.WithRemedy(location, l.keyErrors.clocks)); err != nil {
 		return fmt.Errorf("the state in ConfigMap %s is not used: %w", location, err)
 	}
 	if failure := l.stateFailure.Load(); failure != nil {

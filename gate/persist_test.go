@@ -27,9 +27,9 @@ func TestOnlyAnEvaluationIsStored(t *testing.T) {
 	client := typedcorev1.NewForConfigOrDie(&rest.Config{Transport: refusingTransport{}})
 	loop := NewLoop(Options{State: state.NewMirror(state.NewStore(client, types.NamespacedName{Namespace: "ops", Name: "state"}))})
 	storeOverClosedGate := func(p *publication) error {
-		return loop.store(t.Context(), p, state.Contents{state.GateKey: `{"closed":true}`}, &inspection{}, rate.NewLimiter(0, 1))
+		return loop.store(t.Context(), p, state.Contents{state.GateKey: `{"closed":true}`}, &keyErrors{}, rate.NewLimiter(0, 1))
 	}
-	if err := storeOverClosedGate(&publication{waiting: errNotRecalled}); err != nil {
+	if err := storeOverClosedGate(&publication{waiting: errNotLoaded}); err != nil {
 		t.Errorf("while waiting for the first evaluation: %v", err)
 	}
 	if err := storeOverClosedGate(&publication{evaluation: &engine.Evaluation{}}); !errors.Is(err, errRequested) {

@@ -15,8 +15,8 @@ import (
 type request struct {
 	workload finding.Workload
 	claims   []claimID
-	// wording changes whenever the annotations do.
-	wording string
+	// fingerprint changes whenever the annotations do.
+	fingerprint string
 }
 
 func (w *world) requests() []request {
@@ -36,7 +36,7 @@ func (w *world) requestOf(workload *cluster.Workload) request {
 	r := request{workload: workload.Address}
 	for _, e := range w.consuming(w.claimsOf(workload)) {
 		r.claims = append(r.claims, claimID{e.namespace, e.name, e.uid})
-		r.wording += fmt.Sprintln(e.uid, e.annotations)
+		r.fingerprint += fmt.Sprintln(e.uid, e.annotations)
 	}
 	return r
 }
@@ -56,7 +56,7 @@ func (w *world) claimsOf(workload *cluster.Workload) []claimID {
 // propose returns the move that a workload's consent calls for, or the reason
 // for refusing it.
 func (w *world) propose(j *journal, workload *cluster.Workload) (m *move, refusal string) {
-	if refusal := w.uncalledFor(workload); refusal != "" {
+	if refusal := w.whyNotNeeded(workload); refusal != "" {
 		return nil, refusal
 	}
 	planner := w.planner()
@@ -80,8 +80,8 @@ func (w *world) propose(j *journal, workload *cluster.Workload) (m *move, refusa
 	return w.intend(workload, planned), ""
 }
 
-// uncalledFor says why the Report gives no ground for a move, or returns "".
-func (w *world) uncalledFor(workload *cluster.Workload) string {
+// whyNotNeeded says why the Report gives no ground for a move, or returns "".
+func (w *world) whyNotNeeded(workload *cluster.Workload) string {
 	// An operator's state is known only through the checks that read it.
 	if i := slices.IndexFunc(w.Report.Checks, func(c finding.CheckStatus) bool {
 		return c.Status == finding.Failed && (c.Name == finding.CheckSpread || workload.Definition != "")
@@ -142,9 +142,9 @@ func (w *world) intend(workload *cluster.Workload, planned *relocate.Move) *move
 	return m
 }
 
-// rehearsal is every kind of write that a move may need. A move that would be
+// effectsToDryRun is every kind of write that a move may need. A move that would be
 // denied one of them halfway had better not begin.
-func (w *world) rehearsal(m *move) []effect {
+func (w *world) effectsToDryRun(m *move) []effect {
 	eviction := effect{verb: evict, namespace: m.Workload.Namespace, name: m.Pod, uid: m.PodUID}
 	return slices.Concat(w.consuming(m.Asked), onNodes(fence, m.Fence), []effect{eviction}, dropping(m.Drop))
 }

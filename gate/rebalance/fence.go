@@ -22,7 +22,7 @@ func (r *Rebalancer) liftUnrecorded(ctx context.Context, w *world, m *move) erro
 		return err
 	}
 	if len(standing) > 0 {
-		r.witness.liftedUnrecorded(w, m)
+		r.reporter.liftedUnrecorded(w, m)
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 func (t *turn) replan() (planned relocate.Move, hazard string) {
 	planner := t.planner()
 	planned = planner.MoveFrom(t.workload, t.replica, t.move.From)
-	return planned, cmp.Or(t.weakPeer(), t.changedClaim(), planner.Hazard(&planned), planned.Obstacle, t.deviation(&planned), t.breach())
+	return planned, cmp.Or(t.weakPeer(), t.changedClaim(), planner.Hazard(&planned), planned.Obstacle, t.deviation(&planned), t.liftedFence())
 }
 
 // weakPeer says why the other replicas cannot be relied on to hold the data.
@@ -55,8 +55,8 @@ func (t *turn) deviation(planned *relocate.Move) string {
 	return ""
 }
 
-// breach makes lifting the fence by hand a way to call a move off.
-func (t *turn) breach() string {
+// liftedFence makes lifting the fence by hand a way to call a move off.
+func (t *turn) liftedFence() string {
 	for _, name := range t.move.Fence {
 		if node := t.Snapshot.Node(name); node != nil && !node.Fenced && stepFence.before(t.move.Step) {
 			return "someone has lifted the fence from node " + name

@@ -13,11 +13,8 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/tools/pager"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -32,11 +29,6 @@ import (
 type kube struct {
 	client kubeclient.Interface
 	store  *state.Store
-}
-
-type object interface {
-	metav1.Object
-	runtime.Object
 }
 
 func (k *kube) load(ctx context.Context) (state.Contents, error) { return k.store.Load(ctx) }
@@ -60,16 +52,19 @@ func (k *kube) read(ctx context.Context, catalog *systems.Catalog, namespace str
 	}
 	for _, name := range volumes {
 		// The checks may list volumes but not get them, and the rebalancer asks for no more.
-		kind, byName := kindOf(cluster.KindVolume), fields.OneTermEqualSelector(metav1.ObjectNameField, name)
-		if err := k.list(ctx, kind, "", byName, func(o object) { records = append(records, kind.FromObject(o)) }); err != nil {
+		volume, err := k.list(ctx, kindOf(cluster.KindVolume), source.Selection{Name: name})
+		if err != nil {
 			return nil, err
 		}
+		records = append(records, volume...)
 	}
 	for _, name := range liveKinds() {
 		kind := source.Kinds(source.Scope{Kinds: []cluster.Kind{name}, Systems: catalog})[0]
-		if err := k.list(ctx, kind, namespace, fields.Everything(), func(o object) { records = append(records, kind.FromObject(o)) }); err != nil {
+		listed, err := k.list(ctx, kind, source.Selection{Namespace: namespace})
+		if err != nil {
 			return nil, err
 		}
+		records = append(records, listed...)
 	}
 	return records, nil
 }
@@ -78,27 +73,13 @@ func kindOf(name cluster.Kind) source.Kind {
 	return source.Kinds(source.Scope{Kinds: []cluster.Kind{name}})[0]
 }
 
-// list names no resourceVersion, which asks for a consistent read.
-func (k *kube) list(ctx context.Context, kind source.Kind, namespace string, selector fields.Selector, each func(object)) error {
-	client := k.client.CoreV1().RESTClient()
-	if kind.Name == cluster.KindStatefulSet {
-		client = k.client.AppsV1().RESTClient()
-	}
-	err := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		return client.Get().UseProtobufAsDefault().NamespaceIfScoped(namespace, kind.Namespaced).Resource(kind.Resource.Resource).
-			VersionedParams(&options, scheme.ParameterCodec).Do(ctx).Get()
-	}).EachListItem(ctx, metav1.ListOptions{FieldSelector: selector.String()}, func(item runtime.Object) error {
-		o, ok := item.(object)
-		if !ok {
-			return fmt.Errorf("the API server sent a %T", item)
-		}
-		each(o)
-		return nil
-	})
+func (k *kube) list(ctx context.Context, kind source.Kind, selection source.Selection) ([]cluster.Record, error) {
+	var records []cluster.Record
+	err := source.ListBuiltin(ctx, k.client, kind, selection, func(o source.Object) { records = append(records, kind.FromObject(o)) })
 	if err != nil {
-		return fmt.Errorf("cannot list %s: %w", kind.Resource.Resource, err)
+		return nil, fmt.Errorf("cannot list %s: %w", kind.Resource.Resource, err)
 	}
-	return nil
+	return records, nil
 }
 
 func (k *kube) apply(ctx context.Context, e effect) error {
@@ -111,9 +92,9 @@ func (k *kube) apply(ctx context.Context, e effect) error {
 	return k.write(ctx, e, nil)
 }
 
-// rehearse only asks whether it may delete a claim. A deletion is not sent
+// dryRun only asks whether it may delete a claim. A deletion is not sent
 // even as a dry run, lest something on the way drop the option.
-func (k *kube) rehearse(ctx context.Context, e effect) error {
+func (k *kube) dryRun(ctx context.Context, e effect) error {
 	if e.verb != drop {
 		return k.write(ctx, e, []string{metav1.DryRunAll})
 	}
@@ -217,11 +198,15 @@ func isFence(taint corev1.Taint) bool { return taint.Key == cluster.FenceTaint }
 func LiftFences(ctx context.Context, client kubeclient.Interface) ([]string, error) {
 	k := &kube{client: client}
 	var fenced, lifted []string
-	errs := []error{k.list(ctx, kindOf(cluster.KindNode), "", fields.Everything(), func(o object) {
+	var errs []error
+	err := source.ListBuiltin(ctx, client, kindOf(cluster.KindNode), source.Selection{}, func(o source.Object) {
 		if node, ok := o.(*corev1.Node); ok && slices.ContainsFunc(node.Spec.Taints, isFence) {
 			fenced = append(fenced, node.Name)
 		}
-	})}
+	})
+	if err != nil {
+		errs = append(errs, fmt.Errorf("cannot list nodes: %w", err))
+	}
 	for _, name := range fenced {
 		if err := k.setFence(ctx, name, false, nil); err != nil {
 			errs = append(errs, fmt.Errorf("cannot lift the fence from node %s: %w", name, err))

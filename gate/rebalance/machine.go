@@ -104,7 +104,7 @@ func (t *turn) attempt() decision {
 // out, since consent removed before a crash looks just like consent withdrawn.
 func (t *turn) consume() decision {
 	planned, hazard := t.replan()
-	if hazard = cmp.Or(hazard, t.lacking(planned)); hazard != "" {
+	if hazard = cmp.Or(hazard, t.missingConsent(planned)); hazard != "" {
 		return t.giveUp(hazard)
 	}
 	// The others' consent goes first, and the move's own last.
@@ -112,9 +112,9 @@ func (t *turn) consume() decision {
 	return t.enter(stepFence).after(t.consuming(slices.Concat(others, t.move.Asked))...)
 }
 
-// lacking holds the consent against all that the journal would allow, which
+// missingConsent holds the consent against all that the journal would allow, which
 // may be more than the plan now needs.
-func (t *turn) lacking(planned relocate.Move) string {
+func (t *turn) missingConsent(planned relocate.Move) string {
 	planned.Drop = nil
 	for _, claim := range t.move.Drop {
 		planned.Drop = append(planned.Drop, relocate.Loss{Claim: claim.Name, UID: claim.UID})
@@ -221,14 +221,14 @@ func (t *turn) drop() decision {
 // pod, but may not notice that they are missing until there is one.
 func (t *turn) replace() decision {
 	pod := t.replica.Pod
-	doomed := slices.ContainsFunc(t.move.Drop, t.doomed)
+	terminating := slices.ContainsFunc(t.move.Drop, t.terminating)
 	missing := slices.ContainsFunc(t.move.Drop, func(c claimID) bool { return t.claim(c) == nil })
 	switch {
 	case pod == nil || pod.Terminating():
 		return decision{waiting: "the StatefulSet to make a new pod"}
-	case pod.Node == "" && (doomed || !missing):
+	case pod.Node == "" && (terminating || !missing):
 		return decision{waiting: "the scheduler: " + cmp.Or(pod.Trouble, "it has given no reason")}
-	case !doomed && !missing:
+	case !terminating && !missing:
 		return t.placed()
 	}
 	// A pod that was scheduled at the last moment runs on the old data, and this
@@ -241,7 +241,7 @@ func (t *turn) replace() decision {
 
 func (t *turn) verify() decision {
 	switch {
-	case slices.ContainsFunc(t.move.Drop, t.doomed):
+	case slices.ContainsFunc(t.move.Drop, t.terminating):
 		return t.giveUp("the pod is using a claim that is being deleted")
 	case !t.replica.Healthy():
 		return decision{waiting: "the pod to be Ready"}

@@ -20,10 +20,10 @@ const (
 type queue map[finding.Workload]*waiter
 
 type waiter struct {
-	wording string
-	due     time.Time
-	refusal string
-	told    time.Time
+	fingerprint string
+	due         time.Time
+	refusal     string
+	told        time.Time
 }
 
 // due takes note of all the requests there are, and returns those to answer.
@@ -32,10 +32,11 @@ func (q *queue) due(requests []request, now time.Time) []request {
 	present := queue{}
 	for _, r := range requests {
 		w := (*q)[r.workload]
-		if w == nil || w.wording != r.wording {
-			w = &waiter{wording: r.wording, due: now.Add(settleTime)}
+		if w == nil || w.fingerprint != r.fingerprint {
+			w = &waiter{fingerprint: r.fingerprint, due: now.Add(settleTime)}
 		}
-		if present[r.workload] = w; !now.Before(w.due) {
+		present[r.workload] = w
+		if !now.Before(w.due) {
 			due = append(due, r)
 		}
 	}

@@ -47,8 +47,8 @@ type api interface {
 	// read returns a namespace's records of the liveKinds, and the named nodes and volumes.
 	read(ctx context.Context, catalog *systems.Catalog, namespace string, nodes, volumes []string) ([]cluster.Record, error)
 	apply(ctx context.Context, e effect) error
-	// rehearse returns the error that apply would, and changes nothing.
-	rehearse(ctx context.Context, e effect) error
+	// dryRun returns the error that apply would, and changes nothing.
+	dryRun(ctx context.Context, e effect) error
 }
 
 // Options are what a Rebalancer works with.
@@ -69,11 +69,11 @@ type Options struct {
 
 // Rebalancer carries plans out, one at a time.
 type Rebalancer struct {
-	policy  Policy
-	api     api
-	latest  func() *engine.Evaluation
-	now     func() time.Time
-	witness *witness
+	policy   Policy
+	api      api
+	latest   func() *engine.Evaluation
+	now      func() time.Time
+	reporter *reporter
 
 	led time.Time
 	// resting is true when the journal was last seen to hold no move.
@@ -87,7 +87,7 @@ type Rebalancer struct {
 func New(o Options) *Rebalancer {
 	return &Rebalancer{
 		policy: o.Policy, api: &kube{client: o.Client, store: o.Store}, latest: o.Latest, now: time.Now,
-		witness: newWitness(o.Recorder, o.Registerer, o.Logger),
+		reporter: newReporter(o.Recorder, o.Registerer, o.Logger),
 	}
 }
 
@@ -99,7 +99,7 @@ func (r *Rebalancer) Run(ctx context.Context) {
 		delay := pollInterval
 		switch advanced, err := r.pass(ctx); {
 		case err != nil && ctx.Err() == nil:
-			r.witness.logger.Warn("The rebalancer will try again", "err", err)
+			r.reporter.logger.Warn("The rebalancer will try again", "err", err)
 			delay = retryDelay
 		case advanced:
 			delay = 0
@@ -169,7 +169,7 @@ func (r *Rebalancer) proceed(ctx context.Context, cached *world, j journal, stor
 	w := r.refresh(ctx, cached, j.Current.Workload, j.Current.Fence)
 	d := w.advance(j)
 	if err := r.perform(ctx, d.effects); err != nil {
-		r.witness.hindered(w, j.Current, err)
+		r.reporter.willRetry(w, j.Current, err)
 		return false, err
 	}
 	if d.next == nil {
@@ -191,12 +191,12 @@ func (r *Rebalancer) begin(ctx context.Context, cached *world, j journal, stored
 			continue
 		}
 		workload := w.Workloads.At(asked.workload)
-		if workload == nil || w.requestOf(workload).wording != asked.wording {
+		if workload == nil || w.requestOf(workload).fingerprint != asked.fingerprint {
 			continue
 		}
 		m, refusal := w.propose(&j, workload)
 		if refusal == "" {
-			refusal = r.rehearse(ctx, w.rehearsal(m))
+			refusal = r.dryRun(ctx, w.effectsToDryRun(m))
 		}
 		if refusal != "" {
 			r.refuse(w, asked, refusal)
@@ -222,9 +222,9 @@ func (r *Rebalancer) refresh(ctx context.Context, cached *world, workload findin
 	return cached.refreshed(workload.Namespace, nodes, volumes, live)
 }
 
-func (r *Rebalancer) rehearse(ctx context.Context, effects []effect) (refusal string) {
+func (r *Rebalancer) dryRun(ctx context.Context, effects []effect) (refusal string) {
 	for _, e := range effects {
-		if err := r.api.rehearse(ctx, e); err != nil {
+		if err := r.api.dryRun(ctx, e); err != nil {
 			return fmt.Sprintf("the API server would not %s: %v", e, err)
 		}
 	}
@@ -236,7 +236,7 @@ func (r *Rebalancer) perform(ctx context.Context, effects []effect) error {
 		if err := r.api.apply(ctx, e); err != nil {
 			return fmt.Errorf("cannot %s: %w", e, err)
 		}
-		r.witness.performed(e)
+		r.reporter.performed(e)
 	}
 	return nil
 }
@@ -255,12 +255,12 @@ func (r *Rebalancer) commit(ctx context.Context, w *world, stored string, next *
 		return fmt.Errorf("%w: %w", errJournal, err)
 	}
 	r.current = next.Current
-	r.witness.advanced(w, next)
+	r.reporter.advanced(w, next)
 	return nil
 }
 
 func (r *Rebalancer) refuse(w *world, asked request, why string) {
 	if r.queue.refused(asked, why, w.now) {
-		r.witness.refused(w, asked, why)
+		r.reporter.refused(w, asked, why)
 	}
 }

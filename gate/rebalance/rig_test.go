@@ -78,7 +78,7 @@ func (r *rig) start() *process {
 	p.rebalancer = &Rebalancer{
 		policy: Policy{Namespaces: []string{namespace}}, api: p,
 		latest: func() *engine.Evaluation { return r.evaluation }, now: func() time.Time { return r.now },
-		witness: newWitness(eventLog{rig: r}, nil, slog.New(slog.DiscardHandler)),
+		reporter: newReporter(eventLog{rig: r}, nil, slog.New(slog.DiscardHandler)),
 	}
 	p.rebalancer.takeOver()
 	return p
@@ -251,7 +251,7 @@ func (r *rig) lastCopy(pod string) string {
 	return ""
 }
 
-func (p *process) rehearse(_ context.Context, e effect) error {
+func (p *process) dryRun(_ context.Context, e effect) error {
 	return p.request("rehearse "+e.String(), func() error { return nil })
 }
 

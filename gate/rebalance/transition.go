@@ -60,7 +60,7 @@ func (t *turn) result(dropped []claimID) (outcome, string) {
 	if m.Failure == "" {
 		return succeeded, fmt.Sprintf("Moved pod %s to node %s. %s", m.Pod, cmp.Or(t.replica.Node(), "(unknown)"), cost)
 	}
-	if t.replica.Node() != "" && slices.ContainsFunc(dropped, t.doomed) {
+	if t.replica.Node() != "" && slices.ContainsFunc(dropped, t.terminating) {
 		cost += " The pod still runs on the old data, which goes when the pod does."
 	}
 	text := fmt.Sprintf("Gave up moving pod %s: %s. %s Another attempt needs fresh consent.", m.Pod, m.Failure, cost)

@@ -114,8 +114,8 @@ func (w *world) intact(id claimID) bool {
 	return claim != nil && claim.UID == id.UID && !claim.Terminating()
 }
 
-// doomed reports whether this very claim exists and is being deleted.
-func (w *world) doomed(id claimID) bool {
+// terminating reports whether this very claim exists and is being deleted.
+func (w *world) terminating(id claimID) bool {
 	claim := w.claim(id)
 	return claim != nil && claim.UID == id.UID && claim.Terminating()
 }

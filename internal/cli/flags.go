@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/holdpoint/holdpoint/collectors"
-	"github.com/holdpoint/holdpoint/internal/input/source"
+	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
@@ -66,7 +66,7 @@ func addSharedFlags(app *kingpin.Application) *sharedFlags {
 	app.Flag("state.configmap", "Where clocks, the gate's latch and the journal are kept. Waivers and the Lease are beside it.").
 		PlaceHolder("NAMESPACE/NAME").StringVar(&f.stateConfigMap)
 	app.Flag("watch.stale-after", "How long the API server may be silent before the checks fail.").
-		Default(source.DefaultStaleAfter.String()).DurationVar(&f.staleAfter)
+		Default(kubeclient.DefaultStaleAfter.String()).DurationVar(&f.staleAfter)
 	promslogflag.AddFlags(app, &f.log)
 	app.Action(f.noteGiven)
 	return f

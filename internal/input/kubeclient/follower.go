@@ -19,11 +19,14 @@ const (
 	// watchLength is how long a watch is believed before the object is read again.
 	watchLength = 80 * time.Second
 	listTimeout = 15 * time.Second
-	// staleAfter allows for one watch without an event, and the list after it.
-	staleAfter = 100 * time.Second
 	// relistEvery paces the attempts while lists fail or watches end early.
 	relistEvery = 2 * time.Second
 )
+
+// DefaultStaleAfter is how long the API server may be silent. It allows for one
+// watch of a Follower and the list after it, or two watches of a whole kind,
+// that end without an event.
+const DefaultStaleAfter = 100 * time.Second
 
 // ErrNotRead is a Follower's answer until the API server has given one.
 var ErrNotRead = errors.New("not read yet")
@@ -166,10 +169,10 @@ func (f *Follower[T]) Latest() (T, error) {
 		return f.object, ErrNotRead
 	case f.seen.IsZero(), apierrors.IsForbidden(f.failure):
 		return f.object, f.failure
-	case time.Since(f.seen) <= staleAfter:
+	case time.Since(f.seen) <= DefaultStaleAfter:
 		return f.object, nil
 	case f.failure != nil:
-		return f.object, fmt.Errorf("no word from the API server for over %s: %w", staleAfter, f.failure)
+		return f.object, fmt.Errorf("no word from the API server for over %s: %w", DefaultStaleAfter, f.failure)
 	}
-	return f.object, fmt.Errorf("no word from the API server for over %s", staleAfter)
+	return f.object, fmt.Errorf("no word from the API server for over %s", DefaultStaleAfter)
 }

@@ -123,6 +123,18 @@ func (a *API) list(ctx context.Context, kind Kind, selection Selection, visit fu
 	}
 }
 
+// Object is what the API server lists.
+type Object = object
+
+// ListBuiltin visits the objects of one of Kubernetes' own kinds, in a consistent read.
+func ListBuiltin(ctx context.Context, client kubeclient.Interface, kind Kind, selection Selection, visit func(Object)) error {
+	_, err := (&API{typed: client}).list(ctx, kind, selection, func(o object) error {
+		visit(o)
+		return nil
+	})
+	return err
+}
+
 // Served returns a custom resource in the version asked for or, failing that,
 // in another that the API server has. It returns ErrNotInstalled for none.
 func (a *API) Served(ctx context.Context, resource schema.GroupVersionResource) (schema.GroupVersionResource, error) {

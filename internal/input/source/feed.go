@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 )
 
 // feed keeps the records of one selection of one kind, and knows how far they
@@ -35,7 +37,7 @@ func retryBackoff() wait.Backoff {
 
 // run follows the kind through every installation, removal and change of version.
 func (f *feed) run(ctx context.Context) {
-	for backoff := retryBackoff(); ctx.Err() == nil; pause(ctx, backoff.Step()) {
+	for backoff := retryBackoff(); ctx.Err() == nil; kubeclient.Pause(ctx, backoff.Step()) {
 		kind, err := f.live.api.locate(ctx, f.kind, f.live.Scope)
 		switch {
 		case err == nil:
@@ -66,7 +68,7 @@ func (f *feed) follow(ctx context.Context, kind Kind) {
 		},
 	}, &entry{}, syncingStore{f.store, f.synced}, cache.ReflectorOptions{Name: string(kind.Name), Backoff: new(retryBackoff())})
 
-	for backoff := retryBackoff(); ctx.Err() == nil; pause(ctx, backoff.Step()) {
+	for backoff := retryBackoff(); ctx.Err() == nil; kubeclient.Pause(ctx, backoff.Step()) {
 		began := time.Now()
 		if err := reflector.ListAndWatchWithContext(ctx); kind.Custom && (apierrors.IsNotFound(err) || apierrors.IsForbidden(err)) {
 			return
@@ -96,7 +98,7 @@ func (f *feed) list(ctx context.Context, kind Kind) (runtime.Object, error) {
 // watch, which costs the API server less than discovery does; a version that
 // Holdpoint does not know gives itself away by the StatefulSets it owns.
 func (f *feed) awaitInstallation(ctx context.Context) {
-	for pause(ctx, f.live.StaleAfter/10) && !f.live.ownsSets(f.kind) {
+	for kubeclient.Pause(ctx, f.live.StaleAfter/10) && !f.live.ownsSets(f.kind) {
 		probe, cancel := context.WithTimeout(ctx, requestTimeout)
 		w, err := f.live.api.watch(probe, f.kind, f.selection, metav1.ListOptions{})
 		if err == nil {
@@ -105,20 +107,10 @@ func (f *feed) awaitInstallation(ctx context.Context) {
 		cancel()
 		if apierrors.IsForbidden(err) {
 			// Authorisation comes first, so this says nothing either way.
-			pause(ctx, f.live.StaleAfter/2)
+			kubeclient.Pause(ctx, f.live.StaleAfter/2)
 		}
 		if !apierrors.IsNotFound(err) {
 			return
 		}
-	}
-}
-
-// pause reports whether it lasted to the end.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

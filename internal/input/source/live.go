@@ -11,10 +11,6 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
-// DefaultStaleAfter is how long the API server may be silent about a kind. It
-// allows for two watches that end without an event.
-const DefaultStaleAfter = 100 * time.Second
-
 // LiveOptions configures a Live.
 type LiveOptions struct {
 	Scope      Scope

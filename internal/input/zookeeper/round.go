@@ -39,14 +39,14 @@ func (p *Prober) round(ctx context.Context, t target) *pravega.Ensemble {
 	members.Wait()
 
 	// Two leaders have two sets of znodes, and neither is the ensemble's.
-	if i := spokesman(e.Members); i >= 0 && !e.Split() {
-		p.askSpokesman(ctx, t, t.pods[i], addresses[i], e)
+	if i := memberToAsk(e.Members); i >= 0 && !e.Split() {
+		p.askEnsemble(ctx, t, t.pods[i], addresses[i], e)
 	}
 	return e
 }
 
-// spokesman returns the index of the leader, else of any serving member, else -1.
-func spokesman(members []pravega.Member) int {
+// memberToAsk returns the index of the leader, else of any serving member, else -1.
+func memberToAsk(members []pravega.Member) int {
 	if i := slices.IndexFunc(members, func(m pravega.Member) bool { return m.Mode == pravega.ModeLeader }); i >= 0 {
 		return i
 	}
@@ -69,8 +69,8 @@ func (p *Prober) askMember(ctx context.Context, pod *cluster.Pod, address netip.
 	return member
 }
 
-// askSpokesman asks one serving member what concerns the whole ensemble.
-func (p *Prober) askSpokesman(ctx context.Context, t target, pod *cluster.Pod, address netip.AddrPort, e *pravega.Ensemble) {
+// askEnsemble asks one serving member what concerns the whole ensemble.
+func (p *Prober) askEnsemble(ctx context.Context, t target, pod *cluster.Pod, address netip.AddrPort, e *pravega.Ensemble) {
 	ctx, cancel := context.WithTimeout(ctx, p.options.Timeout)
 	defer cancel()
 	member := e.Member(pod)

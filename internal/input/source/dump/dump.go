@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 // Stdin is the path that stands for standard input.
@@ -54,7 +56,7 @@ type Position struct {
 }
 
 func (p Position) String() string {
-	name := printable(p.File)
+	name := finding.Printable(p.File)
 	if p.Line == 0 {
 		return name
 	}
@@ -67,7 +69,9 @@ type Error struct {
 	Err error
 }
 
-func (e *Error) Error() string { return fmt.Sprintf("%s: %s", e.Position, printable(e.Err.Error())) }
+func (e *Error) Error() string {
+	return fmt.Sprintf("%s: %s", e.Position, finding.Printable(e.Err.Error()))
+}
 func (e *Error) Unwrap() error { return e.Err }
 
 // Identity is the metadata that tells objects, and copies of one, apart.

@@ -22,6 +22,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 const (
@@ -373,7 +375,7 @@ func FuzzRead(f *testing.F) {
 			}
 			return nil
 		})
-		if _, placed := errors.AsType[*Error](err); err != nil && (!placed || printable(err.Error()) != err.Error()) {
+		if _, placed := errors.AsType[*Error](err); err != nil && (!placed || finding.Printable(err.Error()) != err.Error()) {
 			t.Errorf("%q has no place, or is not fit for a terminal", err)
 		}
 	})

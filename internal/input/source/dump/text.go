@@ -8,10 +8,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/runes"
@@ -272,12 +269,4 @@ func ignoreEOF(err error) error {
 		return nil
 	}
 	return err
-}
-
-// printable quotes text from the input that a terminal would act on.
-func printable(s string) string {
-	if !utf8.ValidString(s) || strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) }) {
-		return strconv.Quote(s)
-	}
-	return s
 }

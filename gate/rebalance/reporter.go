@@ -24,17 +24,17 @@ const (
 // event is a reason for each step, as the recorder merges Events that share one.
 func (s step) event() string { return "Move" + strings.ToUpper(string(s[:1])) + string(s[1:]) }
 
-// witness tells of what the rebalancer does, in Events, metrics and the log.
-type witness struct {
+// reporter tells of what the rebalancer does, in Events, metrics and the log.
+type reporter struct {
 	recorder     record.EventRecorder
 	logger       *slog.Logger
 	steps, moves *prometheus.CounterVec
-	// hindrance is the error last told of in this step.
-	hindrance string
+	// lastError is the error last told of in this step.
+	lastError string
 }
 
-func newWitness(recorder record.EventRecorder, registerer prometheus.Registerer, logger *slog.Logger) *witness {
-	v := &witness{
+func newReporter(recorder record.EventRecorder, registerer prometheus.Registerer, logger *slog.Logger) *reporter {
+	r := &reporter{
 		recorder: recorder,
 		logger:   logger,
 		steps: promauto.With(registerer).NewCounterVec(prometheus.CounterOpts{
@@ -45,62 +45,62 @@ func newWitness(recorder record.EventRecorder, registerer prometheus.Registerer,
 		}, []string{"outcome"}),
 	}
 	for _, s := range steps() {
-		v.steps.WithLabelValues(string(s))
+		r.steps.WithLabelValues(string(s))
 	}
 	for _, o := range []outcome{succeeded, backedOut, failed} {
-		v.moves.WithLabelValues(string(o))
+		r.moves.WithLabelValues(string(o))
 	}
-	return v
+	return r
 }
 
 // advanced tells of a journal that has just been written.
-func (v *witness) advanced(w *world, j *journal) {
-	v.hindrance = ""
+func (r *reporter) advanced(w *world, j *journal) {
+	r.lastError = ""
 	if m := j.Current; m != nil {
-		v.steps.WithLabelValues(string(m.Step)).Inc()
-		v.tell(w, m.Asked, corev1.EventTypeNormal, m.Step.event(), m.describe())
+		r.steps.WithLabelValues(string(m.Step)).Inc()
+		r.recordEvent(w, m.Asked, corev1.EventTypeNormal, m.Step.event(), m.describe())
 		return
 	}
 	m := &j.Ended[0]
-	v.moves.WithLabelValues(string(m.Outcome)).Inc()
+	r.moves.WithLabelValues(string(m.Outcome)).Inc()
 	if m.Outcome == succeeded {
-		v.tell(w, m.Asked, corev1.EventTypeNormal, eventSucceeded, m.describe())
+		r.recordEvent(w, m.Asked, corev1.EventTypeNormal, eventSucceeded, m.describe())
 		return
 	}
-	v.tell(w, m.Asked, corev1.EventTypeWarning, eventFailed, m.describe())
+	r.recordEvent(w, m.Asked, corev1.EventTypeWarning, eventFailed, m.describe())
 }
 
-func (v *witness) hindered(w *world, m *move, err error) {
-	if v.hindrance != err.Error() {
-		v.hindrance = err.Error()
-		v.tell(w, m.Asked, corev1.EventTypeWarning, eventHindered, "Holdpoint will try again: "+err.Error())
+func (r *reporter) willRetry(w *world, m *move, err error) {
+	if r.lastError != err.Error() {
+		r.lastError = err.Error()
+		r.recordEvent(w, m.Asked, corev1.EventTypeWarning, eventHindered, "Holdpoint will try again: "+err.Error())
 	}
 }
 
-func (v *witness) liftedUnrecorded(w *world, m *move) {
-	v.tell(w, m.Asked, corev1.EventTypeWarning, eventHindered,
+func (r *reporter) liftedUnrecorded(w *world, m *move) {
+	r.recordEvent(w, m.Asked, corev1.EventTypeWarning, eventHindered,
 		"Lifted the fence, since the journal in the state ConfigMap cannot be read or written. The move ends once it can be.")
 }
 
-func (v *witness) refused(w *world, asked request, why string) {
-	v.tell(w, asked.claims, corev1.EventTypeWarning, eventRefused, "Not moving: "+strings.TrimSuffix(why, ".")+". The consent stands until it is used or removed.")
+func (r *reporter) refused(w *world, asked request, why string) {
+	r.recordEvent(w, asked.claims, corev1.EventTypeWarning, eventRefused, "Not moving: "+strings.TrimSuffix(why, ".")+". The consent stands until it is used or removed.")
 }
 
-func (v *witness) performed(e effect) {
-	v.logger.Info("The rebalancer wrote to the cluster", "did", e.String(), "namespace", e.namespace, "uid", e.uid)
+func (r *reporter) performed(e effect) {
+	r.logger.Info("The rebalancer wrote to the cluster", "did", e.String(), "namespace", e.namespace, "uid", e.uid)
 }
 
-// tell addresses the claim that has the name now, so that `kubectl describe`
+// recordEvent addresses the claim that has the name now, so that `kubectl describe`
 // shows how a move ended on the claim that it made.
-func (v *witness) tell(w *world, claims []claimID, kind, reason, message string) {
+func (r *reporter) recordEvent(w *world, claims []claimID, kind, reason, message string) {
 	const longestEvent = 1024
 	message = finding.Truncate(finding.Printable(message), longestEvent)
 	for _, id := range claims {
 		if claim := w.claim(id); claim != nil {
 			id.UID = claim.UID
 		}
-		v.logger.Info(message, "reason", reason, "namespace", id.Namespace, "claim", id.Name)
-		v.recorder.Event(&corev1.ObjectReference{
+		r.logger.Info(message, "reason", reason, "namespace", id.Namespace, "claim", id.Name)
+		r.recorder.Event(&corev1.ObjectReference{
 			APIVersion: "v1", Kind: string(cluster.KindClaim), Namespace: id.Namespace, Name: id.Name, UID: id.UID,
 		}, kind, reason, message)
 	}
