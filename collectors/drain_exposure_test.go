@@ -57,7 +57,7 @@ func TestBudgetMissing(t *testing.T) {
 		"two of five":                  {build: func(c *drainCluster) { c.quorum("a", "a", "b", "b", "c"); c.budget("db", "min 3") }},
 		"no data":                      {build: func(c *drainCluster) { c.member("db", "minority", fixture.NoClaims, "a", "b", "c") }},
 		"replicas that nothing knows":  {build: func(c *drainCluster) { c.StatefulSet("db", fixture.NetworkVolumes, "a", "b", "c") }},
-		"two voters, who can spare no": {build: func(c *drainCluster) { c.quorum("a", "b") }},
+		"two voters":                   {build: func(c *drainCluster) { c.quorum("a", "b") }},
 		"a system with a preStop hook": {build: func(c *drainCluster) { ofOperator(c, "tier=db") }},
 		"whose hook is turned off":     {func(c *drainCluster) { ofOperator(c, "skipPreStopChecks=true") }, warns, create},
 		"a budget that is too loose": {func(c *drainCluster) { c.quorum("a", "b", "c"); c.budget("db", "max 50%") },

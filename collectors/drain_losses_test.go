@@ -1,6 +1,7 @@
 package collectors_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/input/config"
 )
 
 func (c *drainCluster) deleteClaim(name string) {
@@ -133,16 +135,30 @@ func TestHostPath(t *testing.T) {
 		}
 	}
 	data := mountHostPath("/mnt/db/", corev1.HostPathDirectoryOrCreate, corev1.VolumeMount{})
+	besideClaims := func(holdAllData bool) func(*drainCluster) {
+		return func(c *drainCluster) {
+			c.strategy(collectors.StrategyReplace)
+			c.EachPodSpec(c.StatefulSet("db", fixture.NetworkVolumes, "a", "b"), data)
+			settings, err := config.Parse("test", fmt.Appendf(nil, "systems: [{name: db, members: [{selector: app=db}], claims: {holdAllData: %t}}]", holdAllData))
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			c.policy = settings.Apply(c.policy)
+		}
+	}
 	pinned := []string{"db VolumePinned blocker firing a,b"}
 	cases := map[string]drainCase{
-		"data":              {replaced(data), pinned, "pod db-0 keeps data in hostPath /mnt/db, which exists only on node a"},
-		"data under var":    {replaced(mountHostPath("/var/lib/mysql", "", corev1.VolumeMount{})), pinned, "/var/lib/mysql"},
-		"a log that's data": {replaced(mountHostPath("/data/kafka-logs", "", corev1.VolumeMount{})), pinned, "/data/kafka-logs"},
-		"a disk":            {replaced(mountHostPath("/dev/nvme1n1", corev1.HostPathBlockDev, corev1.VolumeMount{})), pinned, "/dev/nvme1n1"},
-		"nodes that stay":   {build: func(c *drainCluster) { c.EachPodSpec(c.StatefulSet("db", fixture.NoClaims, "a", "b"), data) }},
-		"read-only":         {build: replaced(mountHostPath("/mnt/db", "", corev1.VolumeMount{ReadOnly: true}))},
-		"a socket":          {build: replaced(mountHostPath("/opt/agent/api", corev1.HostPathSocket, corev1.VolumeMount{}))},
-		"a driver's mounts": {build: replaced(mountHostPath("/mnt", "", corev1.VolumeMount{MountPropagation: new(corev1.MountPropagationBidirectional)}))},
+		"data":                          {replaced(data), pinned, "pod db-0 keeps data in hostPath /mnt/db, which exists only on node a"},
+		"data under var":                {replaced(mountHostPath("/var/lib/mysql", "", corev1.VolumeMount{})), pinned, "/var/lib/mysql"},
+		"a log that's data":             {replaced(mountHostPath("/data/kafka-logs", "", corev1.VolumeMount{})), pinned, "/data/kafka-logs"},
+		"a disk":                        {replaced(mountHostPath("/dev/nvme1n1", corev1.HostPathBlockDev, corev1.VolumeMount{})), pinned, "/dev/nvme1n1"},
+		"beside a claim":                {besideClaims(false), pinned, "hostPath /mnt/db"},
+		"beside a claim that holds all": {build: besideClaims(true)},
+		"nodes that stay":               {build: func(c *drainCluster) { c.EachPodSpec(c.StatefulSet("db", fixture.NoClaims, "a", "b"), data) }},
+		"read-only":                     {build: replaced(mountHostPath("/mnt/db", "", corev1.VolumeMount{ReadOnly: true}))},
+		"a socket":                      {build: replaced(mountHostPath("/opt/agent/api", corev1.HostPathSocket, corev1.VolumeMount{}))},
+		"a driver's mounts":             {build: replaced(mountHostPath("/mnt", "", corev1.VolumeMount{MountPropagation: new(corev1.MountPropagationBidirectional)}))},
 		"a pod that may land anywhere": {build: func(c *drainCluster) {
 			c.strategy(collectors.StrategyReplace)
 			data(&c.deployment("cache", "a")[0].Spec)

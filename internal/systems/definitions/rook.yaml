@@ -48,6 +48,10 @@ claims:
       run:
         - kubectl rook-ceph -n {namespace} ceph osd tree
 
+# Every daemon mounts the data folder of its host, even one that runs on a claim.
+claims:
+  holdAllData: true
+
 budgets:
   - name: rook-ceph-osd
     opensOn: first-eviction
