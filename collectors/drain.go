@@ -18,7 +18,9 @@ func drain() Collector {
 		Needs: []cluster.Kind{
 			cluster.KindPod, cluster.KindBudget, cluster.KindStatefulSet, cluster.KindClaim, cluster.KindVolume, cluster.KindNode,
 		},
-		Wants:   []cluster.Kind{cluster.KindInfrastructure, cluster.KindReplicaSet, cluster.KindValidatingWebhooks, cluster.KindMutatingWebhooks},
+		Wants: []cluster.Kind{
+			cluster.KindInfrastructure, cluster.KindReplicaSet, cluster.KindValidatingWebhooks, cluster.KindMutatingWebhooks, cluster.KindNamespace,
+		},
 		Collect: collectDrain,
 	}
 }
@@ -45,6 +47,7 @@ func collectDrain(in *Input) finding.Result {
 			judgeable(w, cluster.PartSets|cluster.PartPods|cluster.PartClaims, &d.result)
 			d.judgeLosses(w)
 			d.judgeExposure(w)
+			d.judgeGuard(w)
 		}
 	}
 	for _, overlap := range d.view.Overlaps() {

@@ -22,14 +22,20 @@ func (d *drainCheck) deadlocks(b budget) []*blockedDrain {
 }
 
 func (d *drainCheck) blockedByDeadlock(b budget, deadlock *disruption.Deadlock) *blockedDrain {
-	first := deadlock.Stranded[0]
+	rule := fmt.Sprintf("%s, which lets %s be away at a time", b.describe(), finding.Plural(b.Slack, "pod"))
+	blocked := d.deadlockUnder("PodDisruptionBudget "+b.Name, rule, deadlock, d.deadlockRemedy(b, deadlock))
+	blocked.since = cluster.Latest(blocked.since, b.Created)
+	return blocked
+}
+
+// deadlockUnder words a deadlock. holder is what waits, and rule says why it does.
+func (d *drainCheck) deadlockUnder(holder, rule string, deadlock *disruption.Deadlock, remedy finding.Remedy) *blockedDrain {
 	blocked := &blockedDrain{
-		cause: causeDeadlock, structural: true, doubtful: deadlock.Certainty == disruption.MayComeBack, since: deadlockedSince(b, deadlock),
+		cause: causeDeadlock, structural: true, doubtful: deadlock.Certainty == disruption.MayComeBack, since: deadlockedSince(deadlock),
 		pods: slices.SortedStableFunc(slices.Values(deadlock.Left), func(a, b disruption.Member) int { return a.Workload.Compare(b.Workload.Ref) }),
-		why: fmt.Sprintf("once evicted, pod %s has nowhere to go, and PodDisruptionBudget %s waits for it before it lets pod %s follow",
-			first.Name, b.Name, deadlock.Left[0].Name),
-		evidence: []string{fmt.Sprintf("%s, which lets %s be away at a time", b.describe(), finding.Plural(b.Slack, "pod"))},
-		remedy:   d.deadlockRemedy(b, deadlock),
+		why: fmt.Sprintf("once evicted, pod %s has nowhere to go, and %s waits for it before it lets pod %s follow",
+			deadlock.Stranded[0].Name, holder, deadlock.Left[0].Name),
+		evidence: []string{rule}, remedy: remedy,
 	}
 	for _, s := range deadlock.Stranded[:min(len(deadlock.Stranded), maxInstances)] {
 		blocked.evidence = append(blocked.evidence, d.describeStranded(s, deadlock.Node))
@@ -47,9 +53,9 @@ func (d *drainCheck) blockedByDeadlock(b budget, deadlock *disruption.Deadlock) 
 	return blocked
 }
 
-// deadlockedSince is when the last of the budget and the pods came.
-func deadlockedSince(b budget, deadlock *disruption.Deadlock) time.Time {
-	since := b.Created
+// deadlockedSince is when the last of the pods came.
+func deadlockedSince(deadlock *disruption.Deadlock) time.Time {
+	var since time.Time
 	for _, m := range deadlock.Left {
 		since = cluster.Latest(since, m.Created, m.Scheduled)
 	}

@@ -14,7 +14,7 @@ import (
 // judgeExposure observes the groups that nothing keeps up when nodes are drained
 // without waiting for one another.
 func (d *drainCheck) judgeExposure(w *cluster.Workload) {
-	if d.Snapshot.OneNode() || w.Lacks(cluster.PartSets|cluster.PartPods|cluster.PartGroups) {
+	if d.Snapshot.OneNode() || d.view.Guards(w) || w.Lacks(cluster.PartSets|cluster.PartPods|cluster.PartGroups) {
 		return
 	}
 	isProtected := func(member cluster.Replica) bool { return d.isProtected(w, member) }
@@ -55,7 +55,7 @@ func (d *drainCheck) judgeExposure(w *cluster.Workload) {
 	if !knowsBudgets {
 		o.Evidence = append(o.Evidence, "the input holds no PodDisruptionBudget at all, so it may have left this workload's out")
 	}
-	o.Since, o.Remedy = exposedSince(w, exposures), d.budgetRemedy(w, exposures)
+	o.Since, o.Remedy = exposedSince(w, exposures), d.budgetRemedy(w, exposures).And(d.guardRemedy(w))
 	d.result.Observe(o)
 }
 

@@ -96,7 +96,7 @@ func (c *concentration) tooManyOnANode() finding.Observation {
 			continue
 		}
 		crowded = append(crowded, node.name)
-		if !c.Disruption.StaysUp(c.group, node.name, node.replicas) {
+		if !c.Disruption.StaysUp(c.workload, c.group, node.name, node.replicas) {
 			fatal = append(fatal, node.name)
 		}
 	}

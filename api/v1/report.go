@@ -42,6 +42,8 @@ type Report struct {
 	Waivers []Waiver `json:"waivers,omitempty"`
 	// Moves are the one under way, if any, and the latest that have ended.
 	Moves []Move `json:"moves,omitempty"`
+	// Guard is nil unless the Report is from an exporter whose guard is on.
+	Guard *Guard `json:"guard,omitempty"`
 
 	Totals       Totals       `json:"totals"`
 	Measurements Measurements `json:"measurements,omitzero"`

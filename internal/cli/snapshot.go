@@ -59,11 +59,11 @@ func recordObjects(ctx context.Context, s *site.Site, recorder *snapshot.Recorde
 	return origin, ctx.Err()
 }
 
-// lacksRequiredKind passes over webhook configurations, which a role that was
-// written for the first release does not grant.
+// lacksRequiredKind passes over webhook configurations and namespaces, which a role
+// that was written for the first release does not grant.
 func lacksRequiredKind(coverage cluster.Coverage) bool {
 	for kind, c := range coverage {
-		optional := kind == cluster.KindValidatingWebhooks || kind == cluster.KindMutatingWebhooks
+		optional := kind == cluster.KindValidatingWebhooks || kind == cluster.KindMutatingWebhooks || kind == cluster.KindNamespace
 		if c.Availability.Broken() && !optional {
 			return true
 		}

@@ -18,6 +18,7 @@ const (
 	KindStorageClass       Kind = "StorageClass.storage.k8s.io"
 	KindNode               Kind = "Node"
 	KindBudget             Kind = "PodDisruptionBudget.policy"
+	KindNamespace          Kind = "Namespace"
 	KindConfigMap          Kind = "ConfigMap"
 	KindValidatingWebhooks Kind = "ValidatingWebhookConfiguration.admissionregistration.k8s.io"
 	KindMutatingWebhooks   Kind = "MutatingWebhookConfiguration.admissionregistration.k8s.io"

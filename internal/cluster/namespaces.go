@@ -7,6 +7,24 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+// Namespace is read for the labels by which webhooks select it.
+type Namespace struct {
+	Meta
+	Labels Labels
+}
+
+// Namespace returns the namespace with this name, or nil.
+func (s *Snapshot) Namespace(name string) *Namespace {
+	compare := func(record Record, at Ref) int { return record.Metadata().Ref().Compare(at) }
+	i, found := slices.BinarySearchFunc(s.others, Ref{Kind: KindNamespace, Name: name}, compare)
+	if !found {
+		return nil
+	}
+	// A malformed one is of another type.
+	namespace, _ := s.others[i].(*Namespace)
+	return namespace
+}
+
 // MissingNamespaces returns, in order, the namespaces that have a Bound
 // PersistentVolume but no pod, StatefulSet or PersistentVolumeClaim in a dump.
 // A must-gather has every volume, but only the platform's own namespaces.

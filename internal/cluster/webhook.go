@@ -3,7 +3,13 @@ package cluster
 import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 )
+
+// GuardLabel marks the ValidatingWebhookConfiguration of Holdpoint's guard. Its
+// value is the guard's mode.
+const GuardLabel = "holdpoint.io/guard"
 
 // WebhookConfiguration is a validating or mutating webhook configuration, with
 // only those of its webhooks that the API server calls for an eviction.
@@ -24,18 +30,32 @@ type Webhook struct {
 	Conditional bool
 	// ServiceNamespace and ServiceName are empty when it is called by URL.
 	ServiceNamespace, ServiceName string
+	// Guard is empty unless the webhook is Holdpoint's guard.
+	Guard v1.GuardMode
 }
 
 // Covers reports whether the webhook may be called for a namespace's pods, and
-// whether it surely is. Of a namespace's labels only its name is known, so it is
-// taken not to have opted out, and it is not known whether it has opted in.
-func (w *Webhook) Covers(namespace string) (may, surely bool) {
-	known := labels.Set{corev1.LabelMetadataName: namespace}
-	surely = !w.Conditional
+// whether it surely is.
+func (w *Webhook) Covers(snapshot *Snapshot, namespace string) (may, surely bool) {
+	may, surely = w.Selects(snapshot, namespace)
+	// The guard's own conditions leave out only the system and the exempt users.
+	return may, surely && (!w.Conditional || w.Guard != "")
+}
+
+// Selects is Covers for the namespaceSelector alone. Of a namespace that the
+// Snapshot lacks only the name is known. It is taken not to have opted out, and
+// it is not known whether it has opted in.
+func (w *Webhook) Selects(snapshot *Snapshot, namespace string) (may, surely bool) {
+	known := LabelLayers{NewLabels(map[string]string{corev1.LabelMetadataName: namespace})}
+	record := snapshot.Namespace(namespace)
+	if record != nil {
+		known[1] = record.Labels
+	}
+	surely = true
 	for _, requirement := range w.Namespaces {
 		switch {
 		case requirement.Matches(known):
-		case requirement.Key() == corev1.LabelMetadataName:
+		case record != nil || requirement.Key() == corev1.LabelMetadataName:
 			return false, false
 		default:
 			surely = false

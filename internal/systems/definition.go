@@ -45,6 +45,8 @@ type Definition struct {
 	Budgets []Budget `yaml:"budgets"`
 	// ProtectedBy lists what keeps the system up in place of a PodDisruptionBudget.
 	ProtectedBy []Protection `yaml:"protectedBy"`
+	// Unguarded keeps Holdpoint's guard away from an operator that acts on evictions.
+	Unguarded *Unguarded `yaml:"unguarded"`
 }
 
 // Validate checks what the parts of a definition cannot check alone.

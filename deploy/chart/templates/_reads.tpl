@@ -57,7 +57,7 @@
 
 {{- define "holdpoint.reads.clusterWide" -}}
 - apiGroups: [""]
-  resources: [persistentvolumes, nodes]
+  resources: [persistentvolumes, nodes, namespaces]
   verbs: [list, watch]
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]

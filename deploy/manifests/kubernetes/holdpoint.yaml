@@ -76,7 +76,7 @@ metadata:
     app.kubernetes.io/instance: "holdpoint"
 rules:
   - apiGroups: [""]
-    resources: [persistentvolumes, nodes]
+    resources: [persistentvolumes, nodes, namespaces]
     verbs: [list, watch]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]

@@ -5,10 +5,12 @@ import (
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
@@ -33,7 +35,9 @@ func convertValidatingWebhooks(meta cluster.Meta, configuration *admissionv1.Val
 		if err != nil {
 			return nil, fmt.Errorf("webhooks[%d].namespaceSelector: %w", i, err)
 		}
-		webhooks = append(webhooks, convertWebhook(webhook, namespaces))
+		record := convertWebhook(webhook, namespaces)
+		record.Guard = v1.GuardMode(configuration.Labels[cluster.GuardLabel])
+		webhooks = append(webhooks, record)
 	}
 	if webhooks == nil {
 		return nil, nil
@@ -65,6 +69,10 @@ func convertWebhook(webhook *admissionv1.ValidatingWebhook, namespaces labels.Se
 		record.ServiceNamespace, record.ServiceName = service.Namespace, service.Name
 	}
 	return record
+}
+
+func convertNamespace(meta cluster.Meta, namespace *corev1.Namespace) (cluster.Record, error) {
+	return &cluster.Namespace{Meta: meta, Labels: cluster.NewLabels(namespace.Labels)}, nil
 }
 
 // webhookSelector selects everything for nil, as the API server's default does.

@@ -99,6 +99,7 @@ func Kinds(scope Scope) []Kind {
 		builtin(cluster.KindVolume, core.WithResource("persistentvolumes"), clusterWide, convertVolume),
 		builtin(cluster.KindStorageClass, storagev1.SchemeGroupVersion.WithResource("storageclasses"), clusterWide, convertStorageClass),
 		builtin(cluster.KindNode, core.WithResource("nodes"), clusterWide, convertNode),
+		builtin(cluster.KindNamespace, core.WithResource("namespaces"), clusterWide, convertNamespace),
 		builtin(cluster.KindValidatingWebhooks, admission.WithResource("validatingwebhookconfigurations"), clusterWide, convertValidatingWebhooks),
 		builtin(cluster.KindMutatingWebhooks, admission.WithResource("mutatingwebhookconfigurations"), clusterWide, convertMutatingWebhooks),
 		configMapKind(),

@@ -46,7 +46,7 @@ func (v *View) Deadlocks(b *Budget) []*Deadlock {
 	if b.Slack <= 0 {
 		return nil
 	}
-	evicted := v.evictedAlready(b)
+	evicted := v.evictedAlready(b.Missing)
 	// The usual budget has too few pods on any node to be spent there.
 	if len(b.Members) <= b.Slack && evicted == nil {
 		return nil
@@ -63,7 +63,7 @@ func (v *View) Deadlocks(b *Budget) []*Deadlock {
 
 func (v *View) deadlockOn(b *Budget, node *cluster.Node) *Deadlock {
 	residents := b.evictedByDrain(func(m Member) bool { return node != nil && m.Node == node.Name && m.keepsItsPlace() })
-	return v.deadlockAlone(node, b.Slack, v.evictedAlready(b)[node], residents)
+	return v.deadlockAlone(node, b.Slack, v.evictedAlready(b.Missing)[node], residents)
 }
 
 // deadlockAlone is surestDeadlock for one node of the cluster as it is.
@@ -90,17 +90,17 @@ func byNode(members []Member) [][]Member {
 
 // evictedAlready returns, by cordoned node, the replicas that wait for that
 // node and no other.
-func (v *View) evictedAlready(b *Budget) map[*cluster.Node][]Stranded {
+func (v *View) evictedAlready(replicas []MissingReplica) map[*cluster.Node][]Stranded {
 	if !v.Nodes.AnyDraining {
 		return nil
 	}
 	var evicted map[*cluster.Node][]Stranded
-	for _, missing := range b.Missing {
+	for _, missing := range replicas {
 		nothingToGoBy := missing.Pod == nil && missing.Set == nil
 		if missing.Node() != "" || nothingToGoBy {
 			continue
 		}
-		successor := v.Placement.Successor(b.Namespace, missing.Replica)
+		successor := v.Placement.Successor(missing.Workload.Namespace, missing.Replica)
 		outlook := v.Placement.Fit(successor).Outlook()
 		if outlook.Obstacle != placement.Cordoned || outlook.Count > 1 || v.poolGrows(successor, outlook.Node) {
 			continue

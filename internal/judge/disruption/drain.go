@@ -79,7 +79,7 @@ func (v *View) rehearseGroup(w *cluster.Workload, g *cluster.Group, nodes []stri
 	if leaving == nil || g.Desired < 2 {
 		return nil, nil
 	}
-	node, together := leaving[0].Node(), v.downTogether(g, leaving)
+	node, together := leaving[0].Node(), v.downTogether(w, g, leaving)
 	// The two refusals are independent, so that waiving one leaves the other.
 	if !g.UpWithout(together) {
 		refusals = append(refusals, refuseCrowd(w, g, node, together))
@@ -95,8 +95,18 @@ func (v *View) rehearseGroup(w *cluster.Workload, g *cluster.Group, nodes []stri
 }
 
 // downTogether returns the most harmful choice of a node's members that can be
-// down at one time. Each PodDisruptionBudget lets only so many of its pods be.
-func (v *View) downTogether(g *cluster.Group, leaving []cluster.Replica) []cluster.Replica {
+// down at one time, under their PodDisruptionBudgets and the guard.
+func (v *View) downTogether(w *cluster.Workload, g *cluster.Group, leaving []cluster.Replica) []cluster.Replica {
+	together := v.budgetsLet(g, leaving)
+	if len(together) > 1 && v.guardsOn(w, together[0].Node()) {
+		return guardLets(g, together)
+	}
+	return together
+}
+
+// budgetsLet is downTogether without the guard. Each PodDisruptionBudget lets
+// only so many of its pods be down.
+func (v *View) budgetsLet(g *cluster.Group, leaving []cluster.Replica) []cluster.Replica {
 	// Without a drain there is no eviction for a budget to hold back.
 	if len(leaving) < 2 || g.Settles || !v.Platform(leaving[0].Node()).Drains() {
 		return leaving
@@ -131,13 +141,17 @@ func acrossDomains(members []cluster.Replica) []cluster.Replica {
 }
 
 // StaysUp reports whether a group would come through the drain of a node that
-// holds these members: a budget lets them leave in turn, and they can come up
-// elsewhere.
-func (v *View) StaysUp(g *cluster.Group, node string, members []cluster.Replica) bool {
+// holds these members: a budget or the guard lets them leave in turn, and they can
+// come up elsewhere.
+func (v *View) StaysUp(w *cluster.Workload, g *cluster.Group, node string, members []cluster.Replica) bool {
 	if g.UpWithout(members) {
 		return true
 	}
-	if !g.UpWithout(v.downTogether(g, members)) {
+	if !g.UpWithout(v.downTogether(w, g, members)) {
+		return false
+	}
+	isHere := func(deadlock *Deadlock) bool { return deadlock.Node.Name == node }
+	if v.Guards(w) && slices.ContainsFunc(v.GuardDeadlocks(w, g), isHere) {
 		return false
 	}
 	return !slices.ContainsFunc(members, func(member cluster.Replica) bool {

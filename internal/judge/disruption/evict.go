@@ -71,7 +71,9 @@ func (v *View) whyAway(member cluster.Replica, drained *cluster.Node) string {
 	case !member.Up(v.Now):
 		ready := max(v.Now.Sub(member.Pod.ReadyChanged), 0).Truncate(time.Second)
 		return fmt.Sprintf("has been Ready for %s of the %s that it needs", duration.HumanDuration(ready), duration.HumanDuration(member.Settle))
-	case v.drainsBefore(v.Snapshot.Node(member.Node()), drained):
+	case v.isReserved != nil && v.isReserved(member.Name):
+		return "was allowed to go less than a minute ago"
+	case v.isReserved == nil && v.drainsBefore(v.Snapshot.Node(member.Node()), drained):
 		return fmt.Sprintf("is on node %s, whose drain has begun", member.Node())
 	}
 	return ""

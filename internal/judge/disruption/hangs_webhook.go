@@ -44,7 +44,7 @@ func (v *View) hangOn(webhook *DownWebhook) Hang {
 		hang.Since = cluster.Latest(hang.Since, m.LastChange())
 	}
 	for _, w := range v.Workloads {
-		may, surely := webhook.Covers(w.Namespace)
+		may, surely := webhook.Covers(v.Snapshot, w.Namespace)
 		for _, pod := range w.Pods {
 			if may && v.evicts(pod) {
 				hang.Pods, hang.Certain = append(hang.Pods, Member{Pod: pod, Workload: w}), surely

@@ -41,7 +41,7 @@ func (u *Upgrade) noteRisk(pod evictedPod) {
 	for _, g := range pod.Workload.GroupsOf(pod.replica.Name) {
 		now := u.groupNow(g)
 		healthy := slices.DeleteFunc(slices.Clone(now.Members), func(r cluster.Replica) bool { return !r.Healthy() })
-		if g.Desired < 2 || u.staysUpWithout(now, healthy) {
+		if g.Desired < 2 || u.staysUpWithout(pod.Workload, now, healthy) {
 			continue
 		}
 		risk := u.atRisk.add(pod.Workload, g)
@@ -67,8 +67,8 @@ func (a *groupsAtRisk) add(w *cluster.Workload, g *cluster.Group) *groupAtRisk {
 	return a.of[g]
 }
 
-func (u *Upgrade) staysUpWithout(g *cluster.Group, leaving []cluster.Replica) bool {
-	return g.UpWithout(append(cluster.Down(g.Members), u.view.downTogether(g, leaving)...))
+func (u *Upgrade) staysUpWithout(w *cluster.Workload, g *cluster.Group, leaving []cluster.Replica) bool {
+	return g.UpWithout(append(cluster.Down(g.Members), u.view.downTogether(w, g, leaving)...))
 }
 
 // keepsApart reports whether anti-affinity keeps a member off the node of each of
@@ -96,10 +96,10 @@ func (u *Upgrade) Risks(nodes ...string) []Risk {
 		u.work++
 		g := u.groupNow(at.group)
 		leaving := at.worstCase(g, nodes)
-		if len(leaving) < 2 || u.staysUpWithout(g, leaving) {
+		if len(leaving) < 2 || u.staysUpWithout(at.workload, g, leaving) {
 			return false
 		}
-		risks = append(risks, Risk{at.workload, at.group, u.view.downTogether(g, leaving)})
+		risks = append(risks, Risk{at.workload, at.group, u.view.downTogether(at.workload, g, leaving)})
 		return true
 	})
 	return risks

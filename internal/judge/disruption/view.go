@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/systems"
 	"github.com/holdpoint/holdpoint/internal/systems/platform"
@@ -24,6 +25,10 @@ type Cluster struct {
 	Rebalanced []string
 	// OnDeleteBlocks is true when a drain may not apply a pending OnDelete change.
 	OnDeleteBlocks bool
+	// Waivers can open the guard. GuardUnreachable is true when it is known that
+	// the API server does not call it.
+	Waivers          []finding.Waiver
+	GuardUnreachable bool
 }
 
 // View answers for a cluster at one moment. It is safe for concurrent use: it
@@ -36,6 +41,10 @@ type View struct {
 	budgets    func() budgetSurvey
 	platforms  func() map[string]*platform.Platform
 	hangs      func() []Hang
+
+	enforcingGuards func() []*cluster.Webhook
+	// isReserved is set only for the guard's own questions.
+	isReserved func(pod string) bool
 }
 
 // New returns the View of a cluster.
@@ -45,6 +54,7 @@ func New(c Cluster) *View {
 	v.budgets = sync.OnceValue(v.surveyBudgets)
 	v.platforms = sync.OnceValue(v.indexPlatforms)
 	v.hangs = sync.OnceValue(v.findHangs)
+	v.enforcingGuards = sync.OnceValue(v.findEnforcingGuards)
 	return v
 }
 

@@ -12,6 +12,7 @@ import (
 
 // BudgetDeadlock is a deadlock under a budget, in the cluster as an Upgrade has left it.
 type BudgetDeadlock struct {
+	// Budget is nil where it is the guard that waits.
 	Budget *Budget
 	*Deadlock
 }
@@ -85,6 +86,9 @@ func (u *Upgrade) Hangs(nodes ...string) []BudgetDeadlock {
 		if deadlock != nil {
 			hangs = append(hangs, BudgetDeadlock{budget, deadlock})
 		}
+	}
+	for _, deadlock := range u.guardDeadlocks(nodes) {
+		hangs = append(hangs, BudgetDeadlock{Deadlock: deadlock})
 	}
 	return hangs
 }

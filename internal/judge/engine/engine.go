@@ -23,6 +23,8 @@ type Inputs struct {
 	Snapshot *cluster.Snapshot
 	Probes   pravega.Probes
 	Moves    []finding.Move
+	// Guard is nil unless this process runs one.
+	Guard *v1.Guard
 	// Waivers are the expiring ones; the lasting ones are in the Policy.
 	Waivers []finding.Waiver
 	Notices []string
@@ -56,12 +58,13 @@ func Evaluate(inputs Inputs, memory Memory, policy Policy, moment Moment) (Evalu
 
 func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, policy Policy, moment Moment) (Evaluation, Memory) {
 	workloads := group.Gather(inputs.Snapshot, policy.Grouping)
+	waivers, names := activeWaivers(slices.Concat(policy.Waivers, inputs.Waivers), moment.Now), formerNames(workloads)
 	view := disruption.New(disruption.Cluster{
 		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: placement.New(inputs.Snapshot),
 		Systems: policy.Grouping.Catalog(), Strategy: disruption.Strategy(policy.Settings.UpgradeStrategy), Now: moment.Now,
 		Rebalanced: policy.Rebalanced, OnDeleteBlocks: policy.OnDeleteBlocks,
+		Waivers: waivers, GuardUnreachable: inputs.Guard != nil && inputs.Guard.Unreachable != "",
 	})
-	waivers, names := activeWaivers(slices.Concat(policy.Waivers, inputs.Waivers), moment.Now), formerNames(workloads)
 	collected := collect(checks, &collectors.Input{
 		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: view.Placement, Disruption: view,
 		Probes: inputs.Probes, Now: moment.Now, Settings: policy.Settings,
@@ -74,7 +77,7 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 			APIVersion: finding.APIVersion, Kind: finding.ReportKind, Cluster: inputs.Cluster,
 			EvaluatedAt: wholeSeconds(moment.Now), TimeSource: moment.Source,
 			Findings: []finding.Finding{}, Checks: collected.statuses, Measurements: collected.measurements,
-			BlindSpots: blindSpots(inputs, policy), Moves: inputs.Moves,
+			BlindSpots: blindSpots(inputs, policy), Moves: inputs.Moves, Guard: inputs.Guard,
 			Waivers: waivers,
 		},
 		Instances: next.instances, Masks: masks,

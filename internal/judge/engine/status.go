@@ -76,7 +76,8 @@ func notProvided(coverage cluster.Coverage, kinds []cluster.Kind) []string {
 // cluster need not have them.
 func dispensable(kind cluster.Kind) bool {
 	return slices.Contains([]cluster.Kind{
-		cluster.KindInfrastructure, cluster.KindClusterVersion, cluster.KindReplicaSet, cluster.KindValidatingWebhooks, cluster.KindMutatingWebhooks,
+		cluster.KindInfrastructure, cluster.KindClusterVersion, cluster.KindReplicaSet, cluster.KindNamespace,
+		cluster.KindValidatingWebhooks, cluster.KindMutatingWebhooks,
 	}, kind)
 }
 

@@ -48,12 +48,16 @@ func (p *planner) deadlocks(nodes []string) []hang {
 		if deadlock.Begun {
 			why, remedy = "pod "+stranded+" has not come back from an earlier wave", finding.Advise(
 				"Bring that pod back before this wave, on a node and a volume that it can use:",
-				finding.Kubectl(deadlock.Budget.Namespace, "describe", "pod", stranded))
+				finding.Kubectl(deadlock.Stranded[0].Workload.Namespace, "describe", "pod", stranded))
+		}
+		holder := "Holdpoint's guard"
+		if deadlock.Budget != nil {
+			holder = "PodDisruptionBudget " + deadlock.Budget.Name
 		}
 		for _, m := range deadlock.Left {
 			h := v1.Hang{Workload: m.Workload.Address, Node: p.upgrade.NodeOf(m), Possible: deadlock.Certainty == disruption.MayComeBack}
-			h.Message = finding.Printable(fmt.Sprintf("On node %s, %s, and PodDisruptionBudget %s waits for it before it lets pod %s follow.",
-				h.Node, why, deadlock.Budget.Name, m.Name))
+			h.Message = finding.Printable(fmt.Sprintf("On node %s, %s, and %s waits for it before it lets pod %s follow.",
+				h.Node, why, holder, m.Name))
 			hangs = append(hangs, hang{h, remedy})
 		}
 	}

@@ -31,3 +31,7 @@ budgets:
 protectedBy:
   - what: the eviction webhook, which migrates the virtual machine
     pods: {owner: VirtualMachineInstance.kubevirt.io}
+
+unguarded:
+  why: KubeVirt answers an eviction by migrating the virtual machine
+  pods: {owner: VirtualMachineInstance.kubevirt.io}

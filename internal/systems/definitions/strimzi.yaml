@@ -62,3 +62,7 @@ budgets:
 protectedBy:
   - what: the Strimzi Drain Cleaner, which refuses evictions and has the operator roll the pods
     helper: app=strimzi-drain-cleaner
+
+unguarded:
+  why: the Drain Cleaner answers an eviction by having the operator roll the pod
+  pods: {owner: StrimziPodSet.core.strimzi.io}

@@ -3,6 +3,7 @@ package platform
 import (
 	_ "embed"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -98,6 +99,11 @@ func IsDrainTaint(key string) bool { return slices.Contains(builtin().drainTaint
 // without a controller comes back all the same.
 func LooksAfter(namespace string) bool {
 	return slices.ContainsFunc(builtin().OwnNamespaces, func(p Pattern) bool { return p.allows(namespace) })
+}
+
+// IsSystemNamespace reports whether a namespace is Kubernetes' own, or a platform's.
+func IsSystemNamespace(namespace string) bool {
+	return strings.HasPrefix(namespace, "kube-") || LooksAfter(namespace)
 }
 
 // PodAnnotations returns the keys that are read of a pod. The caller must not change them.

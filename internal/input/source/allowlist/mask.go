@@ -168,6 +168,7 @@ func builtinMasks() map[cluster.Kind]mask {
 			"spec":     whole("taints unschedulable"),
 			"status":   {"allocatable": nil, "conditions": whole("type status reason lastTransitionTime")},
 		},
+		cluster.KindNamespace:          {},
 		cluster.KindValidatingWebhooks: webhooksMask(),
 		cluster.KindMutatingWebhooks:   webhooksMask(),
 		cluster.KindInfrastructure:     {"status": whole("infrastructureTopology controlPlaneTopology platform").and(mask{"platformStatus": whole("type")})},

@@ -1,0 +1,92 @@
+package disruption
+
+import (
+	"slices"
+
+	v1 "github.com/holdpoint/holdpoint/api/v1"
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
+)
+
+// Guards reports whether Holdpoint's guard holds a workload's evictions back
+// until MayEvict allows them. It is false wherever the input does not show that.
+func (v *View) Guards(w *cluster.Workload) bool {
+	covers := func(webhook *cluster.Webhook) bool { return GuardCovers(v.Snapshot, webhook, w.Namespace) }
+	return slices.ContainsFunc(v.enforcingGuards(), covers) && v.Guardable(w)
+}
+
+// Guardable reports whether the guard judges a workload's evictions, if the API
+// server shows them to it.
+func (v *View) Guardable(w *cluster.Workload) bool {
+	hasPeers := w.Stateful && max(w.Desired, len(w.Pods)) > 1
+	return hasPeers && !platform.IsSystemNamespace(w.Namespace) && !v.Systems.LeavesUnguarded(w) && !v.waivesWaiting(w)
+}
+
+// waivesWaiting is true if a waiver would excuse a node's drain from waiting for
+// the workload's other members. One that is for the gate alone excuses no drain.
+func (v *View) waivesWaiting(w *cluster.Workload) bool {
+	return slices.ContainsFunc(v.Waivers, func(waiver finding.Waiver) bool {
+		covers := func(name finding.Workload) bool {
+			return waiver.Covers(finding.Key{Check: finding.CheckRollout, Reason: finding.ReplicaUnavailable, Workload: name})
+		}
+		coversFormerName := slices.ContainsFunc(w.Formerly, func(former cluster.Former) bool { return covers(former.ShortAddress()) })
+		return !waiver.GateOnly && waiver.Active(v.Now) && (covers(w.Address) || coversFormerName)
+	})
+}
+
+// MayEvictGiven is MayEvict for the guard, which goes by the pods that it has
+// reserved and not by cordons. Its drainers do not take turns by node.
+func (v *View) MayEvictGiven(w *cluster.Workload, pod string, reserved []string) *Wait {
+	guard := *v
+	guard.isReserved = func(name string) bool { return slices.Contains(reserved, name) }
+	return guard.MayEvict(w, pod)
+}
+
+// GuardWebhooks returns the webhooks whose configuration says that they are a guard.
+func GuardWebhooks(snapshot *cluster.Snapshot) []*cluster.Webhook {
+	var webhooks []*cluster.Webhook
+	for _, configuration := range cluster.All[*cluster.WebhookConfiguration](snapshot) {
+		for i := range configuration.Webhooks {
+			if configuration.Webhooks[i].Guard != "" {
+				webhooks = append(webhooks, &configuration.Webhooks[i])
+			}
+		}
+	}
+	return webhooks
+}
+
+// GuardCovers reports whether a guard is known to judge a namespace's evictions.
+func GuardCovers(snapshot *cluster.Snapshot, guard *cluster.Webhook, namespace string) bool {
+	_, surely := guard.Selects(snapshot, namespace)
+	return surely && namespace != guard.ServiceNamespace && !platform.IsSystemNamespace(namespace)
+}
+
+// findEnforcingGuards leaves out a configuration that has outlived its pods.
+func (v *View) findEnforcingGuards() []*cluster.Webhook {
+	if v.GuardUnreachable {
+		return nil
+	}
+	return slices.DeleteFunc(GuardWebhooks(v.Snapshot), func(webhook *cluster.Webhook) bool {
+		backend, known := v.backendOf(webhook)
+		isDown := known && !slices.ContainsFunc(backend, Member.Healthy)
+		return webhook.Guard != v1.GuardEnforce || isDown
+	})
+}
+
+// guardsOn is false on a platform that takes nodes away without evicting their pods.
+func (v *View) guardsOn(w *cluster.Workload, node string) bool {
+	return v.Guards(w) && v.Platform(node).Drains()
+}
+
+// guardLets returns those of some members that the guard lets be down at one
+// time, if their evictions arrive in this order.
+func guardLets(g *cluster.Group, members []cluster.Replica) []cluster.Replica {
+	var together []cluster.Replica
+	for _, member := range members {
+		if g.MayBeDownTogether(append(slices.Clip(together), member)) {
+			together = append(together, member)
+		}
+	}
+	return together
+}

@@ -1,0 +1,168 @@
+package disruption_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	v1 "github.com/holdpoint/holdpoint/api/v1"
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/fixture"
+)
+
+// guard installs one that enforces in the scene's namespace, as the chart does.
+func (s *scene) guard() {
+	optIn := map[string]string{cluster.GuardLabel: "enabled"}
+	s.Add(
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: fixture.Namespace, Labels: optIn}},
+		&admissionv1.ValidatingWebhookConfiguration{
+			ObjectMeta: metav1.ObjectMeta{Name: "guard", Labels: map[string]string{cluster.GuardLabel: "enforce"}},
+			Webhooks: []admissionv1.ValidatingWebhook{{
+				Name: "guard.holdpoint.io", FailurePolicy: new(admissionv1.Ignore), NamespaceSelector: &metav1.LabelSelector{MatchLabels: optIn},
+				ClientConfig: admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: "holdpoint", Name: "holdpoint-guard"}},
+				Rules: []admissionv1.RuleWithOperations{{
+					Operations: []admissionv1.OperationType{admissionv1.Create},
+					Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods/eviction"}},
+				}},
+			}},
+		},
+	)
+	s.OwnedPod("holdpoint", fixture.Owner("apps/v1", "ReplicaSet", "holdpoint"), fixture.NoClaims, "f").Namespace = "holdpoint"
+}
+
+// Under a guard that enforces, two of three voters may leave their node in turn,
+// and need no PodDisruptionBudget.
+func TestWhenTheChecksCountOnTheGuard(t *testing.T) {
+	namespace := func(s *scene) *corev1.Namespace { return fixture.Get[*corev1.Namespace](s.Cluster, fixture.Namespace) }
+	label := func(mode string) func(*scene) {
+		return func(s *scene) {
+			fixture.Get[*admissionv1.ValidatingWebhookConfiguration](s.Cluster, "guard").Labels[cluster.GuardLabel] = mode
+		}
+	}
+	waive := func(gateOnly bool) func(*scene) {
+		return func(s *scene) {
+			s.policy.Waivers = []finding.Waiver{{Reason: finding.ReplicaUnavailable, GateOnly: gateOnly}}
+		}
+	}
+	for _, tc := range []struct {
+		name    string
+		change  func(*scene)
+		guarded bool
+	}{
+		{"it enforces", func(*scene) {}, true},
+		{"the group needs time to settle", func(s *scene) { s.sets[0].Annotations[cluster.SettleAnnotation] = "1m" }, true},
+		{"a waiver is for the gate only", waive(true), true},
+		{"a waiver opens it", waive(false), false},
+		{"it audits", label("audit"), false},
+		{"the webhook is another's", label(""), false},
+		{"the namespace has not opted in", func(s *scene) { namespace(s).Labels = nil }, false},
+		{"the input lacks the namespace", func(s *scene) { s.Remove(namespace(s)) }, false},
+		{"its pods are down", func(s *scene) { s.down("holdpoint") }, false},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			s := newScene("minority", "aab", fixture.NetworkVolumes)
+			s.guard()
+			tc.change(s)
+			report := s.report()
+			if allowed := answer(t, report, "a").Verdict == finding.Safe; allowed != tc.guarded {
+				t.Errorf("node a is allowed: %t", allowed)
+			}
+			if missing := findingOf(report, finding.BudgetMissing); (missing == nil) != tc.guarded {
+				t.Errorf("BudgetMissing: %v", missing)
+			}
+		})
+	}
+}
+
+func findingOf(report *finding.Report, reason finding.Reason) *finding.Finding {
+	if i := slices.IndexFunc(report.Findings, func(f finding.Finding) bool { return f.Reason == reason }); i >= 0 {
+		return &report.Findings[i]
+	}
+	return nil
+}
+
+func TestTheHangsThatTheGuardAdds(t *testing.T) {
+	for _, tc := range []struct {
+		name, tolerates, layout string
+		storage                 fixture.Storage
+		change                  func(*scene)
+		hangs                   string
+	}{
+		{"two that can move", "minority", "aab", fixture.NetworkVolumes, nil, ""},
+		{"one that cannot", "minority", "abc", fixture.LocalVolumes, nil, ""},
+		{"two that cannot", "minority", "aab", fixture.LocalVolumes, nil, "a"},
+		{"two that the group could spare", "minority", "aabcd", fixture.LocalVolumes, nil, "a"},
+		{"two that may go together", "2", "aabcd", fixture.LocalVolumes, nil, ""},
+		{"three where two may", "2", "aaabc", fixture.LocalVolumes, nil, "a"},
+		{"a whole domain", "one-domain", "aa bc de", fixture.LocalVolumes, nil, ""},
+		{"two domains", "one-domain", "aa ab cd", fixture.LocalVolumes, nil, "a"},
+		{"a drain that has begun", "minority", "aab", fixture.LocalVolumes, func(s *scene) {
+			s.cordon("a", time.Minute)
+			fixture.Unschedule(s.Pod("x-0"), fixture.At(now-time.Minute))
+		}, "a"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			s := newScene(tc.tolerates, tc.layout, tc.storage)
+			if tc.change != nil {
+				tc.change(s)
+			}
+			if hanging := s.report().HangingNodes(); hanging != nil {
+				t.Fatalf("without the guard %v would hang", hanging)
+			}
+			s.guard()
+			report := s.report()
+			if hanging := strings.Join(report.HangingNodes(), ""); hanging != tc.hangs {
+				t.Fatalf("%q would hang, want %q", hanging, tc.hangs)
+			}
+			if tc.hangs == "" {
+				return
+			}
+			f := findingOf(report, finding.DrainBlocked)
+			if !strings.Contains(f.Message, "guard waits for it") || !strings.Contains(string(f.Remedy), "holdpoint waive data/") {
+				t.Errorf("the finding should name the guard and the waiver: %s\n%s", f.Message, f.Remedy)
+			}
+			if answer(t, report, tc.hangs).Verdict != finding.Blocked {
+				t.Error("the node is not refused")
+			}
+		})
+	}
+}
+
+func TestAPlanAppliesTheGuardsRule(t *testing.T) {
+	costs := func(s *scene) (outages int, hangs []string) {
+		plan, err := s.report().Plan(v1.PlanOptions{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, wave := range plan.Waves {
+			for _, effect := range wave.Effects {
+				if effect.Effect == finding.EffectOutage {
+					outages++
+				}
+			}
+			for _, hang := range wave.Hangs {
+				hangs = append(hangs, hang.Message)
+			}
+		}
+		return outages, hangs
+	}
+	free, pinned := newScene("minority", "aab", fixture.NetworkVolumes), newScene("minority", "aab", fixture.LocalVolumes)
+	for _, s := range []*scene{free, pinned} {
+		if outages, hangs := costs(s); outages == 0 || hangs != nil {
+			t.Errorf("without the guard there are %d outages, and hangs: %v", outages, hangs)
+		}
+		s.guard()
+	}
+	if outages, hangs := costs(free); outages != 0 || hangs != nil {
+		t.Errorf("members that can move have %d outages, and hangs: %v", outages, hangs)
+	}
+	if outages, hangs := costs(pinned); outages != 0 || len(hangs) != 1 || !strings.Contains(hangs[0], "guard waits for it") {
+		t.Errorf("members that cannot move have %d outages, and hangs: %v", outages, hangs)
+	}
+}
