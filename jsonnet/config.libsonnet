@@ -18,6 +18,8 @@
     // Severities by alert name, which win over those above.
     severityOverrides: {
       HoldpointQuorumLost: 'critical',
+      HoldpointGuardHolding: 'warning',
+      HoldpointGuardUnreachable: 'warning',
     },
 
     // Labels added to every alert, for routing.

@@ -14,8 +14,8 @@ image:
 replicas: 2
 
 podDisruptionBudget:
-  # Keep one replica running through parallel drains, as suits a guard that enforces. It is off
-  # because a drain then hangs if a new Holdpoint pod cannot start, or has no other node to go to.
+  # Keep one replica running through parallel drains. It is off because a drain then hangs if a new
+  # Holdpoint pod cannot start, or has no other node to go to. A guard that enforces switches it on.
   enabled: false
 
 # The namespaces to read. Empty means all.
@@ -30,7 +30,7 @@ config: {}
 
 state:
   # Keep clocks and the gate's latch in a ConfigMap, and honour `holdpoint waive`.
-  # The ClusterOperator and the rebalancer switch this on by themselves.
+  # The ClusterOperator, the rebalancer and the guard switch this on by themselves.
   enabled: false
 
 gate:
@@ -51,6 +51,29 @@ rebalancer:
   namespaces: []
   # Also accept openshift.io/cluster-monitoring-drop-pvc=yes as consent.
   openshiftAnnotation: false
+
+guard:
+  # A webhook that makes drains wait while a group cannot spare a pod: "off", audit or enforce.
+  mode: "off"
+  # The namespaces to guard. Empty means those labelled holdpoint.io/guard=enabled.
+  # Holdpoint's own and the system's are always left out.
+  namespaceSelector: {}
+  # While Holdpoint does not answer, Ignore lets evictions through. Fail aborts most drains.
+  failurePolicy: Ignore
+  # Users who may evict any pod, such as system:serviceaccount:NAMESPACE:NAME.
+  exemptUsers: []
+  # A private GKE control plane reaches only ports 443 and 10250. On Fargate, choose another.
+  port: 10250
+  # Set one of certManager, serviceCA and secretName.
+  tls:
+    # Have cert-manager issue the certificate: self-signed, or from issuerRef, which must supply ca.crt.
+    certManager: false
+    issuerRef: {}
+    # Have OpenShift's service CA issue it.
+    serviceCA: false
+    # A kubernetes.io/tls Secret for the Service NAME-guard, and its authority in PEM.
+    secretName: ""
+    caBundle: ""
 
 web:
   # The URL at which people reach the status page. Alerts then link to their findings there.

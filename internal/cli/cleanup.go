@@ -14,7 +14,7 @@ type cleanupFlags struct{ options site.CleanupOptions }
 
 func cleanupCommand(app *kingpin.Application) command {
 	f := &cleanupFlags{}
-	clause := app.Command("cleanup", "Remove what a stopped exporter leaves: the ClusterOperator, fences, state, waivers and Lease.")
+	clause := app.Command("cleanup", "Remove what a stopped exporter leaves: the guard's webhook, the ClusterOperator, fences, state, waivers and Leases.")
 	clause.Flag("gate.cluster-operator", "The ClusterOperator's name; empty to leave it alone.").Default("holdpoint").StringVar(&f.options.ClusterOperator)
 	clause.Flag("force", "Go ahead even if an exporter holds the Lease.").BoolVar(&f.options.Force)
 	return command{clause: clause, run: f.run}

@@ -39,6 +39,7 @@ func newExporter(ctx context.Context, env *environment, flags *serveFlags) (*exp
 		ClearAfter: flags.clearAfter, FailClosed: flags.failClosed,
 		ClusterOperator: flags.clusterOperator, OwnerClusterRole: flags.ownerClusterRole,
 		Rebalance: flags.rebalancer.policy, LeaderElect: flags.leaderElect, Timings: flags.timings, Metrics: e.metrics,
+		GuardMode: flags.guard.mode(), GuardExemptUsers: flags.guard.exemptUsers,
 	})
 	return e, err
 }
@@ -63,6 +64,9 @@ func (e *exporter) run(ctx context.Context) error {
 	}
 	parts.Go(func() error { return e.keeper.Run(ctx) })
 	parts.Go(func() error { return e.listen(ctx) })
+	if e.keeper.Guard != nil {
+		parts.Go(func() error { return e.listenForEvictions(ctx) })
+	}
 	return parts.Wait()
 }
 
@@ -97,11 +101,17 @@ func (e *exporter) listen(ctx context.Context) error {
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(e.env.log.Handler(), slog.LevelDebug),
 	}
+	return serveUntil(ctx, httpServer, "--web.listen-address", func() error { return web.ListenAndServe(httpServer, e.flags.web, e.env.log) })
+}
+
+// serveUntil runs a server until ctx ends, and then lets its requests finish.
+// flag is the one that gave its address.
+func serveUntil(ctx context.Context, httpServer *http.Server, flag string, serve func() error) error {
 	failed := make(chan error, 1)
-	go func() { failed <- web.ListenAndServe(httpServer, e.flags.web, e.env.log) }()
+	go func() { failed <- serve() }()
 	select {
 	case err := <-failed:
-		return fmt.Errorf("cannot serve on --web.listen-address: %w", err)
+		return fmt.Errorf("cannot serve on %s: %w", flag, err)
 	case <-ctx.Done():
 	}
 	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)

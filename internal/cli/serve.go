@@ -32,6 +32,7 @@ type serveFlags struct {
 	leaderElect bool
 	timings     leader.Timings
 	rebalancer  rebalancerFlags
+	guard       guardFlags
 	alerting    *alertingFlags
 }
 
@@ -53,6 +54,7 @@ func serveCommand(app *kingpin.Application) command {
 	clause.Flag("gate.fail-closed", "Close the gate when the verdict is unknown.").BoolVar(&f.failClosed)
 
 	f.rebalancer.register(clause)
+	f.guard.register(clause)
 
 	defaults := leader.DefaultTimings()
 	clause.Flag("leader-elect", "Write only while holding a Lease beside the state, so that two replicas can run.").BoolVar(&f.leaderElect)
@@ -93,6 +95,9 @@ func (f *serveFlags) validate(env *environment) error {
 		return fmt.Errorf("--web.config.file: %w", err)
 	}
 	if err := f.rebalancer.validate(env); err != nil {
+		return err
+	}
+	if err := f.guard.validate(env); err != nil {
 		return err
 	}
 	return f.alerting.validate(env.log)

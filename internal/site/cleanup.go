@@ -39,8 +39,8 @@ type cleaner struct {
 	failures []string
 }
 
-// Cleanup removes what a stopped exporter leaves: the ClusterOperator, fences,
-// state, waivers and Lease.
+// Cleanup removes what a stopped exporter leaves: the guard's webhook, the
+// ClusterOperator, fences, state, waivers and Leases.
 func (s *Site) Cleanup(ctx context.Context, o CleanupOptions) error {
 	// Reading thousands of nodes takes longer than one request.
 	ctx, cancel := context.WithTimeout(ctx, 4*RequestTimeout)
@@ -51,6 +51,7 @@ func (s *Site) Cleanup(ctx context.Context, o CleanupOptions) error {
 			return err
 		}
 	}
+	c.removeGuard(ctx, location)
 	lifted, err := rebalance.LiftFences(ctx, c.Connection.Client)
 	c.note("the fence from "+finding.List(lifted), lifted != nil, err)
 	if o.ClusterOperator != "" {

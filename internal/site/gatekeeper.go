@@ -11,8 +11,10 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/record"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/gate/rebalance"
+	"github.com/holdpoint/holdpoint/internal/output/guard"
 	"github.com/holdpoint/holdpoint/internal/output/metrics"
 	"github.com/holdpoint/holdpoint/internal/site/leader"
 )
@@ -28,13 +30,19 @@ type GatekeeperOptions struct {
 	Rebalance   rebalance.Policy
 	LeaderElect bool
 	Timings     leader.Timings
-	Metrics     *metrics.Exporter
+	// GuardMode is empty for no guard.
+	GuardMode        v1.GuardMode
+	GuardExemptUsers []string
+	Metrics          *metrics.Exporter
 }
 
 // Gatekeeper is a Watcher that also writes, while it is the leader: the state,
 // the ClusterOperator and the rebalancer's moves.
 type Gatekeeper struct {
 	*Watcher
+	// Guard is nil unless the options ask for it. It answers on every replica.
+	Guard *guard.Guard
+
 	metrics *metrics.Exporter
 	// Each of these is nil unless the options ask for it.
 	election  *leader.Election
@@ -63,6 +71,11 @@ func (s *Site) Gatekeeper(ctx context.Context, o GatekeeperOptions) (*Gatekeeper
 	}
 	if g.Watcher, err = s.newWatcher(ctx, options, o.Metrics.RequestFailed); err != nil {
 		return nil, err
+	}
+
+	if o.GuardMode != "" {
+		g.Guard = s.newGuard(g.Watcher, o, events)
+		g.guardStatus = g.Guard.Status
 	}
 
 	rebalances := len(o.Rebalance.Namespaces) > 0
@@ -94,6 +107,9 @@ func (g *Gatekeeper) Run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	watching.Go(func() { g.Watcher.Run(ctx) })
+	if g.Guard != nil {
+		watching.Go(func() { g.Guard.Run(ctx) })
+	}
 
 	lead := func(term context.Context) {
 		g.metrics.Leading(true)

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
@@ -33,7 +34,9 @@ type Watcher struct {
 	version        atomic.Pointer[string]
 	// trouble gives a notice from the parts that write, or nil.
 	trouble func() error
-	running sync.WaitGroup
+	// guardStatus is nil without a guard.
+	guardStatus func() *v1.Guard
+	running     sync.WaitGroup
 
 	// latest belongs to the loop, which asks for the inputs and then for their
 	// policy and their time.
@@ -131,6 +134,9 @@ func (w *Watcher) inputs(ctx context.Context) (engine.Inputs, error) {
 	inputs := engine.Inputs{Cluster: w.Cluster(), Snapshot: w.latest.snapshot}
 	if w.site.Prober != nil {
 		inputs.Probes = w.site.Prober.Probes()
+	}
+	if w.guardStatus != nil {
+		inputs.Guard = w.guardStatus()
 	}
 	if w.latest.notice != "" {
 		inputs.Notices = append(inputs.Notices, w.latest.notice)

@@ -1,4 +1,4 @@
-// Alerts about the gate, moves and Holdpoint's own health.
+// Alerts about the gate, moves, the guard and Holdpoint's own health.
 local promql = import '../lib/promql.libsonnet';
 
 function(config)
@@ -51,6 +51,23 @@ function(config)
       annotations: {
         summary: 'Holdpoint could not finish moving a replica.',
         description: 'A move of a replica of {{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} failed within the last hour. For the cause, run `kubectl -n {{ $labels.workload_namespace }} get events --field-selector involvedObject.kind=PersistentVolumeClaim`.',
+      },
+    },
+    {
+      alert: 'HoldpointGuardHolding',
+      expr: perCluster('max', series('holdpoint_guard_hold_duration_seconds'), promql.workloadLabels) + ' >= 600',
+      annotations: {
+        summary: "Holdpoint's guard has been holding a drain for 10 minutes.",
+        description: 'A pod of {{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} may not be evicted yet, and some drainers soon fail or force. To see what it waits for, run `kubectl -n {{ $labels.workload_namespace }} get events --field-selector reason=EvictionHeld`.',
+      },
+    },
+    {
+      alert: 'HoldpointGuardUnreachable',
+      expr: perCluster('min', series('holdpoint_guard_reachable')) + ' == 0',
+      'for': '5m',
+      annotations: {
+        summary: "The API server does not reach Holdpoint's guard.",
+        description: 'Evictions are not being shown to the guard, so it holds no drain. For the cause, run `%s`.' % logs,
       },
     },
     {

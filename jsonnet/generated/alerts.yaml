@@ -468,6 +468,23 @@ groups:
     expr: "time() - max by (cluster, workload_namespace, workload_kind, workload) (holdpoint_rebalance_last_failure_timestamp_seconds) < 3600"
     labels:
       severity: "info"
+  - alert: "HoldpointGuardHolding"
+    annotations:
+      description: "A pod of {{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} may not be evicted yet, and some drainers soon fail or force. To see what it waits for, run `kubectl -n {{ $labels.workload_namespace }} get events --field-selector reason=EvictionHeld`."
+      runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointGuardHolding.md"
+      summary: "Holdpoint's guard has been holding a drain for 10 minutes."
+    expr: "max by (cluster, workload_namespace, workload_kind, workload) (holdpoint_guard_hold_duration_seconds) >= 600"
+    labels:
+      severity: "warning"
+  - alert: "HoldpointGuardUnreachable"
+    annotations:
+      description: "Evictions are not being shown to the guard, so it holds no drain. For the cause, run `kubectl -n holdpoint logs deploy/holdpoint --tail 50`."
+      runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointGuardUnreachable.md"
+      summary: "The API server does not reach Holdpoint's guard."
+    expr: "min by (cluster) (holdpoint_guard_reachable) == 0"
+    for: "5m"
+    labels:
+      severity: "warning"
   - alert: "HoldpointExporterAbsent"
     annotations:
       description: "No exporter reports a verdict, so every other Holdpoint alert is silent. To see why, run `kubectl -n holdpoint describe pods`."

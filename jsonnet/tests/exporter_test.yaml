@@ -148,3 +148,35 @@ tests:
     alert_rule_test:
       - {eval_time: 4m, alertname: HoldpointExporterAbsent, exp_alerts: []}
       - {eval_time: 20m, alertname: HoldpointExporterAbsent, exp_alerts: []}
+
+  - name: a hold fires at ten minutes, on whichever replica has seen the most of it
+    interval: 1m
+    input_series:
+      - {series: 'holdpoint_guard_hold_duration_seconds{workload_namespace="shop", workload_kind="StatefulSet", workload="db", pod="a"}', values: 0+60x10}
+      - {series: 'holdpoint_guard_hold_duration_seconds{workload_namespace="shop", workload_kind="StatefulSet", workload="db", pod="b"}', values: 5x10}
+      - {series: 'holdpoint_guard_hold_duration_seconds{workload_namespace="shop", workload_kind="StatefulSet", workload="given-up"}', values: 0+60x5 300x4}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: HoldpointGuardHolding, exp_alerts: []}
+      - eval_time: 10m
+        alertname: HoldpointGuardHolding
+        exp_alerts:
+          - exp_labels: {workload_namespace: shop, workload_kind: StatefulSet, workload: db, severity: warning}
+            exp_annotations:
+              summary: Holdpoint's guard has been holding a drain for 10 minutes.
+              description: A pod of StatefulSet shop/db may not be evicted yet, and some drainers soon fail or force. To see what it waits for, run `kubectl -n shop get events --field-selector reason=EvictionHeld`.
+              runbook_url: https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointGuardHolding.md
+
+  - name: a guard that stays cut off fires, and one that restarts does not
+    interval: 1m
+    input_series:
+      - {series: 'holdpoint_guard_reachable{cluster="east"}', values: 0x10}
+      - {series: 'holdpoint_guard_reachable{cluster="west"}', values: 1 1 1 0 0 0 1}
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: HoldpointGuardUnreachable
+        exp_alerts:
+          - exp_labels: {cluster: east, severity: warning}
+            exp_annotations:
+              summary: The API server does not reach Holdpoint's guard.
+              description: Evictions are not being shown to the guard, so it holds no drain. For the cause, run `kubectl -n holdpoint logs deploy/holdpoint --tail 50`.
+              runbook_url: https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointGuardUnreachable.md

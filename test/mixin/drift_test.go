@@ -73,6 +73,7 @@ func history(random *rand.Rand) []*finding.Report {
 	var reports []*finding.Report
 	for spell, length := range []int{1, 4, 7, 2, 9, 10, 5, 6, 3, 8, 7, 6} {
 		report := randomReport(random)
+		report.Guard = guardOfSpell(spell)
 		for range length {
 			evaluated := *report
 			evaluated.EvaluatedAt = at(len(reports))
@@ -111,6 +112,16 @@ func randomReport(random *rand.Rand) *finding.Report {
 		})
 	}
 	return report
+}
+
+// guardOfSpell goes through a guard that is off, is cut off, and holds for just
+// under and just over the threshold.
+func guardOfSpell(spell int) *v1.Guard {
+	holding := func(d time.Duration) *v1.Guard {
+		db := finding.Workload{Namespace: "shop", Kind: "StatefulSet", Name: "db"}
+		return &v1.Guard{Holds: []v1.GuardHold{{Workload: db, Since: at(0), Latest: at(0).Add(d)}, {Workload: db}}}
+	}
+	return []*v1.Guard{{Unreachable: "no route"}, nil, holding(599 * time.Second), holding(600 * time.Second)}[spell%4]
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }

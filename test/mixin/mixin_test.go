@@ -116,6 +116,7 @@ func TestReasonsAlertsAndRunbooksMatchOneToOne(t *testing.T) {
 	want := []string{
 		"HoldpointGateClosed", "HoldpointCheckFailing", "HoldpointEvaluationStale",
 		"HoldpointMoveFailed", "HoldpointExporterDegraded", "HoldpointExporterAbsent",
+		"HoldpointGuardHolding", "HoldpointGuardUnreachable",
 	}
 	for _, reason := range finding.Reasons() {
 		want = append(want, reason.Alert())

@@ -43,6 +43,17 @@
 - --rebalance.openshift-annotation
 {{- end }}
 {{- end }}
+{{- if include "holdpoint.guards" . }}
+- --guard.mode={{ $v.guard.mode }}
+- --guard.tls-cert-file=/etc/holdpoint/guard/tls.crt
+- --guard.tls-key-file=/etc/holdpoint/guard/tls.key
+{{- if ne (int $v.guard.port) 10250 }}
+- --guard.listen-address=:{{ $v.guard.port }}
+{{- end }}
+{{- range $v.guard.exemptUsers }}
+- {{ printf "--guard.exempt-user=%s" . | quote }}
+{{- end }}
+{{- end }}
 {{- range $v.extraArgs }}
 - {{ quote . }}
 {{- end }}

@@ -23,7 +23,7 @@ labels:
 
 {{/* Not empty if Holdpoint keeps state, and so needs a leader. */}}
 {{- define "holdpoint.stateful" -}}
-{{- if or .Values.state.enabled .Values.gate.clusterOperator.enabled .Values.rebalancer.enabled }}true{{ end -}}
+{{- if or .Values.state.enabled .Values.gate.clusterOperator.enabled .Values.rebalancer.enabled (include "holdpoint.guards" .) }}true{{ end -}}
 {{- end -}}
 
 {{/* The gate's ClusterRole bears the ClusterOperator's name, so that a renaming removes the old one. */}}
@@ -34,4 +34,14 @@ gate-{{ .Values.gate.clusterOperator.name }}
 {{/* The Secret with the serving certificate; empty without TLS. */}}
 {{- define "holdpoint.tlsSecret" -}}
 {{- .Values.web.tls.serviceCA | ternary (printf "%s-tls" (include "holdpoint.name" .)) .Values.web.tls.secretName -}}
+{{- end -}}
+
+{{/* Not empty if the guard is on. YAML reads a bare off as false, and an older release's values have no guard. */}}
+{{- define "holdpoint.guards" -}}
+{{- if has (.Values.guard).mode (list "audit" "enforce") }}true{{ end -}}
+{{- end -}}
+
+{{/* The Secret with the guard's certificate; empty while it is off. */}}
+{{- define "holdpoint.guardSecret" -}}
+{{- if include "holdpoint.guards" . }}{{ .Values.guard.tls.secretName | default (printf "%s-guard-tls" (include "holdpoint.name" .)) }}{{ end -}}
 {{- end -}}

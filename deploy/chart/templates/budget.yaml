@@ -1,4 +1,6 @@
-{{- if and (.Values.podDisruptionBudget).enabled (gt (int .Values.replicas) 1) }}
+{{- /* If parallel drains took both replicas, the guard would be gone just when it is needed. */}}
+{{- $enforces := and (include "holdpoint.guards" .) (eq .Values.guard.mode "enforce") }}
+{{- if and (or (.Values.podDisruptionBudget).enabled $enforces) (gt (int .Values.replicas) 1) }}
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:

@@ -15,7 +15,7 @@ timeoutSeconds: 5
 {{- if or $v.config $tlsSecret }}
 {{- $volumes = append $volumes (dict "name" "config" "configMap" (dict "name" (printf "%s-config" (include "holdpoint.name" .)))) }}
 {{- end }}
-{{- range $name, $secret := dict "tls" $tlsSecret "web" $v.web.configSecret }}
+{{- range $name, $secret := dict "tls" $tlsSecret "web" $v.web.configSecret "guard" (include "holdpoint.guardSecret" .) }}
 {{- if $secret }}{{ $volumes = append $volumes (dict "name" $name "secret" (dict "secretName" $secret)) }}{{ end }}
 {{- end }}
 {{- $mounts := list }}
@@ -71,6 +71,9 @@ spec:
           {{- end }}
           ports:
             - {name: web, containerPort: 9762}
+            {{- if include "holdpoint.guards" . }}
+            - {name: guard, containerPort: {{ $v.guard.port }}}
+            {{- end }}
           livenessProbe:
             {{- include "holdpoint.probe" (dict "root" . "path" "/-/healthy") | nindent 12 }}
           readinessProbe:

@@ -14,3 +14,12 @@
 {{- if and $v.web.kubernetesAuth (not (or (include "holdpoint.tlsSecret" .) $v.web.configSecret)) }}
 {{- fail "web.kubernetesAuth would have callers send their tokens in the clear: set web.tls or web.configSecret" }}
 {{- end }}
+{{- if include "holdpoint.guards" . }}
+{{- $tls := $v.guard.tls }}
+{{- if ne (list $tls.certManager $tls.serviceCA $tls.secretName | compact | len) 1 }}
+{{- fail "the guard needs a certificate: set one of guard.tls.certManager, guard.tls.serviceCA and guard.tls.secretName" }}
+{{- end }}
+{{- if and $tls.secretName (not $tls.caBundle) }}
+{{- fail "guard.tls.secretName needs guard.tls.caBundle, so that the API server trusts it: --set-file guard.tls.caBundle=ca.crt" }}
+{{- end }}
+{{- end }}

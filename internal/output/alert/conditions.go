@@ -8,8 +8,11 @@ import (
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
-// moveFailedLasts is the threshold in the mixin's expression.
-const moveFailedLasts = time.Hour
+// These are the thresholds in the mixin's expressions.
+const (
+	moveFailedLasts = time.Hour
+	longGuardHold   = 10 * time.Minute
+)
 
 // identity stands for an alert's labels.
 type identity struct {
@@ -65,6 +68,16 @@ func conditions(report *finding.Report, now time.Time) map[identity]detail {
 	for _, move := range report.Moves {
 		if move.Failed && now.Sub(move.Ended) < moveFailedLasts {
 			add("HoldpointMoveFailed", finding.Key{Workload: move.Workload}, move.Detail)
+		}
+	}
+	if guard := report.Guard; guard != nil {
+		if guard.Unreachable != "" {
+			add("HoldpointGuardUnreachable", finding.Key{}, guard.Unreachable)
+		}
+		for _, hold := range guard.Holds {
+			if hold.Duration() >= longGuardHold {
+				add("HoldpointGuardHolding", finding.Key{Workload: hold.Workload}, hold.Why)
+			}
 		}
 	}
 	return met

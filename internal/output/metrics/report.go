@@ -28,7 +28,7 @@ func WorkloadLabels() []string { return []string{"workload_namespace", "workload
 
 // Gauges returns every metric that is read off a Report.
 func Gauges() []Gauge {
-	return slices.Concat(verdictGauges(), findingGauges(), measurementGauges(), moveGauges())
+	return slices.Concat(verdictGauges(), findingGauges(), measurementGauges(), moveGauges(), guardGauges())
 }
 
 func verdictGauges() []Gauge {
@@ -138,6 +138,32 @@ func moveGauges() []Gauge {
 			}
 			for _, workload := range slices.SortedFunc(maps.Keys(last), finding.Workload.Compare) {
 				emit(workload, float64(last[workload].Unix()))
+			}
+		},
+	}}
+}
+
+func guardGauges() []Gauge {
+	return []Gauge{{
+		Name: "holdpoint_guard_reachable", Help: "0 while the API server does not call the guard. Absent while the guard is off.",
+		samples: func(r *finding.Report, emit emit) {
+			if r.Guard != nil {
+				emit(finding.Workload{}, one(r.Guard.Unreachable == ""))
+			}
+		},
+	}, {
+		Name: "holdpoint_guard_hold_duration_seconds", Help: "How long the guard has been refusing to let a pod go, for a workload's longest hold.",
+		PerWorkload: true,
+		samples: func(r *finding.Report, emit emit) {
+			if r.Guard == nil {
+				return
+			}
+			longest := map[finding.Workload]time.Duration{}
+			for _, hold := range r.Guard.Holds {
+				longest[hold.Workload] = max(longest[hold.Workload], hold.Duration())
+			}
+			for _, workload := range slices.SortedFunc(maps.Keys(longest), finding.Workload.Compare) {
+				emit(workload, longest[workload].Seconds())
 			}
 		},
 	}}

@@ -43,7 +43,7 @@ func newDocument(file string) document {
 		"anchor": anchor,
 	}
 	return document{
-		template: template.Must(template.New(file).Funcs(functions).ParseFS(templates, "assets/"+file, "assets/shared.html")),
+		template: template.Must(template.New(file).Funcs(functions).ParseFS(templates, "assets/"+file, "assets/shared.html", "assets/guard.html")),
 		policy: "default-src 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script) +
 			"; img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
 	}

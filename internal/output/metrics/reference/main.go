@@ -12,6 +12,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/gate/rebalance"
 	"github.com/holdpoint/holdpoint/internal/output/alert"
+	"github.com/holdpoint/holdpoint/internal/output/guard"
 	"github.com/holdpoint/holdpoint/internal/output/metrics"
 )
 
@@ -72,6 +73,7 @@ func reportMetrics() []metric {
 // exporterMetrics makes, and never runs, each part that registers metrics.
 func exporterMetrics() ([]metric, error) {
 	registry, logger := metrics.NewExporter().Registry, slog.New(slog.DiscardHandler)
+	guard.New(guard.Options{Registerer: registry})
 	rebalance.New(rebalance.Options{Registerer: registry, Logger: logger})
 	if _, err := alert.NewNotifier(alert.Options{URLs: []string{"http://example.com"}, Resend: time.Minute}, registry, logger); err != nil {
 		return nil, err

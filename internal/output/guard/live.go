@@ -1,0 +1,213 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/input/source"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
+	"github.com/holdpoint/holdpoint/internal/judge/group"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
+)
+
+// maxParallelReads bounds the requests that one review has under way.
+const maxParallelReads = 8
+
+// query is one request for some objects of a namespace.
+type query struct {
+	kind cluster.Kind
+	source.Selection
+}
+
+func byName(at cluster.Ref) query {
+	return query{at.Kind, source.Selection{Namespace: at.Namespace, Name: at.Name}}
+}
+
+func podNamed(namespace, name string) query {
+	return byName(cluster.Ref{Namespace: namespace, Kind: cluster.KindPod, Name: name})
+}
+
+// readLive returns the view of one workload as it is now. The cache says which
+// objects make it up. Its pods, StatefulSets, resource and PodDisruptionBudgets
+// are then read again, since they change from one eviction to the next.
+func (g *Guard) readLive(ctx context.Context, evaluation *engine.Evaluation, w *cluster.Workload, pod string, now time.Time) (*disruption.View, error) {
+	cached := evaluation.Snapshot
+	for _, kind := range []cluster.Kind{cluster.KindPod, cluster.KindStatefulSet} {
+		if coverage := cached.Coverage.Of(kind); coverage.Availability.Broken() {
+			return nil, errors.New(coverage.Cause)
+		}
+	}
+	live, err := g.read(ctx, evaluation, queriesFor(cached, w))
+	if err != nil {
+		return nil, err
+	}
+	// A pod whose labels have changed must not pass for one that has gone.
+	relabelled, err := g.read(ctx, evaluation, podsLeftOut(w, pod, live))
+	if err != nil {
+		return nil, err
+	}
+	live = append(live, relabelled...)
+
+	c := evaluation.Disruption.Cluster
+	c.Snapshot = cluster.NewSnapshot(cached.Origin, append(live, surroundings(cached, w, live)...))
+	c.Workloads, c.Placement, c.Now = group.Gather(c.Snapshot, evaluation.Policy.Grouping).All, placement.New(c.Snapshot), now
+	return disruption.New(c), nil
+}
+
+func queriesFor(cached *cluster.Snapshot, w *cluster.Workload) []query {
+	queries := []query{{cluster.KindPod, source.Selection{Namespace: w.Namespace, LabelSelector: podSelector(w).String()}}}
+	for _, set := range w.Sets {
+		queries = append(queries, byName(set.Ref()))
+	}
+	if w.Resource != nil {
+		queries = append(queries, byName(w.Resource.Metadata().Ref()))
+	}
+	// An operator moves the labels by which its budgets select, so any that holds
+	// a pod of the workload may hold this one by now.
+	for _, budget := range cached.Budgets {
+		selects := func(p *cluster.Pod) bool { return budget.Selector.Matches(&p.Labels) }
+		if budget.Namespace == w.Namespace && slices.ContainsFunc(w.Pods, selects) {
+			queries = append(queries, byName(budget.Ref()))
+		}
+	}
+	return queries
+}
+
+// podSelector selects the workload's present and future pods, and few others. It
+// requires each label that they all have, and that does not tell apart the pods
+// of one controller.
+func podSelector(w *cluster.Workload) labels.Selector {
+	var all []cluster.Labels
+	owners := sets.New[cluster.Ref]()
+	for _, set := range w.Sets {
+		all = append(all, set.PodLabels)
+		owners.Insert(set.Ref())
+	}
+	for _, pod := range w.Pods {
+		all = append(all, pod.Labels)
+		owners.Insert(pod.OwnerRef())
+	}
+	selector := labels.NewSelector()
+	if all == nil {
+		return selector
+	}
+	for key := range all[0].All() {
+		if slices.ContainsFunc(all, func(l cluster.Labels) bool { return !l.Has(key) }) {
+			continue
+		}
+		values := sets.New[string]()
+		for _, l := range all {
+			values.Insert(l.Get(key))
+		}
+		requirement, err := labels.NewRequirement(key, selection.In, sets.List(values))
+		if err == nil && values.Len() <= owners.Len() {
+			selector = selector.Add(*requirement)
+		}
+	}
+	return selector
+}
+
+// podsLeftOut asks by name for the pod to be evicted, and for each cached pod of
+// the workload, unless it has been read.
+func podsLeftOut(w *cluster.Workload, pod string, read []cluster.Record) []query {
+	wanted := sets.New(pod)
+	for _, cached := range w.Pods {
+		wanted.Insert(cached.Name)
+	}
+	for _, record := range read {
+		if meta := record.Metadata(); meta.Kind == cluster.KindPod {
+			wanted.Delete(meta.Name)
+		}
+	}
+	var queries []query
+	for name := range wanted {
+		queries = append(queries, podNamed(w.Namespace, name))
+	}
+	return queries
+}
+
+// surroundings returns the cached records that the live ones refer to. A node is
+// among them, since it is marked as down long after the fact in any case.
+func surroundings(cached *cluster.Snapshot, w *cluster.Workload, live []cluster.Record) []cluster.Record {
+	found := sets.New[cluster.Record]()
+	owners := sets.New[cluster.Ref]()
+	for _, record := range live {
+		pod, isPod := record.(*cluster.Pod)
+		if !isPod {
+			continue
+		}
+		if node := cached.Node(pod.Node); node != nil {
+			found.Insert(node)
+		}
+		if set := cached.ReplicaSetOf(pod); set != nil {
+			found.Insert(set)
+		}
+		if pod.Owner().Kind.IsCustom() {
+			owners.Insert(pod.OwnerRef())
+		}
+	}
+	// An operator's claims can show a replica whose pod is missing.
+	if owners.Len() > 0 {
+		for _, claim := range cached.Claims {
+			if claim.Namespace == w.Namespace && owners.Has(claim.OwnerRef()) {
+				found.Insert(claim)
+			}
+		}
+	}
+	// What cannot be read of the workload keeps it from being judged.
+	for _, malformed := range cluster.All[*cluster.Malformed](cached) {
+		if malformed.Ref() == w.Ref && w.Resource == nil && malformed.Kind.IsCustom() {
+			found.Insert(malformed)
+		}
+	}
+	return found.UnsortedList()
+}
+
+// mayBeMember reads a pod that the cache lacks, and reports whether it is Ready
+// and of a sort that groups are made of.
+func (g *Guard) mayBeMember(ctx context.Context, evaluation *engine.Evaluation, r request) (bool, error) {
+	records, err := g.read(ctx, evaluation, []query{podNamed(r.namespace, r.pod)})
+	if err != nil {
+		return false, err
+	}
+	alone := group.Gather(cluster.NewSnapshot(evaluation.Snapshot.Origin, records), evaluation.Policy.Grouping)
+	w := workloadOf(alone.All, r.namespace, r.pod)
+	return w != nil && w.Stateful && takesServingPod(w, r), nil
+}
+
+func (g *Guard) read(ctx context.Context, evaluation *engine.Evaluation, queries []query) ([]cluster.Record, error) {
+	if len(queries) == 0 {
+		return nil, nil
+	}
+	kinds := source.Kinds(source.Scope{Systems: evaluation.Policy.Grouping.Systems})
+	var mu sync.Mutex
+	var all []cluster.Record
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(maxParallelReads)
+	for _, q := range queries {
+		reads.Go(func() error {
+			i := slices.IndexFunc(kinds, func(kind source.Kind) bool { return kind.Name == q.kind })
+			if i < 0 {
+				return fmt.Errorf("no definition says how to read a %s", q.kind)
+			}
+			records, err := g.options.Read(ctx, kinds[i], q.Selection)
+			mu.Lock()
+			defer mu.Unlock()
+			all = append(all, records...)
+			return err
+		})
+	}
+	err := reads.Wait()
+	return all, err
+}
