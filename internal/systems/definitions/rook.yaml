@@ -47,9 +47,7 @@ claims:
     - say: "Never delete the claim of pod {pod}. Rook replaces a monitor that is away for 10 minutes. For an OSD, ask Ceph whether it may stop, and then remove it with kubectl rook-ceph rook purge-osd:"
       run:
         - kubectl rook-ceph -n {namespace} ceph osd tree
-
-# Every daemon mounts the data folder of its host, even one that runs on a claim.
-claims:
+  # Every daemon mounts the data folder of its host, even one that runs on a claim.
   holdAllData: true
 
 budgets:
