@@ -18,6 +18,7 @@ type Plan struct {
 	Kind       string  `json:"kind"`
 	Cluster    Cluster `json:"cluster"`
 	// Verdict, Summary and EvaluatedAt are those of the Report that was planned from.
+	// If no node is known there are no waves, and the verdict is unknown at best.
 	Verdict     Verdict   `json:"verdict"`
 	Summary     string    `json:"summary"`
 	EvaluatedAt time.Time `json:"evaluatedAt,omitzero"`

@@ -27,8 +27,11 @@ type groupsAtRisk struct {
 type groupAtRisk struct {
 	workload *cluster.Workload
 	group    *cluster.Group
-	// confines has, by name, the sets that an evicted member's node must be in.
-	confines map[string][]*placement.NodeSet
+	// confines has, for each member in turn, the sets that its node must be in. It
+	// is nil for one that has not been evicted.
+	confines [][]*placement.NodeSet
+	// spares is how many members may go, whichever they are.
+	spares int
 	// mayShareNode is false while anti-affinity keeps each evicted member from its peers.
 	mayShareNode bool
 }
@@ -45,15 +48,32 @@ func (u *Upgrade) noteRisk(pod evictedPod) {
 			continue
 		}
 		risk := u.atRisk.add(pod.Workload, g)
-		confines := []*placement.NodeSet{u.view.Placement.Eligible(pod.successor.Scheduling.Nodes)}
-		for _, volume := range pod.successor.Volumes {
-			if !volume.Reach.IsZero() {
-				confines = append(confines, u.view.Placement.Reach(volume.Reach))
-			}
-		}
-		risk.confines[pod.replica.Name] = confines
+		i := slices.IndexFunc(g.Members, func(r cluster.Replica) bool { return r.Name == pod.replica.Name })
+		risk.confines[i], risk.spares = u.view.confinesOf(pod.successor), spares(now, healthy)
 		risk.mayShareNode = risk.mayShareNode || !u.view.keepsApart(pod.successor, g)
 	}
+}
+
+func (v *View) confinesOf(pod placement.Candidate) []*placement.NodeSet {
+	var sets []*placement.NodeSet
+	for _, volume := range pod.Volumes {
+		if !volume.Reach.IsZero() {
+			sets = append(sets, v.Placement.Reach(volume.Reach))
+		}
+	}
+	return append(sets, v.Placement.Eligible(pod.Scheduling.Nodes))
+}
+
+// spares counts the healthy members that a group can lose in the worst order.
+func spares(g *cluster.Group, healthy []cluster.Replica) int {
+	down := cluster.Down(g.Members)
+	for count, member := range acrossDomains(healthy) {
+		down = append(down, member)
+		if !g.UpWithout(down) {
+			return count
+		}
+	}
+	return len(healthy)
 }
 
 func (a *groupsAtRisk) add(w *cluster.Workload, g *cluster.Group) *groupAtRisk {
@@ -61,7 +81,7 @@ func (a *groupsAtRisk) add(w *cluster.Workload, g *cluster.Group) *groupAtRisk {
 		a.of = map[*cluster.Group]*groupAtRisk{}
 	}
 	if a.of[g] == nil {
-		a.of[g] = &groupAtRisk{workload: w, group: g, confines: map[string][]*placement.NodeSet{}}
+		a.of[g] = &groupAtRisk{workload: w, group: g, confines: make([][]*placement.NodeSet, len(g.Members))}
 		a.unreported = append(a.unreported, a.of[g])
 	}
 	return a.of[g]
@@ -105,31 +125,33 @@ func (u *Upgrade) Risks(nodes ...string) []Risk {
 	return risks
 }
 
-// mayBeOn reports whether some nodes could hold an evicted member and one more.
+// mayBeOn reports whether some nodes could hold more members than the group can
+// spare, an evicted one among them. It is asked of every group in every wave.
 func (at *groupAtRisk) mayBeOn(nodes []string) bool {
-	if len(nodes) == 1 && !at.mayShareNode {
+	mostSpared := max(at.spares, 1)
+	if len(nodes) <= mostSpared && !at.mayShareNode {
 		return false
 	}
 	evicted, stayed := 0, 0
 	for i := range at.group.Members {
 		member := &at.group.Members[i]
-		confines, wasEvicted := at.confines[member.Name]
-		if wasEvicted && anyWithin(nodes, confines) {
+		wasEvicted := at.confines[i] != nil
+		if wasEvicted && anyWithin(nodes, at.confines[i]) {
 			evicted++
 		}
 		if !wasEvicted && member.Pod != nil && slices.Contains(nodes, member.Pod.Node) {
 			stayed++
 		}
 	}
-	return evicted > 0 && evicted+stayed > 1
+	return evicted > 0 && evicted+stayed > mostSpared
 }
 
 // worstCase returns the most members that can be on some nodes.
 func (at *groupAtRisk) worstCase(g *cluster.Group, nodes []string) []cluster.Replica {
 	var leaving []cluster.Replica
-	for _, member := range acrossDomains(g.Members) {
-		confines, wasEvicted := at.confines[member.Name]
-		mayBeThere := slices.Contains(nodes, member.Node()) || (wasEvicted && anyWithin(nodes, confines))
+	for i, member := range g.Members {
+		wasEvicted := at.confines[i] != nil
+		mayBeThere := slices.Contains(nodes, member.Node()) || (wasEvicted && anyWithin(nodes, at.confines[i]))
 		if member.Healthy() && mayBeThere {
 			leaving = append(leaving, member)
 		}

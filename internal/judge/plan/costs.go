@@ -57,7 +57,7 @@ func (c costs) addDrain(wave int, drain disruption.Drain) {
 			message, remedy := describeOutage(c.workloads[effect.Workload], effect.Pod, drain.Refusals)
 			c.add(wave, key, message, remedy)
 		case v1.EffectDowntime:
-			c.add(wave, key, "Pod "+effect.Pod+" is the only replica.", finding.Advise(
+			c.add(wave, key, describeDowntime(effect, drain.Effects), finding.Advise(
 				"Run a second replica on another node if the system can use one, or announce the downtime."))
 		case v1.EffectFailover:
 			c.add(wave, key, "Pod "+effect.Pod+" is the primary.", finding.Advise(
@@ -65,6 +65,14 @@ func (c costs) addDrain(wave int, drain disruption.Drain) {
 		default:
 		}
 	}
+}
+
+func describeDowntime(downtime v1.PodEffect, effects []v1.PodEffect) string {
+	message := "Pod " + downtime.Pod + " is the only replica."
+	if slices.Contains(effects, v1.PodEffect{Workload: downtime.Workload, Pod: downtime.Pod, Effect: v1.EffectMoves}) {
+		message += " It is down again if it moves to a node of a later wave."
+	}
+	return message
 }
 
 // describeOutage goes by the refusal that a drain's outage comes with.

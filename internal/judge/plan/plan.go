@@ -74,11 +74,8 @@ func selectNodes(snapshot *cluster.Snapshot, text string) ([]*cluster.Node, erro
 	if err != nil {
 		return nil, fmt.Errorf("the selector %.200q is not one of labels, such as pool=db", text)
 	}
-	if len(snapshot.Nodes) == 0 {
-		return nil, fmt.Errorf("%w; allow Holdpoint to list them, or add `kubectl get nodes -o yaml` to the files", finding.ErrNoNodes)
-	}
 	nodes := slices.DeleteFunc(slices.Clone(snapshot.Nodes), func(node *cluster.Node) bool { return !selector.Matches(labels.Set(node.Labels)) })
-	if len(nodes) == 0 {
+	if len(nodes) == 0 && len(snapshot.Nodes) > 0 {
 		return nil, fmt.Errorf("no node matches the selector %.200q; `kubectl get nodes --show-labels` lists their labels", text)
 	}
 	return nodes, nil
@@ -118,6 +115,9 @@ func seconds(d time.Duration) int64 { return int64(d.Round(time.Second) / time.S
 
 // notes says what a plan assumes, and what it could not see.
 func notes(plan *v1.Plan, snapshot *cluster.Snapshot, report *finding.Report, work int) []string {
+	if len(snapshot.Nodes) == 0 {
+		return []string{"There are no waves, as no Node was read. Allow Holdpoint to list them, or add `kubectl get nodes -o yaml` to the files."}
+	}
 	var notes []string
 	if plan.Unplanned != nil {
 		notes = append(notes, fmt.Sprintf("The plan was cut short after %d steps, with %s left out. Plan one pool at a time, with a selector.",

@@ -1,7 +1,6 @@
 package plan_test
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -344,12 +343,19 @@ func TestWhatCannotBePlanned(t *testing.T) {
 		"no node matches": {Selector: "pool=none"}, "not one of labels": {Selector: "a in"},
 		"max-parallel": {MaxParallel: -1}, "node-time": {NodeTime: 1000 * time.Hour},
 	} {
-		if _, err := report.Plan(options); err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, finding.ErrNoNodes) {
+		if _, err := report.Plan(options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: %v, want an error with %q", options, err, want)
 		}
 	}
-	if _, err := newScene("").evaluate().Report.Plan(v1.PlanOptions{}); !errors.Is(err, finding.ErrNoNodes) {
-		t.Errorf("without nodes: %v", err)
+}
+
+func TestAPlanWithoutNodesIsNotSafe(t *testing.T) {
+	s := newScene("")
+	s.group("db", "minority", "abc", fixture.NoClaims)
+	report := s.evaluate().Report
+	made := s.plan(t, v1.PlanOptions{})
+	if report.Verdict != v1.Safe || made.Verdict != v1.Unknown || len(made.Waves) > 0 || !strings.Contains(made.Notes[0], "no Node was read") {
+		t.Errorf("the report is %s, and its plan: %+v", report.Verdict, made)
 	}
 }
 
