@@ -64,6 +64,7 @@ func checkServerFlags(given []string) error {
 	for _, name := range given {
 		switch name {
 		case "server", "server.http-config-file", "output", "node", "allow-settling", "wait", "timeout",
+			"selector", "max-parallel", "node-time",
 			"config.check", "log.level", "log.format":
 		default:
 			return fmt.Errorf("--server answers by the exporter's own settings, so it cannot go with --%s; leave one of them out", name)

@@ -90,6 +90,7 @@ func run(ctx context.Context, args []string, std streams) error {
 	shared := addSharedFlags(app)
 	commands := []command{
 		checkCommand(app),
+		planCommand(app),
 		serveCommand(app),
 		waiveCommand(app),
 		rebalanceCommand(app),

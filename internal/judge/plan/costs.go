@@ -91,8 +91,8 @@ func describeOutage(w *cluster.Workload, pod string, refusals []disruption.Refus
 	case slices.ContainsFunc(w.GroupsOf(pod), sparesNone):
 		return refusal.Message, finding.Advise("Add a member, as the group can spare none.")
 	}
-	return refusal.Message, finding.Advise("Give each replica a node of its own, with required anti-affinity. " +
-		"If the pods can run elsewhere, a PodDisruptionBudget over them all that allows one eviction will do too.")
+	return refusal.Message, finding.Advise("Spread the replicas over more nodes. If they can move, a PodDisruptionBudget that allows one eviction will do.",
+		finding.Command("holdpoint", "explain", string(refusal.Reason)))
 }
 
 func (c costs) addRisks(wave int, risks []disruption.Risk) {

@@ -88,6 +88,10 @@ func (p printer) effects() {
 	}
 	p.line("", plain, "")
 	p.line("", bold, "Effects of the drain:")
+	p.pods(pods)
+}
+
+func (p printer) pods(pods []affectedPod) {
 	styles := map[harm]style{interrupts: yellow, destroys: red}
 	for _, pod := range pods {
 		p.line("  ", styles[pod.harm()], pod.address()+": "+pod.describe())

@@ -9,8 +9,8 @@ import (
 	"github.com/holdpoint/holdpoint/internal/judge/relocate"
 )
 
-// JSON writes a Report, or the rebalancer's plans, in its stable JSON form.
-func JSON[T v1.Report | v1.ReportList | relocate.Survey](w io.Writer, document *T) error {
+// JSON writes a Report, a Plan, or the rebalancer's survey, in its stable JSON form.
+func JSON[T v1.Report | v1.ReportList | v1.Plan | relocate.Survey](w io.Writer, document *T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(document)

@@ -37,6 +37,7 @@ func Handler(o Options) http.Handler {
 	routes := http.NewServeMux()
 	routes.Handle("GET "+o.MetricsPath, o.Metrics)
 	routes.HandleFunc("GET "+reportPath, o.withReport(serveReport))
+	routes.HandleFunc("GET "+planPath, o.servePlan())
 	routes.HandleFunc("GET /gate", o.withReport(serveGate))
 	routes.Handle("GET /runbooks/{name}", page.Runbooks())
 	routes.Handle("GET /{$}", page.Status(func() *finding.Report {
@@ -144,7 +145,7 @@ func reply(w http.ResponseWriter, code int, line string) {
 
 // FreePath reports whether metrics can be served at a path without hiding a route.
 func FreePath(metricsPath string) bool {
-	taken := []string{"/", "/gate", reportPath, "/-/healthy", "/-/ready"}
+	taken := []string{"/", "/gate", reportPath, planPath, "/-/healthy", "/-/ready"}
 	return path.IsAbs(metricsPath) && path.Clean(metricsPath) == metricsPath &&
 		!strings.ContainsAny(metricsPath, "{}%? \t") && !slices.Contains(taken, metricsPath)
 }
