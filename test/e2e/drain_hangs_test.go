@@ -22,14 +22,15 @@ import (
 // Each node of this test has a namespace and a pool of its own name.
 func TestDrainHangsThatNoBudgetCauses(t *testing.T) {
 	t.Parallel()
+	const stillWaiting = "error when waiting for pod"
 	drains := map[string]struct {
 		severity finding.Severity
 		code     int
 		kubectl  string
 	}{
 		"healthy":   {"", 0, "node/healthy drained"},
-		"dead":      {finding.Blocker, 1, "error when waiting for pod"},
-		"finalizer": {finding.Blocker, 1, "error when waiting for pod"},
+		"dead":      {finding.Blocker, 1, stillWaiting},
+		"finalizer": {finding.Blocker, 1, stillWaiting},
 		"webhook":   {finding.Blocker, 1, `failed calling webhook "evictions.example.com"`},
 		"bare":      {finding.Warning, 1, "declare no controller"},
 	}
@@ -59,10 +60,10 @@ func TestDrainHangsThatNoBudgetCauses(t *testing.T) {
 
 	running := map[string]*lab.Process{}
 	for name, want := range drains {
-		// The time limit only ends a drain that is forecast to hang.
-		timeout := "5s"
-		if want.code == 0 {
-			timeout = lab.Patience.String()
+		// The time limit only ends a drain that would wait for ever.
+		timeout := lab.Patience.String()
+		if want.kubectl == stillWaiting {
+			timeout = "5s"
 		}
 		running[name] = lab.Spawn(t, c.Command("kubectl", "drain", name, "--ignore-daemonsets", "--timeout", timeout))
 	}
