@@ -136,7 +136,7 @@ func (d *drainCheck) describeDeadWebhook(o *finding.Observation, hang disruption
 	if len(webhook.Backend) > 0 {
 		look = finding.Kubectl(webhook.Backend[0].Namespace, "describe", "pod", webhook.Backend[0].Name)
 	} else {
-		o.Evidence = append(o.Evidence, fmt.Sprintf("namespace %s, where its Service %s is, has no pod", webhook.ServiceNamespace, webhook.ServiceName))
+		o.Evidence = append(o.Evidence, fmt.Sprintf("namespace %s, where its Service %s is, has no pod that could answer it", webhook.ServiceNamespace, webhook.ServiceName))
 	}
 	o.Evidence = append(o.Evidence, fmt.Sprintf("it covers %s of %s", finding.Plural(len(hang.Pods), "pod"), finding.Plural(len(o.AlsoHoldsUp)+1, "workload")))
 	if !hang.Certain {

@@ -150,8 +150,18 @@ func TestDrainHangsOnAWebhookThatIsDown(t *testing.T) {
 	resource := func(name string) func(*drainCluster) {
 		return down(func(_ *drainCluster, w *webhook) { w.Rules[0].Resources = []string{name} })
 	}
+	defined := func(ready bool) func(*drainCluster) {
+		return down(func(c *drainCluster, w *webhook) {
+			w.Name, w.ClientConfig.Service = "pod-eviction-data.grafana.com", nil
+			operator := c.deployment("operator", "a")[0]
+			operator.Labels["name"] = "rollout-operator"
+			fixture.SetReady(operator, ready, fixture.At(0))
+		})
+	}
 	optIn := &metav1.LabelSelector{MatchLabels: map[string]string{"guarded": "true"}}
 	runDrainCases(t, map[string]drainCase{
+		"a definition names its pods":        {defined(false), hangs("api", "a,b"), "operator-0 is not Ready"},
+		"those pods are Ready":               {build: defined(true)},
 		"one finding for all that it covers": {down(func(*drainCluster, *webhook) {}), hangs("api", "a,b"), "ops/gate-0 is not Ready"},
 		"uninstalled": {down(func(_ *drainCluster, w *webhook) { w.ClientConfig.Service.Namespace = "gone" }),
 			hangs("api", "a,b"), "kubectl delete validatingwebhookconfiguration gate"},

@@ -23,6 +23,9 @@ type Definition struct {
 	Title       string    `yaml:"title"`
 	InstalledBy Installer `yaml:"installedBy"`
 	TestedOn    Evidence  `yaml:"testedOn"`
+
+	// Webhooks are its admission webhooks on evictions.
+	Webhooks []Webhook `yaml:"webhooks"`
 	// CannotSee lists what bears on safety and does not show in the API.
 	CannotSee []string `yaml:"cannotSee"`
 

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 // DownWebhook is a webhook that fails closed, and whose backend is known to be down.
@@ -55,10 +56,13 @@ func (v *View) hangOn(webhook *DownWebhook) Hang {
 }
 
 // backendOf returns the pods among which are those that answer a webhook, and
-// whether that is known. Services are not read, so it goes by names: the pods
-// are those of the workloads that the Service is named after, or else all in the
-// Service's namespace.
+// whether that is known. Services are not read, so without a definition it goes
+// by names: the pods are those of the workloads that the Service is named after,
+// or else all in the Service's namespace.
 func (v *View) backendOf(webhook *cluster.Webhook) (pods []Member, known bool) {
+	if defined := v.Systems.Webhook(webhook.Name); defined != nil {
+		return v.definedBackend(webhook, defined)
+	}
 	if webhook.ServiceName == "" {
 		return nil, false
 	}
@@ -78,6 +82,23 @@ func (v *View) backendOf(webhook *cluster.Webhook) (pods []Member, known bool) {
 		return named, true
 	}
 	return all, all != nil || v.wouldSee(webhook.ServiceNamespace)
+}
+
+// definedBackend looks in the Service's namespace or, for a webhook that is called
+// by URL, in the namespaces that it covers. A URL may lead out of the cluster, so
+// there the lack of pods shows nothing.
+func (v *View) definedBackend(webhook *cluster.Webhook, defined *systems.Webhook) (pods []Member, known bool) {
+	byURL := webhook.ServiceName == ""
+	for _, w := range v.Workloads {
+		covered, _ := webhook.Covers(v.Snapshot, w.Namespace)
+		mayHoldBackend := w.Namespace == webhook.ServiceNamespace || (byURL && covered)
+		for _, pod := range w.Pods {
+			if mayHoldBackend && defined.AnsweredBy(pod) {
+				pods = append(pods, Member{Pod: pod, Workload: w})
+			}
+		}
+	}
+	return pods, pods != nil || (!byURL && v.wouldSee(webhook.ServiceNamespace))
 }
 
 // namedAlike matches a Service such as gate-webhook with a workload called gate,

@@ -2,6 +2,10 @@ name: rollout-operator
 title: Grafana's rollout-operator
 testedOn: models
 
+webhooks:
+  - name: pod-eviction-*.grafana.com
+    pods: [name=rollout-operator, app.kubernetes.io/name=rollout-operator]
+
 members:
   - selector: rollout-group
     # Mimir, Loki and Tempo each call a group ingester, and can share a namespace.
