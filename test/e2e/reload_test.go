@@ -23,7 +23,7 @@ func ledgerSystem(sizeField string) string {
 systems:
   - name: ledger
     resource: {group: example.com, version: v1, kind: Ledger, plural: ledgers}
-    members: [{owner: Ledger.example.com}]
+    members: [{owner: Ledger.example.com, withoutClaims: true}]
     groups: [{name: nodes, desired: %s}]
 `, sizeField)
 }
@@ -61,15 +61,15 @@ func TestTheWatchesFollowAReload(t *testing.T) {
 			return nil
 		})
 	}
-	// Two pods run, so the size that was read shows in how many are missing.
-	says := func(verdict v1.Verdict, missing string) func() error {
+	// Two pods run, and the finding says of how many.
+	says := func(verdict v1.Verdict, count string) func() error {
 		return func() error {
 			report, err := client.Report(t.Context())
 			if err != nil {
 				return err
 			}
-			said := slices.ContainsFunc(report.Findings, func(f v1.Finding) bool { return strings.Contains(f.Message, missing) })
-			if report.Verdict != verdict || said != (missing != "") {
+			said := slices.ContainsFunc(report.Findings, func(f v1.Finding) bool { return strings.Contains(f.Message, count) })
+			if report.Verdict != verdict || said != (count != "") {
 				return fmt.Errorf("the verdict is %s (%s), with %+v", report.Verdict, report.Summary, report.Findings)
 			}
 			return nil
@@ -85,20 +85,20 @@ func TestTheWatchesFollowAReload(t *testing.T) {
 	}
 
 	server.WaitFor(t, "a verdict without the definition", says(v1.Safe, ""))
-	reload(ledgerSystem("spec.small"))
-	server.WaitFor(t, "the new kind to be read", says(v1.Blocked, "1 of 3"))
+	reload(ledgerSystem(".spec.small"))
+	server.WaitFor(t, "the new kind to be read", says(v1.Blocked, "2 of 3"))
 
 	// The records at hand lack spec.large, and no others can be had for now.
 	c.APIServer.Signal(t, syscall.SIGSTOP)
-	reload(ledgerSystem("spec.large"))
-	lab.Consistently(t, 2*time.Second, "the old records to be judged by the old definition", says(v1.Blocked, "1 of 3"))
+	reload(ledgerSystem(".spec.large"))
+	lab.Consistently(t, 2*time.Second, "the old records to be judged by the old definition", says(v1.Blocked, "2 of 3"))
 	c.APIServer.Signal(t, syscall.SIGCONT)
-	server.WaitFor(t, "the new field to be read", says(v1.Blocked, "3 of 5"))
+	server.WaitFor(t, "the new field to be read", says(v1.Blocked, "2 of 5"))
 
 	listed := requests("pods", "")
-	waived := "waivers: [{namespace: books, why: a test}] # The systems are on other lines now.\n" + ledgerSystem("spec.large")
+	waived := "waivers: [{namespace: books, why: a test}] # The systems are on other lines now.\n" + ledgerSystem(".spec.large")
 	reload(waived)
-	server.WaitFor(t, "the waiver", says(v1.Safe, "3 of 5"))
+	server.WaitFor(t, "the waiver", says(v1.Safe, "2 of 5"))
 	if now := requests("pods", ""); now != listed || listed == 0 {
 		t.Errorf("a new waiver took the lists of pods from %d to %d", listed, now)
 	}
