@@ -14,7 +14,9 @@ import (
 // costs sums up the waves by workload. A cost has the words of its first wave.
 type costs struct {
 	workloads map[finding.Workload]*cluster.Workload
-	found     map[costKey]*v1.Cost
+	// losses has a finding that says why a workload would lose a pod or its data.
+	losses map[finding.Workload]*finding.Finding
+	found  map[costKey]*v1.Cost
 }
 
 type costKey struct {
@@ -23,10 +25,18 @@ type costKey struct {
 	possible bool
 }
 
-func newCosts(view *disruption.View) costs {
+func newCosts(view *disruption.View, report *finding.Report) costs {
 	c := costs{workloads: map[finding.Workload]*cluster.Workload{}, found: map[costKey]*v1.Cost{}}
 	for _, w := range view.Workloads {
 		c.workloads[w.Address] = w
+	}
+	c.losses = map[finding.Workload]*finding.Finding{}
+	for i := range report.Findings {
+		f := &report.Findings[i]
+		isLoss := f.Reason == finding.ClaimTerminating || f.Reason == finding.ReplicaCannotReturn || f.Reason == finding.VolumePinned
+		if isLoss && c.losses[f.Workload] == nil {
+			c.losses[f.Workload] = f
+		}
 	}
 	return c
 }
@@ -51,8 +61,8 @@ func (c costs) addDrain(wave int, drain disruption.Drain) {
 		key := costKey{kind: v1.CostKind(effect.Effect), workload: effect.Workload}
 		switch effect.Effect {
 		case v1.EffectLost:
-			c.add(wave, key, "Pod "+effect.Pod+" does not come back, or not with its data.", finding.Advise(
-				"Mend the workload's findings before its node's turn, or back the data up:", "holdpoint check"))
+			message, remedy := describeLoss(effect.Pod, c.losses[effect.Workload])
+			c.add(wave, key, message, remedy)
 		case v1.EffectOutage:
 			message, remedy := describeOutage(c.workloads[effect.Workload], effect.Pod, drain.Refusals)
 			c.add(wave, key, message, remedy)
@@ -65,6 +75,15 @@ func (c costs) addDrain(wave int, drain disruption.Drain) {
 		default:
 		}
 	}
+}
+
+// describeLoss goes by the finding that is its cause, which may be nil.
+func describeLoss(pod string, cause *finding.Finding) (string, finding.Remedy) {
+	message := "Pod " + pod + " does not come back, or not with its data."
+	if cause == nil {
+		return message, finding.Advise("Give it a controller, and a node and a volume that outlast the upgrade, or back its data up.")
+	}
+	return message + " " + cause.Message, finding.Remedy(cause.Remedy)
 }
 
 func describeDowntime(downtime v1.PodEffect, effects []v1.PodEffect) string {

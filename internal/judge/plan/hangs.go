@@ -19,7 +19,7 @@ type hang struct {
 // hangsByNode returns the hangs that the drain check has found. The pods that
 // cause them stay where they are until their node's turn. A waiver, or a
 // namespace outside the gate, changes the verdict and not what a drain does.
-func hangsByNode(report *finding.Report) map[string][]hang {
+func hangsByNode(view *disruption.View, report *finding.Report) map[string][]hang {
 	hangs := map[string][]hang{}
 	for i := range report.Findings {
 		f := &report.Findings[i]
@@ -33,6 +33,18 @@ func hangsByNode(report *finding.Report) map[string][]hang {
 				h := v1.Hang{Workload: f.Workload, Node: node, Message: cmp.Or(instance.Message, f.Message), Possible: possible}
 				hangs[node] = append(hangs[node], hang{h, finding.Remedy(cmp.Or(instance.Remedy, f.Remedy))})
 			}
+		}
+	}
+	// A stateful pod that is stuck is reported as TerminationStuck, which names no node.
+	for _, found := range view.Hangs() {
+		if found.Cause != disruption.StuckTerminating {
+			continue
+		}
+		for _, m := range found.Pods {
+			h := v1.Hang{Workload: m.Workload.Address, Node: m.Node}
+			h.Message = finding.Printable(fmt.Sprintf("Pod %s is stuck terminating on node %s, and a drain waits for it to go.", m.Name, m.Node))
+			remedy := finding.Advise("Find what the pod waits for:", finding.Kubectl(m.Namespace, "describe", "pod", m.Name))
+			hangs[m.Node] = append(hangs[m.Node], hang{h, remedy})
 		}
 	}
 	return hangs

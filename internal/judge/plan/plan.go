@@ -49,7 +49,7 @@ func makeWithin(work int, view *disruption.View, report *finding.Report, options
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{view: view, options: options, knownHangs: hangsByNode(report), costs: newCosts(view)}
+	p := &planner{view: view, options: options, knownHangs: hangsByNode(view, report), costs: newCosts(view, report)}
 	p.upgrade = view.Upgrade(p.chooseNode)
 	p.remaining = p.order(nodes)
 

@@ -217,6 +217,20 @@ func TestWavesAndCosts(t *testing.T) {
 			},
 		},
 		{
+			name: "a stateful pod that is stuck terminating", nodes: "abc", waves: "a b c", costs: []string{"hang db [1]"},
+			build: func(s *scene) {
+				s.group("db", "all-but-one", "abc", local)
+				fixture.Terminate(s.Pod("db-0"), fixture.At(time.Hour), time.Minute)
+			},
+		},
+		{
+			name: "one that is within its grace period", nodes: "abc", waves: "a b c",
+			build: func(s *scene) {
+				s.group("db", "all-but-one", "abc", local)
+				fixture.Terminate(s.Pod("db-0"), fixture.At(now), time.Minute)
+			},
+		},
+		{
 			name: "overlapping budgets", nodes: "abc", waves: "c a b", costs: []string{"hang web [2 3]"},
 			build: func(s *scene) {
 				s.stateless("web", "ab")

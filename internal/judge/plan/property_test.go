@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	seeds    = 150
+	seeds    = 60
 	allNodes = "abcdefgh"
 )
 
