@@ -75,8 +75,9 @@ func TestAMove(t *testing.T) {
 	}
 }
 
-// The numbers are those of the faults of OpenShift's rebalancer, which
-// docs/rebalancer.md lists. Fault 10 needs an API server, and is in test/e2e.
+// Each number stands for one fault of the rebalancer in OpenShift's
+// cluster-monitoring-operator. Fault 10, undoing somebody else's cordon, needs
+// an API server, and is in test/e2e.
 func TestFaultsOfTheOriginal(t *testing.T) {
 	for name, test := range map[string]func(t *testing.T){
 		"1 with four claims annotated the oldest replica keeps both": func(t *testing.T) {
