@@ -17,7 +17,7 @@ func (d *drainCheck) describeStrategy() string {
 	case d.UpgradeStrategy == StrategyReplace, d.UpgradeStrategy == StrategyInPlace:
 		return prefix + string(d.UpgradeStrategy) + ", as configured"
 	case total == 0:
-		return prefix + "in-place, assumed for want of nodes"
+		return prefix + "in-place, assumed because no Node was read"
 	case d.view.Nodes.Pooled == 0:
 		return prefix + "in-place, as no node is labelled as part of a managed pool"
 	case d.view.Nodes.Pooled == total:

@@ -114,7 +114,7 @@ func describeDifference(d racks.Difference) string {
 		case values == 0:
 			value, values = "has one value", 1
 		default:
-			value = "another"
+			value = "a different value"
 		}
 		if i == 0 {
 			value = fieldName(d) + " " + value

@@ -110,7 +110,7 @@ func judgeUnscheduled(in *Input, w *cluster.Workload, stranded []string, result 
 		return
 	}
 	o := observeDown(in, w, finding.ReplicaUnschedulable, waiting)
-	o.Message = fmt.Sprintf("%s of %d cannot be scheduled.", finding.Plural(len(waiting), "replica"), w.Desired)
+	o.Message = fmt.Sprintf("%d of %s cannot be scheduled.", len(waiting), finding.Plural(w.Desired, "replica"))
 	o.Remedy = schedulerRemedy(waiting[0].Pod)
 	for _, replica := range waiting {
 		cause, movable := whyUnscheduled(in, w, replica)

@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
+	"time"
 )
 
 // Malformed stands in for an object that could not be converted, which must
@@ -25,8 +27,43 @@ func (m *Malformed) Describe() string {
 // DescribeDecodeError names the field at fault in the object's terms, not Go's.
 func DescribeDecodeError(err error) string {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		found, _, _ := strings.Cut(mismatch.Value, " ")
-		return fmt.Sprintf("%s cannot hold this %s", mismatch.Field, found)
+		return fmt.Sprintf("%s has %s where %s is expected", mismatch.Field, describeFound(mismatch.Value), describeExpected(mismatch.Type))
 	}
 	return err.Error()
+}
+
+// describeFound leaves out the value that may follow the type, as it could be a secret.
+func describeFound(value string) string {
+	switch jsonType, _, _ := strings.Cut(value, " "); jsonType {
+	case "string", "number":
+		return "a " + jsonType
+	case "bool":
+		return "a boolean"
+	case "array":
+		return "a list"
+	case "object":
+		return "an object"
+	default:
+		return "an invalid value"
+	}
+}
+
+func describeExpected(t reflect.Type) string {
+	if t == reflect.TypeFor[time.Time]() {
+		return "a time"
+	}
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "a boolean"
+	case reflect.Int, reflect.Int32, reflect.Int64:
+		return fmt.Sprintf("a %d-bit integer", t.Bits())
+	case reflect.Slice:
+		return "a list"
+	case reflect.Struct, reflect.Map:
+		return "an object"
+	default:
+		return "another type"
+	}
 }

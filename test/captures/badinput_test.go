@@ -18,19 +18,19 @@ func TestBadInput(t *testing.T) {
 		{name: "an unknown stage", capture: "casskop-healthy", edit: set("CR", rack1+"cassandraLastAction status", "Maybe"), says: list(`cassandraLastAction.status is "Maybe"`)},
 		{name: "an unknown operation", capture: "casskop-healthy", edit: set("CR", rack1+"podLastOperation", "{name: x, status: Ongoing}"), says: list("podLastOperation.name")},
 		{name: "a time that is none", capture: "casskop-healthy", edit: set("CR", rack1+"cassandraLastAction startTime", "yesterday"), says: list("cassandraLastAction.startTime")},
-		{name: "a time of an operation", capture: "casskop-healthy", edit: set("CR", rack1+"podLastOperation endTime", "7"), says: list("podLastOperation.endTime")},
-		{name: "racks as a list", capture: "casskop-healthy", edit: set("CR", "status cassandraRackStatus", "[a]"), says: list("status.cassandraRackStatus cannot hold")},
-		{name: "a size as text", capture: "casskop-healthy", edit: set("CR", "spec nodesPerRacks", "three"), says: list("spec.nodesPerRacks")},
+		{name: "a time of an operation", capture: "casskop-healthy", edit: set("CR", rack1+"podLastOperation endTime", "7"), says: list("podLastOperation.endTime has an invalid value where a time is expected")},
+		{name: "racks as a list", capture: "casskop-healthy", edit: set("CR", "status cassandraRackStatus", "[a]"), says: list("status.cassandraRackStatus has a list where an object is expected")},
+		{name: "a size as text", capture: "casskop-healthy", edit: set("CR", "spec nodesPerRacks", "three"), says: list("spec.nodesPerRacks has a string where a ", "-bit integer is expected")},
 		{name: "a rack without a name", capture: "casskop-healthy", edit: set("CR", "spec topology dc dc1 rack 1 name", "null"), says: list("rack[1] has no name")},
 		{name: "no spec", capture: "cassop-healthy", edit: set("CR", "spec", "null"), says: list("spec is missing")},
 		{name: "cass-operator without status", capture: "cassop-healthy", edit: set("CR", "status", "null"), says: list("status.conditions are missing")},
-		{name: "conditions as text", capture: "cassop-healthy", edit: set("CR", "status conditions", "fine"), says: list("status.conditions cannot hold")},
+		{name: "conditions as text", capture: "cassop-healthy", edit: set("CR", "status conditions", "fine"), says: list("status.conditions has a string where a list is expected")},
 		{name: "a condition that is neither", capture: "cassop-healthy", edit: set("CR", "status conditions 4 status", "Perhaps"), says: list("status.conditions[4].status")},
 		{name: "an unknown progress", capture: "cassop-healthy", edit: set("CR", "status cassandraOperatorProgress", "Musing"), says: list(`"Musing"`)},
 		{name: "an unknown command", capture: "cassop-healthy", edit: task("{command: defrag}", "{active: 1}"), says: list("CassandraTask odd: spec.jobs[0].command")},
 		{name: "a task of the wrong type", capture: "cassop-healthy", edit: task("{command: flush}", "{failed: many}"), says: list("CassandraTask odd: status.failed")},
 		{
-			name: "a task with no legible target", capture: "cassop-healthy", says: list("spec.datacenter cannot hold"),
+			name: "a task with no legible target", capture: "cassop-healthy", says: list("spec.datacenter has a string where an object is expected"),
 			edit: func(d *dump) {
 				d.task("odd", "{command: flush}", "{}")
 				d.set("CassandraTask", "spec datacenter", "dc1")

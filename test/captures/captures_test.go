@@ -55,7 +55,7 @@ func TestTheIncidentsAreExplained(t *testing.T) {
 		},
 		{
 			name: "canary", capture: "cassop-canary", want: list(skewHeld),
-			says:  list("r1: server-config-init env PRODUCT_VERSION has one value; r2, r3: another", `"canaryUpgrade":false`),
+			says:  list("r1: server-config-init env PRODUCT_VERSION has one value; r2, r3: a different value", `"canaryUpgrade":false`),
 			never: list("action="),
 		},
 		{name: "stopped", capture: "cassop-stopped", says: list("skew=0", "imageconfig is ok")},

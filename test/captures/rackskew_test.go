@@ -30,7 +30,7 @@ func TestRackRevisionSkew(t *testing.T) {
 				d.set("StatefulSet/r2", containers+"cassandra args", "[hunter3]")
 				d.set("StatefulSet/r2", "spec template metadata annotations token", "hunter4")
 			},
-			says: list("r1, r3: cassandra env PASSWORD has one value; r2: another", "cassandra args", "annotation token"), never: list("hunter"),
+			says: list("r1, r3: cassandra env PASSWORD has one value; r2: a different value", "cassandra args", "annotation token"), never: list("hunter"),
 		},
 		{
 			name: "three templates", capture: "cassop-partial-update", want: list(skewFires),
@@ -49,12 +49,12 @@ func TestRackRevisionSkew(t *testing.T) {
 		{
 			name: "resources must agree within a datacenter", capture: "casskop-healthy-two-dcs", want: list(skewFires),
 			edit: func(d *dump) { d.set("StatefulSet/dc2-rack1", containers+"cassandra resources limits cpu", "3") },
-			says: list("dc2-rack1: cassandra resources has one value; dc2-rack2: another", "skew=1"),
+			says: list("dc2-rack1: cassandra resources has one value; dc2-rack2: a different value", "skew=1"),
 		},
 		{
 			name: "configuration must agree where the spec's does", capture: "casskop-healthy-two-dcs", want: list(skewFires),
 			edit: func(d *dump) { d.set("CR", "spec topology dc dc2 rack rack2 config", "null") },
-			says: list("dc2-rack1: config-builder env CONFIG_FILE_DATA has one value; dc2-rack2: another"), never: list("concurrent_reads"),
+			says: list("dc2-rack1: config-builder env CONFIG_FILE_DATA has one value; dc2-rack2: a different value"), never: list("concurrent_reads"),
 		},
 		{
 			name: "configuration that is not JSON is compared as text", capture: "casskop-healthy", want: list(skewFires),

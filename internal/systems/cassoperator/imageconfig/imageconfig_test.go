@@ -70,8 +70,8 @@ func TestParseNamesTheFault(t *testing.T) {
 		"images: [":                           "line 1",
 		"just words":                          "kind is not ImageConfig",
 		"kind: ImageConfig\napiVersion: v9":   `apiVersion is "v9"`,
-		v1beta1 + "images: {cassandra: text}": "images.cassandra cannot hold this string",
-		v1beta2 + "images: {a: {tag: 1.0}}":   "tag cannot hold this number",
+		v1beta1 + "images: {cassandra: text}": "images.cassandra has a string where an object is expected",
+		v1beta2 + "images: {a: {tag: 1.0}}":   "tag has a number where a string is expected",
 	} {
 		if _, err := imageconfig.Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Parse(%q) = %v, want an error with %q", text, err, want)
