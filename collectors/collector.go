@@ -39,6 +39,7 @@ func All() []Collector {
 		imageConfig(),
 		znode(),
 		drain(),
+		systemHealth(),
 	}
 }
 

@@ -50,18 +50,18 @@ func (e excuse) holds() bool {
 	}
 	switch e.OpensOn {
 	case systems.OpensOnSwitchover:
-		return e.switchesOver() && e.isCertain()
+		return e.operatorActs() && e.switchesOver() && e.leavesInTime() && e.leavesAsReplica() && e.isCertain()
 	case systems.OpensOnHelper:
-		return e.blocked.cause == causeNever && e.helperRuns() && e.isCertain()
+		return e.blocked.cause == causeNever && e.operatorActs() && e.leavesInTime() && e.helperRuns() && e.isCertain()
 	case systems.OpensOnMigration:
 		// Where the machine's resource was read, judgeMigration has the answer.
-		return e.machines[e.blocked.pods[0].OwnerRef()] != nil || (e.canMigrate() && e.isCertain())
+		return e.machines[e.blocked.pods[0].OwnerRef()] != nil || (e.operatorActs() && e.canMigrate() && e.leavesInTime() && e.isCertain())
 	case systems.OpensOnHandover:
-		return e.hasOtherNode() && e.isCertain()
+		return e.operatorActs() && e.hasOtherNode() && e.leavesInTime() && e.isCertain()
 	case systems.OpensOnCompletion:
 		return e.isCertain()
 	case systems.OpensOnFirstEviction:
-		return e.blocked.cause == causeDeadlock && e.isCertain()
+		return e.blocked.cause == causeDeadlock && e.operatorActs() && e.isCertain()
 	case systems.OpensOnRecovery:
 		e.explainRecovery()
 	case systems.OpensOnOtherDomain:
@@ -101,7 +101,8 @@ func (e excuse) useRemedy() {
 
 // switchesOver reports whether the primary has a replica to hand over to.
 func (e excuse) switchesOver() bool {
-	if e.blocked.cause == causeDeadlock {
+	isAlone := e.blocked.pods[0].Workload.Desired == 1
+	if e.blocked.cause == causeDeadlock || (isAlone && e.MovesLonePrimary) {
 		return true
 	}
 	primary, onCordonedNode := e.blocked.pods[0], false

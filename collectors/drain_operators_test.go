@@ -40,8 +40,8 @@ func TestDrainPostgresPrimaries(t *testing.T) {
 			c.policy.Disabled = []string{finding.CheckRollout}
 		}, hangs("pg", "a"), "no Ready replica on another"},
 		"somebody else's budget": {func(c *drainCluster) { cnpg(c, "a", "b"); c.budget("pg", "min 1") }, hangs("pg", "b"), "never allows"},
-		"Spilo with a replica":   {func(c *drainCluster) { spilo(c, "a", "b") }, mayHang("pg", "a"), "cannot see"},
-		"Spilo alone":            {func(c *drainCluster) { spilo(c, "a") }, hangs("pg", "a"), "no Ready replica on another"},
+		"Spilo with a replica":   {build: func(c *drainCluster) { spilo(c, "a", "b") }},
+		"Spilo alone":            {build: func(c *drainCluster) { spilo(c, "a") }},
 	})
 }
 

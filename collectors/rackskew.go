@@ -36,6 +36,16 @@ func collectRackSkew(in *Input) finding.Result {
 			judgeSpec(in, s, &result)
 		}
 	}
+	for _, s := range in.Disruption.Health.Systems() {
+		// The racks of a resource with a hook have been compared whole.
+		if s.Definition.HasHook() {
+			continue
+		}
+		judgeUnapplied(in, s, &result)
+		for _, w := range s.Workloads {
+			judgeImageSkew(in, s, w, &result)
+		}
+	}
 	return result
 }
 

@@ -46,15 +46,15 @@ func collectRollout(in *Input) finding.Result {
 func judgeRevisions(in *Input, w *cluster.Workload, set *cluster.Set, result *finding.Result) {
 	var outdated, down []cluster.Replica
 	heldBack := true
+	system := in.Disruption.Health.Of(w)
+	operatorRolls := system != nil && system.Definition.Rolls == systems.RolledByOperator
 	for _, replica := range w.Replicas {
-		if replica.Set != set {
-			continue
-		}
-		if replica.Outdated() {
+		if replica.Set == set && replica.Outdated() {
 			outdated = append(outdated, replica)
 			heldBack = heldBack && (set.OnDelete || set.HoldsBack(replica.Ordinal))
 		}
-		if !replica.Healthy() {
+		// An operator rolls one StatefulSet after another, and waits for the pods of all.
+		if !replica.Healthy() && (replica.Set == set || operatorRolls) {
 			down = append(down, replica)
 		}
 	}
@@ -68,7 +68,10 @@ func judgeRevisions(in *Input, w *cluster.Workload, set *cluster.Set, result *fi
 		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is on revision %s, not %s", replica.Name, replica.Pod.Revision(), set.UpdateRevision))
 	}
 	switch {
-	case heldBack:
+	case heldBack && operatorRolls && system.WaitsForPerson(set):
+		o.Hold = finding.HeldOnPurpose
+		o.Message, o.Remedy = behind+", which its operator leaves as they are for now.", stateRemedy(system, system.Work)
+	case heldBack && !operatorRolls:
 		// A replica that is down meanwhile is reported as that, and does block.
 		o.Hold = finding.HeldOnPurpose
 		o.Message, o.Remedy = explainHeldBack(set, behind, outdated[len(outdated)-1])
@@ -80,7 +83,10 @@ func judgeRevisions(in *Input, w *cluster.Workload, set *cluster.Set, result *fi
 		o.Hold, o.Replicas = waiting.Hold, waiting.Replicas
 		o.Message = fmt.Sprintf("%s, and the rollout waits for %s.", behind, finding.List(o.Replicas))
 		o.Evidence = append(describeDown(down), o.Evidence...)
-		o.Remedy = unwedgeRemedy(w, down)
+		o.Remedy = cmp.Or(notServingRemedy(in, w, down), unwedgeRemedy(w, down))
+	case heldBack:
+		o.Message = behind + ", and its operator is replacing none."
+		o.Remedy = stateRemedy(system, system.Work)
 	default:
 		o.Message = behind + ", and none is being replaced."
 		o.Remedy = finding.Advise("Look at the set's events for what the controller cannot do:",

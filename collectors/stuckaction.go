@@ -38,6 +38,10 @@ func collectStuckAction(in *Input) finding.Result {
 		}
 		judgeFailures(in, s, &result)
 	}
+	for _, s := range in.Disruption.Health.Systems() {
+		judgeWork(in, s, &result)
+	}
+	result.Partial = unreadResources(in)
 	return result
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/output/snapshot"
 	"github.com/holdpoint/holdpoint/internal/site"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 func snapshotCommand(app *kingpin.Application) command {
@@ -41,7 +42,7 @@ func runSnapshot(ctx context.Context, env *environment) error {
 	for _, gap := range coverageGaps(origin.Coverage) {
 		fmt.Fprintln(env.err, "The snapshot is incomplete:", finding.Printable(gap))
 	}
-	if lacksRequiredKind(origin.Coverage) {
+	if lacksRequiredKind(origin.Coverage, s.Scope().Catalog()) {
 		return exitError(exitUnknown)
 	}
 	return nil
@@ -59,12 +60,18 @@ func recordObjects(ctx context.Context, s *site.Site, recorder *snapshot.Recorde
 	return origin, ctx.Err()
 }
 
-// lacksRequiredKind passes over webhook configurations and namespaces, which a role
-// that was written for the first release does not grant.
-func lacksRequiredKind(coverage cluster.Coverage) bool {
+// lacksRequiredKind passes over the kinds that a role written for the first
+// release does not grant, and without which a check is only partial.
+func lacksRequiredKind(coverage cluster.Coverage, catalog *systems.Catalog) bool {
+	optional := append(catalog.KindsWith(systems.SelectingModel),
+		cluster.KindValidatingWebhooks, cluster.KindMutatingWebhooks, cluster.KindNamespace, cluster.KindLease)
+	for _, resource := range catalog.Resources() {
+		if resource.Hook == "" {
+			optional = append(optional, resource.GroupKind())
+		}
+	}
 	for kind, c := range coverage {
-		optional := kind == cluster.KindValidatingWebhooks || kind == cluster.KindMutatingWebhooks || kind == cluster.KindNamespace
-		if c.Availability.Broken() && !optional {
+		if c.Availability.Broken() && !slices.Contains(optional, kind) {
 			return true
 		}
 	}

@@ -27,6 +27,9 @@ type Workload struct {
 	Definition string
 	// Resource is nil unless the workload's custom resource is in the Snapshot.
 	Resource Record
+	// Stopped is true when the resource says that nothing should run, and nothing
+	// does. The workload then has no replicas.
+	Stopped bool
 
 	// Sets and Pods are in name order. Pods includes those that are leaving
 	// after a scale-down.

@@ -85,7 +85,7 @@ func outlastsRehearsal(f *Finding, awaitsPeers, serving bool) bool {
 		return f.Check != CheckRollout
 	case ReplicaUnschedulable:
 		return awaitsPeers
-	case RolloutStuck, RackRevisionSkew, SpecNotApplied, ActionStuck, ActionFailed, ZnodeStatusMismatch:
+	case RolloutStuck, RackRevisionSkew, SpecNotApplied, ActionStuck, ActionFailed, ZnodeStatusMismatch, SystemDegraded:
 		// A member that is down already may always go.
 		return serving
 	default:

@@ -19,6 +19,8 @@ const (
 	ImageConfigDrift             Reason = "ImageConfigDrift"
 	ZnodeStatusMismatch          Reason = "ZnodeStatusMismatch"
 	QuorumLost                   Reason = "QuorumLost"
+	SystemDegraded               Reason = "SystemDegraded"
+	NotReconciled                Reason = "NotReconciled"
 	DrainBlocked                 Reason = "DrainBlocked"
 	VolumePinned                 Reason = "VolumePinned"
 	ClaimTerminating             Reason = "ClaimTerminating"
@@ -33,7 +35,8 @@ func Reasons() []Reason {
 		WorkloadSinglePointOfFailure, MajorityOnOneNode, SingleZone, AntiAffinityUnsatisfiable, ReplicaUnschedulable,
 		RolloutStuck, ReplicaUnavailable, TerminationStuck,
 		RackRevisionSkew, SpecNotApplied, ActionStuck, ActionFailed, ImageConfigDrift,
-		ZnodeStatusMismatch, QuorumLost, DrainBlocked, VolumePinned, ClaimTerminating, ReplicaCannotReturn, BudgetMissing, NotJudged,
+		ZnodeStatusMismatch, QuorumLost, SystemDegraded, NotReconciled,
+		DrainBlocked, VolumePinned, ClaimTerminating, ReplicaCannotReturn, BudgetMissing, NotJudged,
 	}
 }
 
@@ -57,5 +60,6 @@ const (
 	CheckStuckAction = "stuckaction"
 	CheckImageConfig = "imageconfig"
 	CheckZnode       = "znode"
+	CheckHealth      = "health"
 	CheckDrain       = "drain"
 )

@@ -1,6 +1,7 @@
 package systems
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -20,8 +21,8 @@ type annotationReader struct {
 
 func (d *Definition) annotationReaders() []annotationReader {
 	var readers []annotationReader
-	for _, down := range d.Down {
-		for _, requirement := range down.Annotations.requirements() {
+	for _, selector := range d.annotationSelectors() {
+		for _, requirement := range selector.requirements() {
 			reader := annotationReader{definition: d, annotation: requirement.Key()}
 			for _, name := range d.JSONAnnotations {
 				if member, ok := strings.CutPrefix(requirement.Key(), name+"."); ok {
@@ -34,6 +35,21 @@ func (d *Definition) annotationReaders() []annotationReader {
 		}
 	}
 	return readers
+}
+
+func (d *Definition) annotationSelectors() []Selector {
+	var selectors []Selector
+	for _, down := range d.Down {
+		selectors = append(selectors, down.Annotations)
+	}
+	for i := range d.States {
+		for _, test := range d.States[i].tests() {
+			if marked := cmp.Or(test.Pod, test.StatefulSet); marked != nil {
+				selectors = append(selectors, marked.Annotations)
+			}
+		}
+	}
+	return selectors
 }
 
 // KeptAnnotations returns the annotations of a pod or a StatefulSet that a

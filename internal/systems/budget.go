@@ -31,7 +31,17 @@ type Budget struct {
 	// open still gives a warning.
 	CannotSee string `yaml:"cannotSee"`
 	Remedy    Remedy `yaml:"remedy"`
+	// Within is how soon after a cordon the pod has gone, if all is well.
+	Within Duration `yaml:"within"`
+	// MovesLonePrimary says that a cordon makes the operator delete a primary that
+	// has no replica, which costs downtime and hangs nothing.
+	MovesLonePrimary bool `yaml:"movesLonePrimary"`
+
+	definition *Definition
 }
+
+// Definition returns the definition that describes the budget.
+func (b *Budget) Definition() *Definition { return b.definition }
 
 // Validate refuses a budget that lacks what its opening needs.
 func (b *Budget) Validate() error {

@@ -64,7 +64,9 @@ func compileFiles(folder fs.FS) (*Catalog, error) {
 		if err := strictyaml.Unmarshal(text, definitions[i]); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		definitions[i].bindPaths()
+	}
+	if err := complete(definitions, nil); err != nil {
+		return nil, err
 	}
 	yields := func(d *Definition) int { return slices.Index([]Installer{ByChart}, d.InstalledBy) }
 	slices.SortStableFunc(definitions, func(a, b *Definition) int { return cmp.Compare(yields(a), yields(b)) })
@@ -75,8 +77,8 @@ func compileFiles(folder fs.FS) (*Catalog, error) {
 // those of the same names. It takes the definitions over. Its error is a
 // *ConflictError.
 func (c *Catalog) With(definitions []*Definition) (*Catalog, error) {
-	for _, d := range definitions {
-		d.bindPaths()
+	if err := complete(definitions, c.All); err != nil {
+		return nil, err
 	}
 	replaced := func(old *Definition) bool {
 		return slices.ContainsFunc(definitions, func(d *Definition) bool { return d.Name == old.Name })
@@ -84,10 +86,35 @@ func (c *Catalog) With(definitions []*Definition) (*Catalog, error) {
 	return compile(slices.Concat(definitions, slices.DeleteFunc(slices.Clone(c.All), replaced)))
 }
 
-func (d *Definition) bindPaths() {
-	if d.Resource != nil {
-		d.Resource.reads = d.resourceReads()
+// complete fills in what follows from the text of new definitions.
+func complete(definitions, earlier []*Definition) error {
+	for _, d := range definitions {
+		if err := d.takeOverLike(slices.Concat(definitions, earlier)); err != nil {
+			return err
+		}
+		if d.Resource != nil {
+			d.Resource.reads = d.resourceReads()
+		}
+		for i := range d.Budgets {
+			d.Budgets[i].definition = d
+		}
 	}
+	return nil
+}
+
+func (d *Definition) takeOverLike(all []*Definition) error {
+	if d.Like == "" {
+		return nil
+	}
+	i := slices.IndexFunc(all, func(other *Definition) bool { return other.Name == d.Like })
+	switch {
+	case i < 0 || all[i].Like != "":
+		return fmt.Errorf("system %s is like %s, which must be a system that is like no other", d.Name, d.Like)
+	case d.DescribesHealth() || d.Rolls != "":
+		return fmt.Errorf("system %s is like %s, and so takes no states, operator or rolls of its own", d.Name, d.Like)
+	}
+	d.States, d.Operator, d.Rolls = all[i].States, all[i].Operator, all[i].Rolls
+	return d.Validate()
 }
 
 func compile(definitions []*Definition) (*Catalog, error) {
@@ -170,6 +197,23 @@ func (c *Catalog) Hashed(kind cluster.Kind) [][]string {
 	return chains
 }
 
+// Leases returns the sorted names of the operators' Leases.
+func (c *Catalog) Leases() []string {
+	var names []string
+	for _, d := range c.All {
+		if d.Operator != nil {
+			names = append(names, d.Operator.Leases...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Knows reports whether a definition reads a kind, or takes in the pods that it controls.
+func (c *Catalog) Knows(kind cluster.Kind) bool {
+	return c.byKind[kind] != nil || c.rulesByOwner[kind] != nil
+}
+
 // Named returns the definition of this name, or nil.
 func (c *Catalog) Named(name string) *Definition { return c.byName[name] }
 
@@ -219,7 +263,7 @@ func (c *Catalog) Explain(budget *cluster.Budget, w *cluster.Workload, pod *clus
 	for _, d := range c.All {
 		for i := range d.Budgets {
 			rule := &d.Budgets[i]
-			ofMembersOnly := len(d.Members) > 0 && !rule.Pods.IsSet()
+			ofMembersOnly := len(d.Members) > 0 && !rule.Pods.IsSet() && rule.Owner == ""
 			if ofMembersOnly && w.Definition != d.Name {
 				continue
 			}

@@ -44,6 +44,13 @@ type Definition struct {
 	// selector reads a member of one as NAME.MEMBER.
 	JSONAnnotations []string `yaml:"jsonAnnotations"`
 
+	States   []State   `yaml:"states"`
+	Operator *Operator `yaml:"operator"`
+	Rolls    Roller    `yaml:"rolls"`
+	// Like names a definition whose states, operator and rolls this one takes, for
+	// an operator that has several kinds of resource.
+	Like string `yaml:"like"`
+
 	Claims  Claims   `yaml:"claims"`
 	Budgets []Budget `yaml:"budgets"`
 	// ProtectedBy lists what keeps the system up in place of a PodDisruptionBudget.
@@ -55,6 +62,7 @@ type Definition struct {
 // Validate checks what the parts of a definition cannot check alone.
 func (d *Definition) Validate() error {
 	hasGroupPath := slices.ContainsFunc(d.Groups, func(g Group) bool { return g.Desired.IsSet() || g.PrimaryInStatus != nil })
+	hasStatePath := slices.ContainsFunc(d.States, func(s State) bool { return len(s.reads()) > 0 })
 	switch {
 	case len(validation.IsDNS1123Label(d.Name)) > 0:
 		return errors.New("a system needs a name of lower-case letters, digits and dashes")
@@ -66,6 +74,8 @@ func (d *Definition) Validate() error {
 		return fmt.Errorf("system %s needs a resource to name its workloads by", d.Name)
 	case hasGroupPath && (d.Resource == nil || d.Resource.Hook != ""):
 		return fmt.Errorf("system %s needs a resource without a hook for desired and primaryInStatus to be read from", d.Name)
+	case hasStatePath && (d.Resource == nil || d.Resource.Hook != ""):
+		return fmt.Errorf("system %s needs a resource without a hook for the paths of its states to be read from", d.Name)
 	case len(d.Members) == 0 && slices.ContainsFunc(d.Budgets, Budget.matchesAll):
 		return fmt.Errorf("system %s has no members, so each of its budgets needs a name, an owner or pods", d.Name)
 	}
@@ -81,6 +91,11 @@ func (d *Definition) String() string {
 
 // HasHook reports whether Go code reads the definition's resource.
 func (d *Definition) HasHook() bool { return d.Resource != nil && d.Resource.Hook != "" }
+
+// DescribesHealth reports whether the definition says more of an instance than its pods show.
+func (d *Definition) DescribesHealth() bool {
+	return len(d.States) > 0 || d.Operator != nil || d.Rolls == RolledByOperator
+}
 
 // Installer is what runs a product. The default is an operator.
 type Installer string

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,6 +40,13 @@ func (p Path) IsSet() bool { return p.text != "" }
 
 // String returns the path as the name of a field.
 func (p Path) String() string { return strings.TrimPrefix(p.text, ".") }
+
+var ofCondition = regexp.MustCompile(`^status\.conditions\[\?\(@\.type=="(.*)"\)\]\.(\w+)$`)
+
+// Describe returns the path as the subject of a sentence.
+func (p Path) Describe() string {
+	return ofCondition.ReplaceAllString(strings.ReplaceAll(p.String(), `\.`, "."), "the $2 of condition $1")
+}
 
 // keys returns the chain of keys to the field that the path ends at.
 func (p Path) keys() []string { return p.reads[len(p.reads)-1] }
@@ -78,6 +86,7 @@ func fieldsRead(from []string, nodes []jsonpath.Node) ([][]string, error) {
 }
 
 // find returns the values at the path in a decoded object, without the nulls.
+// A list there gives its elements.
 func (p Path) find(object map[string]any) ([]any, error) {
 	// A JSONPath keeps state as it runs, and objects are read concurrently.
 	finder := jsonpath.New("").AllowMissingKeys(true)
@@ -96,11 +105,28 @@ func (p Path) find(object map[string]any) ([]any, error) {
 	}
 	var values []any
 	for _, result := range slices.Concat(results...) {
-		if value := result.Interface(); value != nil {
-			values = append(values, value)
+		if list, isList := result.Interface().([]any); isList {
+			values = append(values, list...)
+		} else {
+			values = append(values, result.Interface())
 		}
 	}
-	return values, nil
+	return slices.DeleteFunc(values, func(value any) bool { return value == nil }), nil
+}
+
+// dropNulls removes the fields that are null, on which JSONPath's filters fail.
+func dropNulls(value any) {
+	switch value := value.(type) {
+	case []any:
+		for _, element := range value {
+			dropNulls(element)
+		}
+	case map[string]any:
+		maps.DeleteFunc(value, func(_ string, field any) bool { return field == nil })
+		for _, field := range value {
+			dropNulls(field)
+		}
+	}
 }
 
 // Fields is a tree of the keys of an object. A nil tree stands for a whole

@@ -7,12 +7,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 // Resource is a namespaced custom resource that Holdpoint watches.
@@ -56,7 +58,8 @@ func (r *Resource) Validate() error {
 	if isPlatforms || !strings.Contains(r.Group, ".") {
 		return fmt.Errorf("%q is not the API group of a custom resource of an operator, such as db.example.com", r.Group)
 	}
-	if !kindName.MatchString(r.Kind) {
+	// A few operators write their kind in lower case.
+	if !kindName.MatchString(strings.ToUpper(r.Kind)) || r.Kind == r.Plural {
 		return fmt.Errorf("%q is not a kind, such as Cluster", r.Kind)
 	}
 	if slices.ContainsFunc(r.Hash, func(p Path) bool { return slices.Contains(p.keys(), AnyKey) }) {
@@ -92,10 +95,35 @@ func (d *Definition) resourceReads() []read {
 			reads = append(reads, group.PrimaryInStatus.read())
 		}
 		if group.Desired.IsSet() {
-			reads = append(reads, read{group.Desired, "a whole number", countText})
+			reads = append(reads, readCount(group.Desired))
 		}
 	}
+	for i := range d.States {
+		reads = append(reads, d.States[i].reads()...)
+	}
 	return reads
+}
+
+func readCount(path Path) read { return read{path, "a whole number", countText} }
+
+func readTime(path Path) read { return read{path, "a time in RFC 3339 form", timeText} }
+
+func readText(path Path) read { return read{path, "a text, a number, true or false", scalarText} }
+
+func timeText(value any) (string, bool) {
+	text, _ := value.(string)
+	_, err := time.Parse(time.RFC3339, text)
+	return text, err == nil
+}
+
+func scalarText(value any) (string, bool) {
+	// An operator may quote a whole log in its status.
+	const longest = 2000
+	switch value.(type) {
+	case string, bool, int64, float64:
+		return finding.Truncate(fmt.Sprint(value), longest), true
+	}
+	return "", false
 }
 
 func countText(value any) (string, bool) {
@@ -119,6 +147,7 @@ func (r *Resource) Convert(meta cluster.Meta, data []byte) (cluster.Record, erro
 	if err := json.Unmarshal(data, &object); err != nil {
 		return nil, err
 	}
+	dropNulls(object)
 	if err := fieldsOf(r.paths()).checkShape("", object); err != nil {
 		return nil, err
 	}
@@ -142,13 +171,31 @@ func (r read) from(object map[string]any) ([]string, error) {
 	for _, value := range values {
 		text, ok := r.text(value)
 		if !ok {
-			return nil, fmt.Errorf("%s should be %s", r.Path, r.expected)
+			return nil, fmt.Errorf("%s should be %s", r.Describe(), r.expected)
 		}
 		texts = append(texts, text)
 	}
 	// The keys of an object come in any order, which must not look like a change.
 	slices.Sort(texts)
 	return texts, nil
+}
+
+// Values returns the sorted values at a path. A nil Record has none.
+func (r *Record) Values(path Path) []string {
+	if r == nil {
+		return nil
+	}
+	return r.values[path.text]
+}
+
+// Time returns the latest of the times at a path, or zero.
+func (r *Record) Time(path Path) time.Time {
+	var latest time.Time
+	for _, text := range r.Values(path) {
+		parsed, _ := time.Parse(time.RFC3339, text) // Convert has checked the form.
+		latest = cluster.Latest(latest, parsed.UTC())
+	}
+	return latest
 }
 
 // Sum adds up the numbers at a path. It returns 0 if there are none.

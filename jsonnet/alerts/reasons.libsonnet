@@ -47,22 +47,22 @@ local plan = 'holdpoint rebalance -n {{ $labels.workload_namespace }}';
   },
   {
     reason: 'RackRevisionSkew',
-    summary: 'The racks of a Cassandra cluster run different templates.',
+    summary: 'The racks, zones or node sets of a system run different templates.',
     says: 'has racks on different pod templates, and no rollout is closing the gap.',
   },
   {
     reason: 'SpecNotApplied',
-    summary: 'A Cassandra cluster does not match its spec.',
-    says: 'lacks a declared rack, or every rack lags behind the spec.',
+    summary: 'A system does not match its spec.',
+    says: 'has a spec that its operator has not carried out.',
   },
   {
     reason: 'ActionStuck',
-    summary: "A Cassandra operator's action makes no progress.",
+    summary: "An operator's action makes no progress.",
     says: 'has an operator action under way that makes no progress.',
   },
   {
     reason: 'ActionFailed',
-    summary: "A Cassandra operator's action failed.",
+    summary: "An operator's action failed.",
     says: 'was left unfinished by an operator action that failed.',
   },
   {
@@ -81,6 +81,16 @@ local plan = 'holdpoint rebalance -n {{ $labels.workload_namespace }}';
     summary: 'A ZooKeeper ensemble has no quorum, or two leaders.',
     says: 'is not serving requests, or has two leaders. Pause any upgrade or drain.',
     fromInside: true,
+  },
+  {
+    reason: 'SystemDegraded',
+    summary: 'A system says that it cannot spare a member, or has lost data.',
+    says: 'is degraded by its own account, even if its pods are Ready.',
+  },
+  {
+    reason: 'NotReconciled',
+    summary: "A system's operator is dead or paused.",
+    says: 'is not being reconciled, since its operator is dead or has been told to leave it alone.',
   },
   {
     reason: 'DrainBlocked',

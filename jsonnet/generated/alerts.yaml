@@ -166,7 +166,7 @@ groups:
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has racks on different pod templates, and no rollout is closing the gap. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRackRevisionSkew.md"
-      summary: "The racks of a Cassandra cluster run different templates."
+      summary: "The racks, zones or node sets of a system run different templates."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"RackRevisionSkew\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
     labels:
       openShiftUpdatePrecheck: "true"
@@ -175,7 +175,7 @@ groups:
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has racks on different pod templates, and no rollout is closing the gap. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRackRevisionSkew.md"
-      summary: "The racks of a Cassandra cluster run different templates."
+      summary: "The racks, zones or node sets of a system run different templates."
     expr: |
       max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="RackRevisionSkew", state="firing"})
       unless
@@ -184,18 +184,18 @@ groups:
       severity: "info"
   - alert: "HoldpointSpecNotApplied"
     annotations:
-      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} lacks a declared rack, or every rack lags behind the spec. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a spec that its operator has not carried out. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSpecNotApplied.md"
-      summary: "A Cassandra cluster does not match its spec."
+      summary: "A system does not match its spec."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"SpecNotApplied\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
     labels:
       openShiftUpdatePrecheck: "true"
       severity: "warning"
   - alert: "HoldpointSpecNotApplied"
     annotations:
-      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} lacks a declared rack, or every rack lags behind the spec. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a spec that its operator has not carried out. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSpecNotApplied.md"
-      summary: "A Cassandra cluster does not match its spec."
+      summary: "A system does not match its spec."
     expr: |
       max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="SpecNotApplied", state="firing"})
       unless
@@ -206,7 +206,7 @@ groups:
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has an operator action under way that makes no progress. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionStuck.md"
-      summary: "A Cassandra operator's action makes no progress."
+      summary: "An operator's action makes no progress."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ActionStuck\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
     labels:
       openShiftUpdatePrecheck: "true"
@@ -215,7 +215,7 @@ groups:
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has an operator action under way that makes no progress. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionStuck.md"
-      summary: "A Cassandra operator's action makes no progress."
+      summary: "An operator's action makes no progress."
     expr: |
       max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ActionStuck", state="firing"})
       unless
@@ -226,7 +226,7 @@ groups:
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} was left unfinished by an operator action that failed. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionFailed.md"
-      summary: "A Cassandra operator's action failed."
+      summary: "An operator's action failed."
     expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ActionFailed\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
     labels:
       openShiftUpdatePrecheck: "true"
@@ -235,7 +235,7 @@ groups:
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} was left unfinished by an operator action that failed. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
       runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionFailed.md"
-      summary: "A Cassandra operator's action failed."
+      summary: "An operator's action failed."
     expr: |
       max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ActionFailed", state="firing"})
       unless
@@ -302,6 +302,46 @@ groups:
       max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="QuorumLost", state="firing", severity="blocker", gating="true"})
     labels:
       severity: "critical"
+  - alert: "HoldpointSystemDegraded"
+    annotations:
+      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is degraded by its own account, even if its pods are Ready. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSystemDegraded.md"
+      summary: "A system says that it cannot spare a member, or has lost data."
+    expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"SystemDegraded\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+    labels:
+      openShiftUpdatePrecheck: "true"
+      severity: "warning"
+  - alert: "HoldpointSystemDegraded"
+    annotations:
+      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is degraded by its own account, even if its pods are Ready. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSystemDegraded.md"
+      summary: "A system says that it cannot spare a member, or has lost data."
+    expr: |
+      max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="SystemDegraded", state="firing"})
+      unless
+      max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="SystemDegraded", state="firing", severity="blocker", gating="true"})
+    labels:
+      severity: "info"
+  - alert: "HoldpointNotReconciled"
+    annotations:
+      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is not being reconciled, since its operator is dead or has been told to leave it alone. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotReconciled.md"
+      summary: "A system's operator is dead or paused."
+    expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"NotReconciled\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+    labels:
+      openShiftUpdatePrecheck: "true"
+      severity: "warning"
+  - alert: "HoldpointNotReconciled"
+    annotations:
+      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is not being reconciled, since its operator is dead or has been told to leave it alone. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotReconciled.md"
+      summary: "A system's operator is dead or paused."
+    expr: |
+      max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="NotReconciled", state="firing"})
+      unless
+      max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="NotReconciled", state="firing", severity="blocker", gating="true"})
+    labels:
+      severity: "info"
   - alert: "HoldpointDrainBlocked"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."

@@ -522,7 +522,7 @@ tests:
     - exp_annotations:
         description: "StatefulSet shop/gating has racks on different pod templates, and no rollout is closing the gap. For the details and the remedy, run `holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRackRevisionSkew.md"
-        summary: "The racks of a Cassandra cluster run different templates."
+        summary: "The racks, zones or node sets of a system run different templates."
       exp_labels:
         check: "somecheck"
         openShiftUpdatePrecheck: "true"
@@ -534,7 +534,7 @@ tests:
     - exp_annotations:
         description: "StatefulSet shop/tenant has racks on different pod templates, and no rollout is closing the gap. For the details and the remedy, run `holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRackRevisionSkew.md"
-        summary: "The racks of a Cassandra cluster run different templates."
+        summary: "The racks, zones or node sets of a system run different templates."
       exp_labels:
         check: "somecheck"
         reason: "RackRevisionSkew"
@@ -545,7 +545,7 @@ tests:
     - exp_annotations:
         description: "StatefulSet shop/advice has racks on different pod templates, and no rollout is closing the gap. For the details and the remedy, run `holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRackRevisionSkew.md"
-        summary: "The racks of a Cassandra cluster run different templates."
+        summary: "The racks, zones or node sets of a system run different templates."
       exp_labels:
         check: "somecheck"
         reason: "RackRevisionSkew"
@@ -584,9 +584,9 @@ tests:
     eval_time: "0m"
     exp_alerts:
     - exp_annotations:
-        description: "StatefulSet shop/gating lacks a declared rack, or every rack lags behind the spec. For the details and the remedy, run `holdpoint check -n shop`."
+        description: "StatefulSet shop/gating has a spec that its operator has not carried out. For the details and the remedy, run `holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSpecNotApplied.md"
-        summary: "A Cassandra cluster does not match its spec."
+        summary: "A system does not match its spec."
       exp_labels:
         check: "somecheck"
         openShiftUpdatePrecheck: "true"
@@ -596,9 +596,9 @@ tests:
         workload_kind: "StatefulSet"
         workload_namespace: "shop"
     - exp_annotations:
-        description: "StatefulSet shop/tenant lacks a declared rack, or every rack lags behind the spec. For the details and the remedy, run `holdpoint check -n shop`."
+        description: "StatefulSet shop/tenant has a spec that its operator has not carried out. For the details and the remedy, run `holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSpecNotApplied.md"
-        summary: "A Cassandra cluster does not match its spec."
+        summary: "A system does not match its spec."
       exp_labels:
         check: "somecheck"
         reason: "SpecNotApplied"
@@ -607,9 +607,9 @@ tests:
         workload_kind: "StatefulSet"
         workload_namespace: "shop"
     - exp_annotations:
-        description: "StatefulSet shop/advice lacks a declared rack, or every rack lags behind the spec. For the details and the remedy, run `holdpoint check -n shop`."
+        description: "StatefulSet shop/advice has a spec that its operator has not carried out. For the details and the remedy, run `holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSpecNotApplied.md"
-        summary: "A Cassandra cluster does not match its spec."
+        summary: "A system does not match its spec."
       exp_labels:
         check: "somecheck"
         reason: "SpecNotApplied"
@@ -650,7 +650,7 @@ tests:
     - exp_annotations:
         description: "StatefulSet shop/gating has an operator action under way that makes no progress. For the details and the remedy, run `holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionStuck.md"
-        summary: "A Cassandra operator's action makes no progress."
+        summary: "An operator's action makes no progress."
       exp_labels:
         check: "somecheck"
         openShiftUpdatePrecheck: "true"
@@ -662,7 +662,7 @@ tests:
     - exp_annotations:
         description: "StatefulSet shop/tenant has an operator action under way that makes no progress. For the details and the remedy, run `holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionStuck.md"
-        summary: "A Cassandra operator's action makes no progress."
+        summary: "An operator's action makes no progress."
       exp_labels:
         check: "somecheck"
         reason: "ActionStuck"
@@ -673,7 +673,7 @@ tests:
     - exp_annotations:
         description: "StatefulSet shop/advice has an operator action under way that makes no progress. For the details and the remedy, run `holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionStuck.md"
-        summary: "A Cassandra operator's action makes no progress."
+        summary: "An operator's action makes no progress."
       exp_labels:
         check: "somecheck"
         reason: "ActionStuck"
@@ -714,7 +714,7 @@ tests:
     - exp_annotations:
         description: "StatefulSet shop/gating was left unfinished by an operator action that failed. For the details and the remedy, run `holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionFailed.md"
-        summary: "A Cassandra operator's action failed."
+        summary: "An operator's action failed."
       exp_labels:
         check: "somecheck"
         openShiftUpdatePrecheck: "true"
@@ -726,7 +726,7 @@ tests:
     - exp_annotations:
         description: "StatefulSet shop/tenant was left unfinished by an operator action that failed. For the details and the remedy, run `holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionFailed.md"
-        summary: "A Cassandra operator's action failed."
+        summary: "An operator's action failed."
       exp_labels:
         check: "somecheck"
         reason: "ActionFailed"
@@ -737,7 +737,7 @@ tests:
     - exp_annotations:
         description: "StatefulSet shop/advice was left unfinished by an operator action that failed. For the details and the remedy, run `holdpoint check -n shop`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionFailed.md"
-        summary: "A Cassandra operator's action failed."
+        summary: "An operator's action failed."
       exp_labels:
         check: "somecheck"
         reason: "ActionFailed"
@@ -963,6 +963,134 @@ tests:
     values: "1x20"
   interval: "1m"
   name: "QuorumLost stays quiet when pending, held or waived, and for another reason"
+- alert_rule_test:
+  - alertname: "HoldpointSystemDegraded"
+    eval_time: "0m"
+    exp_alerts:
+    - exp_annotations:
+        description: "StatefulSet shop/gating is degraded by its own account, even if its pods are Ready. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSystemDegraded.md"
+        summary: "A system says that it cannot spare a member, or has lost data."
+      exp_labels:
+        check: "somecheck"
+        openShiftUpdatePrecheck: "true"
+        reason: "SystemDegraded"
+        severity: "warning"
+        workload: "gating"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+    - exp_annotations:
+        description: "StatefulSet shop/tenant is degraded by its own account, even if its pods are Ready. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSystemDegraded.md"
+        summary: "A system says that it cannot spare a member, or has lost data."
+      exp_labels:
+        check: "somecheck"
+        reason: "SystemDegraded"
+        severity: "info"
+        workload: "tenant"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+    - exp_annotations:
+        description: "StatefulSet shop/advice is degraded by its own account, even if its pods are Ready. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSystemDegraded.md"
+        summary: "A system says that it cannot spare a member, or has lost data."
+      exp_labels:
+        check: "somecheck"
+        reason: "SystemDegraded"
+        severity: "info"
+        workload: "advice"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+  input_series:
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"SystemDegraded\", severity=\"blocker\", state=\"firing\", workload=\"gating\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-b\", reason=\"SystemDegraded\", severity=\"blocker\", state=\"firing\", workload=\"gating\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"false\", pod=\"holdpoint-a\", reason=\"SystemDegraded\", severity=\"blocker\", state=\"firing\", workload=\"tenant\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"SystemDegraded\", severity=\"warning\", state=\"firing\", workload=\"advice\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  interval: "1m"
+  name: "SystemDegraded fires at once, one alert for two replicas, and only a gating blocker is a precheck"
+- alert_rule_test:
+  - alertname: "HoldpointSystemDegraded"
+    eval_time: "20m"
+    exp_alerts: []
+  input_series:
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"SystemDegraded\", severity=\"blocker\", state=\"pending\", workload=\"pending\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"SystemDegraded\", severity=\"blocker\", state=\"held\", workload=\"held\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"SystemDegraded\", severity=\"blocker\", state=\"waived\", workload=\"waived\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"SingleZone\", severity=\"blocker\", state=\"firing\", workload=\"other\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  interval: "1m"
+  name: "SystemDegraded stays quiet when pending, held or waived, and for another reason"
+- alert_rule_test:
+  - alertname: "HoldpointNotReconciled"
+    eval_time: "0m"
+    exp_alerts:
+    - exp_annotations:
+        description: "StatefulSet shop/gating is not being reconciled, since its operator is dead or has been told to leave it alone. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotReconciled.md"
+        summary: "A system's operator is dead or paused."
+      exp_labels:
+        check: "somecheck"
+        openShiftUpdatePrecheck: "true"
+        reason: "NotReconciled"
+        severity: "warning"
+        workload: "gating"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+    - exp_annotations:
+        description: "StatefulSet shop/tenant is not being reconciled, since its operator is dead or has been told to leave it alone. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotReconciled.md"
+        summary: "A system's operator is dead or paused."
+      exp_labels:
+        check: "somecheck"
+        reason: "NotReconciled"
+        severity: "info"
+        workload: "tenant"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+    - exp_annotations:
+        description: "StatefulSet shop/advice is not being reconciled, since its operator is dead or has been told to leave it alone. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotReconciled.md"
+        summary: "A system's operator is dead or paused."
+      exp_labels:
+        check: "somecheck"
+        reason: "NotReconciled"
+        severity: "info"
+        workload: "advice"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+  input_series:
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"NotReconciled\", severity=\"blocker\", state=\"firing\", workload=\"gating\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-b\", reason=\"NotReconciled\", severity=\"blocker\", state=\"firing\", workload=\"gating\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"false\", pod=\"holdpoint-a\", reason=\"NotReconciled\", severity=\"blocker\", state=\"firing\", workload=\"tenant\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"NotReconciled\", severity=\"warning\", state=\"firing\", workload=\"advice\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  interval: "1m"
+  name: "NotReconciled fires at once, one alert for two replicas, and only a gating blocker is a precheck"
+- alert_rule_test:
+  - alertname: "HoldpointNotReconciled"
+    eval_time: "20m"
+    exp_alerts: []
+  input_series:
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"NotReconciled\", severity=\"blocker\", state=\"pending\", workload=\"pending\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"NotReconciled\", severity=\"blocker\", state=\"held\", workload=\"held\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"NotReconciled\", severity=\"blocker\", state=\"waived\", workload=\"waived\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"SingleZone\", severity=\"blocker\", state=\"firing\", workload=\"other\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  interval: "1m"
+  name: "NotReconciled stays quiet when pending, held or waived, and for another reason"
 - alert_rule_test:
   - alertname: "HoldpointDrainBlocked"
     eval_time: "0m"

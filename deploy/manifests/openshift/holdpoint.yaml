@@ -97,6 +97,9 @@ rules:
   - apiGroups: [""]
     resources: [pods, persistentvolumeclaims]
     verbs: [list, watch]
+  - apiGroups: [acid.zalan.do]
+    resources: [postgresqls]
+    verbs: [list, watch]
   - apiGroups: [apps]
     resources: [statefulsets, replicasets, controllerrevisions]
     verbs: [list, watch]
@@ -109,11 +112,17 @@ rules:
   - apiGroups: [control.k8ssandra.io]
     resources: [cassandratasks]
     verbs: [list, watch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, watch]
   - apiGroups: [core.strimzi.io]
     resources: [strimzipodsets]
     verbs: [list, watch]
   - apiGroups: [db.orange.com]
     resources: [cassandraclusters]
+    verbs: [list, watch]
+  - apiGroups: [elasticsearch.k8s.elastic.co]
+    resources: [elasticsearches]
     verbs: [list, watch]
   - apiGroups: [kafka.strimzi.io]
     resources: [kafkas]
@@ -121,14 +130,26 @@ rules:
   - apiGroups: [kubevirt.io]
     resources: [virtualmachineinstances]
     verbs: [list, watch]
+  - apiGroups: [monitoring.coreos.com]
+    resources: [prometheusagents, alertmanagers, thanosrulers, prometheuses]
+    verbs: [list, watch]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
+    verbs: [list, watch]
+  - apiGroups: [postgres-operator.crunchydata.com]
+    resources: [postgresclusters]
+    verbs: [list, watch]
+  - apiGroups: [postgresql.cnpg.io]
+    resources: [clusters]
     verbs: [list, watch]
   - apiGroups: [psmdb.percona.com]
     resources: [perconaservermongodbs]
     verbs: [list, watch]
   - apiGroups: [pxc.percona.com]
     resources: [perconaxtradbclusters]
+    verbs: [list, watch]
+  - apiGroups: [rabbitmq.com]
+    resources: [rabbitmqclusters]
     verbs: [list, watch]
   - apiGroups: [rollout-operator.grafana.com]
     resources: [zoneawarepoddisruptionbudgets]
@@ -482,7 +503,7 @@ spec:
       annotations:
         description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has racks on different pod templates, and no rollout is closing the gap. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRackRevisionSkew.md"
-        summary: "The racks of a Cassandra cluster run different templates."
+        summary: "The racks, zones or node sets of a system run different templates."
       expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"RackRevisionSkew\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
       labels:
         openShiftUpdatePrecheck: "true"
@@ -491,7 +512,7 @@ spec:
       annotations:
         description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has racks on different pod templates, and no rollout is closing the gap. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRackRevisionSkew.md"
-        summary: "The racks of a Cassandra cluster run different templates."
+        summary: "The racks, zones or node sets of a system run different templates."
       expr: |
         max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="RackRevisionSkew", state="firing"})
         unless
@@ -500,18 +521,18 @@ spec:
         severity: "info"
     - alert: "HoldpointSpecNotApplied"
       annotations:
-        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} lacks a declared rack, or every rack lags behind the spec. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a spec that its operator has not carried out. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSpecNotApplied.md"
-        summary: "A Cassandra cluster does not match its spec."
+        summary: "A system does not match its spec."
       expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"SpecNotApplied\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
       labels:
         openShiftUpdatePrecheck: "true"
         severity: "warning"
     - alert: "HoldpointSpecNotApplied"
       annotations:
-        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} lacks a declared rack, or every rack lags behind the spec. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a spec that its operator has not carried out. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSpecNotApplied.md"
-        summary: "A Cassandra cluster does not match its spec."
+        summary: "A system does not match its spec."
       expr: |
         max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="SpecNotApplied", state="firing"})
         unless
@@ -522,7 +543,7 @@ spec:
       annotations:
         description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has an operator action under way that makes no progress. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionStuck.md"
-        summary: "A Cassandra operator's action makes no progress."
+        summary: "An operator's action makes no progress."
       expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ActionStuck\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
       labels:
         openShiftUpdatePrecheck: "true"
@@ -531,7 +552,7 @@ spec:
       annotations:
         description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has an operator action under way that makes no progress. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionStuck.md"
-        summary: "A Cassandra operator's action makes no progress."
+        summary: "An operator's action makes no progress."
       expr: |
         max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ActionStuck", state="firing"})
         unless
@@ -542,7 +563,7 @@ spec:
       annotations:
         description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} was left unfinished by an operator action that failed. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionFailed.md"
-        summary: "A Cassandra operator's action failed."
+        summary: "An operator's action failed."
       expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"ActionFailed\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
       labels:
         openShiftUpdatePrecheck: "true"
@@ -551,7 +572,7 @@ spec:
       annotations:
         description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} was left unfinished by an operator action that failed. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
         runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointActionFailed.md"
-        summary: "A Cassandra operator's action failed."
+        summary: "An operator's action failed."
       expr: |
         max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="ActionFailed", state="firing"})
         unless
@@ -618,6 +639,46 @@ spec:
         max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="QuorumLost", state="firing", severity="blocker", gating="true"})
       labels:
         severity: "critical"
+    - alert: "HoldpointSystemDegraded"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is degraded by its own account, even if its pods are Ready. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSystemDegraded.md"
+        summary: "A system says that it cannot spare a member, or has lost data."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"SystemDegraded\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointSystemDegraded"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is degraded by its own account, even if its pods are Ready. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointSystemDegraded.md"
+        summary: "A system says that it cannot spare a member, or has lost data."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="SystemDegraded", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="SystemDegraded", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointNotReconciled"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is not being reconciled, since its operator is dead or has been told to leave it alone. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotReconciled.md"
+        summary: "A system's operator is dead or paused."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"NotReconciled\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointNotReconciled"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is not being reconciled, since its operator is dead or has been told to leave it alone. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointNotReconciled.md"
+        summary: "A system's operator is dead or paused."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="NotReconciled", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="NotReconciled", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
     - alert: "HoldpointDrainBlocked"
       annotations:
         description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} has a pod that would make the drain of its node hang. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."

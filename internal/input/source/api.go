@@ -60,6 +60,8 @@ func (a *API) request(kind Kind, selection Selection, options *metav1.ListOption
 		client = a.typed.AdmissionregistrationV1().RESTClient()
 	case "apps":
 		client = a.typed.AppsV1().RESTClient()
+	case "coordination.k8s.io":
+		client = a.typed.CoordinationV1().RESTClient()
 	case "policy":
 		client = a.typed.PolicyV1().RESTClient()
 	case "storage.k8s.io":

@@ -44,7 +44,7 @@ func keyAtEnd(text []byte) []byte {
 func isPastEvent(key []byte) bool {
 	switch string(key) {
 	case "creationTimestamp", "lastTransitionTime", "lastUpdateTime", "lastHeartbeatTime", "lastProbeTime",
-		"startTime", "startedAt", "endTime", "finishedAt", "completionTime", "timeAdded":
+		"startTime", "startedAt", "endTime", "finishedAt", "completionTime", "timeAdded", "renewTime":
 		return true
 	}
 	return false

@@ -49,6 +49,9 @@ func (s Scope) Selections(kind Kind) []Selection {
 	if kind.Name == cluster.KindConfigMap {
 		picks = s.ConfigMaps
 	}
+	if kind.Name == cluster.KindLease {
+		picks = leaseSelections(s.Catalog())
+	}
 	var selections []Selection
 	for _, pick := range picks {
 		if !kind.Namespaced || pick.Namespace != "" || len(s.Namespaces) == 0 {
@@ -103,6 +106,7 @@ func Kinds(scope Scope) []Kind {
 		builtin(cluster.KindValidatingWebhooks, admission.WithResource("validatingwebhookconfigurations"), clusterWide, convertValidatingWebhooks),
 		builtin(cluster.KindMutatingWebhooks, admission.WithResource("mutatingwebhookconfigurations"), clusterWide, convertMutatingWebhooks),
 		configMapKind(),
+		leaseKind(),
 		{Name: cluster.KindInfrastructure, Resource: openshift.WithResource("infrastructures"), Custom: true, convertJSON: convertInfrastructure},
 		{Name: cluster.KindClusterVersion, Resource: openshift.WithResource("clusterversions"), Custom: true, convertJSON: convertClusterVersion},
 	}

@@ -53,6 +53,10 @@ func (s *recordStore) put(at address, record cluster.Record) {
 	if reflect.DeepEqual(s.records[at], record) {
 		return
 	}
+	if onlyRenews(s.records[at], record) {
+		s.records[at] = record
+		return
+	}
 	if record == nil {
 		delete(s.records, at)
 	} else {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/health"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/systems"
 	"github.com/holdpoint/holdpoint/internal/systems/platform"
@@ -35,7 +36,8 @@ type Cluster struct {
 // builds each index when first asked, and changes nothing afterwards.
 type View struct {
 	Cluster
-	Nodes NodeSummary
+	Nodes  NodeSummary
+	Health *health.View
 
 	workloadOf func() map[*cluster.Pod]*cluster.Workload
 	budgets    func() budgetSurvey
@@ -50,6 +52,7 @@ type View struct {
 // New returns the View of a cluster.
 func New(c Cluster) *View {
 	v := &View{Cluster: c, Nodes: summariseNodes(c.Snapshot, c.Now)}
+	v.Health = health.New(c.Snapshot, c.Workloads, c.Systems, c.Now)
 	v.workloadOf = sync.OnceValue(v.indexPods)
 	v.budgets = sync.OnceValue(v.surveyBudgets)
 	v.platforms = sync.OnceValue(v.indexPlatforms)

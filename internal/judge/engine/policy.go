@@ -76,6 +76,8 @@ func (p Policy) Kinds() []cluster.Kind {
 	if !slices.Contains(p.Disabled, finding.CheckDrain) {
 		kinds = append(kinds, p.Grouping.Catalog().KindsWith(systems.SelectingModel)...)
 	}
+	// Both the health check and the excuses for a closed budget ask whether an operator lives.
+	kinds = append(kinds, cluster.KindLease)
 	slices.Sort(kinds)
 	return slices.Compact(kinds)
 }

@@ -23,7 +23,7 @@ func statusOf(c collectors.Collector, input *collectors.Input, policy Policy) fi
 	if causes := brokenCauses(coverage, c.Subjects); causes != nil {
 		return status(finding.Failed, strings.Join(causes, "; "))
 	}
-	if len(c.Subjects) > 0 && !hasSubject(input, c.Subjects) {
+	if len(c.Subjects) > 0 && !hasSubject(input, c.Subjects) && !hasSystemToJudge(c, input) {
 		return status(finding.Absent, "")
 	}
 	if causes := brokenCauses(coverage, c.Needs); causes != nil {
@@ -41,6 +41,12 @@ func statusOf(c collectors.Collector, input *collectors.Input, policy Policy) fi
 func hasSubject(input *collectors.Input, subjects []cluster.Kind) bool {
 	return slices.ContainsFunc(subjects, input.Snapshot.Coverage.Has) ||
 		slices.ContainsFunc(input.Workloads, func(w *cluster.Workload) bool { return slices.Contains(subjects, w.Kind) })
+}
+
+// hasSystemToJudge is true of the checks that also judge whatever a definition's states describe.
+func hasSystemToJudge(c collectors.Collector, input *collectors.Input) bool {
+	judgesStates := c.Name == finding.CheckRackSkew || c.Name == finding.CheckStuckAction
+	return judgesStates && len(input.Disruption.Health.Systems()) > 0
 }
 
 func brokenCauses(coverage cluster.Coverage, kinds []cluster.Kind) []string {

@@ -34,10 +34,22 @@ func (g *gatherer) build(u *union) *cluster.Workload {
 	b := &builder{gatherer: g, union: u, w: w, system: u.definition(g.catalog)}
 	b.addSystem()
 	b.addFormerNames()
+	w.Stopped = b.isStopped()
+	if w.Stopped {
+		return w
+	}
 	b.addReplicas()
 	b.addGroups()
 	b.findGaps()
 	return w
+}
+
+func (b *builder) isStopped() bool {
+	if b.system == nil || len(b.system.States) == 0 {
+		return false
+	}
+	record, _ := b.w.Resource.(*systems.Record)
+	return b.system.Work(systems.Instance{Record: record, Workloads: []*cluster.Workload{b.w}}).Is == systems.Stopped
 }
 
 func (u *union) pods() []*cluster.Pod {

@@ -17,7 +17,3 @@ groups:
 claims:
   replace:
     - say: Cordon the node of pod {pod}. Remove the member with rabbitmqctl forget_cluster_node, give it an empty volume, and restore its replicas with rabbitmq-queues grow.
-
-protectedBy:
-  - what: the operator's preStop hook, which waits until every quorum queue can spare the member
-    pods: {owner: RabbitmqCluster.rabbitmq.com, selector: skipPreStopChecks!=true}

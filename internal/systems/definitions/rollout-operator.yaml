@@ -1,6 +1,6 @@
 name: rollout-operator
 title: Grafana's rollout-operator
-testedOn: models
+testedOn: captures
 
 webhooks:
   - name: pod-eviction-*.grafana.com
@@ -26,3 +26,19 @@ relatedResources:
 protectedBy:
   - what: the eviction webhook, which lets the pods of one zone go at a time
     selectedBy: ZoneAwarePodDisruptionBudget.rollout-operator.grafana.com
+
+# Its eviction webhook is judged as any other is.
+operator:
+  pods: [name=rollout-operator, app.kubernetes.io/name=rollout-operator]
+  perNamespace: true
+  neededFor: status
+rolls: operator
+
+states:
+  - state: paused
+    when: [{statefulSet: {annotations: grafana.com/rollout-paused=true}}]
+    keepsStatus: true
+    message: The rollout of a zone is paused, so a drain would apply any waiting change to it unwatched.
+    remedy:
+      - say: "Find out why, and then resume it and let the rollout finish:"
+        run: ["kubectl -n {namespace} annotate statefulsets -l rollout-group={name} grafana.com/rollout-paused-"]

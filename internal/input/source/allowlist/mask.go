@@ -154,6 +154,7 @@ func builtinMasks() map[cluster.Kind]mask {
 		cluster.KindClaim:              claimMask(),
 		cluster.KindVolume:             volumeMask(),
 		cluster.KindControllerRevision: {},
+		cluster.KindLease:              {"spec": whole("holderIdentity leaseDurationSeconds renewTime")},
 		cluster.KindBudget:             whole("spec status"),
 		cluster.KindConfigMap:          {"data": whole(imageconfig.Key)},
 		cluster.KindReplicaSet: {

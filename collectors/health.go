@@ -1,0 +1,137 @@
+package collectors
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/health"
+	"github.com/holdpoint/holdpoint/internal/systems"
+)
+
+func systemHealth() Collector {
+	return Collector{
+		Name:    finding.CheckHealth,
+		Help:    "systems that say they cannot spare a member, and operators that are dead or paused",
+		Needs:   []cluster.Kind{cluster.KindPod, cluster.KindStatefulSet},
+		Collect: collectHealth,
+	}
+}
+
+func collectHealth(in *Input) finding.Result {
+	result := finding.Result{Partial: append(unreadResources(in), unreadLeases(in)...), Note: describeUnseen(in)}
+	for _, s := range in.Disruption.Health.Systems() {
+		if !judgeable(s.Lead(), cluster.PartResource, &result) {
+			continue
+		}
+		judgeReconciliation(s, &result)
+		switch {
+		case s.Frozen():
+			judgeFrozenData(s, &result)
+		case s.Work.Missing:
+			result.Observe(doubtStatus(s, s.Work))
+		default:
+			judgeData(in, s, &result)
+		}
+	}
+	return result
+}
+
+// judgeReconciliation observes a system whose operator is dead or paused.
+func judgeReconciliation(s *health.System, result *finding.Result) {
+	operator := cmp.Or(s.Definition.Operator, &systems.Operator{})
+	neededForDrain := operator.NeededFor == systems.ForDrain
+	if s.Operator.Dead {
+		o := observe(s.Lead(), finding.NotReconciled)
+		o.Structural, o.Advisory, o.Since = true, !neededForDrain, s.Operator.Since
+		o.Message = fmt.Sprintf("The operator of this workload, %s, is not running", s.Definition)
+		if neededForDrain {
+			o.Message += ", and a drain needs it"
+		}
+		o.Message += "."
+		o.Evidence, o.Remedy = s.Operator.Evidence, reviveRemedy(s.Operator)
+		o.Nodes = nodesOfPods(s.Refused(systems.Refusal{Selector: operator.Refuses}))
+		result.Observe(o)
+	}
+	if s.Paused() {
+		o := observeState(s, s.Work, finding.NotReconciled)
+		o.Structural = true
+		o.Advisory = o.Advisory || (s.Work.Severity == "" && !neededForDrain)
+		result.Observe(o)
+	}
+}
+
+func reviveRemedy(operator health.Liveness) finding.Remedy {
+	if operator.Pod == "" {
+		return finding.Advise("The operator has no pod. Scale it up again, or install it:",
+			finding.Kubectl(operator.Namespace, "get", "deployments,statefulsets"))
+	}
+	return finding.Advise("Find out why the operator's pod does not work:",
+		finding.Kubectl(operator.Namespace, "describe", "pod", operator.Pod),
+		finding.Kubectl(operator.Namespace, "logs", operator.Pod, "--all-containers", "--tail=50"))
+}
+
+// judgeFrozenData believes nothing that the status says. That leaves the data
+// in doubt if only the operator can vouch for it, or if its last word was bad.
+func judgeFrozenData(s *health.System, result *finding.Result) {
+	vouches := s.Definition.Operator != nil && s.Definition.Operator.VouchesForData
+	lastWordWasBad := isDegraded(s.Data) && s.Data.Severity != systems.Warning
+	if !vouches && !lastWordWasBad {
+		return
+	}
+	remedy := reviveRemedy(s.Operator)
+	if !s.Operator.Dead {
+		remedy = stateRemedy(s, s.Work)
+	}
+	cause := "its operator no longer updates the status, which alone shows whether the data is safe"
+	o := notJudged(s.Lead(), remedy, append([]string{cause}, s.Data.Evidence...)...)
+	// An operator is away for a moment whenever its own node is drained.
+	o.Grace, o.Since, o.Nodes = finding.GraceNormal, s.Operator.Since, nodesOfPods(s.Pods())
+	result.Observe(o)
+}
+
+func isDegraded(data systems.Match) bool {
+	return data.Is == systems.Lost || data.Is == systems.Fragile
+}
+
+func judgeData(in *Input, s *health.System, result *finding.Result) {
+	switch {
+	case s.Data.Missing:
+		result.Observe(doubtStatus(s, s.Data))
+	case s.Data.Is == systems.Unknown && s.Data.Severity == "":
+		o := observeState(s, s.Data, finding.NotJudged)
+		paceState(in, s, s.Data, &o)
+		result.Observe(o)
+	case s.Data.Is == systems.Unknown, isDegraded(s.Data):
+		o := observeState(s, s.Data, finding.SystemDegraded)
+		// A system is short of copies during every healthy rollout, so progress restarts the clock.
+		paceState(in, s, s.Data, &o)
+		if s.Data.Is == systems.Lost {
+			o.Grace, o.Hold = finding.GracePrompt, finding.NotHeld
+		}
+		result.Observe(o)
+	}
+}
+
+// doubtStatus says that a resource lacks the fields by which it is judged.
+func doubtStatus(s *health.System, match systems.Match) finding.Observation {
+	resource := s.Record.Metadata()
+	o := notJudged(s.Lead(), finding.Advise("Look at the resource. Either its operator has not run yet, or it is of a version that writes another status:",
+		finding.Kubectl(resource.Namespace, "get", resource.Kind.ForKubectl(), resource.Name, "-o", "yaml")), match.Evidence...)
+	o.Grace, o.Nodes = finding.GraceNormal, nodesOfPods(s.Pods())
+	return o
+}
+
+// nodesOfPods never returns nil, which would stand for the nodes of one workload.
+func nodesOfPods(pods []*cluster.Pod) []string {
+	nodes := []string{}
+	for _, pod := range pods {
+		if pod.Node != "" && !pod.Finished() {
+			nodes = append(nodes, pod.Node)
+		}
+	}
+	slices.Sort(nodes)
+	return slices.Compact(nodes)
+}
