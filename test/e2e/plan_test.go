@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	planSeeds     = flag.Int("plan-seeds", 2, "how many random clusters to upgrade by their plan, at each --max-parallel")
+	planSeeds     = flag.Int("plan-seeds", 4, "how many random clusters to upgrade by their plan, at each --max-parallel")
 	planFirstSeed = flag.Int("plan-first-seed", 0, "the seed of the first of them")
 )
 
