@@ -23,9 +23,9 @@ What a drain costs depends on what upgrades the node. Holdpoint recognises each 
 below that fits it, so one cluster can have several. The facts come from the platforms' documentation and source,
 for their default settings. The test suite runs only ` + "`kubectl drain`" + `.
 
-` + "`--upgrade.strategy`" + ` overrides the column "An upgrade". A pool that is marked as growing counts as somewhere
-for an evicted pod to go. Cluster Autoscaler and OpenShift's MachineAutoscaler leave no label, so a pool that they
-grow is taken to be fixed.
+` + "`--upgrade.strategy`" + ` overrides the column "An upgrade". "(growing)" marks a pool that adds nodes on demand,
+which counts as somewhere for an evicted pod to go. Cluster Autoscaler and OpenShift's MachineAutoscaler leave no label,
+so Holdpoint assumes that their pools do not grow.
 
 | Platform | Its nodes are known by | An upgrade | How it drains | When a pod does not leave |
 |---|---|---|---|---|
@@ -85,7 +85,7 @@ func describeDrain(drain platform.Drain) string {
 		holds bool
 		text  string
 	}{
-		{drain.By == platform.ByNone, "It does not."},
+		{drain.By == platform.ByNone, "It does not drain."},
 		{drain.By == platform.ByCordon, "It cordons the node."},
 		{drain.By == platform.ByTaint, "It taints the node with " + alternatives(drain.Taints) + "."},
 		{drain.AsksFirst, "It does not begin while a PodDisruptionBudget is closed."},
