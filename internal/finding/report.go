@@ -42,6 +42,8 @@ type PlacedReplica struct {
 	Condition string
 	// Outdated is true when the pod is not on its set's update revision.
 	Outdated bool
+	// Crowded is true when its node holds too many members of one of its groups.
+	Crowded bool
 }
 
 // Rack is a rack in a Layout.

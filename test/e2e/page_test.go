@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -29,7 +30,7 @@ func startPageSite(t *testing.T, report *finding.Report) *pageSite {
 	site.report.Store(report)
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", page.Status(site.report.Load))
-	mux.Handle("GET /runbooks/{name}", page.Runbooks())
+	mux.Handle("GET /", page.Runbooks())
 	server := httptest.NewServer(http.StripPrefix("/tools/holdpoint", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if site.down.Load() {
 			fmt.Fprint(w, "<h1>Please sign in</h1>")
@@ -76,6 +77,10 @@ func pageReport(from, to int) *finding.Report {
 			{Name: w.Name + "-2", Condition: "pending"},
 		}}
 	}
+	for i := range min(to, 200) {
+		r.KnownNodes = append(r.KnownNodes, fmt.Sprint("node-", i))
+	}
+	slices.Sort(r.KnownNodes)
 	r.Decide()
 	return r
 }
@@ -103,6 +108,28 @@ const illegibleText = `(() => {
   return faint.join("; ");
 })()`
 
+// texts is an expression for the text of the elements that a selector finds.
+func texts(selector string) string {
+	return fmt.Sprintf(`[...document.querySelectorAll(%q)].map((e) => e.textContent).join()`, selector)
+}
+
+// follow clicks a link, and waits for the page that it leads to.
+func follow(t *testing.T, b *lab.Browser, selector string) {
+	t.Helper()
+	b.Eval(t, fmt.Sprintf(`window.left = true; document.querySelector(%q).click()`, selector))
+	b.WaitUntil(t, `!window.left && document.readyState === "complete"`)
+}
+
+// enter types in a field of the filter, or chooses from one of its menus.
+func enter(t *testing.T, b *lab.Browser, name, value string) {
+	t.Helper()
+	b.Eval(t, fmt.Sprintf(`{
+	  const field = document.getElementById("toolbar").elements[%q];
+	  field.value = %q;
+	  field.dispatchEvent(new Event("input", {bubbles: true}));
+	}`, name, value))
+}
+
 func expectInPage(t *testing.T, b *lab.Browser, expression, want string) {
 	t.Helper()
 	if got := b.Eval(t, expression); got != want {
@@ -129,7 +156,10 @@ func TestPagesInChromium(t *testing.T) {
 		{"legible", pagesAreLegible},
 		{"copy and runbook", pageLeadsToTheRemedy},
 		{"refresh", pageRefreshesInPlace},
-		{"a thousand findings", pageCopesWithAThousandFindings},
+		{"nodes and plan", pageAgreesWithTheGateOnEachNode},
+		{"the view is in the address", pageKeepsItsFilter},
+		{"live states", pageFollowsTheExporter},
+		{"three thousand findings", pageCopesWithThousandsOfFindings},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			test.run(t, b)
@@ -150,13 +180,11 @@ func TestPagesInChromium(t *testing.T) {
 func pageShowsAnExample(t *testing.T, b *lab.Browser) {
 	server := lab.Serve(t, "-f", lab.Path(t, "examples", "looping-action.yaml"))
 	b.Open(t, server.URL+"/", 1280, "light")
-	texts := func(selector string) string {
-		return fmt.Sprintf(`[...document.querySelectorAll(%q)].map((e) => e.textContent).join()`, selector)
-	}
+	b.WaitUntil(t, `!!document.querySelector("#timeline")`)
 	expectInPage(t, b, texts("h1, h4"), "Do not upgrade,RackRevisionSkew,ActionStuck")
 	expectInPage(t, b, texts(".template .label, .rack strong"), "template A,dc1-rack1,template B,dc1-rack2,dc1-rack3")
 	expectInPage(t, b, `document.querySelectorAll(".zone .node .replicas .ready").length`, "3")
-	keepScreenshot(t, b, "status-page", 1280, 1130)
+	keepScreenshot(t, b, "status-page", 1280, 1250)
 	b.Open(t, "about:blank", 1280, "light")
 }
 
@@ -168,6 +196,7 @@ func pagesAreLegible(t *testing.T, b *lab.Browser) {
 	}{
 		{"light", "", "light", 1280},
 		{"runbook", "runbooks/QuorumLost", "dark", 360},
+		{"index", "runbooks/", "light", 360},
 		{"dark", "?dark", "dark", 1280},
 		{"phone", "?phone", "light", 360},
 	} {
@@ -197,6 +226,10 @@ func pageLeadsToTheRemedy(t *testing.T, b *lab.Browser) {
 	b.Eval(t, `window.pasteboard = navigator.clipboard; delete Navigator.prototype.clipboard`)
 	copied("NAMESPACE=shop WORKLOAD=db-0")
 	expectInPage(t, b, `document.querySelector(".brand").href`, site.url)
+
+	follow(t, b, `.masthead a[href$="runbooks/"]`)
+	follow(t, b, `h3 a[href$="QuorumLost"]`)
+	expectInPage(t, b, "location.href", site.url+"runbooks/HoldpointQuorumLost")
 }
 
 func pageRefreshesInPlace(t *testing.T, b *lab.Browser) {
@@ -206,45 +239,33 @@ func pageRefreshesInPlace(t *testing.T, b *lab.Browser) {
 	site.report.Store(pageReport(1, 7))
 	b.WaitUntil(t, `document.title.startsWith("Do not upgrade")`)
 
-	// The reader folds a card, filters, and selects a command.
+	// The reader folds a card, filters, selects a command, and rests on a link.
+	enter(t, b, "q", "SHOP db-")
+	b.WaitUntil(t, `!!document.getElementById("matches")`)
 	b.Eval(t, `
 	  var card = (name) => document.getElementById("shop_StatefulSet_" + name), box = document.getElementById("filter");
+	  var link = card("db-3").querySelector(".permalink");
 	  card("db-5").open = false;
-	  box.value = "SHOP db-";
-	  box.dispatchEvent(new Event("input", {bubbles: true}));
+	  link.focus();
 	  getSelection().selectAllChildren(card("db-6").querySelector("code"))`)
 	site.down.Store(true)
 	b.WaitUntil(t, `document.getElementById("offline").checkVisibility()`)
+	expectInPage(t, b, `/since \d{4}-.* UTC/.test(document.getElementById("offline").textContent)`, "true")
+	expectInPage(t, b, `card("db-3").parentElement.id`, "section-settling")
 
-	site.report.Store(pageReport(2, 12))
+	// The card that has the focus moves to another section, where it would start folded.
+	next := pageReport(2, 30)
+	for i := range next.Findings {
+		if f := &next.Findings[i]; f.Workload.Name == "db-3" {
+			f.State = finding.Waived
+		}
+	}
+	next.Decide()
+	site.report.Store(next)
 	site.down.Store(false)
 	b.WaitUntil(t, `!!card("db-10") && !card("db-1")`)
 	expectInPage(t, b,
 		`[document.getElementById("offline").hidden, card("db-5").open, box.isConnected, box.value, getSelection()].join()`,
 		"true,false,true,SHOP db-,kubectl -n shop get pdb db-6 -o 'jsonpath={.status}'")
-}
-
-func pageCopesWithAThousandFindings(t *testing.T, b *lab.Browser) {
-	site := startPageSite(t, pageReport(0, 1000))
-	b.Open(t, site.url, 1280, "light")
-	const shown = `[...document.querySelectorAll(".card")].filter((card) => card.checkVisibility())`
-	expectInPage(t, b, shown+`.length`, "1000")
-	expectInPage(t, b, shown+`.filter((card) => card.open).length`, "6")
-	b.Eval(t, `document.querySelector("[data-unfold=false]").click()`)
-	keepScreenshot(t, b, "thousand", 1280, 1400)
-
-	b.Eval(t, `document.querySelector("#tally-QuorumLost strong").click()`)
-	expectInPage(t, b, `[document.getElementById("tally-QuorumLost").textContent, `+shown+`.length].join()`, "QuorumLost 55,55")
-
-	filter := func(text string) {
-		b.Eval(t, fmt.Sprintf(`var box = document.getElementById("filter"); box.value = %q; box.dispatchEvent(new Event("input", {bubbles: true}))`, text))
-	}
-	filter("node-198 drainblocked")
-	expectInPage(t, b, shown+`.map((card) => card.id).join()`, "shop_StatefulSet_db-198")
-	filter("nothing-of-the-kind")
-	expectInPage(t, b, `document.getElementById("no-match").checkVisibility()`, "true")
-
-	// A node that would hang leads to its cause, even one that is filtered out.
-	b.Eval(t, `document.querySelector("#drains a").click()`)
-	b.WaitUntil(t, `!!document.querySelector(".card:target[open]")?.checkVisibility()`)
+	expectInPage(t, b, `[card("db-3").parentElement.id, card("db-3").open, document.activeElement === link].join()`, "section-advice,true,true")
 }

@@ -59,8 +59,10 @@ func knownNodes(snapshot *cluster.Snapshot) []string {
 
 func placeReplicas(snapshot *cluster.Snapshot, w *cluster.Workload) []finding.PlacedReplica {
 	placed := make([]finding.PlacedReplica, len(w.Replicas))
+	crowded := crowdedReplicas(w)
 	for i, replica := range w.Replicas {
 		placed[i] = finding.PlacedReplica{Name: replica.Name, Node: replica.Node(), Condition: conditionOf(replica), Outdated: replica.Outdated()}
+		placed[i].Crowded = crowded[replica.Name]
 		if node := snapshot.Node(replica.Node()); node != nil {
 			placed[i].Zone = node.Zone()
 		}
@@ -69,6 +71,26 @@ func placeReplicas(snapshot *cluster.Snapshot, w *cluster.Workload) []finding.Pl
 		}
 	}
 	return placed
+}
+
+// crowdedReplicas names the replicas whose node holds too many members of a group of theirs.
+func crowdedReplicas(w *cluster.Workload) map[string]bool {
+	crowded := map[string]bool{}
+	for i := range w.Groups {
+		byNode := map[string][]cluster.Replica{}
+		for _, member := range w.Groups[i].Members {
+			byNode[member.Node()] = append(byNode[member.Node()], member)
+		}
+		for node, members := range byNode {
+			if node == "" || !w.Groups[i].Crowded(members) {
+				continue
+			}
+			for _, member := range members {
+				crowded[member.Name] = true
+			}
+		}
+	}
+	return crowded
 }
 
 func conditionOf(replica cluster.Replica) string {

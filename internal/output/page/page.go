@@ -41,11 +41,13 @@ func newDocument(file string) document {
 		"age":    age,
 		"utc":    utc,
 		"anchor": anchor,
+		"link":   workloadLink,
+		"join":   strings.Join,
 	}
 	return document{
-		template: template.Must(template.New(file).Funcs(functions).ParseFS(templates, "assets/"+file, "assets/shared.html", "assets/guard.html")),
+		template: template.Must(template.New(file).Funcs(functions).ParseFS(templates, "assets/*.html")),
 		policy: "default-src 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script) +
-			"; img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+			"; img-src data:; connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
 	}
 }
 
@@ -54,8 +56,7 @@ func hashSource(content string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-// serve streams the page: with a thousand findings it is megabytes long, and is
-// fetched again every few seconds.
+// serve compresses the page, since it is fetched again every few seconds.
 func (d document) serve(w http.ResponseWriter, r *http.Request, code int, view any) {
 	header := w.Header()
 	header.Set("Content-Type", "text/html; charset=utf-8")

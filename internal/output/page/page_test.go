@@ -19,7 +19,7 @@ import (
 func get(report *finding.Report, target string) *httptest.ResponseRecorder {
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", Status(func() *finding.Report { return report }))
-	mux.Handle("GET /runbooks/{name}", Runbooks())
+	mux.Handle("GET /", Runbooks())
 	response := httptest.NewRecorder()
 	mux.ServeHTTP(response, httptest.NewRequest(http.MethodGet, target, nil))
 	return response
@@ -49,7 +49,7 @@ func newReport(change func(*finding.Report, *finding.Finding)) *finding.Report {
 			Remedy:   v1.Remedy(finding.Advise("Loosen the budget:", "kubectl edit pdb db")),
 			Nodes:    []string{"node-a"},
 		}},
-	}}
+	}, KnownNodes: []string{"node-a", "node-b", "node-c"}}
 	change(report, &report.Findings[0])
 	report.Decide()
 	return report
@@ -66,7 +66,7 @@ func TestStatusSays(t *testing.T) {
 	}{
 		"blocked": {func(*R, *F) {}, []string{
 			"Do not upgrade", "Blocking 1 workload", "blocker, firing", "For 5h", "budget db allows nothing",
-			"kubectl edit pdb db Copy", "would hang 1 of 3 node-a on shop/db",
+			"kubectl edit pdb db Copy", "1 of 3 nodes refused", "node-a refused shop/db (DrainBlocked)", "node-b may be drained",
 		}},
 		"one remedy for two findings": {
 			func(r *R, f *F) {
@@ -83,13 +83,13 @@ func TestStatusSays(t *testing.T) {
 				r.Instances = finding.Instances{f.Key: instances, cause.Key: instances}
 				r.Findings = append(r.Findings, cause)
 			},
-			[]string{"1 finding ", "It also explains DrainBlocked of the drain check (firing).", "would hang 1 of 3"},
+			[]string{"1 finding ", "It also explains DrainBlocked of the drain check (firing).", "node-a refused shop/db (DrainBlocked, ReplicaUnavailable)"},
 		},
 		"a blind spot": {
 			func(r *R, _ *F) { r.BlindSpots = []finding.BlindSpot{{Message: "the journal cannot be read"}} },
 			[]string{"Not known: the journal cannot be read"},
 		},
-		"safe": {func(r *R, _ *F) { r.Findings = nil }, []string{"Safe to upgrade", "no findings", "would hang None."}},
+		"safe": {func(r *R, _ *F) { r.Findings = nil }, []string{"Safe to upgrade", "no findings", "0 of 3 nodes refused"}},
 		"pending": {
 			func(r *R, f *F) { f.State, f.FiresAt = finding.Pending, r.EvaluatedAt.Add(4*time.Minute) },
 			[]string{"Wait before upgrading", "Settling 1 workload", "Fires in 4m"},
@@ -100,18 +100,25 @@ func TestStatusSays(t *testing.T) {
 				r.Waivers = []finding.Waiver{{Namespace: "shop", Why: "a rehearsal", Expires: r.EvaluatedAt.Add(time.Hour)}}
 				f.State, f.Waiver = finding.Waived, &r.Waivers[0]
 			},
-			[]string{"Safe to upgrade", "Not blocking 1 workload", "UTC: a rehearsal", "a rehearsal (60m left)"},
+			[]string{"Safe to upgrade", "Not blocking 1 workload", "UTC: a rehearsal", "a rehearsal (60m left)", "Waived: shop/db (DrainBlocked)", "1 waiver in force"},
 		},
-		"outside the gate": {func(_ *R, f *F) { f.Gating = false }, []string{"Safe to upgrade", "outside the gate"}},
+		"outside the gate": {func(_ *R, f *F) { f.Gating = false }, []string{"Safe to upgrade", "outside the gate", "so not counted: shop/db (DrainBlocked)"}},
+		"checks that did not run": {
+			func(r *R, _ *F) {
+				r.Findings = nil
+				r.Checks = append(r.Checks, finding.CheckStatus{Name: "spread", Status: finding.Disabled}, finding.CheckStatus{Name: "znode", Status: finding.Absent})
+			},
+			[]string{"Safe to upgrade", "switched off: spread", "znode absent Nothing to check"},
+		},
 		"failed check": {
 			func(r *R, _ *F) {
 				r.Findings, r.Checks[0].Status, r.Checks[0].Note = nil, finding.Failed, "pods are forbidden"
 			},
-			[]string{"Not known to be safe", "drain failed: pods are forbidden", "would hang Not known"},
+			[]string{"Not known to be safe", "drain failed: pods are forbidden", "3 not known", "hangs are not known"},
 		},
 		"partial check": {
 			func(r *R, _ *F) { r.Findings, r.Checks[0].Status, r.Checks[0].Note = nil, finding.Partial, "no nodes" },
-			[]string{"nothing blocks drain is partial: no nodes", "None found, but"},
+			[]string{"nothing blocks drain is partial: no nodes", "a hang may be missed"},
 		},
 		"gate lags the verdict": {
 			func(r *R, _ *F) {
@@ -121,7 +128,7 @@ func TestStatusSays(t *testing.T) {
 		},
 		"old evaluation": {
 			func(r *R, _ *F) { r.Findings, r.EvaluatedAt = nil, r.EvaluatedAt.Add(-time.Hour) },
-			[]string{"The verdict is out of date", "60m ago", "It was safe"},
+			[]string{"The verdict is out of date", "has not evaluated since", "60m ago", "It was safe", "drained now? Not known"},
 		},
 		"old files": {
 			func(r *R, _ *F) { r.TimeSource, r.EvaluatedAt = finding.TimeFromRecord, r.EvaluatedAt.Add(-time.Hour) },
@@ -140,7 +147,7 @@ func TestStatusSays(t *testing.T) {
 			func(r *R, f *F) {
 				r.Layouts = map[finding.Workload]finding.Layout{f.Workload: {
 					Replicas: []finding.PlacedReplica{
-						{Name: "db-0", Node: "node-a", Zone: "east", Condition: "ready", Outdated: true},
+						{Name: "db-0", Node: "node-a", Zone: "east", Condition: "ready", Outdated: true, Crowded: true},
 						{Name: "db-1", Node: "node-b", Zone: "west", Condition: "ready"},
 						{Name: "db-2", Node: "node-a", Zone: "east", Condition: "unready"},
 						{Name: "db-3", Condition: "pending"},
@@ -190,6 +197,10 @@ func TestClusterTextStaysText(t *testing.T) {
 		f.Message, f.Evidence, f.Remedy, f.Nodes = odd, []string{odd}, odd+"\n  "+odd, []string{odd}
 		f.Waiver = &finding.Waiver{Namespace: odd, Workload: odd, Check: odd, Why: odd}
 		r.Waivers, r.Notices, r.Checks[0].Note = []finding.Waiver{*f.Waiver}, []string{odd}, odd
+		r.KnownNodes = []string{odd}
+		r.Rehearse = func(string) finding.Rehearsal {
+			return finding.Rehearsal{Effects: []finding.PodEffect{{Workload: f.Workload, Pod: odd, Effect: finding.EffectLost}}}
+		}
 		r.Moves = []finding.Move{{Workload: f.Workload, Pod: odd, From: odd, Step: odd, Detail: odd}}
 		r.Layouts = map[finding.Workload]finding.Layout{f.Workload: {
 			Replicas: []finding.PlacedReplica{{Name: odd, Node: odd, Zone: odd}},

@@ -30,7 +30,7 @@ type node struct {
 	Name     string
 	Count    int
 	Replicas some[finding.PlacedReplica]
-	// Crowded is true if the other nodes hold no majority of several replicas.
+	// Crowded is true if the node holds too many members of some group.
 	Crowded bool
 }
 
@@ -51,7 +51,7 @@ func draw(layout finding.Layout) picture {
 	}
 	p.Unplaced = first(drawnReplicas, unplaced)
 	for name, replicas := range groups(placed, func(r finding.PlacedReplica) string { return r.Zone }) {
-		p.Zones = append(p.Zones, zone{Name: name, Nodes: drawNodes(replicas, p.Replicas)})
+		p.Zones = append(p.Zones, zone{Name: name, Nodes: drawNodes(replicas)})
 	}
 	for name, racks := range groups(layout.Racks, func(r finding.Rack) string { return r.Template }) {
 		p.Templates = append(p.Templates, rackTemplate{Name: name, Racks: racks})
@@ -59,12 +59,12 @@ func draw(layout finding.Layout) picture {
 	return p
 }
 
-func drawNodes(inZone []finding.PlacedReplica, total int) some[node] {
+func drawNodes(inZone []finding.PlacedReplica) some[node] {
 	var nodes []node
 	for name, replicas := range groups(inZone, func(r finding.PlacedReplica) string { return r.Node }) {
 		slices.SortStableFunc(replicas, byTrouble)
-		count := len(replicas)
-		nodes = append(nodes, node{Name: name, Count: count, Replicas: first(drawnReplicas, replicas), Crowded: count > 1 && 2*count >= total})
+		crowded := slices.ContainsFunc(replicas, func(r finding.PlacedReplica) bool { return r.Crowded })
+		nodes = append(nodes, node{Name: name, Count: len(replicas), Replicas: first(drawnReplicas, replicas), Crowded: crowded})
 	}
 	slices.SortStableFunc(nodes, func(a, b node) int {
 		return cmp.Or(byTrouble(a.Replicas.Shown[0], b.Replicas.Shown[0]), cmp.Compare(b.Count, a.Count))

@@ -20,18 +20,37 @@ type runbookView struct {
 	// Variables sets those that the runbook's commands use.
 	Variables string
 	Names     []string
+	// Index is set on the page that lists the runbooks.
+	Index []indexEntry
 }
 
-// Runbooks serves the runbook named by the path value "name". The query
-// parameters "namespace" and "workload" fill in its variables.
+type indexEntry struct {
+	Name string
+	// Meaning is the runbook's first paragraph.
+	Meaning template.HTML
+}
+
+// Runbooks serves /runbooks and all below it: an index, and each runbook by its
+// name. The query parameters "namespace" and "workload" fill in a runbook's variables.
 func Runbooks() http.Handler {
 	runbook := newDocument("runbook.html")
-	converter := goldmark.New(goldmark.WithParserOptions(parser.WithAutoHeadingID()))
-	copyButtons := strings.NewReplacer(
-		"<pre>", `<div class="command"><pre>`,
-		"</pre>", `</pre><button type="button" data-copy>Copy</button></div>`,
-	)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /runbooks", func(w http.ResponseWriter, _ *http.Request) {
+		// http.Redirect would make the address absolute, and so lose a proxy's path prefix.
+		w.Header().Set("Location", "runbooks/")
+		w.WriteHeader(http.StatusFound)
+	})
+	routes.HandleFunc("GET /runbooks/{$}", func(w http.ResponseWriter, r *http.Request) {
+		view := runbookView{Names: runbooks.Names()}
+		for _, name := range view.Names {
+			markdown, _ := runbooks.Lookup(name)
+			_, meaning, _ := strings.Cut(markdown, "## Meaning\n\n")
+			paragraph, _, _ := strings.Cut(meaning, "\n\n")
+			view.Index = append(view.Index, indexEntry{Name: name, Meaning: toHTML(paragraph)})
+		}
+		runbook.serve(w, r, http.StatusOK, view)
+	})
+	routes.HandleFunc("GET /runbooks/{name}", func(w http.ResponseWriter, r *http.Request) {
 		view := runbookView{Names: runbooks.Names()}
 		markdown, ok := runbooks.Lookup(r.PathValue("name"))
 		if !ok {
@@ -39,16 +58,22 @@ func Runbooks() http.Handler {
 			return
 		}
 		title, text, _ := strings.Cut(markdown, "\n")
-		var body strings.Builder
-		if err := converter.Convert([]byte(text), &body); err != nil {
-			http.Error(w, "cannot render the runbook: "+err.Error(), http.StatusInternalServerError)
-			return
-		}
-		view.Name = strings.TrimPrefix(title, "# ")
-		view.Body = template.HTML(copyButtons.Replace(body.String())) // The Markdown is our own.
-		view.Variables = variables(r.URL.Query())
+		view.Name, view.Body, view.Variables = strings.TrimPrefix(title, "# "), toHTML(text), variables(r.URL.Query())
 		runbook.serve(w, r, http.StatusOK, view)
 	})
+	return routes
+}
+
+// toHTML renders Markdown of our own, and gives each block of commands a button.
+func toHTML(markdown string) template.HTML {
+	var body strings.Builder
+	// Only writing can fail, and a Builder takes every write.
+	_ = goldmark.New(goldmark.WithParserOptions(parser.WithAutoHeadingID())).Convert([]byte(markdown), &body)
+	copyButtons := strings.NewReplacer(
+		"<pre>", `<div class="command"><pre>`,
+		"</pre>", `</pre><button type="button" data-copy>Copy</button></div>`,
+	)
+	return template.HTML(copyButtons.Replace(body.String()))
 }
 
 // variables takes only Kubernetes names, since anyone can write a link and the

@@ -39,7 +39,9 @@ func Handler(o Options) http.Handler {
 	routes.HandleFunc("GET "+reportPath, o.withReport(serveReport))
 	routes.HandleFunc("GET "+planPath, o.servePlan())
 	routes.HandleFunc("GET /gate", o.withReport(serveGate))
-	routes.Handle("GET /runbooks/{name}", page.Runbooks())
+	runbooks := page.Runbooks()
+	routes.Handle("GET /runbooks", runbooks)
+	routes.Handle("GET /runbooks/", runbooks)
 	routes.Handle("GET /{$}", page.Status(func() *finding.Report {
 		report, _ := o.Latest()
 		return report
@@ -145,7 +147,7 @@ func reply(w http.ResponseWriter, code int, line string) {
 
 // FreePath reports whether metrics can be served at a path without hiding a route.
 func FreePath(metricsPath string) bool {
-	taken := []string{"/", "/gate", reportPath, planPath, "/-/healthy", "/-/ready"}
+	taken := []string{"/", "/gate", reportPath, planPath, "/runbooks", "/-/healthy", "/-/ready"}
 	return path.IsAbs(metricsPath) && path.Clean(metricsPath) == metricsPath &&
 		!strings.ContainsAny(metricsPath, "{}%? \t") && !slices.Contains(taken, metricsPath)
 }

@@ -1,13 +1,13 @@
 "use strict";
 
-// The pages are complete without this script. It adds copying, filtering, and a
-// refresh that does not disturb the reader.
+// The pages work without this script. It adds copying, filtering as one types, the
+// parts that are slow to make, and a refresh that does not disturb the reader.
 
 const refreshEvery = 5000;
 const giveUpAfter = 20000;
+const typingPause = 200;
 
 const byId = (id) => document.getElementById(id);
-const cards = () => document.querySelectorAll(".card");
 
 async function copy(button) {
   const code = button.parentElement.querySelector("code");
@@ -23,30 +23,17 @@ async function copy(button) {
   setTimeout(() => (button.textContent = "Copy"), 1500);
 }
 
-function filter() {
-  const words = (byId("filter")?.value ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-  for (const card of cards()) {
-    const text = words.length ? `${card.textContent} ${card.dataset.nodes}`.toLowerCase() : "";
-    card.hidden = !words.every((word) => text.includes(word));
-  }
-  for (const group of document.querySelectorAll(".group")) {
-    group.hidden = !group.querySelector(".card:not([hidden])");
-  }
-  byId("no-match")?.toggleAttribute("hidden", !!document.querySelector(".card:not([hidden])"));
+// replace makes a part of the page like its fresh version by changing as little as it
+// can, so that focus, selection, scrolling and what the reader has folded all survive.
+function replace(part, fresh) {
+  const focused = document.activeElement;
+  const known = new Map([...part.querySelectorAll("[id]")].map((element) => [element.id, element]));
+  updateChildren(part, fresh, known);
+  // An element loses the focus when it is moved, as a card is when its finding fires.
+  if (focused.isConnected && focused !== document.activeElement) focused.focus({ preventScroll: true });
 }
 
-function reveal(hash) {
-  const card = byId(decodeURIComponent(hash.slice(1)));
-  if (!card?.matches(".card")) return;
-  byId("filter").value = "";
-  filter();
-  card.open = true;
-  card.scrollIntoView();
-}
-
-// update makes a node like its fresh version by changing as little as it can, so
-// that focus, selection, scrolling and what the reader has folded all survive.
-function update(node, fresh) {
+function update(node, fresh, known) {
   if (node.nodeType !== Node.ELEMENT_NODE) {
     if (node.data !== fresh.data) node.data = fresh.data;
     return;
@@ -54,27 +41,28 @@ function update(node, fresh) {
   if (node.isEqualNode(fresh)) return;
   for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (name === "open" || name === "hidden" || value === node.getAttribute(name)) continue;
+    if (name === "open" || value === node.getAttribute(name)) continue;
     if (value === null) node.removeAttribute(name);
     else node.setAttribute(name, value);
   }
-  updateChildren(node, fresh);
+  // A part that is fetched by itself keeps what it has until its own answer comes.
+  if (fresh.dataset.from && node.hasChildNodes()) return;
+  updateChildren(node, fresh, known);
 }
 
-// Children are paired by id where they have one, and otherwise in order.
-function updateChildren(parent, fresh) {
-  const key = (node) => `${node.nodeName}#${node.id ?? ""}`;
-  const unused = new Map();
-  for (const child of parent.childNodes) {
-    if (!unused.has(key(child))) unused.set(key(child), []);
-    unused.get(key(child)).push(child);
-  }
+// Children are paired by id where they have one, wherever they were, and otherwise in order.
+function updateChildren(parent, fresh, known) {
+  const unnamed = Map.groupBy([...parent.childNodes].filter((child) => !child.id), (child) => child.nodeName);
   const children = [...fresh.childNodes].map((child) => {
-    const kept = unused.get(key(child))?.shift();
-    if (kept) update(kept, child);
-    return kept ?? child;
+    const kept = child.id ? known.get(child.id) : unnamed.get(child.nodeName)?.shift();
+    const node = kept ?? child.cloneNode(false);
+    update(node, child, known);
+    return node;
   });
-  for (const child of [...unused.values()].flat()) child.remove();
+  const wanted = new Set(children);
+  for (const child of [...parent.childNodes]) {
+    if (!wanted.has(child)) child.remove();
+  }
   let next = parent.firstChild;
   for (const child of children) {
     if (child === next) next = next.nextSibling;
@@ -82,46 +70,91 @@ function updateChildren(parent, fresh) {
   }
 }
 
-async function refresh() {
+async function fetchPage(address) {
+  const response = await fetch(address, { signal: AbortSignal.timeout(giveUpAfter) });
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  // A proxy's error or login page is no answer.
+  if (!response.ok || !page.getElementById("status")) throw new Error(response.statusText);
+  return page;
+}
+
+let lastAnswer = new Date();
+let lastAsked = 0;
+
+async function refreshStatus() {
+  const asked = ++lastAsked;
+  const query = location.search;
   try {
-    const response = await fetch(location.pathname, { signal: AbortSignal.timeout(giveUpAfter) });
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    const status = page.getElementById("status");
-    // A proxy's error or login page is no answer.
-    if (!response.ok || !status) throw new Error(response.statusText);
-    update(byId("status"), status);
-    filter();
+    const page = await fetchPage(location.pathname + query);
+    // The reader has changed the filter since, or a newer answer is on its way.
+    if (asked !== lastAsked || query !== location.search) return;
+    replace(byId("status"), page.getElementById("status"));
+    for (const menu of document.querySelectorAll("#toolbar select")) {
+      menu.value = new URLSearchParams(query).get(menu.name) ?? "";
+    }
     document.title = page.title;
+    lastAnswer = new Date();
     byId("offline").hidden = true;
   } catch {
     document.title = "Not answering · Holdpoint";
+    byId("last-answer").textContent = `${lastAnswer.toISOString().slice(0, 19).replace("T", " ")} UTC`;
     byId("offline").hidden = false;
   }
-  setTimeout(refresh, refreshEvery);
+}
+
+// refreshPart fetches the nodes or the plan, if the status page came without them.
+async function refreshPart(id) {
+  const from = byId(id)?.dataset.from;
+  if (!from || document.hidden) return;
+  const fresh = await fetchPage(from).then((page) => page.getElementById(id), () => null);
+  if (byId(id)?.dataset.from !== from) return;
+  if (fresh) {
+    replace(byId(id), fresh);
+  } else if (byId("offline").hidden) {
+    // With no alarm over the page, the old answers would pass for current ones.
+    byId(id).replaceChildren(byId(id).querySelector("h2"), "Holdpoint did not answer. Trying again.");
+  }
+}
+
+// repeat rests for longer after slow work, so that an open tab cannot keep the exporter busy.
+async function repeat(work) {
+  const started = performance.now();
+  await work();
+  const rest = Math.min(4 * (performance.now() - started), 6 * refreshEvery);
+  setTimeout(repeat, Math.max(refreshEvery, rest), work);
+}
+
+let typing;
+
+function filter() {
+  const fields = [...new FormData(byId("toolbar"))].filter(([, value]) => value !== "");
+  const address = new URL(location.pathname, location.href);
+  address.search = new URLSearchParams(fields);
+  history.replaceState(null, "", address);
+  clearTimeout(typing);
+  typing = setTimeout(refreshStatus, typingPause);
 }
 
 document.documentElement.classList.add("scripted");
 
 addEventListener("click", ({ target }) => {
   if (target.matches("[data-copy]")) copy(target);
-  if (target.matches("a[href^='#']")) reveal(target.hash);
-  const reason = target.closest("[data-filter]")?.dataset.filter;
-  if (reason) {
-    byId("filter").value = byId("filter").value === reason ? "" : reason;
-    filter();
-  }
   if (target.matches("[data-unfold]")) {
-    for (const card of cards()) card.open = !card.hidden && target.dataset.unfold === "true";
+    for (const card of document.querySelectorAll(".card")) card.open = target.dataset.unfold === "true";
   }
 });
 
 if (byId("status")) {
   addEventListener("input", filter);
+  addEventListener("submit", (event) => event.preventDefault());
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target.matches("input") || !byId("filter")) return;
     event.preventDefault();
     byId("filter").focus();
   });
-  setTimeout(refresh, refreshEvery);
-  reveal(location.hash);
+  setTimeout(repeat, refreshEvery, refreshStatus);
+  repeat(() => refreshPart("nodes"));
+  repeat(() => refreshPart("plan"));
+  // An alert's link names a finding, which on a phone is some screens down.
+  if (new URLSearchParams(location.search).has("workload")) byId("findings")?.scrollIntoView();
 }

@@ -1,0 +1,102 @@
+package page
+
+import (
+	"slices"
+	"time"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// unfoldedNames is how many workloads a list in the banner names before it folds the rest.
+const unfoldedNames = 20
+
+// banner is the verdict, with its causes and all that it does not take into account.
+type banner struct {
+	Headline string
+	// Tone is the verdict, or toneWaiting when there is none to rely on.
+	Tone string
+	// Outdated is the age of a Report that should have been replaced by now.
+	Outdated string
+	// Causes are the workloads that decide the verdict, if it is workloads that do.
+	Causes names
+	// Caveats are the checks that saw less than they wanted.
+	Caveats []finding.CheckStatus
+	// FindingCount counts the findings that no other explains.
+	FindingCount int
+
+	// These have findings that the verdict passes over.
+	Waived, OutsideGate, Deliberate names
+	// Disabled names the checks that are switched off.
+	Disabled []string
+}
+
+// names is workloads, each once.
+type names struct {
+	Shown, Folded []namedWorkload
+}
+
+type namedWorkload struct {
+	Workload finding.Workload
+	Reasons  []finding.Reason
+}
+
+func newBanner(report *finding.Report, now time.Time) banner {
+	shown := report.Unexplained()
+	b := banner{Headline: headline(report.Verdict), Tone: string(report.Verdict), FindingCount: len(shown)}
+	if report.Outdated(now) {
+		b.Headline, b.Tone, b.Outdated = "The verdict is out of date", toneWaiting, age(report.EvaluatedAt, now)
+	}
+	for _, check := range report.Checks {
+		if check.Status == finding.Partial || check.Status == finding.Failed {
+			b.Caveats = append(b.Caveats, check)
+		}
+		if check.Status == finding.Disabled {
+			b.Disabled = append(b.Disabled, check.Name)
+		}
+	}
+	unknownForBlindness := report.Verdict == finding.Unknown && report.Blind()
+	if report.Verdict != finding.Safe && !unknownForBlindness {
+		b.Causes = name(shown, func(f *finding.Finding) bool { return f.Verdict() == report.Verdict })
+	}
+	// Under a red banner, what else might have blocked would only crowd out what does.
+	if report.Verdict != finding.Blocked {
+		b.Waived = name(shown, func(f *finding.Finding) bool { return f.State == finding.Waived })
+		b.OutsideGate = name(shown, func(f *finding.Finding) bool { return !f.Gating && f.State != finding.Waived })
+		b.Deliberate = name(shown, func(f *finding.Finding) bool { return f.Gating && f.Hold == finding.HeldOnPurpose })
+	}
+	return b
+}
+
+func name(findings []*finding.Finding, wanted func(*finding.Finding) bool) names {
+	var all []namedWorkload
+	position := map[finding.Workload]int{}
+	for _, f := range findings {
+		if !wanted(f) {
+			continue
+		}
+		at, seen := position[f.Workload]
+		if !seen {
+			at = len(all)
+			position[f.Workload] = at
+			all = append(all, namedWorkload{Workload: f.Workload})
+		}
+		if !slices.Contains(all[at].Reasons, f.Reason) {
+			all[at].Reasons = append(all[at].Reasons, f.Reason)
+		}
+	}
+	fold := min(unfoldedNames, len(all))
+	return names{Shown: all[:fold], Folded: all[fold:]}
+}
+
+func headline(verdict finding.Verdict) string {
+	switch verdict {
+	case finding.Blocked:
+		return "Do not upgrade"
+	case finding.Settling:
+		return "Wait before upgrading"
+	case finding.Safe:
+		return "Safe to upgrade"
+	default:
+		return "Not known to be safe"
+	}
+}

@@ -1,0 +1,150 @@
+package page
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+	"weak"
+
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+const (
+	// nodesPerPage is also the most nodes that the status page waits to rehearse.
+	nodesPerPage = 100
+	// Beyond these, a node's answer counts what it leaves out. The gravest come first.
+	causesPerNode, effectsPerNode = 5, 12
+)
+
+// nodesView answers "may I drain it now?" for each node.
+type nodesView struct {
+	// Later is the address from which the script fetches the answers, if there
+	// are too many to wait for.
+	Later string
+	// Outdated is true if the Report is too old to answer from.
+	Outdated bool
+	// DrainCheck is the status of the check that finds hangs.
+	DrainCheck finding.Status
+	// Only is the node that was asked about, if one was.
+	Only string
+
+	Refused, Unknown int
+	Answers          []nodeAnswer
+	Pager            pager
+}
+
+type nodeAnswer struct {
+	Name    string
+	Verdict finding.Verdict
+	Summary string
+	// Decisive are the causes that decide the verdict, one for each workload.
+	Decisive some[namedWorkload]
+	Causes   some[cause]
+	Effects  some[effect]
+	// Harms counts the pods that come to each harm.
+	Harms []harm
+}
+
+// cause is a finding that bears on a node.
+type cause struct {
+	finding.Key
+	Tone, Message string
+	// HasCard is false for a workload in which only the rehearsal finds fault.
+	HasCard bool
+}
+
+// nodesOnStatusPage does not let a large cluster's rehearsals hold up the verdict.
+func nodesOnStatusPage(report *finding.Report, answers *nodeAnswers, only string, now time.Time) *nodesView {
+	if only == "" && len(report.KnownNodes) > nodesPerPage {
+		return &nodesView{Later: address(url.Values{"view": {"nodes"}}, "")}
+	}
+	return newNodesView(report, answers, url.Values{"node": {only}}, now)
+}
+
+func newNodesView(report *finding.Report, answers *nodeAnswers, query url.Values, now time.Time) *nodesView {
+	view := &nodesView{Outdated: report.Outdated(now), DrainCheck: finding.Disabled, Only: query.Get("node")}
+	if view.Outdated {
+		return view
+	}
+	for _, check := range report.Checks {
+		if check.Name == finding.CheckDrain {
+			view.DrainCheck = check.Status
+		}
+	}
+	var all []nodeAnswer
+	if view.Only == "" {
+		all = answers.of(report)
+	} else {
+		all = answer(report, []string{view.Only})
+	}
+	for i := range all {
+		if all[i].Verdict == finding.Blocked {
+			view.Refused++
+		}
+		if all[i].Verdict == finding.Unknown {
+			view.Unknown++
+		}
+	}
+	view.Answers, view.Pager = paginate(all, nodesPerPage, url.Values{"view": {"nodes"}, "page": {query.Get("page")}}, "")
+	return view
+}
+
+// nodeAnswers rehearses every node's drain when first asked, once for each Report.
+type nodeAnswers struct {
+	mutex sync.Mutex
+	// A Report holds a whole cluster, which must not be kept for a reader who has left.
+	report  weak.Pointer[finding.Report]
+	answers []nodeAnswer
+}
+
+func (n *nodeAnswers) of(report *finding.Report) []nodeAnswer {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	if n.report.Value() != report {
+		n.answers = answer(report, report.KnownNodes)
+		n.report = weak.Make(report)
+	}
+	return n.answers
+}
+
+// answer returns the nodes' answers, the worst first.
+func answer(report *finding.Report, nodes []string) []nodeAnswer {
+	hasCard := map[finding.Workload]bool{}
+	for i := range report.Findings {
+		hasCard[report.Findings[i].Workload] = true
+	}
+	answers := make([]nodeAnswer, len(nodes))
+	for i, node := range nodes {
+		scoped, err := report.ForNode(node)
+		if err != nil {
+			answers[i] = nodeAnswer{Name: node, Verdict: finding.Unknown, Summary: err.Error()}
+			continue
+		}
+		answers[i] = newNodeAnswer(scoped, hasCard)
+	}
+	slices.SortStableFunc(answers, func(a, b nodeAnswer) int {
+		return cmp.Or(finding.CompareVerdicts(a.Verdict, b.Verdict), cmp.Compare(len(b.Harms), len(a.Harms)))
+	})
+	return answers
+}
+
+func newNodeAnswer(scoped *finding.Report, hasCard map[finding.Workload]bool) nodeAnswer {
+	var findings []*finding.Finding
+	var causes []cause
+	for i := range scoped.Findings {
+		f := &scoped.Findings[i]
+		findings = append(findings, f)
+		causes = append(causes, cause{Key: f.Key, Tone: toneOf(f), Message: f.Message, HasCard: hasCard[f.Workload]})
+	}
+	decisive := name(findings, func(f *finding.Finding) bool { return f.Verdict() != finding.Safe })
+	effects := gravestFirst(scoped.Effects)
+	return nodeAnswer{
+		Name: scoped.Node, Verdict: scoped.Verdict, Summary: scoped.Summary,
+		Decisive: first(2, slices.Concat(decisive.Shown, decisive.Folded)),
+		Causes:   first(causesPerNode, causes),
+		Effects:  first(effectsPerNode, effects),
+		Harms:    harms(effects),
+	}
+}
