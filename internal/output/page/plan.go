@@ -21,6 +21,7 @@ const (
 type planView struct {
 	// Missing says why there is no plan.
 	Missing string
+	Verdict finding.Verdict
 
 	Duration, NodeTime string
 	MayHang            bool
@@ -55,7 +56,7 @@ func newPlanView(report *finding.Report, query url.Values, now time.Time) *planV
 		return &planView{Missing: "the cluster's nodes are not known"}
 	}
 	view := &planView{
-		Duration: spell(plan.Seconds), NodeTime: spell(plan.NodeSeconds),
+		Verdict: plan.Verdict, Duration: spell(plan.Seconds), NodeTime: spell(plan.NodeSeconds),
 		MayHang: slices.ContainsFunc(plan.Waves, func(w v1.Wave) bool { return len(w.Hangs) > 0 }),
 		Costs:   first(listedCosts, plan.Costs), Unplanned: len(plan.Unplanned), Notes: plan.Notes,
 	}
@@ -88,7 +89,8 @@ func waveTone(hangs []v1.Hang, harmed []effect) string {
 	case len(hangs) > 0:
 		return string(finding.Unknown)
 	}
-	return string(finding.Safe)
+	// Green would read as leave to drain, which only the node's answer gives.
+	return toneAdvice
 }
 
 func spell(seconds int64) string { return duration.HumanDuration(time.Duration(seconds) * time.Second) }

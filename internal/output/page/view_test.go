@@ -184,7 +184,7 @@ func TestPlanIsATimeline(t *testing.T) {
 	}
 	response := get(report, "/?view=plan")
 	for _, want := range []string{
-		"About 40m in 2 waves, if no drain hangs", "cut short, with 1 node left out",
+		"About 40m in 2 waves, if no drain hangs", "cut short, with 1 node left out", "Do not start yet: the verdict is blocked",
 		"1. node-b +0s shop/db-1 failover 2. node-a +10m Hangs on shop/db", "To avoid it: Loosen the budget",
 	} {
 		if !strings.Contains(visible(response), want) {
