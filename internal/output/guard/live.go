@@ -137,11 +137,10 @@ func podsLeftOut(w *cluster.Workload, pod string, read []cluster.Record) []query
 	return queries
 }
 
-// surroundings returns the cached records that the live ones refer to. A node is
-// among them, since it is marked as down long after the fact in any case.
+// surroundings returns the cached records that bear on the live ones. Nodes are
+// among them, since a node is marked as down long after the fact in any case.
 func surroundings(cached *cluster.Snapshot, w *cluster.Workload, live []cluster.Record) []cluster.Record {
 	found := sets.New[cluster.Record]()
-	owners := sets.New[cluster.Ref]()
 	for _, record := range live {
 		pod, isPod := record.(*cluster.Pod)
 		if !isPod {
@@ -153,22 +152,19 @@ func surroundings(cached *cluster.Snapshot, w *cluster.Workload, live []cluster.
 		if set := cached.ReplicaSetOf(pod); set != nil {
 			found.Insert(set)
 		}
-		if pod.Owner().Kind.IsCustom() {
-			owners.Insert(pod.OwnerRef())
+	}
+	if w.Definition == "" {
+		return found.UnsortedList()
+	}
+	// An operator's claims and related resources can show a replica whose pod is missing.
+	for _, claim := range cached.Claims {
+		if claim.Namespace == w.Namespace {
+			found.Insert(claim)
 		}
 	}
-	// An operator's claims can show a replica whose pod is missing.
-	if owners.Len() > 0 {
-		for _, claim := range cached.Claims {
-			if claim.Namespace == w.Namespace && owners.Has(claim.OwnerRef()) {
-				found.Insert(claim)
-			}
-		}
-	}
-	// What cannot be read of the workload keeps it from being judged.
-	for _, malformed := range cluster.All[*cluster.Malformed](cached) {
-		if malformed.Ref() == w.Ref && w.Resource == nil && malformed.Kind.IsCustom() {
-			found.Insert(malformed)
+	for _, record := range cluster.All[cluster.Record](cached) {
+		if meta := record.Metadata(); meta.Namespace == w.Namespace && meta.Kind.IsCustom() && record != w.Resource {
+			found.Insert(record)
 		}
 	}
 	return found.UnsortedList()
