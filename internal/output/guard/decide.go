@@ -13,7 +13,8 @@ import (
 
 // decide judges an eviction by a view that was read just now. It also returns
 // the reservations that must be stored before the answer is given, or nil.
-func decide(view *disruption.View, r request, reserved reservations) (answer, reservations) {
+// degraded is why the workload's system cannot spare a member, or "".
+func decide(view *disruption.View, r request, reserved reservations, degraded string) (answer, reservations) {
 	w := workloadOf(view.Workloads, r.namespace, r.pod)
 	if w == nil || !takesServingPod(w, r) {
 		return answer{result: resultAllowed}, nil
@@ -37,6 +38,8 @@ func decide(view *disruption.View, r request, reserved reservations) (answer, re
 		return held(r, describeWait(wait)), nil
 	case wait != nil:
 		return held(r, describeWait(wait)), reserved.withWaiter(r.pod, wait.Peers, view.Now)
+	case degraded != "":
+		return held(r, degraded), nil
 	case budgetRefusal != "":
 		return answer{result: resultBudget, why: budgetRefusal}, nil
 	}

@@ -141,7 +141,7 @@ func (g *Guard) attempt(ctx context.Context, evaluation *engine.Evaluation, w *c
 	if err != nil {
 		return answer{}, err
 	}
-	a, next := decide(view, r, reservationsIn(lease, now))
+	a, next := decide(view, r, reservationsIn(lease, now), whyDegraded(evaluation, w, r.pod))
 	if next == nil || r.dryRun {
 		return a, nil
 	}
