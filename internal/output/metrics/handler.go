@@ -2,28 +2,26 @@ package metrics
 
 import (
 	"net/http"
+	"slices"
 
-	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
-// Handler serves the metrics of the latest Report, which is nil before the
-// first evaluation, and then the process's.
+// Handler serves the process's metrics with those of the latest Report, which
+// is nil before the first evaluation. Scrapes of one Report share its families.
 func (e *Exporter) Handler(latest func() *finding.Report) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	reportFamilies := finding.OncePerReport(familiesOf)
+	gather := func() ([]*dto.MetricFamily, error) {
 		families, err := e.Registry.Gather()
-		if err != nil {
-			http.Error(w, "cannot gather metrics: "+err.Error(), http.StatusInternalServerError)
-			return
-		}
-		w.Header().Set("Content-Type", string(expfmt.NewFormat(expfmt.TypeTextPlain)))
-		// From here on an error means that the client has gone.
 		if report := latest(); report != nil {
-			_ = WriteText(w, report)
+			families = append(families, reportFamilies(report)...)
+			slices.SortFunc(families, compareFamilies)
 		}
-		for _, family := range families {
-			_, _ = expfmt.MetricFamilyToText(w, family)
-		}
-	})
+		return families, err
+	}
+	return promhttp.HandlerFor(prometheus.GathererFunc(gather), promhttp.HandlerOpts{})
 }

@@ -1,6 +1,9 @@
 package metrics
 
 import (
+	"compress/gzip"
+	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -16,7 +19,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
-func TestHandlerWritesWhatTheLibraryWould(t *testing.T) {
+func TestFamiliesAreWhatARegistryWouldGather(t *testing.T) {
 	t.Parallel()
 	odd := finding.Workload{Namespace: "a\\b", Kind: "Stateful\nSet", Name: `"é"`}
 	report := &finding.Report{Report: v1.Report{
@@ -33,12 +36,78 @@ func TestHandlerWritesWhatTheLibraryWould(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	response := httptest.NewRecorder()
-	NewExporter().Handler(func() *finding.Report { return report }).ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/metrics", nil))
-	got := response.Body.String()
-	ours, process := got[:min(len(got), want.Len())], got[min(len(got), want.Len()):]
-	if !slices.Equal(sortedLines(ours), sortedLines(want.String())) || !strings.Contains(process, "\ngo_goroutines ") {
-		t.Errorf("got:\n%s\nwant the process's metrics after these, in any order:\n%s", got, &want)
+	var got strings.Builder
+	if err := WriteText(&got, report); err != nil {
+		t.Fatal(err)
+	}
+	if !slices.Equal(sortedLines(got.String()), sortedLines(want.String())) {
+		t.Errorf("got:\n%s\nwant these, in any order:\n%s", &got, &want)
+	}
+}
+
+func TestHandlerNegotiatesAndFollowsTheReport(t *testing.T) {
+	t.Parallel()
+	protobuf := expfmt.NewFormat(expfmt.TypeProtoDelim)
+	for name, tt := range map[string]struct {
+		accept, encoding string
+		format           expfmt.FormatType
+	}{
+		"text":             {format: expfmt.TypeTextPlain},
+		"gzipped text":     {encoding: "gzip", format: expfmt.TypeTextPlain},
+		"gzipped protobuf": {accept: string(protobuf), encoding: "gzip", format: expfmt.TypeProtoDelim},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var report *finding.Report
+			handler := NewExporter().Handler(func() *finding.Report { return report })
+			scrape := func() map[string]*dto.MetricFamily {
+				request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metrics", nil)
+				request.Header.Set("Accept", tt.accept)
+				request.Header.Set("Accept-Encoding", tt.encoding)
+				response := httptest.NewRecorder()
+				handler.ServeHTTP(response, request)
+				format := expfmt.Format(response.Header().Get("Content-Type"))
+				if format.FormatType() != tt.format || response.Header().Get("Content-Encoding") != tt.encoding {
+					t.Fatalf("the headers are %v", response.Header())
+				}
+				return decode(t, response, format)
+			}
+			if families := scrape(); families["go_goroutines"] == nil || families["holdpoint_workloads"] != nil {
+				t.Errorf("want only the process's metrics before the first Report; got %v", families)
+			}
+			for _, workloads := range []int{3, 4} {
+				report = &finding.Report{Report: v1.Report{Totals: finding.Totals{Workloads: workloads}}}
+				families := scrape()
+				samples := families["holdpoint_workloads"].GetMetric()
+				if families["go_goroutines"] == nil || len(samples) != 1 || samples[0].GetGauge().GetValue() != float64(workloads) {
+					t.Errorf("want the process's metrics and %d workloads; got %v", workloads, families)
+				}
+			}
+		})
+	}
+}
+
+func decode(t *testing.T, response *httptest.ResponseRecorder, format expfmt.Format) map[string]*dto.MetricFamily {
+	t.Helper()
+	var body io.Reader = response.Body
+	if response.Header().Get("Content-Encoding") == "gzip" {
+		unzipped, err := gzip.NewReader(body)
+		if err != nil {
+			t.Fatal(err)
+		}
+		body = unzipped
+	}
+	families := map[string]*dto.MetricFamily{}
+	decoder := expfmt.NewDecoder(body, format)
+	for {
+		family := &dto.MetricFamily{}
+		err := decoder.Decode(family)
+		if errors.Is(err, io.EOF) {
+			return families
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		families[family.GetName()] = family
 	}
 }
 
