@@ -15,7 +15,6 @@ import (
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/output/page"
-	"github.com/holdpoint/holdpoint/internal/output/render"
 )
 
 const reportPath = "/api/v1/report"
@@ -36,7 +35,7 @@ type Options struct {
 func Handler(o Options) http.Handler {
 	routes := http.NewServeMux()
 	routes.Handle("GET "+o.MetricsPath, o.Metrics)
-	routes.HandleFunc("GET "+reportPath, o.withReport(serveReport))
+	routes.HandleFunc("GET "+reportPath, o.withReport(o.serveReport()))
 	routes.HandleFunc("GET "+planPath, o.servePlan())
 	routes.HandleFunc("GET /gate", o.withReport(serveGate))
 	runbooks := page.Runbooks()
@@ -116,13 +115,6 @@ func (o Options) latestFor(ctx context.Context, node string) (*finding.Report, e
 		}
 	}
 	return o.Latest()
-}
-
-func serveReport(w http.ResponseWriter, report *v1.Report) {
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Cache-Control", "no-store")
-	// An error here means that the client has gone.
-	_ = render.JSON(w, report)
 }
 
 func serveGate(w http.ResponseWriter, report *v1.Report) {
