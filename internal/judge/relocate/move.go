@@ -38,10 +38,11 @@ func (p *Planner) firstObstacle(m *Move) obstacle {
 	if found := p.unknowable(m); found.why != "" {
 		return found
 	}
-	if found := p.immovable(m); found.why != "" {
+	others := p.peersOf(m)
+	if found := p.immovable(m, others); found.why != "" {
 		return found
 	}
-	return p.route(m)
+	return p.route(m, others)
 }
 
 // templateOf returns the template from which a replica's claim is made, or nil.
@@ -77,19 +78,16 @@ func (p *Planner) unknowable(m *Move) obstacle {
 }
 
 // immovable names what keeps a replica in place, whichever nodes there are.
-func (p *Planner) immovable(m *Move) obstacle {
-	others := p.peers(m)
-	hasCopy := slices.ContainsFunc(others, func(r cluster.Replica) bool { return r.HoldsData })
-	if len(others) == 0 || (m.Claims != nil && !hasCopy) {
+func (p *Planner) immovable(m *Move, others peers) obstacle {
+	if !others.exist() || (m.Claims != nil && !others.holdData()) {
 		return obstacle{"it is the only replica with data, and so holds the only copy",
 			cmp.Or(p.keepingData(m), finding.Advise("Add a replica with a copy of the data on another node, or make this one's node suit it:",
 				finding.Command("kubectl", "describe", "node", m.From)))}
 	}
 	for _, name := range m.Replica.Claims {
 		volume := p.snapshot.VolumeOf(m.workload.Namespace, name)
-		shared := slices.ContainsFunc(others, func(r cluster.Replica) bool { return slices.Contains(r.Claims, name) })
 		switch {
-		case shared && (!attachesWidely(volume) || p.index.TiedToNode(volume)):
+		case others.useClaim(name) && (!attachesWidely(volume) || p.index.TiedToNode(volume)):
 			return obstacle{fmt.Sprintf("claim %s is shared with another replica, and its volume serves one node at a time", name),
 				finding.Advise("Copy the data to a ReadWriteMany volume that several nodes can use, or give each replica a claim of its own, as a StatefulSet does. " +
 					"Or run one replica, and accept its downtime in a drain.")}
@@ -104,21 +102,6 @@ func (p *Planner) immovable(m *Move) obstacle {
 
 func attachesWidely(volume *cluster.Volume) bool {
 	return slices.Contains(volume.AccessModes, corev1.ReadWriteMany) || slices.Contains(volume.AccessModes, corev1.ReadOnlyMany)
-}
-
-// peers returns the other members of the moving replica's groups.
-func (p *Planner) peers(m *Move) []cluster.Replica {
-	var peers []cluster.Replica
-	seen := map[string]bool{m.Pod: true}
-	for _, g := range m.workload.GroupsOf(m.Pod) {
-		for _, member := range g.Members {
-			if !seen[member.Name] {
-				peers = append(peers, member)
-			}
-			seen[member.Name] = true
-		}
-	}
-	return peers
 }
 
 // whyKeepClaims says why a replica may not lose its claims, or returns "".

@@ -27,7 +27,7 @@ type Move struct {
 	// To is the first few nodes that could take the pod. It is empty, without
 	// an Obstacle, when an autoscaler has to add one.
 	To []string `json:"to,omitempty"`
-	// Fence is the nodes that would not improve the spread.
+	// Fence is the nodes that would not improve the spread. Moves may share the slice.
 	Fence []string `json:"fence,omitempty"`
 	// Drop is the claims whose volumes cannot follow.
 	Drop []Loss `json:"drop,omitempty"`
@@ -62,6 +62,8 @@ type Planner struct {
 	index    *placement.Index
 	storage  func() *placement.Storage
 	budgets  func() *eviction.Index
+
+	lastMembership *membership
 }
 
 // New returns a Planner for the cluster that a View describes.

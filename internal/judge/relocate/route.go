@@ -19,6 +19,7 @@ const enoughTargets = 5
 type router struct {
 	*Planner
 	move      *Move
+	peers     peers
 	candidate placement.Candidate
 	// order is for the claims last asked about, which seldom differ by node.
 	order   *placement.Order
@@ -27,11 +28,12 @@ type router struct {
 
 // route fills in a move's fence, targets and losses, or returns the obstacle.
 // Data is given up only if no node could take it along, now or later.
-func (p *Planner) route(m *Move) obstacle {
-	r := &router{Planner: p, move: m, candidate: p.index.Successor(m.workload.Namespace, m.Replica)}
-	m.Fence = r.fence()
+func (p *Planner) route(m *Move, others peers) obstacle {
+	r := &router{Planner: p, move: m, peers: others, candidate: p.index.Successor(m.workload.Namespace, m.Replica)}
+	fence := others.fence(p.index, m.From, p.index.Eligible(r.candidate.Scheduling.Nodes))
+	m.Fence = fence.names
 
-	withVolumes := p.index.Fit(r.candidate).Outside(p.index.Named(m.Fence...))
+	withVolumes := p.index.Fit(r.candidate).Outside(fence.nodes)
 	for node := range withVolumes.Nodes() {
 		m.To = append(m.To, node.Name)
 		if len(m.To) == enoughTargets {
@@ -57,9 +59,9 @@ func (p *Planner) route(m *Move) obstacle {
 
 // survivorLosingData forbids a drop while a copy that would remain is being deleted.
 func (r *router) survivorLosingData() obstacle {
-	for _, peer := range r.peers(r.move) {
-		if doomed := r.terminatingData(r.candidate.Namespace, peer); doomed != "" {
-			return obstacle{"its data cannot follow it, and " + doomed,
+	for _, member := range r.peers.losingData {
+		if member.Name != r.move.Pod {
+			return obstacle{"its data cannot follow it, and " + r.terminatingData(r.candidate.Namespace, *member),
 				finding.Advise("Save that copy first:", finding.Command("holdpoint", "explain", string(finding.ClaimTerminating)))}
 		}
 	}
@@ -80,22 +82,6 @@ func worthWaitingFor(outlook placement.Outlook) obstacle {
 	default:
 		return obstacle{}
 	}
-}
-
-// fence returns the nodes that hold as many of the other replicas as the one
-// being left does, and at least one. That one is fenced even if a taint keeps
-// the pod off it already, since the taint's owner may lift it.
-func (r *router) fence() []string {
-	others := r.byHome(r.move.workload, r.peers(r.move))
-	eligible := r.index.Eligible(r.candidate.Scheduling.Nodes)
-	var fence []string
-	for node, peers := range others {
-		if len(peers) >= len(others[r.move.From]) && (node == r.move.From || eligible.Has(node)) {
-			fence = append(fence, node)
-		}
-	}
-	slices.Sort(fence)
-	return fence
 }
 
 // canGrow reports whether an autoscaler could add a node that the volumes
