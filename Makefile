@@ -18,7 +18,7 @@ DOWNLOAD_URL ?= https://github.com/holdpoint/holdpoint/releases/download/$(VERSI
 RELEASE = '$(HOLDPOINT_CACHE)/bin/holdpoint-release' -out '$(DIST)' -version '$(VERSION:v%=%)' -revision '$(REVISION)' \
 	-ldflags '$(LDFLAGS)' -epoch $(or $(SOURCE_DATE_EPOCH),$(shell git log -1 --format=%ct 2>/dev/null),0)
 
-.PHONY: build demo unit test lint generate tools lab bench dist image release-tool clean help
+.PHONY: build demo unit test lint generate tools lab bench bench-evaluate dist image release-tool clean help
 
 build: ## Build bin/holdpoint
 	go build -ldflags '$(LDFLAGS)' -o bin/holdpoint ./cmd/exporter
@@ -57,6 +57,9 @@ lab: tools build ## Run a control plane, a sick workload and Holdpoint until Ctr
 
 bench: tools ## Measure time and memory on a large fleet
 	go run ./test/bench
+
+bench-evaluate: ## Measure only one evaluation, of healthy and sick clusters
+	go run ./test/bench -live=false
 
 dist: release-tool ## Write the archives for PLATFORMS, the chart, a krew manifest and checksums to dist/
 	hack/tools.sh helm

@@ -17,9 +17,9 @@ import (
 )
 
 type options struct {
-	pods, dumpMiB int
-	settle, churn time.Duration
-	evaluate      bool
+	pods, dumpMiB  int
+	settle, churn  time.Duration
+	evaluate, live bool
 }
 
 func main() {
@@ -28,12 +28,21 @@ func main() {
 	flag.DurationVar(&o.settle, "settle", 5*time.Minute, "how long the programs rest before their memory counts as settled")
 	flag.DurationVar(&o.churn, "churn", 45*time.Second, "length of each of the two runs under pod updates")
 	flag.IntVar(&o.dumpMiB, "dump-mib", 1024, "size of the dumps to read; 0 leaves them out")
-	flag.BoolVar(&o.evaluate, "evaluate", true, "run the Go benchmarks of one evaluation")
+	flag.BoolVar(&o.evaluate, "evaluate", true, "measure one evaluation of generated clusters, healthy and sick")
+	flag.BoolVar(&o.live, "live", true, "measure against a running control plane, and on its dumps")
 	flag.Parse()
-	os.Exit(lab.Main(func(t lab.T) { run(t, o) }))
+	os.Exit(lab.Main(func(t lab.T) {
+		if o.evaluate {
+			t.Logf("evaluating generated clusters")
+			fmt.Print(evaluationTable(t))
+		}
+		if o.live {
+			runLive(t, o)
+		}
+	}))
 }
 
-func run(t lab.T, o options) {
+func runLive(t lab.T, o options) {
 	t.Logf("building Holdpoint and kube-state-metrics")
 	lab.Binary(t)
 	peer := installPeer(t)
@@ -64,11 +73,6 @@ func run(t lab.T, o options) {
 	if o.dumpMiB > 0 {
 		t.Logf("reading dumps of %d MiB", o.dumpMiB)
 		fmt.Print(dumpTable(b.measureDumps(o.dumpMiB << 20)))
-	}
-	if o.evaluate {
-		b.cluster.APIServer.Kill()
-		t.Logf("running the Go benchmarks")
-		fmt.Print(evaluationTable(t))
 	}
 }
 
