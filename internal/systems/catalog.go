@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/strictyaml"
 )
@@ -236,20 +238,22 @@ func (c *Catalog) HookOf(kind cluster.Kind) Hook {
 
 // Recognise returns the first rule that takes in the pods of a controller. Its
 // Definition is nil if there is none.
-func (c *Catalog) Recognise(labels cluster.LabelLayers, owner cluster.Kind, stateful bool) Membership {
+func (c *Catalog) Recognise(layers cluster.LabelLayers, owner cluster.Kind, stateful bool) Membership {
+	// The conversion allocates, so it is made once and not for each rule.
+	set := labels.Labels(layers)
 	var first Membership
 	try := func(rules []Membership) {
 		for _, m := range rules {
 			if first.Definition != nil && first.precedence <= m.precedence {
 				return
 			}
-			if (stateful || m.Rule.WithoutClaims) && m.Rule.Matches(labels, owner) {
+			if (stateful || m.Rule.WithoutClaims) && m.Rule.Matches(set, owner) {
 				first = m
 			}
 		}
 	}
 	try(c.rulesByOwner[owner])
-	for _, layer := range labels {
+	for _, layer := range layers {
 		for key := range layer.All() {
 			try(c.rulesByLabel[key])
 		}

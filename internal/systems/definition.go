@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -189,8 +190,8 @@ type Pods struct {
 func (p Pods) IsSet() bool { return p.Owner != "" || p.Selector.IsSet() }
 
 // Matches reports whether the pods of a controller are selected.
-func (p Pods) Matches(labels cluster.LabelLayers, owner cluster.Kind) bool {
-	return p.Owner.matches(owner) && p.Selector.Allows(labels)
+func (p Pods) Matches(set labels.Labels, owner cluster.Kind) bool {
+	return p.Owner.matches(owner) && p.Selector.Allows(set)
 }
 
 // ControllerName is the value of a pod label, and a suffix.

@@ -10,6 +10,10 @@ import (
 // maximum bipartite matching, since a greedy choice could take the only
 // domain that a later candidate's volume allows.
 func (x *Index) Unplaceable(candidates []Candidate, topologyKey string) []int {
+	// This is true of nearly every workload, and much cheaper to show than a matching.
+	if x.canAllStayApart(candidates, topologyKey) {
+		return nil
+	}
 	topology := x.topology(topologyKey)
 	m := matching{options: make([]*bitset.BitSet, len(candidates)), holder: map[uint]int{}, taken: x.noNodes(), tried: x.noNodes()}
 	var left []int
@@ -30,6 +34,33 @@ func (x *Index) Unplaceable(candidates []Candidate, topologyKey string) []int {
 		}
 	}
 	return left
+}
+
+// canAllStayApart reports whether each candidate replaces a pod that has a domain
+// to itself, on a node that the candidate may use too.
+func (x *Index) canAllStayApart(candidates []Candidate, topologyKey string) bool {
+	taken := map[string]bool{}
+	for _, c := range candidates {
+		if c.Replaces == nil || !x.isHome(c, c.Replaces.Node) {
+			return false
+		}
+		domain := x.snapshot.Node(c.Replaces.Node).Labels[topologyKey]
+		if domain == "" || taken[domain] {
+			return false
+		}
+		taken[domain] = true
+	}
+	return true
+}
+
+// isHome reports whether a node suits a candidate and can use all its volumes.
+func (x *Index) isHome(c Candidate, node string) bool {
+	for _, volume := range c.Volumes {
+		if !x.Reach(volume.Reach).Has(node) {
+			return false
+		}
+	}
+	return x.Eligible(c.Scheduling.Nodes).Has(node)
 }
 
 // matching gives domains to candidates. A domain is known by its first node.
