@@ -172,6 +172,7 @@ tests:
       - {series: 'holdpoint_guard_reachable{cluster="east"}', values: 0x10}
       - {series: 'holdpoint_guard_reachable{cluster="west"}', values: 1 1 1 0 0 0 1}
     alert_rule_test:
+      - {eval_time: 4m, alertname: HoldpointGuardUnreachable, exp_alerts: []}
       - eval_time: 5m
         alertname: HoldpointGuardUnreachable
         exp_alerts:
