@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 )
 
@@ -37,6 +38,9 @@ func retryBackoff() wait.Backoff {
 
 // run follows the kind through every installation, removal and change of version.
 func (f *feed) run(ctx context.Context) {
+	if f.kind.Name == cluster.KindLease {
+		f.awaitOperator(ctx)
+	}
 	for backoff := retryBackoff(); ctx.Err() == nil; kubeclient.Pause(ctx, backoff.Step()) {
 		kind, err := f.live.api.locate(ctx, f.kind, f.live.Scope)
 		switch {
@@ -94,11 +98,17 @@ func (f *feed) list(ctx context.Context, kind Kind) (runtime.Object, error) {
 	return list, nil
 }
 
-// awaitInstallation returns when discovery is worth repeating. It tries a
-// watch, which costs the API server less than discovery does; a version that
-// Holdpoint does not know gives itself away by the StatefulSets it owns.
+// awaitInstallation returns when discovery is worth repeating. Once the API
+// group is there it tries a watch, which costs the API server less than discovery
+// does. A version that Holdpoint does not know shows in the pods' owners.
 func (f *feed) awaitInstallation(ctx context.Context) {
-	for kubeclient.Pause(ctx, f.live.StaleAfter/10) && !f.live.ownsSets(f.kind) {
+	for kubeclient.Pause(ctx, f.live.pollInterval()) {
+		if !f.live.mayServe(ctx, f.kind.Resource.Group) {
+			continue
+		}
+		if f.live.isController(f.kind) {
+			return
+		}
 		probe, cancel := context.WithTimeout(ctx, requestTimeout)
 		w, err := f.live.api.watch(probe, f.kind, f.selection, metav1.ListOptions{})
 		if err == nil {

@@ -28,6 +28,7 @@ type Live struct {
 	api     *API
 	feeds   []*feed
 	started time.Time
+	groups  groupList
 }
 
 // NewLive returns a Live that has nothing until it runs.
@@ -88,11 +89,9 @@ func distinct(records []cluster.Record) []cluster.Record {
 	return slices.CompactFunc(records, func(a, b cluster.Record) bool { return byAddress(a, b) == 0 })
 }
 
-// ownsSets reports whether any StatefulSet names a kind as its controller.
-func (l *Live) ownsSets(kind Kind) bool {
-	return kind.catalog.OfResource(kind.Name) != nil && slices.ContainsFunc(l.feeds, func(f *feed) bool {
-		return f.kind.Name == cluster.KindStatefulSet && slices.ContainsFunc(f.store.appendTo(nil), func(set cluster.Record) bool {
-			return set.Metadata().Owner().Kind == kind.Name
-		})
-	})
+// isController reports whether any StatefulSet or pod names a kind as its controller.
+func (l *Live) isController(kind Kind) bool {
+	isOwned := func(record cluster.Record) bool { return record.Metadata().Owner().Kind == kind.Name }
+	return kind.catalog.OfResource(kind.Name) != nil &&
+		(slices.ContainsFunc(l.recordsOf(cluster.KindStatefulSet), isOwned) || slices.ContainsFunc(l.recordsOf(cluster.KindPod), isOwned))
 }

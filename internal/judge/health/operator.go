@@ -30,9 +30,7 @@ type candidates struct {
 func findCandidates(snapshot *cluster.Snapshot, operator *systems.Operator) candidates {
 	var found candidates
 	for _, pod := range snapshot.Pods {
-		selectsPod := func(s systems.Selector) bool { return s.Selects(pod.Labels) }
-		// A chart's hooks run in Jobs that carry the operator's labels.
-		if slices.ContainsFunc(operator.Pods, selectsPod) && !pod.OfJob() {
+		if operator.Runs(pod) {
 			found.pods = append(found.pods, pod)
 		}
 	}
