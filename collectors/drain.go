@@ -139,6 +139,8 @@ type blockedDrain struct {
 	// down is what a used-up budget waits for, and step changes as that does.
 	down []disruption.MissingReplica
 	step string
+	// followsFrom lists the reasons that would say why an operator keeps the budget closed.
+	followsFrom []finding.Reason
 }
 
 // report observes a hang under each workload that has a pod in it.
@@ -159,7 +161,7 @@ func (d *drainCheck) report(blocked *blockedDrain) {
 		o.Nodes = slices.Compact(o.Nodes)
 		o.Message = describeBlock(o.Nodes, blocked)
 		d.addOutcome(&o, (*platform.Platform).DescribeHang)
-		o.Replicas = ownReplicas(w, blocked.down)
+		o.Replicas, o.FollowsFrom = ownReplicas(w, blocked.down), blocked.followsFrom
 		// The engine follows a stateful workload's progress itself.
 		if blocked.step != "" && !w.Stateful {
 			o.Milestones = []string{blocked.step}

@@ -64,6 +64,9 @@ func (e excuse) holds() bool {
 		return e.blocked.cause == causeDeadlock && e.operatorActs() && e.isCertain()
 	case systems.OpensOnRecovery:
 		e.explainRecovery()
+		if e.blocked.cause == causeNever {
+			e.blocked.followsFrom = []finding.Reason{finding.SystemDegraded}
+		}
 	case systems.OpensOnOtherDomain:
 		e.explainOtherDomain()
 	case systems.OpensOnControlPlane:

@@ -37,6 +37,7 @@ func (e excuse) operatorActs() bool {
 	default:
 		return true
 	}
+	e.blocked.followsFrom = []finding.Reason{finding.NotReconciled}
 	return false
 }
 

@@ -86,6 +86,7 @@ func judgeWork(in *Input, s *health.System, result *finding.Result) {
 	case s.Work.Is == systems.Progressing:
 		o := observeState(s, s.Work, finding.ActionStuck)
 		paceState(in, s, s.Work, &o)
+		o.Replicas = replicaNames(cluster.Down(s.Lead().Replicas))
 		result.Observe(o)
 		action := finding.Action{Workload: s.Lead().Address, Name: cmp.Or(s.Work.Action, "Reconcile")}
 		result.Measurements.Actions = append(result.Measurements.Actions, action)
@@ -99,4 +100,9 @@ func judgeUnapplied(in *Input, s *health.System, result *finding.Result) {
 		paceState(in, s, s.Work, &o)
 		result.Observe(o)
 	}
+}
+
+// unfinishedWork returns the reasons that say why a system's pods or StatefulSets lag behind.
+func unfinishedWork() []finding.Reason {
+	return []finding.Reason{finding.NotReconciled, finding.ActionFailed, finding.ActionStuck, finding.SpecNotApplied}
 }

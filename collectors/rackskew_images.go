@@ -41,6 +41,7 @@ func setsByImage(g *cluster.Group) map[string][]string {
 
 func observeImageSkew(in *Input, s *health.System, w *cluster.Workload, g *cluster.Group, byImage map[string][]string) finding.Observation {
 	o := observe(w, finding.RackRevisionSkew)
+	o.FollowsFrom = unfinishedWork()
 	var sides []string
 	for _, image := range slices.Sorted(maps.Keys(byImage)) {
 		sides = append(sides, finding.List(byImage[image]))

@@ -63,6 +63,9 @@ func judgeRevisions(in *Input, w *cluster.Workload, set *cluster.Set, result *fi
 	}
 	o := observe(w, finding.RolloutStuck)
 	o.Grace, o.Since = rolloutGrace(w), in.Snapshot.RevisionCreated(set.StatefulSet)
+	if system != nil && !system.Definition.HasHook() {
+		o.FollowsFrom = unfinishedWork()
+	}
 	behind := fmt.Sprintf("StatefulSet %s has %d of %s on an old revision", set.Name, len(outdated), finding.Plural(set.Replicas, "pod"))
 	for _, replica := range outdated {
 		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is on revision %s, not %s", replica.Name, replica.Pod.Revision(), set.UpdateRevision))

@@ -41,7 +41,7 @@ func (r *Report) fold() {
 	}
 	slices.SortStableFunc(ordered, func(a, b *Finding) int {
 		return cmp.Or(cmp.Compare(distanceFromCause(a.Reason), distanceFromCause(b.Reason)),
-			compareStates(a.State, b.State), cmp.Compare(checkOrder(a), checkOrder(b)))
+			cmp.Compare(len(r.Instances.Of(a)[0].FollowsFrom), len(r.Instances.Of(b)[0].FollowsFrom)), compareStates(a.State, b.State), cmp.Compare(checkOrder(a), checkOrder(b)))
 	})
 
 	shown := map[Workload][]*Finding{}
@@ -98,6 +98,9 @@ func (r *Report) repeats(f *Finding, candidates []*Finding) *Finding {
 		}
 		return nil
 	}
+	if cause := r.namedCause(f, candidates); cause != nil {
+		return cause
+	}
 	if distanceFromCause(f.Reason) == 0 {
 		return nil
 	}
@@ -118,6 +121,17 @@ func (r *Report) repeats(f *Finding, candidates []*Finding) *Finding {
 		}
 	}
 	return first
+}
+
+// namedCause returns the first candidate that every instance of f says it follows from, or nil.
+func (r *Report) namedCause(f *Finding, candidates []*Finding) *Finding {
+	for _, other := range candidates {
+		standsAlone := func(instance Instance) bool { return !slices.Contains(instance.FollowsFrom, other.Reason) }
+		if !slices.ContainsFunc(r.Instances.Of(f), standsAlone) {
+			return other
+		}
+	}
+	return nil
 }
 
 func (r *Report) replicasDown(f *Finding) []string {

@@ -13,6 +13,8 @@ type Instance struct {
 	Nodes []string
 	// Replicas names the replicas that are down.
 	Replicas []string
+	// FollowsFrom is the Observation's.
+	FollowsFrom []Reason
 
 	Message  string
 	Evidence []string

@@ -39,6 +39,9 @@ type Observation struct {
 	// Replicas names the replicas that are down. When they have all recovered
 	// and others have taken their place, the clock starts again.
 	Replicas []string
+	// FollowsFrom lists reasons that would say why this is so. If the workload has
+	// such a finding, and it is as alarming, this one is shown under it.
+	FollowsFrom []Reason
 	// Rules names the rules that fail, for a reason that has several. When they
 	// are all mended and others fail instead, the clock starts again.
 	Rules []string

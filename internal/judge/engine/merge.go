@@ -100,7 +100,8 @@ func (o *observation) describe(w *cluster.Workload, policy Policy, stopped bool)
 func describeInstance(w *cluster.Workload, o *finding.Observation, policy Policy, stopped bool) finding.Instance {
 	instance := finding.Instance{
 		Severity: policy.severity(o), Deliberate: o.Hold == finding.HeldOnPurpose, Nodes: sortedSet(o.Nodes), Replicas: o.Replicas,
-		Message: printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: v1.Remedy(o.Remedy),
+		FollowsFrom: o.FollowsFrom,
+		Message:     printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: v1.Remedy(o.Remedy),
 	}
 	if o.Nodes == nil {
 		instance.Nodes = w.Nodes()
