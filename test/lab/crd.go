@@ -3,6 +3,7 @@ package lab
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,7 +21,11 @@ type CRD struct {
 
 // Resource names the resource for [Cluster.Dynamic].
 func (d CRD) Resource() schema.GroupVersionResource {
-	plural, _ := meta.UnsafeGuessKindToResource(d.kind())
+	plural, singular := meta.UnsafeGuessKindToResource(d.kind())
+	// The library's guess would be "elasticsearchs".
+	if strings.HasSuffix(singular.Resource, "ch") {
+		plural.Resource = singular.Resource + "es"
+	}
 	return plural
 }
 
