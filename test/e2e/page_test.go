@@ -57,9 +57,11 @@ func pageReport(from, to int) *finding.Report {
 		},
 		Layouts: map[finding.Workload]finding.Layout{},
 	}
+	reasons := finding.Reasons()
+	first := slices.Index(reasons, finding.DrainBlocked) // The tests count on db-0 having this reason.
 	for i := from; i < to; i++ {
 		w := finding.Workload{Namespace: "shop", Kind: "StatefulSet", Name: fmt.Sprint("db-", i)}
-		reason, node := finding.Reasons()[(i+15)%len(finding.Reasons())], fmt.Sprint("node-", i%200)
+		reason, node := reasons[(first+i)%len(reasons)], fmt.Sprint("node-", i%200)
 		r.Findings = append(r.Findings, finding.Finding{
 			Key:      finding.Key{Check: "drain", Reason: reason, Workload: w},
 			Severity: finding.SeverityOf(reason),
