@@ -36,6 +36,7 @@ func collectHealth(in *Input) finding.Result {
 			judgeData(in, s, &result)
 		}
 	}
+	judgeQueries(in, &result)
 	return result
 }
 

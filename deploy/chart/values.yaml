@@ -26,7 +26,16 @@ namespaces: []
 readImageConfig: true
 
 # The content of the configuration file. Changes need no restart, and take a minute or more to arrive.
+# The roles also grant the resources of the definitions under systems.
 config: {}
+
+prometheus:
+  # Where config.queries are asked, such as http://prometheus-operated.monitoring:9090.
+  url: ""
+  # How to connect, in the format of Prometheus's http_config. To send Holdpoint's own token:
+  #   {authorization: {credentials_file: /var/run/secrets/kubernetes.io/serviceaccount/token}}
+  # It goes into a ConfigMap, so put a password in a file from extraVolumes. A change needs a restart.
+  httpConfig: {}
 
 state:
   # Keep clocks and the gate's latch in a ConfigMap, and honour `holdpoint waive`.

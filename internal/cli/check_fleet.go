@@ -27,7 +27,7 @@ func (f *checkFlags) validateFleet(env *environment) error {
 	if f.allContexts && len(env.flags.contexts) > 0 {
 		return errors.New("give either --all-contexts or --context")
 	}
-	for _, name := range []string{"filename", "node", "wait", "cluster.name"} {
+	for _, name := range []string{"filename", "node", "wait", "cluster.name", "prometheus.url"} {
 		if slices.Contains(env.flags.given, name) {
 			return fmt.Errorf("--%s is about one cluster, so it cannot go with several contexts", name)
 		}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/input/config"
+	"github.com/holdpoint/holdpoint/internal/input/query"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/input/source/dump"
 	"github.com/holdpoint/holdpoint/internal/input/state"
@@ -35,6 +36,8 @@ type environment struct {
 	flagPolicy engine.Policy
 	namespaces []string
 	dialling   zookeeper.Options
+	// asker is nil without a Prometheus to ask.
+	asker *query.Asker
 	// now and state are zero unless their flags were given.
 	now   time.Time
 	state types.NamespacedName
@@ -55,6 +58,9 @@ func (f *sharedFlags) environment(std streams) (*environment, error) {
 		return nil, err
 	}
 	if env.dialling, err = f.znode.options(env.log); err != nil {
+		return nil, err
+	}
+	if env.asker, err = f.asker(); err != nil {
 		return nil, err
 	}
 	if f.now != "" {
@@ -113,7 +119,7 @@ func (e *environment) newSite(connection *site.Connection) *site.Site {
 	return &site.Site{
 		Name: e.flags.clusterName, Connection: connection, Namespaces: e.namespaces, Policy: e.flagPolicy, Config: e.config,
 		Now: e.now, State: e.state, StaleAfter: e.flags.staleAfter, Log: e.log,
-		Prober: e.prober(connection != nil && connection.Inside),
+		Prober: e.prober(connection != nil && connection.Inside), Asker: e.asker,
 	}
 }
 

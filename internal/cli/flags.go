@@ -14,6 +14,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
+	"github.com/holdpoint/holdpoint/internal/input/query"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
@@ -33,6 +34,7 @@ type sharedFlags struct {
 	gateNamespaces  string
 	upgradeStrategy string
 	znode           znodeFlags
+	prometheus      query.Options
 	stateConfigMap  string
 	staleAfter      time.Duration
 	log             promslog.Config
@@ -63,6 +65,7 @@ func addSharedFlags(app *kingpin.Application) *sharedFlags {
 		Default(string(collectors.StrategyAuto)).
 		EnumVar(&f.upgradeStrategy, string(collectors.StrategyAuto), string(collectors.StrategyInPlace), string(collectors.StrategyReplace))
 	f.znode.add(app)
+	addPrometheusFlags(app, &f.prometheus)
 	app.Flag("state.configmap", "Where clocks, the gate's latch and the journal are kept. Waivers and the Lease are beside it.").
 		PlaceHolder("NAMESPACE/NAME").StringVar(&f.stateConfigMap)
 	app.Flag("watch.stale-after", "How long the API server may be silent before the checks fail.").

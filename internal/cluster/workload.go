@@ -44,6 +44,9 @@ type Workload struct {
 	// Groups has each replica once or more.
 	Groups []Group
 
+	// Queries are what Prometheus is asked of the workload.
+	Queries []Query
+
 	// Gaps is what the Snapshot lacks of this workload.
 	Gaps []Gap
 }

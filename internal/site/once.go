@@ -23,6 +23,9 @@ func (s *Site) EvaluateOnce(ctx context.Context) (engine.Evaluation, error) {
 	if s.Prober != nil {
 		inputs.Probes = s.Prober.Once(ctx, group.Gather(inputs.Snapshot, policy.Grouping).All)
 	}
+	if s.Asker != nil {
+		inputs.Answers = s.Asker.Once(ctx, group.Gather(inputs.Snapshot, policy.Grouping).All)
+	}
 	evaluation, _ := engine.Evaluate(inputs, memory, policy, s.moment(inputs.Snapshot.Origin))
 	return evaluation, nil
 }

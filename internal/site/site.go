@@ -15,6 +15,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/config"
+	"github.com/holdpoint/holdpoint/internal/input/query"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/input/zookeeper"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -45,7 +46,9 @@ type Site struct {
 	StaleAfter time.Duration
 	// Prober is nil unless the znode check may dial pods.
 	Prober *zookeeper.Prober
-	Log    *slog.Logger
+	// Asker is nil without a Prometheus to ask.
+	Asker *query.Asker
+	Log   *slog.Logger
 }
 
 // name is empty for files that the user has not named.

@@ -89,6 +89,9 @@ func (w *Watcher) Run(ctx context.Context) {
 	if w.site.Prober != nil {
 		w.running.Go(func() { w.site.Prober.Run(ctx, w.workloads, w.Loop.Poke) })
 	}
+	if w.site.Asker != nil {
+		w.running.Go(func() { w.site.Asker.Run(ctx, w.workloads, w.Loop.Poke) })
+	}
 	w.Loop.Run(ctx, func() (engine.Inputs, error) { return w.inputs(ctx) })
 }
 
@@ -137,6 +140,9 @@ func (w *Watcher) inputs(ctx context.Context) (engine.Inputs, error) {
 	}
 	if w.guardStatus != nil {
 		inputs.Guard = w.guardStatus()
+	}
+	if w.site.Asker != nil {
+		inputs.Answers = w.site.Asker.Answers()
 	}
 	if w.latest.notice != "" {
 		inputs.Notices = append(inputs.Notices, w.latest.notice)

@@ -94,6 +94,7 @@ func TestAFieldOfAnotherTypeIsNamedAndNeverTakenForAbsent(t *testing.T) {
 		{path: pools, spec: `{"pools": [{"size": 2}, {}, {"size": 3}]}`, want: 5},
 		{path: pools, spec: `{"pools": []}`},
 		{path: data, spec: `{"pools": [{"role": "data", "size": 2}, {"role": "web", "size": 3}, {"size": 4}]}`, want: 2},
+		{path: data, spec: `{"pools": null}`},
 		{path: ".spec.racks.*.size", spec: `{"racks": {"a": {"size": 1}, "b": {"size": 2}}}`, want: 3},
 		{path: size, spec: `{"size": "hunter2"}`, problem: "spec.size should be a whole number"},
 		{path: size, spec: `{"size": 1.5}`, problem: "spec.size should be a whole number"},

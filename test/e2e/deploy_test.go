@@ -206,13 +206,15 @@ func installChart(t *testing.T, c *lab.Cluster, namespace, values string) {
 func TestChartRefusesBadValues(t *testing.T) {
 	t.Parallel()
 	for values, want := range map[string]string{
-		"image.repository=":                       "make image",
-		"gate.clusteroperator.enabled=true":       "clusteroperator",
-		"gate.clusterOperator.enabled=true":       "set gate.namespaces",
-		"rebalancer.enabled=true":                 "set rebalancer.namespaces",
-		"rebalancer.namespaces={team-*}":          "rebalancer",
-		"web.kubernetesAuth=true":                 "in the clear",
-		"web.tls.secretName=a,web.configSecret=b": "only one of",
+		"image.repository=":                        "make image",
+		"gate.clusteroperator.enabled=true":        "clusteroperator",
+		"gate.clusterOperator.enabled=true":        "set gate.namespaces",
+		"rebalancer.enabled=true":                  "set rebalancer.namespaces",
+		"rebalancer.namespaces={team-*}":           "rebalancer",
+		"config.reasons.SingleZone.grace=20min":    "/config/reasons/SingleZone/grace",
+		"prometheus.httpConfig.enable_http2=false": "set prometheus.url",
+		"web.kubernetesAuth=true":                  "in the clear",
+		"web.tls.secretName=a,web.configSecret=b":  "only one of",
 	} {
 		result := lab.Run(t, lab.Command{Program: "helm", Args: []string{
 			"template", lab.Path(t, "deploy", "chart"), "--set=image.repository=example.com/holdpoint", "--set=" + values,

@@ -12,6 +12,12 @@
 {{- if $v.config }}
 - --config.file=/etc/holdpoint/config/config.yaml
 {{- end }}
+{{- with ($v.prometheus).url }}
+- {{ printf "--prometheus.url=%s" . | quote }}
+{{- end }}
+{{- if ($v.prometheus).httpConfig }}
+- --prometheus.http-config-file=/etc/holdpoint/config/prometheus.yaml
+{{- end }}
 {{- if $v.web.configSecret }}
 - --web.config.file=/etc/holdpoint/web/web.yaml
 {{- else if include "holdpoint.tlsSecret" . }}

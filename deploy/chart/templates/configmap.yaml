@@ -1,4 +1,4 @@
-{{- if or .Values.config (include "holdpoint.tlsSecret" .) }}
+{{- if or .Values.config (.Values.prometheus).httpConfig (include "holdpoint.tlsSecret" .) }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -6,6 +6,9 @@ metadata:
 data:
   {{- with .Values.config }}
   config.yaml: | {{- toYaml . | nindent 4 }}
+  {{- end }}
+  {{- with (.Values.prometheus).httpConfig }}
+  prometheus.yaml: | {{- toYaml . | nindent 4 }}
   {{- end }}
   {{- if include "holdpoint.tlsSecret" . }}
   web.yaml: |

@@ -12,7 +12,7 @@ timeoutSeconds: 5
 {{- $repository := required "set image.repository: build an image with `make image` and push it to your registry" $v.image.repository }}
 {{- $volumes := list }}
 {{- $tlsSecret := include "holdpoint.tlsSecret" . }}
-{{- if or $v.config $tlsSecret }}
+{{- if or $v.config ($v.prometheus).httpConfig $tlsSecret }}
 {{- $volumes = append $volumes (dict "name" "config" "configMap" (dict "name" (printf "%s-config" (include "holdpoint.name" .)))) }}
 {{- end }}
 {{- range $name, $secret := dict "tls" $tlsSecret "web" $v.web.configSecret "guard" (include "holdpoint.guardSecret" .) }}

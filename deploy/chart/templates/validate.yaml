@@ -23,3 +23,6 @@
 {{- fail "guard.tls.secretName needs guard.tls.caBundle, so that the API server trusts it: --set-file guard.tls.caBundle=ca.crt" }}
 {{- end }}
 {{- end }}
+{{- if and (or ($v.config).queries ($v.prometheus).httpConfig) (not ($v.prometheus).url) }}
+{{- fail "set prometheus.url: config.queries and prometheus.httpConfig need a Prometheus to ask" }}
+{{- end }}

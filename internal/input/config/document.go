@@ -24,6 +24,7 @@ type document struct {
 	Workloads      []strictyaml.Located[workload]           `yaml:"workloads"`
 	QuorumSystems  []labelValue                             `yaml:"quorumSystems"`
 	Systems        []strictyaml.Located[systems.Definition] `yaml:"systems"`
+	Queries        []query                                  `yaml:"queries"`
 	ImageConfigs   []configMap                              `yaml:"imageConfigs"`
 	OnDeleteBlocks bool                                     `yaml:"onDeleteBlocks"`
 }
@@ -73,6 +74,21 @@ func (w *workload) Validate() error {
 	return nil
 }
 
+type query struct {
+	Namespace namespaceGlob  `yaml:"namespace"`
+	Workload  objectName     `yaml:"workload"`
+	PromQL    systems.PromQL `yaml:"promql"`
+	Why       string         `yaml:"why"`
+}
+
+// Validate refuses a query that is incomplete.
+func (q *query) Validate() error {
+	if q.Namespace == "" || q.PromQL == "" || q.Why == "" {
+		return errors.New("a query needs a namespace, a promql and a why")
+	}
+	return nil
+}
+
 // config checks what the parts of the document cannot check alone, and returns what it means.
 func (d *document) config() (*Config, error) {
 	config := &Config{StreamingGrace: (*time.Duration)(d.StreamingGrace), Waivers: d.waivers(), OnDeleteBlocks: d.OnDeleteBlocks}
@@ -81,6 +97,11 @@ func (d *document) config() (*Config, error) {
 	}
 	for _, location := range d.ImageConfigs {
 		config.ImageConfigs = append(config.ImageConfigs, cluster.Ref(location))
+	}
+	for _, q := range d.Queries {
+		config.Grouping.Queries = append(config.Grouping.Queries, systems.Query{
+			Namespace: systems.Glob(q.Namespace), Workload: string(q.Workload), PromQL: q.PromQL, Why: q.Why,
+		})
 	}
 	var err error
 	if config.Reasons, err = d.reasons(); err != nil {

@@ -66,6 +66,7 @@ func TestWrongGroupsAndSystemsAreRefusedWithTheirLine(t *testing.T) {
 		{system + "  group: []", `line 4: unknown key "group"; the keys here are `},
 		{system + "- name: a\n  members: [{selector: app=b}]", "line 4: system a is defined twice"},
 		{system + "- name: b\n  resource: " + pravegaResource, "line 4: systems b and pravega-zookeeper both read ZookeeperCluster.zookeeper.pravega.io"},
+		{"queries:\n- namespace: a\n  promql: up{job={workload}}", "line 3: {workload} must stand in double quotes"},
 		{system + "-", "line 4: a system needs a name"},
 	} {
 		if _, err := config.Parse("config.yaml", []byte(c.text)); err == nil || !strings.HasPrefix(err.Error(), "config.yaml: "+c.want) {

@@ -53,6 +53,8 @@ func refine(t reflect.Type, schema *strictyaml.Schema) {
 		schema.Require("why")
 	case reflect.TypeFor[workload]():
 		schema.Require("namespace", "name", "selector")
+	case reflect.TypeFor[query]():
+		schema.Require("namespace", "promql", "why")
 	case reflect.TypeFor[systems.Definition]():
 		schema.Require("name")
 		schema.Properties["name"].Pattern = whole(labelPattern)

@@ -48,6 +48,7 @@ func TestTheSchemaAgreesWithTheParser(t *testing.T) {
 		"reasons: {NotJudged: {severity: unknown}, SingleZone: {severity: warning}}",
 		"waivers: [{namespace: 2024, why: 42, expires: 2027-01-31}]", "waivers: [{check: drain, why: x, expires: '2027-01-31T18:00:00.5+01:00'}]",
 		workload + "tolerates: 2}]", workload + "tolerates: '2'}]", workload + "tolerates: one-domain, settle: 90s}]", workload + "quorum: yes}]",
+		"queries: [{namespace: '*', workload: db, promql: 0, why: x}]",
 		"imageConfigs: [a/b.c]", resource + "group: example.com, plural: as}}]",
 	}
 	bad := []string{
@@ -57,6 +58,7 @@ func TestTheSchemaAgreesWithTheParser(t *testing.T) {
 		"waivers: {why: x}", "waivers: [null]", "waivers: [{namespace: a}]", "waivers: [{namespace: a, why: ' '}]", "waivers: [{namespace: a-*, why: x}]",
 		"waivers: [{check: drane, why: x}]", "waivers: [{namespace: a, why: x, expires: 01/02/2027}]",
 		"workloads: [{namespace: a, name: b}]", workload + "tolerates: 0}]", workload + "tolerates: 1.5}]", workload + "tolerates: most}]", workload + "quorum: 3}]",
+		"queries: [{namespace: a, promql: up}]", "queries: [{promql: up, why: x}]",
 		"imageConfigs: [a]", "systems: [{members: [{selector: a=b}]}]", "systems: [{name: a, members: [{selektor: a=b}]}]",
 		"systems: [{name: a, naming: joined, members: [{selector: a=b}]}]",
 		resource + "group: example.com}}]", resource + "group: example.com, plural: '*'}}]", resource + "group: '', plural: secrets}}]",

@@ -20,6 +20,8 @@ type Cluster struct {
 	Workloads []*cluster.Workload
 	Placement *placement.Index
 	Systems   *systems.Catalog
+	Queries   []systems.Query
+	Answers   cluster.Answers
 	Strategy  Strategy
 	Now       time.Time
 	// Rebalanced lists the namespaces in which the rebalancer moves pods.

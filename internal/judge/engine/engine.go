@@ -22,6 +22,7 @@ type Inputs struct {
 	Cluster  finding.Cluster
 	Snapshot *cluster.Snapshot
 	Probes   pravega.Probes
+	Answers  cluster.Answers
 	Moves    []finding.Move
 	// Guard is nil unless this process runs one.
 	Guard *v1.Guard
@@ -64,6 +65,7 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 		Systems: policy.Grouping.Catalog(), Strategy: disruption.Strategy(policy.Settings.UpgradeStrategy), Now: moment.Now,
 		Rebalanced: policy.Rebalanced, OnDeleteBlocks: policy.OnDeleteBlocks,
 		Waivers: waivers, GuardUnreachable: inputs.Guard != nil && inputs.Guard.Unreachable != "",
+		Queries: policy.Grouping.Queries, Answers: inputs.Answers,
 	})
 	collected := collect(checks, &collectors.Input{
 		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: view.Placement, Disruption: view,

@@ -17,10 +17,21 @@ type Rules struct {
 	QuorumSystems []string
 	// Systems is nil for the built-in definitions.
 	Systems *systems.Catalog
+	Queries []systems.Query
 }
 
 // Catalog returns the definitions in force.
 func (r Rules) Catalog() *systems.Catalog { return cmp.Or(r.Systems, systems.Builtin()) }
+
+func (r Rules) queriesOf(w *cluster.Workload) []cluster.Query {
+	var queries []cluster.Query
+	for _, query := range r.Queries {
+		if query.AppliesTo(w) {
+			queries = append(queries, cluster.Query{PromQL: query.PromQL.For(w), Why: query.Why})
+		}
+	}
+	return queries
+}
 
 // Configured is a workload that the configuration names.
 type Configured struct {
@@ -41,6 +52,7 @@ func Gather(snapshot *cluster.Snapshot, rules Rules) *cluster.Workloads {
 	workloads := make([]*cluster.Workload, len(unions))
 	for i, u := range unions {
 		workloads[i] = g.build(u)
+		workloads[i].Queries = rules.queriesOf(workloads[i])
 	}
 	return cluster.NewWorkloads(workloads)
 }

@@ -1,0 +1,62 @@
+package collectors
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+)
+
+// judgeQueries observes what Prometheus says of the workloads that have queries.
+func judgeQueries(in *Input, result *finding.Result) {
+	view := in.Disruption
+	if len(view.Queries) == 0 {
+		return
+	}
+	// A dump is often judged far from its Prometheus, and long after.
+	if view.Answers == nil && in.Snapshot.FromFiles {
+		result.Partial = append(result.Partial, "the configuration's queries are not asked without --prometheus.url")
+		return
+	}
+	for _, w := range in.Workloads {
+		for _, query := range w.Queries {
+			judgeQuery(in, w, query, result)
+		}
+	}
+	for i, query := range view.Queries {
+		if !slices.ContainsFunc(in.Workloads, query.AppliesTo) {
+			note := fmt.Sprintf("query %d, for namespace %s, applies to no workload", i+1, query.Namespace)
+			result.Note = strings.TrimSuffix(note+"; "+result.Note, "; ")
+		}
+	}
+}
+
+func judgeQuery(in *Input, w *cluster.Workload, query cluster.Query, result *finding.Result) {
+	asked := "the query is " + query.PromQL
+	answer, answered := in.Disruption.Answers[query.PromQL]
+	switch {
+	case in.Disruption.Answers == nil:
+		remedy := finding.Advise("Give Holdpoint --prometheus.url, or take the query out of the configuration.")
+		result.Observe(notJudged(w, remedy, "it has a query, and there is no Prometheus to ask", asked))
+	case !answered:
+		o := notJudged(w, finding.Advise("Wait a few seconds, and ask again."), "Prometheus has not been asked its query yet", asked)
+		// Every start of Holdpoint passes through this, so it must not fire at once.
+		o.Since = in.Now
+		result.Observe(o)
+	case len(answer.AboveZero) > 0:
+		o := observe(w, finding.SystemDegraded)
+		o.Message = "A query is above zero: " + strings.TrimSuffix(query.Why, ".") + "."
+		o.Evidence, o.Grace = append(slices.Clip(answer.AboveZero), asked), rolloutGrace(w)
+		o.Remedy = finding.Advise("Wait for the system to catch up. If it does not, run the query in Prometheus to see which member is behind, and since when.")
+		// Replicas fall behind during every drain, for as long as a member is away.
+		if down := cluster.Down(w.Replicas); len(down) > 0 {
+			o.Hold = observeDown(in, w, o.Reason, down).Hold
+		}
+		result.Observe(o)
+	case answer.Doubt != "":
+		remedy := finding.Advise("Run the query in Prometheus. It must give 0, and not an empty result, while all is well.")
+		result.Observe(notJudged(w, remedy, answer.Doubt, asked))
+	}
+}
