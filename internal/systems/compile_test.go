@@ -43,7 +43,6 @@ func TestAWrongDefinitionIsRefusedWithItsLine(t *testing.T) {
 		{bare + "members:\n- selector: {app: db}", "3", "expected a single value"},
 		{bare + "members: [{owner: Widget}]", "2", "is not a kind with its API group"},
 		{bare + "members: [{owner: example.com/v1/Widget}]", "2", "is not a kind with its API group"},
-		{bare + "members: [{owner: widgets.example.com}]", "2", "is not a kind with its API group"},
 		{bare + "members: [{selector: a=b, instance: [app=db]}]", "2", `"app=db" is not the name of a label`},
 		{bare + "members: [{selector: a=b, controllerName: {suffix: -x}}]", "2", "controllerName needs a label"},
 		{bare + "members: [{selector: a=b}]\nnaming: resource", "1", "needs a resource to name"},

@@ -76,8 +76,8 @@ func checkLabelNames(names ...string) error {
 // Kind is a kind with its API group, such as Cluster.example.com.
 type Kind cluster.Kind
 
-// kindName begins with a capital, which tells a kind from the plural that kubectl also takes.
-var kindName = regexp.MustCompile(`^[A-Z][-a-zA-Z0-9]*$`)
+// kindName need not begin with a capital: the kind of Zalando's operator is postgresql.
+var kindName = regexp.MustCompile(`^[a-zA-Z][-a-zA-Z0-9]*$`)
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (k *Kind) UnmarshalText(text []byte) error {
