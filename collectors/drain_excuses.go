@@ -98,7 +98,10 @@ func (e excuse) useRemedy() {
 	}
 	first := e.blocked.pods[0]
 	names := systems.NamesOf(first.Workload).WithPod(first.Name)
-	names.Budget = e.budget.Name
+	// A webhook can hold a pod that has no budget.
+	if e.budget.Budget != nil {
+		names.Budget = e.budget.Name
+	}
 	e.blocked.remedy = e.Remedy.For(names)
 }
 

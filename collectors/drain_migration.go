@@ -7,7 +7,6 @@ import (
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/eviction"
-	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 // migratingMachines returns the virtual machines whose pods leave only by migration.
@@ -36,16 +35,17 @@ func (d *drainCheck) judgeMigration(w *cluster.Workload) {
 			cause: causeNever, pods: []disruption.Member{{Pod: pod, Workload: w}}, structural: true, since: pod.Created,
 			why: "virtual machine " + machine.Name + " must migrate before its pod can be evicted",
 		}
-		if machine.WhyNotMigratable != "" {
+		e := excuse{drainCheck: d, Budget: d.view.Systems.ExplainMigration(pod), blocked: blocked}
+		switch {
+		case e.Budget == nil:
+		case machine.WhyNotMigratable != "":
 			blocked.why += ", and says that it cannot"
 			blocked.evidence = []string{machine.WhyNotMigratable}
-		} else if d.hasNodeToMigrateTo(blocked) {
-			continue
+			e.useRemedy()
+			d.report(blocked)
+		case !e.canMigrate() || !e.leavesInTime():
+			d.report(blocked)
 		}
-		if rule := d.view.Systems.ExplainMigration(pod); rule != nil {
-			blocked.remedy = rule.Remedy.For(systems.Names{Namespace: pod.Namespace, Name: machine.Name, Pod: pod.Name})
-		}
-		d.report(blocked)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
@@ -45,7 +46,17 @@ func TestDrainVirtualMachines(t *testing.T) {
 	}
 	budget := func(c *drainCluster) { c.budget("vm", "min 1").Name = "kubevirt-disruption-budget-x" }
 	noOtherNode := func(c *drainCluster) { c.taint("b", "c") }
+	cordoned := func(at time.Duration) func(*drainCluster) {
+		return func(c *drainCluster) {
+			c.cordon("a")
+			c.Node("a").Spec.Taints = []corev1.Taint{
+				{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule, TimeAdded: &metav1.Time{Time: fixture.At(at)}},
+			}
+		}
+	}
 	runDrainCases(t, map[string]drainCase{
+		"cordoned a minute ago":            {build: machine("LiveMigrate", "True", cordoned(59*time.Minute))},
+		"still there long after a cordon":  {machine("LiveMigrate", "True", cordoned(-3*time.Hour)), hangs("vm", "a"), "still there"},
 		"migratable":                       {build: machine("LiveMigrate", "True")},
 		"migratable, with a budget":        {build: machine("LiveMigrate", "True", budget)},
 		"not migratable":                   {machine("LiveMigrate", "False"), hangs("vm", "a"), "DisksNotLiveMigratable"},

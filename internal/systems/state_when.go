@@ -20,7 +20,8 @@ type Test struct {
 	Condition ConditionType `yaml:"condition"`
 
 	// A field takes one of the following. A path can have several values, and one
-	// that passes is enough. An absent field passes only exists: false.
+	// that passes is enough. An absent field passes only exists: false and
+	// lessThanReadyPods, for which it is zero.
 	In     []string `yaml:"in"`
 	NotIn  []string `yaml:"notIn"`
 	Prefix string   `yaml:"prefix"`
@@ -189,6 +190,9 @@ func (t *Test) fieldPasses(in Instance) bool {
 	switch {
 	case t.Exists != nil:
 		return *t.Exists == (len(values) > 0)
+	case t.LessThanReadyPods.IsSet():
+		// Operators leave out a count of zero.
+		return in.Record.Sum(t.field()) < in.countReadyAndUpdated(t.LessThanReadyPods)
 	case len(values) == 0:
 		return false
 	case t.Several:
@@ -198,8 +202,6 @@ func (t *Test) fieldPasses(in Instance) bool {
 		return len(others) > 0 && !slices.Equal(values, others)
 	case t.LessThan.IsSet():
 		return in.Record.Sum(t.field()) < in.Record.Sum(t.LessThan)
-	case t.LessThanReadyPods.IsSet():
-		return in.Record.Sum(t.field()) < in.countReadyAndUpdated(t.LessThanReadyPods)
 	case t.OlderThan > 0:
 		return in.ReadAt.Sub(in.Record.Time(t.field())) > time.Duration(t.OlderThan)
 	}

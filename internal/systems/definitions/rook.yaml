@@ -42,6 +42,107 @@ groups:
     selector: app=rook-ceph-mgr
     primary: mgr_role=active
 
+# It opens the budget for the second OSD of a node. Monitors and OSDs have no
+# readiness probe, so only its status shows how the data is.
+operator:
+  pods: [app=rook-ceph-operator]
+  neededFor: drain
+  refuses: app=rook-ceph-osd
+  vouchesForData: true
+
+states:
+  # An external cluster has no daemons here.
+  - state: stopped
+    when:
+      - {path: .spec.external.enable, in: ["true"]}
+  # The operator has no Lease, but asks Ceph every minute.
+  - state: paused
+    when:
+      - {path: .status.ceph.lastChecked, olderThan: 10m}
+      - not: {path: .spec.healthCheck.daemonHealth.status.disabled, in: ["true"]}
+    message: Rook has stopped checking Ceph's health, so its operator is not running or is stuck.
+    remedy:
+      - say: "Scale the operator up again, or restart it:"
+        run:
+          - kubectl get deployments --all-namespaces --field-selector metadata.name=rook-ceph-operator
+  - state: paused
+    when:
+      - anyOf:
+          - {path: .metadata.labels.ceph\.rook\.io/do-not-reconcile, exists: true}
+          - {path: .metadata.labels.do_not_reconcile, in: ["true"]}
+    message: Rook has been told not to reconcile the cluster.
+    keepsStatus: true
+    remedy:
+      - say: "When the work that needed the pause is done, remove the label:"
+        run:
+          - kubectl -n {namespace} label cephcluster {name} ceph.rook.io/do-not-reconcile- do_not_reconcile-
+  # The phase stays Progressing after a failure.
+  - state: failed
+    when:
+      - {path: .status.state, in: [Error]}
+    message: Rook cannot reconcile the cluster.
+    detail: [.status.message]
+  # Up to 1.18 the health check sets the phase to Ready in the middle of an upgrade.
+  - state: progressing
+    when:
+      - {path: .status.ceph.versions.overall.*, several: true}
+    message: The daemons run different versions of Ceph, as an upgrade has not finished.
+    action: Upgrade
+    remedy:
+      - say: "Rook updates an OSD only when Ceph says that it may stop. See which daemons are left, and how Ceph is:"
+        run:
+          - kubectl rook-ceph -n {namespace} ceph versions
+          - kubectl rook-ceph -n {namespace} ceph health detail
+  - state: healthy
+    when:
+      - {path: .status.phase, in: [Ready, Connected]}
+    detail: [.status.message]
+
+  - state: unknown
+    when:
+      - {path: .status.ceph.details.error.message, exists: true}
+    message: Rook cannot get a status from Ceph.
+    remedy:
+      - say: "Check that a majority of the monitors runs. If it is lost for good, kubectl rook-ceph mons restore-quorum rebuilds it from one that is left:"
+        run:
+          - kubectl -n {namespace} get pods -l app=rook-ceph-mon -o wide
+  - state: lost
+    when:
+      - anyOf:
+          - {path: .status.ceph.details.OBJECT_UNFOUND.message, exists: true}
+          - {path: .status.ceph.details.PG_DAMAGED.message, exists: true}
+    message: Ceph has objects that are damaged or that it cannot find.
+    remedy: &detail
+      - say: "See what Ceph says is wrong, and wait until every placement group is active and clean:"
+        run:
+          - kubectl rook-ceph -n {namespace} ceph health detail
+  - state: fragile
+    when:
+      - anyOf:
+          - {path: .status.ceph.details.PG_AVAILABILITY.message, exists: true}
+          - {path: .status.ceph.details.PG_BACKFILL_FULL.message, exists: true}
+          - {path: .status.ceph.details.PG_RECOVERY_FULL.message, exists: true}
+          - {path: .status.ceph.details.OSD_FULL.message, exists: true}
+          - {path: .status.ceph.details.MON_DOWN.message, exists: true}
+    message: Ceph has a monitor down, or data that it cannot serve or has no room to copy.
+    remedy: *detail
+  - state: fragile
+    when:
+      - {path: .status.ceph.details.PG_DEGRADED.message, exists: true}
+    message: Some of Ceph's data has fewer copies than it should.
+    streams: true
+    remedy: *detail
+  - state: fragile
+    when:
+      - {path: .status.ceph.health, in: [HEALTH_ERR]}
+    message: Ceph reports an error.
+    remedy: *detail
+  # Other warnings, such as a recent crash or a late scrub, stand for weeks and endanger no drain.
+  - state: ok
+    when:
+      - {path: .status.ceph.health, in: [HEALTH_OK, HEALTH_WARN]}
+    remedy: *detail
+
 claims:
   replace:
     - say: "Never delete the claim of pod {pod}. Rook replaces a monitor that is away for 10 minutes. For an OSD, ask Ceph whether it may stop, and then remove it with kubectl rook-ceph rook purge-osd:"

@@ -43,6 +43,57 @@ groups:
     selector: strimzi.io/broker-role!=false,app.kubernetes.io/name!=zookeeper
     tolerates: 1
 
+# The operator creates the pods, so without it an evicted one does not come back.
+operator:
+  pods: [strimzi.io/kind=cluster-operator]
+  leases: [strimzi-cluster-operator]
+  neededFor: drain
+
+# Conditions are replaced and never turn False. Their times are no clocks, as
+# every new message rewrites them.
+states:
+  - state: paused
+    when:
+      - anyOf:
+          - {path: .metadata.annotations.strimzi\.io/pause-reconciliation, in: ["true"]}
+          - {condition: ReconciliationPaused, in: ["True"]}
+    message: Strimzi has been told not to reconcile the cluster, so it rolls no pod for a drain.
+    remedy:
+      - say: "When the work that needed the pause is done, end it:"
+        run:
+          - kubectl -n {namespace} annotate kafkas.kafka.strimzi.io {name} strimzi.io/pause-reconciliation-
+  - state: progressing
+    when:
+      - {path: '.status.conditions[?(@.type=="NotReady")].reason', in: [Creating]}
+    message: Strimzi has not finished creating the cluster.
+    action: Create
+  - state: failed
+    when:
+      - {condition: NotReady, in: ["True"]}
+    message: Strimzi's last attempt to reconcile the cluster failed.
+    detail:
+      - .status.conditions[?(@.type=="NotReady")].reason
+      - .status.conditions[?(@.type=="NotReady")].message
+    remedy: &partitions
+      - say: "Read the operator's log. It does not restart a broker that a partition needs to keep its min.insync.replicas, so look for such partitions:"
+        run:
+          - kubectl -n {namespace} exec {pod} -- bin/kafka-topics.sh --bootstrap-server localhost:9092 --describe --at-min-isr-partitions
+  # The cluster stays Ready throughout a roll, and after a manual one that failed.
+  - state: progressing
+    when:
+      - {path: .status.observedGeneration, lessThan: .metadata.generation}
+    message: Strimzi has not finished applying the latest spec.
+    remedy: *partitions
+  - state: progressing
+    when:
+      - pod: {annotations: strimzi.io/manual-rolling-update=true}
+    message: Strimzi has not restarted a pod that is marked for it.
+    action: RollingRestart
+    remedy: *partitions
+  - state: healthy
+    when:
+      - {condition: Ready, in: ["True"]}
+
 claims:
   replace:
     - say: "If every partition of pod {pod} has in-sync replicas elsewhere, cordon its node and have the operator replace it:"
