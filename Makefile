@@ -18,7 +18,7 @@ DOWNLOAD_URL ?= https://github.com/holdpoint/holdpoint/releases/download/$(VERSI
 RELEASE = '$(HOLDPOINT_CACHE)/bin/holdpoint-release' -out '$(DIST)' -version '$(VERSION:v%=%)' -revision '$(REVISION)' \
 	-ldflags '$(LDFLAGS)' -epoch $(or $(SOURCE_DATE_EPOCH),$(shell git log -1 --format=%ct 2>/dev/null),0)
 
-.PHONY: build demo unit test lint generate tools lab bench bench-evaluate dist image release-tool clean help
+.PHONY: build demo unit test test-cluster lint generate tools lab bench bench-evaluate dist image release-tool clean help
 
 build: ## Build bin/holdpoint
 	go build -ldflags '$(LDFLAGS)' -o bin/holdpoint ./cmd/exporter
@@ -31,12 +31,17 @@ demo: build ## Check the incidents in examples/, plan an upgrade, then serve the
 	bin/holdpoint serve -f examples --web.listen-address=127.0.0.1:9762
 
 unit: ## Run every test that needs only Go
-	go test $$(go list ./... | grep -v /holdpoint/test/) ./test/captures/... ./test/release/... ./test/bench/...
+	go test $$(go list ./... | grep -v /holdpoint/test/) ./test/captures/... ./test/release/... ./test/bench/... ./test/cluster/...
 	go test -C test/tools ./release
 
 test: tools ## Run every test, with the race detector
 	go test -race -count=1 -parallel=$(PARALLEL) -timeout=30m ./...
 	go test -C test/tools ./release
+
+test-cluster: ## Try the chart on a spare cluster, whose nodes it drains; CONTRIBUTING.md has the variables
+	hack/tools.sh kubernetes helm
+	go run ./test/cluster -kubeconfig '$(TEST_KUBECONFIG)' -drain-nodes-of '$(DRAIN_NODES_OF)' \
+		-image '$(TEST_IMAGE)' -previous-image '$(PREVIOUS_IMAGE)' -audit-log '$(AUDIT_LOG)'
 
 lint: ## Run go vet and golangci-lint on both modules
 	hack/tools.sh golangci-lint
@@ -76,4 +81,4 @@ clean: ## Remove what the build wrote
 	rm -rf bin dist
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)

@@ -45,15 +45,21 @@ type auditEvent struct {
 // of the answers. A watch counts once, when it starts.
 func (c *Cluster) Requests(t T, user User) []Request {
 	t.Helper()
+	return AuditedRequests(t, c.auditFile(), user.Name)
+}
+
+// AuditedRequests is [Cluster.Requests] for the audit log of any API server.
+func AuditedRequests(t T, auditLog, user string) []Request {
+	t.Helper()
 	var requests []Request
 	seen := map[string]bool{}
-	for line := range bytes.Lines(readFile(t, c.auditFile())) {
-		if !bytes.HasSuffix(line, []byte("\n")) || !bytes.Contains(line, []byte(user.Name)) {
+	for line := range bytes.Lines(readFile(t, auditLog)) {
+		if !bytes.HasSuffix(line, []byte("\n")) || !bytes.Contains(line, []byte(user)) {
 			continue
 		}
 		var event auditEvent
 		must(t, json.Unmarshal(line, &event), "read the audit log")
-		if event.User.Username != user.Name || seen[event.AuditID] {
+		if event.User.Username != user || seen[event.AuditID] {
 			continue
 		}
 		seen[event.AuditID] = true

@@ -1,0 +1,8 @@
+# The smallest cluster that the suite runs on.
+apiVersion: kind.x-k8s.io/v1alpha4
+kind: Cluster
+nodes:
+  - role: control-plane
+  - role: worker
+  - role: worker
+  - role: worker
