@@ -95,7 +95,11 @@ func TestSnapshot(t *testing.T) {
 				t.Errorf("evaluated at %v, by %s; want the time of the snapshot", got.EvaluatedAt, got.TimeSource)
 			}
 			want := checkedReport(t, "--grace=0s", "--kubeconfig", tc.kubeconfig, "--now", got.EvaluatedAt.Format(time.RFC3339))
-			got.TimeSource = want.TimeSource
+			// A context's name can hold an account's, so a snapshot does not say whose it is.
+			if got.Cluster != (finding.Cluster{}) {
+				t.Errorf("the snapshot names its cluster: %+v", got.Cluster)
+			}
+			got.TimeSource, got.Cluster = want.TimeSource, want.Cluster
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("(-live +snapshot):\n%s", diff)
 			}
