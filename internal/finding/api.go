@@ -2,7 +2,7 @@ package finding
 
 import v1 "github.com/holdpoint/holdpoint/api/v1"
 
-// What goes over the wire is defined, and described, in api/v1.
+//nolint:revive // What goes over the wire is defined, and described, in api/v1.
 type (
 	Action       = v1.Action
 	BlindSpot    = v1.BlindSpot

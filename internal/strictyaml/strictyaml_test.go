@@ -96,11 +96,11 @@ func TestWhatWouldBeAGuessIsRefusedWithItsLine(t *testing.T) {
 
 func TestAliasesCannotFillTheMemory(t *testing.T) {
 	type lists []lists
-	text := "- &a0 []\n"
+	text := []byte("- &a0 []\n")
 	for level := range 6 {
-		text += fmt.Sprintf("- &a%d [%s]\n", level+1, strings.Repeat(fmt.Sprintf("*a%d, ", level), 10))
+		text = fmt.Appendf(text, "- &a%d [%s]\n", level+1, strings.Repeat(fmt.Sprintf("*a%d, ", level), 10))
 	}
-	if err := strictyaml.Unmarshal([]byte(text), &lists{}); err == nil || !strings.Contains(err.Error(), "too many values") {
+	if err := strictyaml.Unmarshal(text, &lists{}); err == nil || !strings.Contains(err.Error(), "too many values") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -174,9 +174,9 @@ func parseLabels(t *testing.T, prefix, pairs string) map[string]string {
 }
 
 func describeGroups(w *cluster.Workload) string {
-	line := fmt.Sprintf("%s/%s (%s):", w.Address.Kind, w.Name, w.Definition)
+	parts := []string{fmt.Sprintf("%s/%s (%s):", w.Address.Kind, w.Name, w.Definition)}
 	for _, g := range w.Groups {
-		line += " [" + strings.TrimSpace(fmt.Sprintf("%s %d %s", g.Name, g.Desired, g.Tolerates)) + "]"
+		parts = append(parts, "["+strings.TrimSpace(fmt.Sprintf("%s %d %s", g.Name, g.Desired, g.Tolerates))+"]")
 	}
-	return line
+	return strings.Join(parts, " ")
 }

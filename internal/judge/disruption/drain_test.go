@@ -79,13 +79,13 @@ func answer(t *testing.T, report *finding.Report, node string) *finding.Report {
 
 func refusedNodes(t *testing.T, report *finding.Report) string {
 	t.Helper()
-	refused := ""
+	var refused strings.Builder
 	for _, node := range report.KnownNodes {
 		if answer(t, report, node).Verdict != finding.Safe {
-			refused += node
+			refused.WriteString(node)
 		}
 	}
-	return refused
+	return refused.String()
 }
 
 func TestWhichNodesAreRefused(t *testing.T) {
