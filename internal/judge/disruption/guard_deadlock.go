@@ -41,10 +41,7 @@ func (u *Upgrade) guardDeadlocks(nodes []string) []*Deadlock {
 	for w, pods := range ByWorkload(u.PodsOn(nodes...)) {
 		for i := range w.Groups {
 			g := &w.Groups[i]
-			residents := slices.DeleteFunc(slices.Clone(pods), func(m Member) bool {
-				return !g.Has(m.Name) || !u.serves(m) || !u.view.guardsOn(w, u.NodeOf(m))
-			})
-			away := u.lostFrom(w, g)
+			residents, away := u.guarded(g, pods), u.lostFrom(w, g)
 			slack := guardSlack(g, away, residents)
 			if len(residents) == 0 || len(residents)+len(away) <= slack {
 				continue
@@ -57,6 +54,24 @@ func (u *Upgrade) guardDeadlocks(nodes []string) []*Deadlock {
 		}
 	}
 	return deadlocks
+}
+
+// GuardTurns is in how many turns the guard lets some pods of one workload go.
+func (u *Upgrade) GuardTurns(w *cluster.Workload, pods []Member) int {
+	turns := 1
+	for i := range w.Groups {
+		residents := u.guarded(&w.Groups[i], pods)
+		atOnce := guardSlack(&w.Groups[i], nil, residents)
+		turns = max(turns, (len(residents)+atOnce-1)/atOnce)
+	}
+	return turns
+}
+
+// guarded returns those of some pods that the guard holds back for a group's sake.
+func (u *Upgrade) guarded(g *cluster.Group, pods []Member) []Member {
+	return slices.DeleteFunc(slices.Clone(pods), func(m Member) bool {
+		return !u.view.guardsOn(m.Workload, u.NodeOf(m)) || !g.Has(m.Name) || !u.serves(m)
+	})
 }
 
 // lostFrom returns the members that an earlier wave evicted, and that have not come back.

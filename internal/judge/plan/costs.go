@@ -16,7 +16,9 @@ type costs struct {
 	workloads map[finding.Workload]*cluster.Workload
 	// losses has a finding that says why a workload would lose a pod or its data.
 	losses map[finding.Workload]*finding.Finding
-	found  map[costKey]*v1.Cost
+	// degraded has a finding that says why a workload cannot spare a member, though its pods may be Ready.
+	degraded map[finding.Workload]*finding.Finding
+	found    map[costKey]*v1.Cost
 }
 
 type costKey struct {
@@ -38,7 +40,22 @@ func newCosts(view *disruption.View, report *finding.Report) costs {
 			c.losses[f.Workload] = f
 		}
 	}
+	c.degraded = activeFindings(report, finding.SystemDegraded, finding.QuorumLost)
 	return c
+}
+
+// activeFindings returns, by workload, a blocker of some reasons that has
+// outlasted its grace. A waiver changes the verdict and not what a drain does.
+func activeFindings(report *finding.Report, reasons ...finding.Reason) map[finding.Workload]*finding.Finding {
+	active := map[finding.Workload]*finding.Finding{}
+	for i := range report.Findings {
+		f := &report.Findings[i]
+		pastGrace := f.State == finding.Firing || f.State == finding.Waived
+		if pastGrace && f.Severity == finding.Blocker && slices.Contains(reasons, f.Reason) {
+			active[f.Workload] = f
+		}
+	}
+	return active
 }
 
 func (c costs) add(wave int, key costKey, message string, remedy finding.Remedy) {
@@ -57,6 +74,11 @@ func (c costs) addHang(wave int, h hang) {
 }
 
 func (c costs) addDrain(wave int, drain disruption.Drain) {
+	for workload, serves := range drain.Serving {
+		if f := c.degraded[workload]; serves && f != nil {
+			c.add(wave, costKey{v1.CostOutage, workload, true}, f.Message, finding.Remedy(f.Remedy))
+		}
+	}
 	for _, effect := range drain.Effects {
 		key := costKey{kind: v1.CostKind(effect.Effect), workload: effect.Workload}
 		switch effect.Effect {

@@ -16,7 +16,7 @@ const (
 )
 
 // timeToRecover is how long the slowest of some evicted pods takes to be up
-// again. Those that a PodDisruptionBudget lets go in turn take longer.
+// again. Those that a PodDisruptionBudget or the guard lets go in turn take longer.
 func (p *planner) timeToRecover(pods []disruption.Member) time.Duration {
 	type queue struct {
 		pods    int
@@ -34,6 +34,14 @@ func (p *planner) timeToRecover(pods []disruption.Member) time.Duration {
 			start, turns = q.slowest, (q.pods+atOnce-1)/atOnce
 		}
 		longest = max(longest, time.Duration(turns)*start+replica.Settle)
+	}
+	for w, ofWorkload := range disruption.ByWorkload(pods) {
+		turns := time.Duration(p.upgrade.GuardTurns(w, ofWorkload))
+		for _, m := range ofWorkload {
+			// Unlike a PodDisruptionBudget, the guard waits for each pod to settle.
+			replica, _ := m.Replica()
+			longest = max(longest, turns*(timeToStart(m.Pod)+replica.Settle))
+		}
 	}
 	return longest
 }

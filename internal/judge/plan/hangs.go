@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
+	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 )
@@ -41,13 +42,27 @@ func hangsByNode(view *disruption.View, report *finding.Report) map[string][]han
 			continue
 		}
 		for _, m := range found.Pods {
-			h := v1.Hang{Workload: m.Workload.Address, Node: m.Node}
-			h.Message = finding.Printable(fmt.Sprintf("Pod %s is stuck terminating on node %s, and a drain waits for it to go.", m.Name, m.Node))
-			remedy := finding.Advise("Find what the pod waits for:", finding.Kubectl(m.Namespace, "describe", "pod", m.Name))
-			hangs[m.Node] = append(hangs[m.Node], hang{h, remedy})
+			hangs[m.Node] = append(hangs[m.Node], waitForTermination(m.Workload, m.Pod, false))
+		}
+	}
+	// Such a pod may yet go within its grace period, but that can be days long.
+	slow := activeFindings(report, finding.TerminationStuck)
+	for _, w := range view.Workloads {
+		for _, pod := range w.Pods {
+			if pod.Terminating() && slow[w.Address] != nil && view.Platform(pod.Node).Drains() {
+				hangs[pod.Node] = append(hangs[pod.Node], waitForTermination(w, pod, true))
+			}
 		}
 	}
 	return hangs
+}
+
+func waitForTermination(w *cluster.Workload, pod *cluster.Pod, possible bool) hang {
+	message := fmt.Sprintf("Pod %s is stuck terminating on node %s, and a drain waits for it to go.", pod.Name, pod.Node)
+	return hang{
+		v1.Hang{Workload: w.Address, Node: pod.Node, Message: finding.Printable(message), Possible: possible},
+		finding.Advise("Find what the pod waits for:", finding.Kubectl(pod.Namespace, "describe", "pod", pod.Name)),
+	}
 }
 
 // deadlocks words those that a wave meets after the earlier ones have moved pods.

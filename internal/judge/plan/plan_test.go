@@ -254,6 +254,27 @@ func TestWavesAndCosts(t *testing.T) {
 			},
 		},
 		{
+			name: "a pod that takes days to terminate", nodes: "abc", waves: "a b c", costs: []string{"hang? db [1]"},
+			build: func(s *scene) {
+				s.group("db", "minority", "abc", local)
+				fixture.Terminate(s.Pod("db-0"), fixture.At(now-2*time.Hour), 7*24*time.Hour)
+			},
+		},
+		{
+			name: "and one that has only begun to", nodes: "abc", waves: "a b c",
+			build: func(s *scene) {
+				s.group("db", "minority", "abc", local)
+				fixture.Terminate(s.Pod("db-0"), fixture.At(now-time.Second), 7*24*time.Hour)
+			},
+		},
+		{
+			name: "the guard waits for a pod that cannot move", nodes: "abc", waves: "b c a", costs: []string{"hang db [3]"},
+			build: func(s *scene) {
+				s.group("db", "minority", "aab", local)
+				s.Guard("c")
+			},
+		},
+		{
 			name: "a surge node takes what has nowhere else to go", nodes: "abc", waves: "a b c",
 			build: func(s *scene) {
 				s.apart(s.group("db", "minority", "abc", network))
@@ -320,11 +341,13 @@ func TestDurations(t *testing.T) {
 	for name, tc := range map[string]struct {
 		readyAfter time.Duration
 		budget     bool
+		guard      bool
 		minReady   int32
 		want       int64
 	}{
 		"pods start side by side":           {readyAfter: 90 * time.Second, want: 300 + 90},
 		"a budget makes them take turns":    {readyAfter: 90 * time.Second, budget: true, want: 300 + 2*90},
+		"so does the guard":                 {readyAfter: 90 * time.Second, guard: true, minReady: 20, want: 300 + 2*(90+20)},
 		"minReadySeconds is added":          {readyAfter: 90 * time.Second, minReady: 20, want: 300 + 90 + 20},
 		"a late change is not a slow start": {readyAfter: 2 * time.Hour, want: 300 + 60},
 	} {
@@ -334,6 +357,9 @@ func TestDurations(t *testing.T) {
 			fixture.SetReady(s.Pod("db-0"), true, fixture.At(tc.readyAfter))
 			if tc.budget {
 				s.budget("db", "db", 1)
+			}
+			if tc.guard {
+				s.Guard("a")
 			}
 			made := s.plan(t, v1.PlanOptions{NodeTime: 5 * time.Minute})
 			if empty, full := made.Waves[0].Seconds, made.Waves[1].Seconds; empty != 300 || full != tc.want || made.Seconds != 300+tc.want {
