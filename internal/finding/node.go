@@ -139,15 +139,3 @@ func (r *Report) findingOnNode(f *Finding, node string) (Finding, []Instance) {
 	}
 	return scoped, bearing
 }
-
-// HangingNodes returns the sorted names of the nodes whose drain would hang.
-func (r *Report) HangingNodes() []string {
-	var nodes []string
-	for i := range r.Findings {
-		if f := &r.Findings[i]; f.Reason == DrainBlocked && f.Severity == Blocker {
-			nodes = append(nodes, f.Nodes...)
-		}
-	}
-	slices.Sort(nodes)
-	return slices.Compact(nodes)
-}

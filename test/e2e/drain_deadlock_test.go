@@ -16,8 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
-	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 
@@ -139,7 +139,7 @@ func testDrainHangsWhereForecast(t *testing.T, c *lab.Cluster) {
 	}
 	expectForecast := func(when string) {
 		t.Helper()
-		hanging := (&finding.Report{Report: v1.Report{Findings: drainFindings(t, "--kubeconfig", c.Kubeconfig)}}).HangingNodes()
+		hanging := fixture.HangingNodes(drainFindings(t, "--kubeconfig", c.Kubeconfig))
 		for _, d := range trials {
 			if slices.Contains(hanging, d.node("a")) != d.hangs {
 				t.Errorf("%s: trial %s should hang: %t; the check names %v", when, d.name, d.hangs, hanging)

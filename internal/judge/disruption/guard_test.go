@@ -8,33 +8,12 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 )
-
-// guard installs one that enforces in the scene's namespace, as the chart does.
-func (s *scene) guard() {
-	optIn := map[string]string{cluster.GuardLabel: "enabled"}
-	s.Add(
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: fixture.Namespace, Labels: optIn}},
-		&admissionv1.ValidatingWebhookConfiguration{
-			ObjectMeta: metav1.ObjectMeta{Name: "guard", Labels: map[string]string{cluster.GuardLabel: "enforce"}},
-			Webhooks: []admissionv1.ValidatingWebhook{{
-				Name: "guard.holdpoint.io", FailurePolicy: new(admissionv1.Ignore), NamespaceSelector: &metav1.LabelSelector{MatchLabels: optIn},
-				ClientConfig: admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: "holdpoint", Name: "holdpoint-guard"}},
-				Rules: []admissionv1.RuleWithOperations{{
-					Operations: []admissionv1.OperationType{admissionv1.Create},
-					Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods/eviction"}},
-				}},
-			}},
-		},
-	)
-	s.OwnedPod("holdpoint", fixture.Owner("apps/v1", "ReplicaSet", "holdpoint"), fixture.NoClaims, "f").Namespace = "holdpoint"
-}
 
 // Under a guard that enforces, two of three voters may leave their node in turn,
 // and need no PodDisruptionBudget.
@@ -67,7 +46,7 @@ func TestWhenTheChecksCountOnTheGuard(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			s := newScene("minority", "aab", fixture.NetworkVolumes)
-			s.guard()
+			s.Guard("f")
 			tc.change(s)
 			report := s.report()
 			if allowed := answer(t, report, "a").Verdict == finding.Safe; allowed != tc.guarded {
@@ -112,12 +91,12 @@ func TestTheHangsThatTheGuardAdds(t *testing.T) {
 			if tc.change != nil {
 				tc.change(s)
 			}
-			if hanging := s.report().HangingNodes(); hanging != nil {
+			if hanging := fixture.HangingNodes(s.report().Findings); hanging != nil {
 				t.Fatalf("without the guard %v would hang", hanging)
 			}
-			s.guard()
+			s.Guard("f")
 			report := s.report()
-			if hanging := strings.Join(report.HangingNodes(), ""); hanging != tc.hangs {
+			if hanging := strings.Join(fixture.HangingNodes(report.Findings), ""); hanging != tc.hangs {
 				t.Fatalf("%q would hang, want %q", hanging, tc.hangs)
 			}
 			if tc.hangs == "" {
@@ -157,7 +136,7 @@ func TestAPlanAppliesTheGuardsRule(t *testing.T) {
 		if outages, hangs := costs(s); outages == 0 || hangs != nil {
 			t.Errorf("without the guard there are %d outages, and hangs: %v", outages, hangs)
 		}
-		s.guard()
+		s.Guard("f")
 	}
 	if outages, hangs := costs(free); outages != 0 || hangs != nil {
 		t.Errorf("members that can move have %d outages, and hangs: %v", outages, hangs)
