@@ -66,7 +66,7 @@ func Handler(o Options) http.Handler {
 // withReport passes on the latest Report, for one node if the query names one.
 func (o Options) withReport(serve func(http.ResponseWriter, *v1.Report)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		node, err := nodeInQuery(r.URL.RawQuery)
+		node, err := nodeInQuery(r.URL.RawQuery, o.isNode)
 		if err != nil {
 			reply(w, http.StatusBadRequest, err.Error())
 			return
@@ -86,22 +86,27 @@ func (o Options) withReport(serve func(http.ResponseWriter, *v1.Report)) http.Ha
 	}
 }
 
-// nodeInQuery returns the node that a query asks about, or "" for no query. It
-// refuses every other query, because passing over a mistyped question about a
-// node would give the answer for the cluster, which is often more lenient.
-func nodeInQuery(rawQuery string) (string, error) {
-	if rawQuery == "" {
-		return "", nil
-	}
+// nodeInQuery returns the node that a query asks about, or "". It passes over a
+// parameter such as a cache's timestamp, but refuses whatever looks like a
+// mistyped question about a node: the cluster's answer is often more lenient.
+func nodeInQuery(rawQuery string, isNode func(string) bool) (string, error) {
 	query, err := url.ParseQuery(rawQuery)
 	if err != nil {
 		return "", fmt.Errorf("the query is malformed (%w); write ?node=NAME", err)
 	}
-	nodes := query["node"]
-	if len(query) != 1 || len(nodes) != 1 || nodes[0] == "" {
-		return "", errors.New("the query must name one node and nothing else; write ?node=NAME")
+	for name, values := range query {
+		namesOneNode := name == "node" && len(values) == 1 && values[0] != ""
+		isAboutNodes := strings.Contains(strings.ToLower(name), "node") || isNode(name) || slices.ContainsFunc(values, isNode)
+		if isAboutNodes && !namesOneNode {
+			return "", errors.New("the query is no clear question about one node; write ?node=NAME")
+		}
 	}
-	return nodes[0], nil
+	return query.Get("node"), nil
+}
+
+func (o Options) isNode(name string) bool {
+	report, err := o.Latest()
+	return err == nil && slices.Contains(report.KnownNodes, name)
 }
 
 // latestFor makes a question about a node wait for pending changes. It often

@@ -48,6 +48,10 @@ func TestOnlyAClearQueryIsAnswered(t *testing.T) {
 		"?node=":          http.StatusBadRequest,
 		"?Node=a":         http.StatusBadRequest,
 		"?a":              http.StatusBadRequest,
+		"?host=a":         http.StatusBadRequest,
+		"?nodeName=c":     http.StatusBadRequest,
+		"?_=1798156800":   http.StatusOK,
+		"?node=c&t=1":     http.StatusNotFound,
 	} {
 		for _, path := range []string{"/gate", "/api/v1/report"} {
 			if response := get(t, report, path+query); response.Code != want {
