@@ -112,7 +112,7 @@ func (p *proposal) spare() (spare int, caution finding.Remedy) {
 		}
 		return p.Placement.Home(p.workload.Namespace, member)
 	})
-	if crowds == nil {
+	if len(crowds) == 0 {
 		return 1, ""
 	}
 	most := len(crowds[0].replicas)

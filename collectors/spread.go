@@ -70,19 +70,16 @@ type domain struct {
 
 // byDomain groups replicas, fullest domain first. Those in none are left out.
 func byDomain(replicas []cluster.Replica, domainOf func(cluster.Replica) string) []domain {
-	var domains []domain
+	domains := make([]domain, 0, len(replicas))
 	index := map[string]int{}
-	for _, replica := range replicas {
+	for i, replica := range replicas {
 		name := domainOf(replica)
-		if name == "" {
-			continue
+		if known, ok := index[name]; ok {
+			domains[known].replicas = append(domains[known].replicas, replica)
+		} else if name != "" {
+			// Most domains hold one replica, which then needs no copy.
+			index[name], domains = len(domains), append(domains, domain{name, replicas[i : i+1 : i+1]})
 		}
-		i, ok := index[name]
-		if !ok {
-			i, index[name] = len(domains), len(domains)
-			domains = append(domains, domain{name: name})
-		}
-		domains[i].replicas = append(domains[i].replicas, replica)
 	}
 	slices.SortFunc(domains, func(a, b domain) int {
 		return cmp.Or(len(b.replicas)-len(a.replicas), cmp.Compare(a.name, b.name))

@@ -30,7 +30,7 @@ func judgeConcentration(in *Input, w *cluster.Workload, g *cluster.Group, result
 	}
 	c := concentration{Input: in, workload: w, group: g}
 	c.nodes = byDomain(g.Members, c.home)
-	if c.nodes == nil {
+	if len(c.nodes) == 0 {
 		return
 	}
 	onOneNode := len(c.nodes) == 1 && len(c.nodes[0].replicas) >= 2

@@ -68,7 +68,9 @@ func separatedGroups(in *Input, w *cluster.Workload) []separated {
 				})
 				if i < 0 {
 					i = len(groups)
-					groups = append(groups, separated{topologyKey: key})
+					// The first group nearly always has every replica.
+					room := len(w.Replicas) / (i + 1)
+					groups = append(groups, separated{key, make([]cluster.Replica, 0, room), make([]placement.Candidate, 0, room)})
 				}
 				groups[i].replicas = append(groups[i].replicas, replica)
 				groups[i].candidates = append(groups[i].candidates, c)

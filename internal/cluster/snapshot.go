@@ -58,11 +58,7 @@ func (m *Meta) key() namespaced { return namespaced{m.Namespace, m.Name} }
 
 // NewSnapshot indexes records, of which there must be one for each object.
 func NewSnapshot(origin Origin, records []Record) *Snapshot {
-	s := &Snapshot{
-		Origin:      origin,
-		revisions:   map[namespaced]*ControllerRevision{},
-		replicaSets: map[namespaced]*ReplicaSet{},
-	}
+	s := &Snapshot{Origin: origin}
 	s.reserve(records)
 	for _, record := range records {
 		s.add(record)
@@ -75,9 +71,9 @@ func NewSnapshot(origin Origin, records []Record) *Snapshot {
 	return s
 }
 
-// reserve sizes the long lists at once; growing them would take five times the memory.
+// reserve sizes the long lists and maps at once; growing them would take five times the memory.
 func (s *Snapshot) reserve(records []Record) {
-	var pods, claims, volumes int
+	var pods, claims, volumes, revisions, replicaSets int
 	for _, record := range records {
 		switch record.(type) {
 		case *Pod:
@@ -86,9 +82,14 @@ func (s *Snapshot) reserve(records []Record) {
 			claims++
 		case *Volume:
 			volumes++
+		case *ControllerRevision:
+			revisions++
+		case *ReplicaSet:
+			replicaSets++
 		}
 	}
 	s.Pods, s.Claims, s.Volumes = slices.Grow(s.Pods, pods), slices.Grow(s.Claims, claims), slices.Grow(s.Volumes, volumes)
+	s.revisions, s.replicaSets = make(map[namespaced]*ControllerRevision, revisions), make(map[namespaced]*ReplicaSet, replicaSets)
 }
 
 func (s *Snapshot) add(record Record) {

@@ -47,7 +47,7 @@ type RemedyLine = v1.RemedyLine
 // Printable makes text safe for one line of a terminal: white space becomes a
 // space, and control and direction characters are written as escapes.
 func Printable(text string) string {
-	if utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) }) {
+	if isPrintableASCII(text) {
 		return text
 	}
 	var printable strings.Builder
@@ -62,6 +62,15 @@ func Printable(text string) string {
 		}
 	}
 	return printable.String()
+}
+
+func isPrintableASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // LabelValue makes text safe as the value of a metric's or an alert's label.

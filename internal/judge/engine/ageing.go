@@ -25,7 +25,14 @@ type ageing struct {
 // ageAll makes findings of all the observations. It returns them in the Memory
 // for the next evaluation, and also the circumstances that may hide others.
 func (a *ageing) ageAll(workloads *cluster.Workloads, collected collection) (Memory, map[finding.Workload][]finding.Mask) {
-	next := Memory{clocks: Clocks{}, watched: map[string]bool{}, instances: finding.Instances{}}
+	count := 0
+	for _, ofWorkload := range collected.observations {
+		count += len(ofWorkload)
+	}
+	next := Memory{
+		clocks: make(Clocks, len(collected.observations)), watched: map[string]bool{},
+		findings: make([]finding.Finding, 0, count), instances: make(finding.Instances, count),
+	}
 	masks := map[finding.Workload][]finding.Mask{}
 	for _, w := range workloads.All {
 		address, state := w.Address, a.activityOf(w)

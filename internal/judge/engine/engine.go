@@ -78,7 +78,7 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 		Report: v1.Report{
 			APIVersion: finding.APIVersion, Kind: finding.ReportKind, Cluster: inputs.Cluster,
 			EvaluatedAt: wholeSeconds(moment.Now), TimeSource: moment.Source,
-			Findings: []finding.Finding{}, Checks: collected.statuses, Measurements: collected.measurements,
+			Findings: make([]finding.Finding, 0, len(next.findings)), Checks: collected.statuses, Measurements: collected.measurements,
 			BlindSpots: blindSpots(inputs, policy), Moves: inputs.Moves, Guard: inputs.Guard,
 			Waivers: waivers,
 		},

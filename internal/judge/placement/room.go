@@ -35,6 +35,7 @@ func (c capacity) holds(requests cluster.Resources) bool {
 type room struct {
 	free                   []capacity
 	milliCPU, memory, pods ranking
+	holders                memo[cluster.Resources, *bitset.BitSet]
 }
 
 func (x *Index) measureRoom() *room {
@@ -55,14 +56,16 @@ func (x *Index) measureRoom() *room {
 
 // holding returns a new set of the nodes whose capacity holds a pod.
 func (r *room) holding(requests cluster.Resources) *bitset.BitSet {
-	nodes := r.pods.atLeast(1)
-	if requests.MilliCPU != 0 {
-		nodes.InPlaceIntersection(r.milliCPU.atLeast(requests.MilliCPU))
-	}
-	if requests.Memory != 0 {
-		nodes.InPlaceIntersection(r.memory.atLeast(requests.Memory))
-	}
-	return nodes
+	return r.holders.get(requests, func() *bitset.BitSet {
+		nodes := r.pods.atLeast(1)
+		if requests.MilliCPU != 0 {
+			nodes.InPlaceIntersection(r.milliCPU.atLeast(requests.MilliCPU))
+		}
+		if requests.Memory != 0 {
+			nodes.InPlaceIntersection(r.memory.atLeast(requests.Memory))
+		}
+		return nodes
+	}).Clone()
 }
 
 // rankingStride trades a ranking's memory against the bits that a look-up sets.
