@@ -195,7 +195,7 @@ func TestConfigurationReachesEveryRuleAndPanel(t *testing.T) {
 		}
 	}
 	ordinary := len(finding.Reasons()) - 2
-	if want := map[string]int{"page": ordinary, "ticket": ordinary, "chat": 6, "critical": 2, "none": 2}; !maps.Equal(severities, want) {
+	if want := map[string]int{"page": ordinary, "ticket": ordinary, "chat": 6, "critical": 2, "warning": 2, "none": 2}; !maps.Equal(severities, want) {
 		t.Errorf("rules by severity = %v, want %v", severities, want)
 	}
 	for _, query := range queries {
