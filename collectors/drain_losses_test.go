@@ -30,8 +30,8 @@ func (c *drainCluster) barePodWithClaim(name, node string) *corev1.Pod {
 }
 
 func mountHostPath(path string, kind corev1.HostPathType, mount corev1.VolumeMount) func(*corev1.PodSpec) {
+	mount.Name = "host"
 	return func(spec *corev1.PodSpec) {
-		mount.Name = "host"
 		spec.Containers = []corev1.Container{{Name: "main", VolumeMounts: []corev1.VolumeMount{mount}}}
 		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: "host", VolumeSource: corev1.VolumeSource{
 			HostPath: &corev1.HostPathVolumeSource{Path: path, Type: &kind},
