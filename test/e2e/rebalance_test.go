@@ -105,7 +105,7 @@ func movesThatAreRefused() map[string]moveCase {
 			}))
 			s.waitPod(t, "backup", "Running", func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning })
 		})},
-		"cassandra": {refusal: "a Cassandra member must be replaced, not emptied", moveLayout: set(func(set *appsv1.StatefulSet) {
+		"cassandra": {refusal: "a member of Cassandra and ScyllaDB must be replaced, not emptied", moveLayout: set(func(set *appsv1.StatefulSet) {
 			set.Spec.Template.Labels["app.kubernetes.io/name"] = "cassandra"
 		})},
 		"template": {refusal: "deleting the claim takes its annotation", arrange: func(*testing.T, *moveSite) {}, moveLayout: set(func(set *appsv1.StatefulSet) {

@@ -77,7 +77,9 @@ func TestTheWatchesFollowAReload(t *testing.T) {
 	}
 	requests := func(resource, name string) (count int) {
 		for _, r := range c.Requests(t, user) {
-			if r.Verb == "list" && r.Resource == resource && r.Name == name {
+			// A streaming list is a watch that begins with every object.
+			lists := r.Verb == "list" || strings.Contains(r.URI, "sendInitialEvents=true")
+			if lists && r.Resource == resource && r.Name == name {
 				count++
 			}
 		}
