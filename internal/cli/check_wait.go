@@ -83,7 +83,9 @@ func (f *checkFlags) await(ctx context.Context, env *environment, next func() (*
 		if err != nil || !f.wait || f.exitCode(report.Verdict) == exitSafe {
 			return report, err
 		}
-		if last == nil || report.Summary != last.Summary || time.Since(said) >= remindAfter {
+		// Until a check has run, the summary changes with each list that arrives.
+		hasNews := last == nil || (report.Summary != last.Summary && len(report.Checks)+len(last.Checks) > 0)
+		if hasNews || time.Since(said) >= remindAfter {
 			said = time.Now()
 			fmt.Fprintf(env.err, "Waiting (%s): %s: %s\n", time.Since(began).Round(time.Second), report.Verdict, finding.Printable(report.Summary))
 		}
