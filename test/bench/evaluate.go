@@ -96,7 +96,7 @@ func generate(t lab.T, f fleet) input {
 	for i := range f.workloads() {
 		f.workload(i, create)
 	}
-	records = append(records, operatorRecords(t, f.pods()/podsPerOperatorResource)...)
+	records = append(records, operatorRecords(operatorObjects(t, f.pods()/podsPerOperatorResource))...)
 	return input{origin: origin, records: records, now: f.started.Add(time.Hour)}
 }
 

@@ -12,15 +12,10 @@ import (
 // The figures mean something only if every check runs, and finds what was planted.
 func TestTheFleetIsJudged(t *testing.T) {
 	t.Parallel()
-	f := newFleet(2000, time.Now())
+	f := newFleet(4000, time.Now())
 	evaluation, _ := generate(t, f).evaluate(engine.Memory{})
 	for _, check := range evaluation.Report.Checks {
-		want := finding.OK
-		if check.Name == finding.CheckZnode {
-			// No ZooKeeper is dialled.
-			want = finding.Partial
-		}
-		if check.Status != want {
+		if check.Status != finding.OK {
 			t.Errorf("check %s is %s: %s", check.Name, check.Status, check.Note)
 		}
 	}
@@ -30,7 +25,11 @@ func TestTheFleetIsJudged(t *testing.T) {
 	}
 	slices.Sort(got)
 	// CassKop's capture has that finding by itself.
-	if want := []string{"cassandra-cluster BudgetMissing", "db-199 WorkloadSinglePointOfFailure", "db-99 WorkloadSinglePointOfFailure"}; !slices.Equal(got, want) {
+	want := []string{"cassandra-cluster BudgetMissing"}
+	for _, set := range []string{"db-199", "db-299", "db-399", "db-99"} {
+		want = append(want, set+" WorkloadSinglePointOfFailure")
+	}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q; want %q", got, want)
 	}
 	resources := 0

@@ -13,18 +13,20 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 
 type options struct {
-	pods, dumpMiB  int
-	settle, churn  time.Duration
-	evaluate, live bool
+	pods, operators, dumpMiB int
+	settle, churn            time.Duration
+	evaluate, live           bool
 }
 
 func main() {
 	var o options
 	flag.IntVar(&o.pods, "pods", 10_000, "size of the fleet")
+	flag.IntVar(&o.operators, "operators", 300, "resources of operators that are added to it, each with its own pods")
 	flag.DurationVar(&o.settle, "settle", 5*time.Minute, "how long the programs rest before their memory counts as settled")
 	flag.DurationVar(&o.churn, "churn", 45*time.Second, "length of each of the two runs under pod updates")
 	flag.IntVar(&o.dumpMiB, "dump-mib", 1024, "size of the dumps to read; 0 leaves them out")
@@ -46,13 +48,14 @@ func runLive(t lab.T, o options) {
 	t.Logf("building Holdpoint and kube-state-metrics")
 	lab.Binary(t)
 	peer := installPeer(t)
-	b := &bench{t: t, cluster: lab.Start(t, lab.Options{OpenShift: true}), fleet: newFleet(o.pods, time.Now())}
+	b := &bench{t: t, cluster: lab.Start(t, lab.Options{OpenShift: true}), fleet: newFleet(o.pods, time.Now()), operators: o.operators}
 	t.Logf("loading %d pods", b.fleet.pods())
 	b.load()
+	b.loadOperators()
 
 	// One at a time, so that none waits for the API server on another's account.
 	t.Logf("starting the programs")
-	r := results{options: o, fleet: b.fleet}
+	r := results{options: o, fleet: b.fleet, operatedPods: b.operated[cluster.KindPod]}
 	r.streaming = pair{b.startHoldpoint(true), b.startPeer(peer, true)}
 	r.paged = pair{b.startHoldpoint(false), b.startPeer(peer, false)}
 	all := []*subject{r.streaming.holdpoint, r.streaming.peer, r.paged.holdpoint, r.paged.peer}
@@ -81,6 +84,9 @@ type bench struct {
 	t       lab.T
 	cluster *lab.Cluster
 	fleet   fleet
+	// operators is the number of their resources, and operated counts the objects that came with them.
+	operators int
+	operated  map[cluster.Kind]int
 }
 
 func (b *bench) load() {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
@@ -15,41 +17,80 @@ import (
 )
 
 const (
+	// podsPerOperatorResource gives the largest fleet 300 resources.
 	podsPerOperatorResource = 500
-	// resourcesPerPool share one copy of the captures' six nodes.
+	// resourcesPerPool share one copy of the captures' nodes.
 	resourcesPerPool = 15
 )
 
-// operatorRecords repeats the captures of healthy resources, with all that
+// operatorObject is something that an operator wrote, or needed.
+type operatorObject struct {
+	cluster.Ref
+	json json.RawMessage
+}
+
+// operatorObjects repeats the captures of healthy resources, with all that
 // their operators made for them. Each copy has its own namespace and UIDs.
-func operatorRecords(t lab.T, resources int) []cluster.Record {
-	originals := [][]json.RawMessage{capturedObjects(t, "cassop-healthy"), capturedObjects(t, "casskop-healthy"), capturedObjects(t, "zk-healthy")}
-	kinds := map[string]source.Kind{}
-	for _, kind := range source.Kinds(source.Scope{}) {
-		kinds[kind.Name.Name()] = kind
+// ZooKeeper is not among them, because the exporter would dial its pods.
+func operatorObjects(t lab.T, resources int) []operatorObject {
+	var originals [][]json.RawMessage
+	for _, operator := range []string{"cassop", "casskop", "cnpg", "eck", "pgo", "promop", "rabbitmq", "zalando"} {
+		originals = append(originals, capturedObjects(t, operator+"-healthy"))
 	}
 	namespace := regexp.MustCompile(`"namespace":"[^"]+"`)
-	// The name of a volume holds the UID of its claim, and so changes with it.
 	uid := regexp.MustCompile(`[0-9a-f]{8}((-[0-9a-f]{4}){3}-[0-9a-f]{12})`)
-	node := regexp.MustCompile(`"(node-\d-\d)"`)
+	volume := regexp.MustCompile(`"(pvc-[^"]+)"`)
+	node := regexp.MustCompile(`"(node-\d-\d|worker-[a-z])"`)
 
-	var records []cluster.Record
+	var objects []operatorObject
 	seen := map[cluster.Ref]bool{}
 	for i := range resources {
 		for _, object := range originals[i%len(originals)] {
 			object = namespace.ReplaceAll(object, fmt.Appendf(nil, `"namespace":"operated-%d"`, i))
 			object = uid.ReplaceAll(object, fmt.Appendf(nil, "%08x${1}", i))
-			object = node.ReplaceAll(object, fmt.Appendf(nil, `"pool-%d-${1}"`, i/resourcesPerPool))
-			var head metav1.PartialObjectMetadata
-			must(t, json.Unmarshal(object, &head))
-			kind, read := kinds[head.Kind]
-			ref := cluster.Ref{Namespace: head.Namespace, Kind: kind.Name, Name: head.Name}
-			// The fleet has a StorageClass of its own.
-			if !read || seen[ref] || kind.Name == cluster.KindStorageClass {
-				continue
+			object = volume.ReplaceAll(object, fmt.Appendf(nil, `"${1}-%d"`, i))
+			object = node.ReplaceAll(object, fmt.Appendf(nil, `"%s-pool-%d-${1}"`, fleetMark, i/resourcesPerPool))
+			if ref := refOf(t, object); !seen[ref] {
+				seen[ref] = true
+				objects = append(objects, operatorObject{ref, object})
 			}
-			seen[ref] = true
-			if record := kind.FromJSON(object); record != nil {
+		}
+	}
+	return objects
+}
+
+func refOf(t lab.T, object json.RawMessage) cluster.Ref {
+	var head metav1.PartialObjectMetadata
+	must(t, json.Unmarshal(object, &head))
+	return cluster.Ref{Namespace: head.Namespace, Kind: cluster.KindOf(head.GroupVersionKind().Group, head.Kind), Name: head.Name}
+}
+
+// capturedObjects leaves out the operator itself, whose Lease nothing would
+// renew, and the StorageClass, of which the fleet has its own.
+func capturedObjects(t lab.T, name string) []json.RawMessage {
+	data, err := captures.Capture{Name: name}.Objects()
+	must(t, err)
+	var list struct {
+		Items []json.RawMessage `json:"items"`
+	}
+	must(t, yaml.Unmarshal(data, &list))
+	return slices.DeleteFunc(list.Items, func(object json.RawMessage) bool {
+		ref := refOf(t, object)
+		ofOperator := strings.HasSuffix(ref.Namespace, "-system") || ref.Namespace == "postgres-operator" || ref.Kind.Name() == "Lease"
+		return ofOperator || slices.Contains([]cluster.Kind{cluster.KindStorageClass, cluster.KindNamespace, cluster.KindValidatingWebhooks}, ref.Kind)
+	})
+}
+
+// operatorRecords converts the objects as a watch would.
+func operatorRecords(objects []operatorObject) []cluster.Record {
+	kinds := map[cluster.Kind]source.Kind{}
+	for _, kind := range source.Kinds(source.Scope{}) {
+		kinds[kind.Name] = kind
+	}
+	var records []cluster.Record
+	for _, object := range objects {
+		if kind, read := kinds[object.Kind]; read {
+			if record := kind.FromJSON(object.json); record != nil {
 				records = append(records, record)
 			}
 		}
@@ -57,12 +98,13 @@ func operatorRecords(t lab.T, resources int) []cluster.Record {
 	return records
 }
 
-func capturedObjects(t lab.T, name string) []json.RawMessage {
-	data, err := captures.Get(name).Objects()
-	must(t, err)
-	var list struct {
-		Items []json.RawMessage `json:"items"`
+// loadOperators puts the objects in the cluster, and counts them by kind.
+func (b *bench) loadOperators() {
+	b.operated = map[cluster.Kind]int{}
+	var documents strings.Builder
+	for _, object := range operatorObjects(b.t, b.operators) {
+		b.operated[object.Kind]++
+		fmt.Fprintf(&documents, "---\n%s\n", object.json)
 	}
-	must(t, yaml.Unmarshal(data, &list))
-	return list.Items
+	b.cluster.Load(b.t, lab.WriteFile(b.t, "operators.yaml", documents.String()))
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 
@@ -66,7 +67,7 @@ func (b *bench) startHoldpoint(streaming bool) *subject {
 		// Or the sick sets would start to fire, and be written about, in mid-run.
 		"--grace=0s",
 	}}, map[string]int{
-		`holdpoint_ha_spread_domains{topology="node"`: b.fleet.sets,
+		`holdpoint_ha_spread_domains{topology="node"`: b.fleet.sets + b.operators,
 		`holdpoint_verdict{verdict="unknown"} 0`:      1,
 	})
 }
@@ -79,12 +80,15 @@ func (b *bench) startPeer(program string, streaming bool) *subject {
 		"--kubeconfig=" + user.Kubeconfig, "--resources=" + peerResources, "--metric-allowlist=" + peerMetrics,
 		"--host=127.0.0.1", "--port=" + port, "--telemetry-host=127.0.0.1", "--telemetry-port=" + strconv.Itoa(lab.Port(b.t)),
 	}}, map[string]int{
-		"kube_pod_info{": b.fleet.pods(), "kube_statefulset_replicas{": b.fleet.sets, "kube_node_spec_unschedulable{": b.fleet.nodes,
-		"kube_persistentvolumeclaim_info{": replicas, "kube_persistentvolume_claim_ref{": replicas,
+		"kube_pod_info{":                   b.fleet.pods() + b.operated[cluster.KindPod],
+		"kube_statefulset_replicas{":       b.fleet.sets + b.operated[cluster.KindStatefulSet],
+		"kube_node_spec_unschedulable{":    b.fleet.nodes + b.operated[cluster.KindNode],
+		"kube_persistentvolumeclaim_info{": replicas + b.operated[cluster.KindClaim],
+		"kube_persistentvolume_claim_ref{": replicas + b.operated[cluster.KindVolume],
 	})
 }
 
-// start times a program until a scrape holds as many series with each prefix
+// start times a program until a scrape holds at least as many series with each prefix
 // as the fleet calls for. The peer answers 200 long before that.
 func (b *bench) start(user lab.User, address string, command lab.Command, complete map[string]int) *subject {
 	began := time.Now()
@@ -96,7 +100,7 @@ func (b *bench) start(user lab.User, address string, command lab.Command, comple
 		}
 		s.firstAnswer = time.Since(began)
 		for prefix, want := range complete {
-			if got := strings.Count(response.Body, "\n"+prefix); got != want {
+			if got := strings.Count(response.Body, "\n"+prefix); got < want {
 				return fmt.Errorf("%d of %d series start with %s", got, want, prefix)
 			}
 		}

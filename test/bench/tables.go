@@ -14,6 +14,7 @@ import (
 type results struct {
 	options
 	fleet            fleet
+	operatedPods     int
 	streaming, paged pair
 	requests         []lab.Request
 	cores            float64
@@ -57,8 +58,8 @@ func (r results) liveTable(t lab.T) string {
 	for _, request := range r.requests {
 		t.Logf("at rest: %s", request)
 	}
-	return fmt.Sprintf("\n%d pods, %d StatefulSets, %d nodes; kube-state-metrics %s; settled after %s. %s\n%s",
-		r.fleet.pods(), r.fleet.sets, r.fleet.nodes, peerVersion, r.settle, hardware(t), out)
+	return fmt.Sprintf("\n%d pods, %d StatefulSets and %d nodes, plus %d operator resources with %d pods; kube-state-metrics %s; settled after %s. %s\n%s",
+		r.fleet.pods(), r.fleet.sets, r.fleet.nodes, r.operators, r.operatedPods, peerVersion, r.settle, hardware(t), out)
 }
 
 func hardware(t lab.T) string {
