@@ -34,6 +34,8 @@ func (d *drainCheck) judgeLosses(w *cluster.Workload) {
 				d.result.Observe(withoutController(w, l))
 			case disruption.NoSuitableNode, disruption.VolumesOutOfReach:
 				d.result.Observe(d.withoutNode(w, l))
+			case disruption.NamedNodesReplaced:
+				d.result.Observe(d.withoutNamedNodes(w, l))
 			}
 		}
 	}
@@ -101,6 +103,15 @@ func withoutController(w *cluster.Workload, l loss) finding.Observation {
 	}
 	o.Remedy = finding.Advise("Save the pod's manifest. Then run it under a StatefulSet or a Deployment, or create it again after the drain:",
 		finding.Kubectl(w.Namespace, "get", "pod", l.replica.Name, "-o", "yaml"))
+	return o
+}
+
+func (d *drainCheck) withoutNamedNodes(w *cluster.Workload, l loss) finding.Observation {
+	o := cannotReturn(w, l)
+	o.Message = fmt.Sprintf("Pod %s asks for its nodes by name, so it would stay Pending once the upgrade has replaced them.", l.replica.Name)
+	o.Evidence = []string{fmt.Sprintf("pod %s is on node %s%s", l.replica.Name, l.Node, d.whyReplaced(l.Node))}
+	o.Remedy = finding.Advise("If the nodes keep their names through an upgrade, run Holdpoint with --upgrade.strategy=in-place. "+
+		"If not, select them by a label that their successors will have, such as the pool's:", editCommand(w))
 	return o
 }
 

@@ -43,7 +43,20 @@ func lossCases() map[string]drainCase {
 	selecting := func(key string) func(*corev1.PodSpec) {
 		return func(spec *corev1.PodSpec) { spec.NodeSelector = map[string]string{key: "yes"} }
 	}
+	namingNodeA := func(spec *corev1.PodSpec) { spec.NodeSelector = map[string]string{corev1.LabelHostname: "a"} }
 	return map[string]drainCase{
+		"a pod that names a node that gets replaced": {func(c *drainCluster) {
+			c.strategy(collectors.StrategyReplace)
+			c.EachPodSpec(c.StatefulSet("db", fixture.NetworkVolumes, "a"), namingNodeA)
+		}, []string{"db ReplicaCannotReturn blocker firing a"}, "asks for its nodes by name"},
+		"the same where the node stays": {build: func(c *drainCluster) {
+			c.EachPodSpec(c.StatefulSet("db", fixture.NetworkVolumes, "a"), namingNodeA)
+		}},
+		"a pod that selects a pool of one node that gets replaced": {build: func(c *drainCluster) {
+			c.strategy(collectors.StrategyReplace)
+			c.EachPodSpec(c.StatefulSet("db", fixture.NetworkVolumes, "a"), selecting("ssd"))
+			c.label("ssd", "a")
+		}},
 		"a claim deleted under its pod": {func(c *drainCluster) {
 			c.StatefulSet("db", fixture.NetworkVolumes, "a", "b")
 			c.deleteClaim("data-db-1")

@@ -25,6 +25,8 @@ const (
 	NoSuitableNode
 	// VolumesOutOfReach is a pod whose volumes reach no node that suits it.
 	VolumesOutOfReach
+	// NamedNodesReplaced is a pod that asks by name for machines that the upgrade replaces.
+	NamedNodesReplaced
 )
 
 // Loss is one reason why a replica or its data would not come back.
@@ -48,11 +50,24 @@ func (v *View) Losses(w *cluster.Workload, replica cluster.Replica) []Loss {
 	if replica.Node() == "" || replica.Pod.Terminating() {
 		return losses
 	}
+	// A pod whose data is on its machine asks for that machine because of the data.
+	if losses == nil && v.namesOnlyReplacedNodes(replica) {
+		losses = append(losses, Loss{Cause: NamedNodesReplaced, Node: replica.Node()})
+	}
 	losses = append(losses, v.lostWithPod(w, replica)...)
 	if cause, lost := v.whyNoReturn(w, replica); lost {
 		losses = append(losses, Loss{Cause: cause, Node: replica.Node()})
 	}
 	return losses
+}
+
+func (v *View) namesOnlyReplacedNodes(replica cluster.Replica) bool {
+	if !v.Replaces(v.Snapshot.Node(replica.Node())) {
+		return false
+	}
+	rules := replica.Scheduling().Nodes
+	isKept := func(node *cluster.Node) bool { return !v.Replaces(node) }
+	return v.Placement.EligibleByName(rules) && !slices.ContainsFunc(v.Placement.Eligible(rules).Nodes(), isKept)
 }
 
 func (v *View) lostWithPod(w *cluster.Workload, replica cluster.Replica) []Loss {

@@ -25,6 +25,8 @@ type nodeRules struct {
 	openOrDraining *NodeSet
 
 	toleratesCordon bool
+	// namesMachines is true when the rules ask for nodes by name.
+	namesMachines bool
 }
 
 func (x *Index) nodeRulesOf(rules cluster.NodeRules) *nodeRules {
@@ -47,6 +49,7 @@ func (x *Index) nodeRulesOf(rules cluster.NodeRules) *nodeRules {
 			open:            x.all.where(open),
 			openOrDraining:  x.all.where(func(node *cluster.Node) bool { return open(node) || Draining(node) }),
 			toleratesCordon: toleratesCordon,
+			namesMachines:   selected.Len() > 0 && NamesMachine(rules, selected.nodes[0].Name),
 		}
 	})
 }
@@ -55,6 +58,12 @@ func (x *Index) nodeRulesOf(rules cluster.NodeRules) *nodeRules {
 // Cordons and the taints for a node's conditions are temporary, so a node that
 // has them still counts.
 func (x *Index) Eligible(rules cluster.NodeRules) *NodeSet { return x.nodeRulesOf(rules).eligible }
+
+// EligibleByName reports whether a pod asks for its eligible nodes by name, so
+// that no new node could be one of them.
+func (x *Index) EligibleByName(rules cluster.NodeRules) bool {
+	return x.nodeRulesOf(rules).namesMachines
+}
 
 // Reach returns the nodes that a volume can be used from.
 func (x *Index) Reach(reach cluster.Reach) *NodeSet {
