@@ -188,7 +188,7 @@ func (o *Operator) Validate() error {
 
 // Runs reports whether a pod is the operator's. A chart's hooks run in Jobs that carry the same labels.
 func (o *Operator) Runs(pod *cluster.Pod) bool {
-	return !pod.OfJob() && slices.ContainsFunc(o.Pods, func(s Selector) bool { return s.Selects(pod.Labels) })
+	return slices.ContainsFunc(o.Pods, func(s Selector) bool { return s.selectsPod(pod) }) && !pod.OfJob()
 }
 
 // Need is what goes wrong without an operator.

@@ -15,7 +15,11 @@ import (
 )
 
 // Selector is a label selector as kubectl's -l takes it.
-type Selector struct{ parsed labels.Selector }
+type Selector struct {
+	parsed labels.Selector
+	// requiredValue is one that some label of whatever is selected has, or "".
+	requiredValue string
+}
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *Selector) UnmarshalText(text []byte) error {
@@ -23,7 +27,14 @@ func (s *Selector) UnmarshalText(text []byte) error {
 	if err != nil {
 		return fmt.Errorf("%q is not a label selector such as app=db,tier!=cache: %w", text, err)
 	}
-	s.parsed = parsed
+	*s = Selector{parsed: parsed}
+	for _, requirement := range s.requirements() {
+		values := requirement.ValuesUnsorted()
+		isEquality := requirement.Operator() == selection.Equals || requirement.Operator() == selection.DoubleEquals
+		if isEquality && len(values[0]) > len(s.requiredValue) {
+			s.requiredValue = values[0]
+		}
+	}
 	return nil
 }
 
@@ -32,6 +43,12 @@ func (s Selector) IsSet() bool { return s.parsed != nil }
 
 // Selects is false of any labels if the selector is not set.
 func (s Selector) Selects(set labels.Labels) bool { return s.IsSet() && s.parsed.Matches(set) }
+
+// selectsPod is Selects for a pass over every pod, nearly all of which one
+// search of their packed labels rules out.
+func (s Selector) selectsPod(pod *cluster.Pod) bool {
+	return strings.Contains(string(pod.Labels), s.requiredValue) && s.Selects(&pod.Labels)
+}
 
 // Allows is true of any labels if the selector is not set.
 func (s Selector) Allows(set labels.Labels) bool { return !s.IsSet() || s.parsed.Matches(set) }
