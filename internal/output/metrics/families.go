@@ -39,13 +39,19 @@ func compareFamilies(a, b *dto.MetricFamily) int { return cmp.Compare(a.GetName(
 func (g Gauge) family(report *finding.Report) *dto.MetricFamily {
 	family := &dto.MetricFamily{Name: &g.Name, Help: &g.Help, Type: dto.MetricType_GAUGE.Enum()}
 	names := g.labelNames()
+	// Most values recur, and a pair takes more memory than its text.
+	pairs := map[[2]string]*dto.LabelPair{}
 	g.samples(report, func(w finding.Workload, value float64, values ...string) {
 		if g.PerWorkload {
 			values = append([]string{w.Namespace, w.Kind, w.Name}, values...)
 		}
 		labels := make([]*dto.LabelPair, len(names))
 		for i := range names {
-			labels[i] = &dto.LabelPair{Name: &names[i], Value: new(finding.LabelValue(values[i]))}
+			key := [2]string{names[i], values[i]}
+			if pairs[key] == nil {
+				pairs[key] = &dto.LabelPair{Name: &names[i], Value: new(finding.LabelValue(values[i]))}
+			}
+			labels[i] = pairs[key]
 		}
 		slices.SortFunc(labels, func(a, b *dto.LabelPair) int { return cmp.Compare(a.GetName(), b.GetName()) })
 		family.Metric = append(family.Metric, &dto.Metric{Label: labels, Gauge: &dto.Gauge{Value: &value}})
