@@ -35,8 +35,8 @@ type subject struct {
 	url  string
 	user lab.User
 
-	firstAnswer, scrape time.Duration
-	peak, settled       float64
+	firstAnswer, scrape, scrapeWithGzip time.Duration
+	peak, settled                       float64
 	// anonymous is what is left of settled without the mapped program.
 	anonymous float64
 	series    int
@@ -109,8 +109,10 @@ func (b *bench) start(user lab.User, address string, command lab.Command, comple
 	return s
 }
 
-func (s *subject) fetch(t lab.T) string {
-	response, err := lab.Get(t.Context(), nil, s.url)
+func (s *subject) fetch(t lab.T) string { return s.fetchWith(t, nil) }
+
+func (s *subject) fetchWith(t lab.T, client *http.Client) string {
+	response, err := lab.Get(t.Context(), client, s.url)
 	must(t, err)
 	if response.Code != http.StatusOK {
 		t.Fatalf("GET %s: %d", s.url, response.Code)
@@ -135,19 +137,24 @@ func (b *bench) settle(subjects []*subject, period time.Duration) []lab.Request 
 func (s *subject) measureAtRest(t lab.T) {
 	s.peak, s.settled = memory(t, s.PID(), "VmHWM"), memory(t, s.PID(), "VmRSS")
 	s.anonymous = memory(t, s.PID(), "RssAnon")
-	var times []time.Duration
-	var body string
-	for range 31 {
-		began := time.Now()
-		body = s.fetch(t)
-		times = append(times, time.Since(began))
-	}
-	s.scrape = percentile(times, 50)
-	for line := range strings.Lines(body) {
+	// By default the peer does not compress, whatever it is asked for.
+	s.scrape = s.timeScrapes(t, &http.Client{Transport: &http.Transport{DisableCompression: true}})
+	s.scrapeWithGzip = s.timeScrapes(t, nil)
+	for line := range strings.Lines(s.fetch(t)) {
 		if line[0] != '#' {
 			s.series++
 		}
 	}
+}
+
+func (s *subject) timeScrapes(t lab.T, client *http.Client) (median time.Duration) {
+	var times []time.Duration
+	for range 31 {
+		began := time.Now()
+		s.fetchWith(t, client)
+		times = append(times, time.Since(began))
+	}
+	return percentile(times, 50)
 }
 
 // percentile goes by nearest rank.
