@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/strictyaml"
 )
@@ -184,11 +183,6 @@ func (o *Operator) Validate() error {
 		}
 	}
 	return nil
-}
-
-// Runs reports whether a pod is the operator's. A chart's hooks run in Jobs that carry the same labels.
-func (o *Operator) Runs(pod *cluster.Pod) bool {
-	return slices.ContainsFunc(o.Pods, func(s Selector) bool { return s.selectsPod(pod) }) && !pod.OfJob()
 }
 
 // Need is what goes wrong without an operator.

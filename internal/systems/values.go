@@ -15,11 +15,7 @@ import (
 )
 
 // Selector is a label selector as kubectl's -l takes it.
-type Selector struct {
-	parsed labels.Selector
-	// requiredValue is one that some label of whatever is selected has, or "".
-	requiredValue string
-}
+type Selector struct{ parsed labels.Selector }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *Selector) UnmarshalText(text []byte) error {
@@ -27,14 +23,7 @@ func (s *Selector) UnmarshalText(text []byte) error {
 	if err != nil {
 		return fmt.Errorf("%q is not a label selector such as app=db,tier!=cache: %w", text, err)
 	}
-	*s = Selector{parsed: parsed}
-	for _, requirement := range s.requirements() {
-		values := requirement.ValuesUnsorted()
-		isEquality := requirement.Operator() == selection.Equals || requirement.Operator() == selection.DoubleEquals
-		if isEquality && len(values[0]) > len(s.requiredValue) {
-			s.requiredValue = values[0]
-		}
-	}
+	s.parsed = parsed
 	return nil
 }
 
@@ -43,12 +32,6 @@ func (s Selector) IsSet() bool { return s.parsed != nil }
 
 // Selects is false of any labels if the selector is not set.
 func (s Selector) Selects(set labels.Labels) bool { return s.IsSet() && s.parsed.Matches(set) }
-
-// selectsPod is Selects for a pass over every pod, nearly all of which one
-// search of their packed labels rules out.
-func (s Selector) selectsPod(pod *cluster.Pod) bool {
-	return strings.Contains(string(pod.Labels), s.requiredValue) && s.Selects(&pod.Labels)
-}
 
 // Allows is true of any labels if the selector is not set.
 func (s Selector) Allows(set labels.Labels) bool { return !s.IsSet() || s.parsed.Matches(set) }
@@ -78,6 +61,19 @@ func (s Selector) requiredLabel() string {
 		}
 	}
 	return ""
+}
+
+// requiredValues returns label values of which whatever is selected has one. If
+// the selector requires no value, the empty one stands for any.
+func (s Selector) requiredValues() []string {
+	for _, requirement := range s.requirements() {
+		switch requirement.Operator() {
+		case selection.Equals, selection.DoubleEquals, selection.In:
+			return requirement.ValuesUnsorted()
+		default:
+		}
+	}
+	return []string{""}
 }
 
 // checkLabelNames refuses a name that no label could have. One that is not set is let through.

@@ -88,6 +88,9 @@ func (v *View) lostWithPod(w *cluster.Workload, replica cluster.Replica) []Loss 
 }
 
 func (v *View) lostWithNode(w *cluster.Workload, replica cluster.Replica) []Loss {
+	if replica.Node() != "" && !v.Replaces(v.Snapshot.Node(replica.Node())) {
+		return nil
+	}
 	var losses []Loss
 	for _, name := range replica.Claims {
 		volume := v.Snapshot.VolumeOf(w.Namespace, name)
@@ -99,7 +102,7 @@ func (v *View) lostWithNode(w *cluster.Workload, replica cluster.Replica) []Loss
 			losses = append(losses, Loss{Cause: VolumeOnNode, Node: node, Claim: v.Snapshot.Claim(w.Namespace, name), Volume: volume})
 		}
 	}
-	if node := replica.Node(); node != "" && v.keepsDataInHostPath(w, replica) && v.Replaces(v.Snapshot.Node(node)) {
+	if node := replica.Node(); node != "" && v.keepsDataInHostPath(w, replica) {
 		for _, path := range replica.Pod.HostData {
 			losses = append(losses, Loss{Cause: HostPathOnNode, Node: node, Path: path})
 		}

@@ -59,9 +59,10 @@ func New(snapshot *cluster.Snapshot, workloads []*cluster.Workload, catalog *sys
 		v.readAt = cluster.Earliest(now, cluster.Latest(snapshot.RecordedAt, snapshot.NewestEvent))
 	}
 	v.index = sync.OnceValue(func() index { return v.assess(workloads, catalog) })
+	operatorPods := sync.OnceValue(func() map[*systems.Operator][]*cluster.Pod { return catalog.OperatorPods(snapshot.Pods) })
 	for _, d := range catalog.All {
 		if d.Operator != nil {
-			v.operators[d] = sync.OnceValue(func() candidates { return findCandidates(snapshot, d.Operator) })
+			v.operators[d] = sync.OnceValue(func() candidates { return findCandidates(snapshot, d.Operator, operatorPods()[d.Operator]) })
 		}
 	}
 	return v

@@ -27,14 +27,9 @@ type candidates struct {
 	leases []*cluster.Lease
 }
 
-func findCandidates(snapshot *cluster.Snapshot, operator *systems.Operator) candidates {
-	var found candidates
-	for _, pod := range snapshot.Pods {
-		if operator.Runs(pod) {
-			found.pods = append(found.pods, pod)
-		}
-	}
-	slices.SortFunc(found.pods, func(a, b *cluster.Pod) int { return a.Ref().Compare(b.Ref()) })
+func findCandidates(snapshot *cluster.Snapshot, operator *systems.Operator, pods []*cluster.Pod) candidates {
+	byAddress := func(a, b *cluster.Pod) int { return a.Ref().Compare(b.Ref()) }
+	found := candidates{pods: slices.SortedFunc(slices.Values(pods), byAddress)}
 	// A Lease that is no longer being read would only seem to have run out.
 	if snapshot.Coverage.Of(cluster.KindLease).Availability.Broken() {
 		return found
