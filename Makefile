@@ -63,7 +63,7 @@ lab: tools build ## Run a control plane, a sick workload and Holdpoint until Ctr
 bench: tools ## Measure time and memory on a large fleet
 	go run ./test/bench
 
-bench-evaluate: ## Measure only one evaluation, of healthy and sick clusters
+bench-evaluate: ## Measure only generated clusters, healthy and sick; starts no control plane
 	go run ./test/bench -live=false
 
 dist: release-tool ## Write the archives for PLATFORMS, the chart, a krew manifest and checksums to dist/
