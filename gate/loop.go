@@ -160,10 +160,14 @@ func (l *Loop) Run(ctx context.Context, inputs func() (engine.Inputs, error)) {
 }
 
 // pace spends a small, steady share of a core on evaluations. rest is the
-// debounce, short enough that a change shows within two seconds unless the
-// cluster is vast; interval is how late a grace or a waiver can end.
+// debounce, and interval is how late a grace or a waiver can end.
 func pace(took time.Duration) (rest, interval time.Duration) {
-	return max(min(30*took, 1200*time.Millisecond), 3*took, 100*time.Millisecond), min(max(200*took, time.Second), 10*time.Second)
+	// A change that just misses one evaluation waits for that one, the rest and
+	// the next. This leaves time for the watch and the scrape within two seconds.
+	const longestWait = 1300 * time.Millisecond
+	// A vast cluster gets a longer wait, and not a whole core.
+	shortestRest := max(3*took/2, 100*time.Millisecond)
+	return max(min(30*took, longestWait-2*took), shortestRest), min(max(200*took, time.Second), 10*time.Second)
 }
 
 func (l *Loop) evaluate(read func() (engine.Inputs, error)) error {
