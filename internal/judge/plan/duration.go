@@ -36,11 +36,11 @@ func (p *planner) timeToRecover(pods []disruption.Member) time.Duration {
 		longest = max(longest, time.Duration(turns)*start+replica.Settle)
 	}
 	for w, ofWorkload := range disruption.ByWorkload(pods) {
-		turns := time.Duration(p.upgrade.GuardTurns(w, ofWorkload))
+		turns := p.upgrade.GuardTurns(w, ofWorkload)
 		for _, m := range ofWorkload {
 			// Unlike a PodDisruptionBudget, the guard waits for each pod to settle.
 			replica, _ := m.Replica()
-			longest = max(longest, turns*(timeToStart(m.Pod)+replica.Settle))
+			longest = max(longest, time.Duration(turns)*(timeToStart(m.Pod)+replica.Settle))
 		}
 	}
 	return longest
