@@ -58,6 +58,18 @@ func (c *Cluster) WaitReady(t T, namespace, name string) {
 		if status.ObservedGeneration != set.Generation || status.Replicas != want || status.ReadyReplicas != want {
 			return fmt.Errorf("want %d replicas of generation %d, have %s", want, set.Generation, &status)
 		}
+		// Just after an eviction the status still counts the pod that has gone.
+		pods, err := c.Client.CoreV1().Pods(namespace).List(t.Context(), metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(set.Spec.Selector)})
+		if err != nil {
+			return err
+		}
+		up := slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
+			isReady := func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }
+			return !metav1.IsControlledBy(&pod, set) || pod.DeletionTimestamp != nil || !slices.ContainsFunc(pod.Status.Conditions, isReady)
+		})
+		if len(up) != int(want) {
+			return fmt.Errorf("%d of its %d pods are up", len(up), want)
+		}
 		return nil
 	})
 }
