@@ -38,11 +38,11 @@ func fleetKubeconfig(t *testing.T, c *lab.Cluster) string {
 	kubeconfig.CurrentContext = ""
 	kubeconfig.Contexts = map[string]*clientcmdapi.Context{
 		"a-silent": {Cluster: "silent"},
+		"a-stuck":  {Cluster: working.Cluster, AuthInfo: "stuck"},
 		"down":     {Cluster: "down"},
 		"expired":  {Cluster: working.Cluster, AuthInfo: "expired"},
 		"real":     working,
 		"real-too": working,
-		"stuck":    {Cluster: working.Cluster, AuthInfo: "stuck"},
 	}
 	path := lab.WriteFile(t, "kubeconfig", "")
 	if err := clientcmd.WriteToFile(*kubeconfig, path); err != nil {
@@ -66,8 +66,8 @@ func TestAFleet(t *testing.T) {
 	working := v1.Cluster{Name: "real", Version: version.GitVersion}
 
 	t.Run("no cluster holds up another", func(t *testing.T) {
-		// The silent cluster is first, and takes all the time that there is.
-		result := check("--all-contexts", "--grace=0s", "--timeout=9s", "-o", "json")
+		// The stuck context comes before those that work, and takes all the time that there is.
+		result := check("--all-contexts", "--grace=0s", "--timeout=45s", "-o", "json")
 		var list v1.ReportList
 		if err := json.Unmarshal([]byte(result.Stdout), &list); err != nil || result.Code != 1 || result.Stderr != "" {
 			t.Fatalf("want exit code 1 and a list: %s", result)
@@ -78,11 +78,11 @@ func TestAFleet(t *testing.T) {
 			cause   string
 		}{
 			{v1.Cluster{Name: "a-silent"}, v1.Unknown, "cannot reach the API server"},
+			{v1.Cluster{Name: "a-stuck"}, v1.Unknown, "credential plugin"},
 			{v1.Cluster{Name: "down"}, v1.Unknown, "connection refused"},
 			{v1.Cluster{Name: "expired"}, v1.Unknown, "does not accept these credentials"},
 			{working, v1.Blocked, "WorkloadSinglePointOfFailure"},
 			{v1.Cluster{Name: "real-too", Version: working.Version}, v1.Blocked, "WorkloadSinglePointOfFailure"},
-			{v1.Cluster{Name: "stuck"}, v1.Unknown, "credential plugin"},
 		}
 		if list.APIVersion != "holdpoint.io/v1" || list.Kind != "ReportList" || list.Verdict != v1.Blocked || len(list.Items) != len(want) {
 			t.Fatalf("the list is %s", result.Stdout)

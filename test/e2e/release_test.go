@@ -21,8 +21,9 @@ const releaseBuildTime = 25 * time.Minute
 func TestReleasedBinariesWorkOutsideTheCheckout(t *testing.T) {
 	t.Parallel()
 	dist := t.TempDir()
-	lab.Output(t, lab.Command{Program: "make", Dir: lab.Path(t), Timeout: releaseBuildTime, Args: []string{
-		"dist", "image", "VERSION=v1.2.3", "PLATFORMS=linux/" + runtime.GOARCH, "IMAGE=example.com/team/holdpoint", "DIST=" + dist,
+	// The compiler must not starve the control planes of the other tests.
+	lab.Output(t, lab.Command{Program: "nice", Dir: lab.Path(t), Timeout: releaseBuildTime, Args: []string{
+		"make", "dist", "image", "VERSION=v1.2.3", "PLATFORMS=linux/" + runtime.GOARCH, "IMAGE=example.com/team/holdpoint", "DIST=" + dist,
 	}})
 	stem := "holdpoint_1.2.3_linux_" + runtime.GOARCH
 
