@@ -112,8 +112,13 @@ func (e excuse) switchesOver() bool {
 		return true
 	}
 	primary, onCordonedNode := e.blocked.pods[0], false
+	var down []cluster.Replica
 	for _, replica := range primary.Workload.Replicas {
-		if !replica.Healthy() || replica.Node() == primary.Node {
+		if replica.Node() == primary.Node {
+			continue
+		}
+		if !replica.Healthy() {
+			down = append(down, replica)
 			continue
 		}
 		if node := e.Snapshot.Node(replica.Node()); node == nil || !placement.Draining(node) {
@@ -122,13 +127,25 @@ func (e excuse) switchesOver() bool {
 		onCordonedNode = true
 	}
 	e.blocked.why += ", and the primary has no Ready replica on another schedulable node to switch over to"
-	if onCordonedNode {
+	switch {
+	case onCordonedNode:
 		e.blocked.hold = finding.HeldByCordon
 		e.blocked.remedy = finding.Advise("Finish the drain of the replica's node first:", "kubectl get nodes")
-	} else if e.blocked.cause == causeNever {
+	case e.blocked.cause == causeNever && down != nil:
+		e.waitForReplicas(primary.Workload, down)
+	case e.blocked.cause == causeNever:
 		e.useRemedy()
 	}
 	return false
+}
+
+// waitForReplicas makes the replicas that are down the cause of the blocked
+// drain, since nobody can switch over before one of them is back.
+func (e excuse) waitForReplicas(w *cluster.Workload, down []cluster.Replica) {
+	for _, replica := range down {
+		e.blocked.down = append(e.blocked.down, disruption.MissingReplica{Replica: replica, Workload: w})
+	}
+	e.blocked.remedy = recoveryRemedy(e.Input, w, down)
 }
 
 // helperRuns takes the helper's Ready pods for its webhook, which is not read.

@@ -159,7 +159,7 @@ func judgeAvailability(in *Input, w *cluster.Workload, g *cluster.Group, result 
 		// No drain can take down what is down already.
 		o.Advisory, o.Message = true, fmt.Sprintf("The only replica%s is not available.", g.Of())
 	}
-	o.Evidence, o.Remedy = describeDown(down), cmp.Or(notServingRemedy(in, w, down), diagnoseRemedy(w, down))
+	o.Evidence, o.Remedy = describeDown(down), recoveryRemedy(in, w, down)
 	result.Observe(o)
 }
 
@@ -169,6 +169,11 @@ func describeDown(down []cluster.Replica) []string {
 		lines[i] = "pod " + replica.Name + " " + replica.DescribeTrouble()
 	}
 	return lines
+}
+
+// recoveryRemedy prefers the definition's remedy, if that says why a member is down.
+func recoveryRemedy(in *Input, w *cluster.Workload, down []cluster.Replica) finding.Remedy {
+	return cmp.Or(notServingRemedy(in, w, down), diagnoseRemedy(w, down))
 }
 
 // notServingRemedy returns the definition's remedy for a member that it says is down, or "".

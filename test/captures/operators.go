@@ -61,7 +61,7 @@ func Operators() []OperatorCapture {
 		of("zalando-healthy", 29, 39, finding.Safe, ""),
 		of("zalando-rolling", 29, 45, finding.Settling, "bc", "ActionStuck blocker pending"),
 		of("zalando-update-failed", 40, 29, finding.Blocked, "abc", "ActionFailed blocker firing"),
-		of("zalando-replicas-broken", 30, 16, finding.Blocked, "a", "DrainBlocked blocker firing", "ReplicaUnavailable blocker firing"),
+		of("zalando-replicas-broken", 30, 16, finding.Blocked, "a", "ReplicaUnavailable blocker firing"),
 		of("zalando-scaled-to-zero", 30, 0, finding.Safe, ""),
 		of("pgo-healthy", 45, 24, finding.Safe, ""),
 		of("pgo-rolling", 45, 36, finding.Settling, "ac", "RolloutStuck blocker pending"),

@@ -183,3 +183,16 @@ func TestWhatTheOperatorsCapturesDoNotShow(t *testing.T) {
 		})
 	}
 }
+
+func TestASwitchoverIsNotAdvisedWhileEveryReplicaIsDown(t *testing.T) {
+	t.Parallel()
+	d := loadOperator(t, "zalando-replicas-broken")
+	findings := evaluate(d.snapshot(), d.policy, d.now).Findings
+	i := slices.IndexFunc(findings, func(f finding.Finding) bool { return f.Reason == finding.DrainBlocked })
+	if i < 0 {
+		t.Fatalf("no DrainBlocked among %+v", findings)
+	}
+	if remedy := string(findings[i].Remedy); strings.Contains(remedy, "patronictl switchover") || !strings.Contains(remedy, "patronictl reinit") {
+		t.Errorf("the remedy does not mend a replica first:\n%s", remedy)
+	}
+}
