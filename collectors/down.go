@@ -41,6 +41,10 @@ func starting(w *cluster.Workload, replica cluster.Replica) bool {
 
 // lostWithNode dates a replica that only its node shows to be down, or returns zero.
 func lostWithNode(in *Input, replica cluster.Replica) time.Time {
+	if replica.OnDeletedNode {
+		// Nothing records the deletion, but a pod does not outlive its Node for long.
+		return in.Now
+	}
 	if !replica.OnDownNode || !replica.Pod.Healthy() {
 		return time.Time{}
 	}

@@ -189,6 +189,11 @@ func All[T Record](s *Snapshot) []T {
 // KnowsNodes reports whether Nodes is, for all that shows, every node.
 func (s *Snapshot) KnowsNodes() bool { return len(s.Nodes) > 0 && !s.lacksNodes }
 
+// NodeDeleted reports whether every node is known, and none has this name.
+func (s *Snapshot) NodeDeleted(name string) bool {
+	return s.Node(name) == nil && s.KnowsNodes() && s.Coverage.Has(KindNode)
+}
+
 // OneNode reports whether the cluster is known to have a single node.
 func (s *Snapshot) OneNode() bool { return len(s.Nodes) == 1 && s.KnowsNodes() }
 

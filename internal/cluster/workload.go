@@ -76,6 +76,9 @@ type Replica struct {
 	// OnDownNode is true when the pod's node is down. The pod may still be marked
 	// Ready, as its kubelet is not there to say otherwise.
 	OnDownNode bool
+	// OnDeletedNode is true of a pod that is still marked Ready though its Node is
+	// gone. Kubernetes takes up to a minute to delete such a pod.
+	OnDeletedNode bool
 	// Domain is the rack or zone of a member of a group that can spare one.
 	Domain string
 	// Settle is how long the pod must have been Ready to be counted on.
@@ -109,7 +112,7 @@ type Gap struct {
 
 // Healthy reports whether the replica is there and can be counted on.
 func (r Replica) Healthy() bool {
-	return r.Pod != nil && r.Pod.Healthy() && !r.OnDownNode && r.NotServing == ""
+	return r.Pod != nil && r.Pod.Healthy() && !r.OnDownNode && !r.OnDeletedNode && r.NotServing == ""
 }
 
 // KeepsData reports whether the replica has a claim, or data in a hostPath.
@@ -124,6 +127,8 @@ func (r Replica) DescribeTrouble() string {
 		return r.Pod.DescribeTrouble()
 	case r.OnDownNode:
 		return "is still marked Ready, but its node " + r.Node() + " is not Ready"
+	case r.OnDeletedNode:
+		return "is still marked Ready, but its node " + r.Node() + " has been deleted"
 	}
 	return "is Ready, but " + r.NotServing
 }

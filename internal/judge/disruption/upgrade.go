@@ -105,7 +105,7 @@ func (u *Upgrade) replicaNow(replica cluster.Replica) cluster.Replica {
 		replica.Primary = primary
 	}
 	if successor := u.successors[replica.Pod]; successor != nil {
-		replica.Pod, replica.OnDownNode = successor, false
+		replica.Pod, replica.OnDownNode, replica.OnDeletedNode = successor, false, false
 	}
 	return replica
 }

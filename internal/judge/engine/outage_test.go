@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 )
@@ -78,4 +79,36 @@ func TestAReadyPodOnADeadNodeIsDown(t *testing.T) {
 	// A manifest says nothing of how a node is doing.
 	w.Node("a").Status = corev1.NodeStatus{}
 	w.verdict(61, finding.Safe)
+}
+
+func TestAReadyPodWhoseNodeWasDeletedIsDown(t *testing.T) {
+	w := newWatcher(t)
+	w.StatefulSet("db", fixture.NetworkVolumes, "a", "b", "c")
+	w.Remove(w.Node("a"))
+	// Nothing says when the Node went, so the grace begins now.
+	report := w.expect(60, finding.ReplicaUnavailable, finding.Pending, 60)
+	got := forNode(t, report, "b")
+	if got.Verdict == finding.Safe || len(got.Findings) != 1 || !slices.Contains(got.Findings[0].Evidence, "pod db-0 is still marked Ready, but its node a has been deleted") {
+		t.Errorf("node b is %s, want it refused because of the deleted node: %+v", got.Verdict, got.Findings)
+	}
+	w.expect(90, finding.ReplicaUnavailable, finding.Firing, 60)
+}
+
+func TestANodeThatWasNotReadIsNotTakenForDeleted(t *testing.T) {
+	for name, hide := range map[string]func(*watcher){
+		"a dump of some nodes":    func(w *watcher) { w.Origin.FromFiles = true },
+		"a watch without contact": func(w *watcher) { w.cover(cluster.KindNode, cluster.Stale) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWatcher(t)
+			w.StatefulSet("db", fixture.NetworkVolumes, "a", "b", "c")
+			w.Remove(w.Node("a"))
+			hide(w)
+			for _, f := range w.at(60).Findings {
+				if f.Reason == finding.ReplicaUnavailable {
+					t.Errorf("got %+v", f)
+				}
+			}
+		})
+	}
 }

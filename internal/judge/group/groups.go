@@ -218,6 +218,8 @@ func (b *builder) describeReplicas() {
 		replica.HoldsData = len(replica.Claims) > 0
 		if node := b.snapshot.Node(replica.Node()); node != nil {
 			replica.OnDownNode = node.Down
+		} else if replica.Node() != "" && replica.Pod.Healthy() {
+			replica.OnDeletedNode = b.snapshot.NodeDeleted(replica.Node())
 		}
 		// A dump can be later than its newest event, so there the controller's count decides.
 		if c.set != nil && (!b.snapshot.FromFiles || c.set.StatusAvailable < c.set.Replicas) {
