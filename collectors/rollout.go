@@ -191,7 +191,7 @@ func diagnoseRemedy(w *cluster.Workload, down []cluster.Replica) finding.Remedy 
 		return finding.Advise("Find out why the pod's node is not Ready:", finding.Command("kubectl", "describe", "node", down[i].Node()))
 	}
 	if i := slices.IndexFunc(down, func(r cluster.Replica) bool { return r.OnDeletedNode }); i >= 0 {
-		return finding.Advise("Kubernetes deletes the pod of a deleted node within a minute. Wait until its successor is Ready:",
+		return finding.Advise("Kubernetes deletes the pod of a deleted node after about a minute. Wait until its successor is Ready:",
 			finding.Kubectl(w.Namespace, "get", "pods", "-o", "wide"))
 	}
 	if i := slices.IndexFunc(down, func(r cluster.Replica) bool { return r.Pod != nil && r.Pod.Unscheduled() }); i >= 0 {

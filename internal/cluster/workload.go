@@ -77,7 +77,7 @@ type Replica struct {
 	// Ready, as its kubelet is not there to say otherwise.
 	OnDownNode bool
 	// OnDeletedNode is true of a pod that is still marked Ready though its Node is
-	// gone. Kubernetes takes up to a minute to delete such a pod.
+	// gone. Kubernetes takes about a minute to delete such a pod.
 	OnDeletedNode bool
 	// Domain is the rack or zone of a member of a group that can spare one.
 	Domain string
