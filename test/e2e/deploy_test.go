@@ -42,11 +42,12 @@ func TestDeploy(t *testing.T) {
 	}
 	c.Create(t, lab.Node("b", ""), lab.LocalVolume("spare", "b"))
 
+	// The rebalancer runs alone, since its fence would steer the other installs' pods to one node.
+	t.Run("rebalancer", func(t *testing.T) { deployChartWithRebalancer(t, c) })
 	for name, test := range map[string]func(*testing.T, *lab.Cluster){
 		"manifests":  deployManifests,
 		"sidecar":    deploySidecar,
 		"namespaces": deployChartForNamespaces,
-		"rebalancer": deployChartWithRebalancer,
 		"gate":       deployChartWithGate,
 		"failover":   deployTwoReplicas,
 	} {

@@ -73,6 +73,13 @@ monitoring: {dashboard: {enabled: true}}
 	}
 	c.Kubectl(t, "-n=moving", "annotate", "pvc/data-db-1", "openshift.io/cluster-monitoring-drop-pvc=yes")
 	pod.expectMetric(t, 2, "holdpoint_ha_spread_domains", "workload_namespace=moving", "topology=node")
+	lab.Eventually(t, "the fence to be lifted", func() error {
+		node, err := c.Client.CoreV1().Nodes().Get(t.Context(), "a", metav1.GetOptions{})
+		if err == nil && len(node.Spec.Taints) > 0 {
+			return fmt.Errorf("node a has the taints %v", node.Spec.Taints)
+		}
+		return err
+	})
 	pod.expectLeastPrivilege(t)
 	for _, grant := range pod.grants(t) {
 		if grant.isWrite() && (grant.resource == "pods/eviction" || grant.resource == "persistentvolumeclaims") && grant.namespace != "moving" {
