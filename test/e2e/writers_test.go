@@ -36,8 +36,17 @@ func frozenLeaderWritesNothing(t *testing.T, c *lab.Cluster) {
 	user := c.NewUser(t, lab.Rule("*", "*", "*"))
 	first := lab.Serve(t, gateArgs(user.Kubeconfig, "frozen", append(shared, "--no-collector.spread", "--leader-elect.retry-period=1h")...)...)
 	operator.await(t, "none", "True AsExpected")
-	// The clocks are its last write, so it is not frozen with a request half sent.
 	awaitStored(t, c, "frozen", "clocks.v1", "{")
+	// Frozen between reading the Lease and writing, it would still send that write,
+	// and only the write's resourceVersion would stop it.
+	lab.Eventually(t, "the first leader to have no write under way", func() error {
+		for _, request := range c.Requests(t, user) {
+			if (request.IsWrite() || request.Resource == "leases") && request.Verb != "watch" && time.Since(request.Time) < 2*time.Second {
+				return fmt.Errorf("it has just asked %s", request)
+			}
+		}
+		return nil
+	})
 	first.Signal(t, syscall.SIGSTOP)
 
 	// This stands for the hours after which the Lease would expire.
