@@ -158,7 +158,8 @@ func TestTheGateHoldsAnUpgradeForColocatedReplicas(t *testing.T) {
 	})
 	awaitEvents(t, c, "holdpoint", map[string]int32{"GateOpened": 1, "GateClosed": 1})
 	rested := time.Now()
-	lab.Consistently(t, 3*time.Second, "nothing but watches", func() error {
+	// This outlasts the ten seconds between two searches for what is not installed.
+	lab.Consistently(t, 11*time.Second, "nothing but watches", func() error {
 		server.Scrape(t)
 		for _, request := range c.Requests(t, user) {
 			if request.Time.After(rested) && request.Verb != "watch" {

@@ -190,6 +190,15 @@ func (a *API) locate(ctx context.Context, kind Kind, scope Scope) (Kind, error) 
 	if kind.Namespaced || len(scope.Namespaces) == 0 {
 		return kind, nil
 	}
+	allowed, err := a.mayList(ctx, kind)
+	if err == nil && !allowed {
+		err = errOutOfSight
+	}
+	return kind, err
+}
+
+// mayList asks whether these credentials may list a kind in the whole cluster.
+func (a *API) mayList(ctx context.Context, kind Kind) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	review, err := a.typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
@@ -197,10 +206,7 @@ func (a *API) locate(ctx context.Context, kind Kind, scope Scope) (Kind, error) 
 			Verb: "list", Group: kind.Resource.Group, Resource: kind.Resource.Resource,
 		}},
 	}, metav1.CreateOptions{})
-	if err == nil && !review.Status.Allowed {
-		err = errOutOfSight
-	}
-	return kind, err
+	return err == nil && review.Status.Allowed, err
 }
 
 // refusal is a request that failed, worded for the person who must mend it.

@@ -3,14 +3,47 @@ package source
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 )
 
-// groupList is the API server's list of groups. All the feeds that wait for a
-// CustomResourceDefinition share it, so that together they make one request.
+// APIServiceKind is watched to learn of new API groups, and is in no Snapshot.
+// The API server registers one, named VERSION.GROUP, for each version that it serves.
+func APIServiceKind() Kind {
+	const group = "apiregistration.k8s.io"
+	return Kind{
+		Name:        cluster.KindOf(group, "APIService"),
+		Resource:    schema.GroupVersionResource{Group: group, Version: "v1", Resource: "apiservices"},
+		Custom:      true,
+		convertJSON: func(meta cluster.Meta, _ []byte) (cluster.Record, error) { return &meta, nil },
+	}
+}
+
+// watchAPIServices does nothing under a role that lacks the right. It asks
+// first, since no check needs that right and a refusal would look like a fault.
+func (l *Live) watchAPIServices(ctx context.Context) {
+	for backoff := retryBackoff(); ctx.Err() == nil; kubeclient.Pause(ctx, backoff.Step()) {
+		allowed, err := l.api.mayList(ctx, l.apiServices.kind)
+		if err != nil {
+			// The other feeds report an API server that does not answer.
+			continue
+		}
+		if allowed {
+			l.apiServices.run(ctx)
+		}
+		return
+	}
+}
+
+// groupList is the API server's list of groups, for when the APIServices cannot be watched.
+// All the feeds that wait for a CustomResourceDefinition share it, and so make one request.
 type groupList struct {
 	mu     sync.Mutex
 	asked  time.Time
@@ -18,8 +51,14 @@ type groupList struct {
 	err    error
 }
 
-// mayServe is false only if the API server has lately said that it lacks a group.
+// mayServe is false only if the API server has lately shown that it lacks a group.
 func (l *Live) mayServe(ctx context.Context, group string) bool {
+	if l.apiServices.coverage(time.Now()).Availability == cluster.Synced {
+		return slices.ContainsFunc(l.apiServices.store.appendTo(nil), func(service cluster.Record) bool {
+			_, served, _ := strings.Cut(service.Metadata().Name, ".")
+			return served == group
+		})
+	}
 	list := &l.groups
 	list.mu.Lock()
 	defer list.mu.Unlock()

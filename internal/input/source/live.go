@@ -28,12 +28,15 @@ type Live struct {
 	api     *API
 	feeds   []*feed
 	started time.Time
-	groups  groupList
+	// apiServices and groups tell the feeds which API groups are installed.
+	apiServices *feed
+	groups      groupList
 }
 
 // NewLive returns a Live that has nothing until it runs.
 func NewLive(api *API, options LiveOptions) *Live {
 	l := &Live{LiveOptions: options, api: api, started: time.Now()}
+	l.apiServices = &feed{live: l, kind: APIServiceKind(), store: &recordStore{changed: func() {}}}
 	for _, kind := range Kinds(options.Scope) {
 		for _, selection := range options.Scope.Selections(kind) {
 			l.feeds = append(l.feeds, &feed{
@@ -48,6 +51,7 @@ func NewLive(api *API, options LiveOptions) *Live {
 // Run watches until ctx ends.
 func (l *Live) Run(ctx context.Context) {
 	var feeds sync.WaitGroup
+	feeds.Go(func() { l.watchAPIServices(ctx) })
 	for _, f := range l.feeds {
 		feeds.Go(func() { f.run(ctx) })
 	}
