@@ -29,7 +29,10 @@ type Request struct {
 }
 
 // IsWrite reports whether the request asked for a change, even as a dry run.
-func (r Request) IsWrite() bool { return !slices.Contains([]string{"get", "list", "watch"}, r.Verb) }
+// A SelfSubjectAccessReview is sent as a create, but is a question and stores nothing.
+func (r Request) IsWrite() bool {
+	return !slices.Contains([]string{"get", "list", "watch"}, r.Verb) && r.Resource != "selfsubjectaccessreviews"
+}
 
 func (r Request) String() string { return fmt.Sprintf("%s %s: %d", r.Verb, r.URI, r.Code) }
 
