@@ -32,6 +32,7 @@ demo: build ## Check the incidents in examples/, plan an upgrade, then serve the
 
 unit: ## Run every test that needs only Go
 	go test $$(go list ./... | grep -v /holdpoint/test/) ./test/captures/... ./test/release/... ./test/bench/... ./test/cluster/...
+	go test -count=1 -run '^TestGoOnly' ./test/e2e ./test/mixin
 	go test -C test/tools ./release
 
 test: tools ## Run every test, with the race detector

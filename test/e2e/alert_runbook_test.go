@@ -12,7 +12,7 @@ import (
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 
-func TestExplain(t *testing.T) {
+func TestGoOnlyExplain(t *testing.T) {
 	t.Parallel()
 	page, _ := runbooks.Lookup("RolloutStuck")
 	for _, name := range []string{"RolloutStuck", "HoldpointRolloutStuck"} {

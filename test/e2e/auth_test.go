@@ -16,7 +16,7 @@ import (
 
 const authWebConfig = "tls_server_config: {cert_file: %q, key_file: %q}\n"
 
-func TestAuthBasicOverRotatingTLS(t *testing.T) {
+func TestGoOnlyAuthBasicOverRotatingTLS(t *testing.T) {
 	t.Parallel()
 	cert, key := lab.Certificate(t)
 	hash, err := bcrypt.GenerateFromPassword([]byte("sesame"), bcrypt.MinCost)

@@ -17,7 +17,7 @@ import (
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 
-func TestCassandraExamples(t *testing.T) {
+func TestGoOnlyCassandraExamples(t *testing.T) {
 	t.Parallel()
 	const skew = "RackRevisionSkew blocker firing"
 	together := runCheck(t, 1, "-f", lab.Path(t, "examples"))

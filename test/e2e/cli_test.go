@@ -101,7 +101,7 @@ func waitOutlastsAnOutage(t *testing.T, c *lab.Cluster) {
 	}
 }
 
-func TestAnUnreachableStateIsUnknown(t *testing.T) {
+func TestGoOnlyAnUnreachableStateIsUnknown(t *testing.T) {
 	t.Parallel()
 	kubeconfig := lab.WriteFile(t, "kubeconfig", fmt.Sprintf(
 		"{clusters: [{name: c, cluster: {server: 'https://%s'}}], contexts: [{name: c, context: {cluster: c}}], current-context: c}", lab.Address(t)))

@@ -269,7 +269,7 @@ func expectCorruptJournal(t *testing.T, s *moveSite, server *lab.Server) {
 	})
 }
 
-func TestRebalanceUsage(t *testing.T) {
+func TestGoOnlyRebalanceUsage(t *testing.T) {
 	t.Parallel()
 	for args, want := range map[string]string{
 		"serve --rebalance.namespaces=shop":                                             "needs --state.configmap",

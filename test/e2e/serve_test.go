@@ -214,7 +214,7 @@ func namesAMissingPermission(t *testing.T, c *lab.Cluster) {
 	awaitMetric(t, server, 1, "holdpoint_verdict", "verdict=unknown")
 }
 
-func TestAnUnreachableAPIServerIsUnknown(t *testing.T) {
+func TestGoOnlyAnUnreachableAPIServerIsUnknown(t *testing.T) {
 	t.Parallel()
 	address := lab.Address(t)
 	kubeconfig := lab.WriteFile(t, "kubeconfig", fmt.Sprintf(

@@ -8,7 +8,7 @@ import (
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 
-func TestAnExporterServesThroughItsShutdownDelay(t *testing.T) {
+func TestGoOnlyAnExporterServesThroughItsShutdownDelay(t *testing.T) {
 	t.Parallel()
 	const stopping = "Stopping after the shutdown delay"
 	examples := lab.Path(t, "examples")

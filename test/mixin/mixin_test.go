@@ -112,7 +112,7 @@ func TestPromtool(t *testing.T) {
 	promtool(t, "test", "rules", findingTests, exporterTests)
 }
 
-func TestReasonsAlertsAndRunbooksMatchOneToOne(t *testing.T) {
+func TestGoOnlyReasonsAlertsAndRunbooksMatchOneToOne(t *testing.T) {
 	want := []string{
 		"HoldpointGateClosed", "HoldpointCheckFailing", "HoldpointEvaluationStale",
 		"HoldpointMoveFailed", "HoldpointExporterDegraded", "HoldpointExporterAbsent",
@@ -140,7 +140,7 @@ func TestReasonsAlertsAndRunbooksMatchOneToOne(t *testing.T) {
 	}
 }
 
-func TestEveryAlertIsTestedFiringAndQuiet(t *testing.T) {
+func TestGoOnlyEveryAlertIsTestedFiringAndQuiet(t *testing.T) {
 	fires, quiet := map[string]int{}, map[string]int{}
 	for _, file := range []string{findingTests, exporterTests} {
 		for _, test := range decode[testFile](t, read(t, file)).Tests {
@@ -160,7 +160,7 @@ func TestEveryAlertIsTestedFiringAndQuiet(t *testing.T) {
 	}
 }
 
-func TestConfigurationReachesEveryRuleAndPanel(t *testing.T) {
+func TestGoOnlyConfigurationReachesEveryRuleAndPanel(t *testing.T) {
 	t.Parallel()
 	const program = `local mixin = (import 'jsonnet/mixin.libsonnet') + { _config+:: {
 	  holdpointSelector: 'job="ours"',
