@@ -14,7 +14,7 @@ func TestFlags(t *testing.T) {
 	flag := regexp.MustCompile(`(?m)^ +(?:(-\w), )?--(\[no-\])?([\w.-]+)(?:=(\S+))?( \.\.\.)?`)
 	placeholder := regexp.MustCompile(`^[A-Z][^a-z]*$`)
 	var offered []string
-	for _, command := range []string{"check", "cleanup", "explain", "rebalance", "serve", "snapshot", "waive"} {
+	for _, command := range []string{"check", "cleanup", "explain", "plan", "rebalance", "serve", "snapshot", "waive"} {
 		help := lab.Output(t, lab.Command{Program: lab.Binary(t), Args: []string{command, "--help"}, Env: []string{"COLUMNS=1000"}})
 		for _, match := range flag.FindAllStringSubmatch(help, -1) {
 			short, negatable, name, value, repeatable := match[1], match[2] != "", match[3], match[4], match[5] != ""

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdpoint/holdpoint/gate"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 
@@ -72,16 +72,19 @@ func fill(value reflect.Value, depth int) {
 	}
 }
 
-// No one run shows every field, so this takes the Report's type from the loop.
-func TestReportFields(t *testing.T) {
+// No one run shows every field, so this fills the types in.
+func TestDocumentFields(t *testing.T) {
 	t.Parallel()
-	report := gate.NewLoop(gate.Options{}).Report()
-	fill(reflect.ValueOf(&report).Elem(), 10)
-	document, err := json.Marshal(report)
-	if err != nil {
-		t.Fatal(err)
+	for file, document := range map[string]any{
+		"report-fields.txt": &v1.Report{}, "report-list-fields.txt": &v1.ReportList{}, "plan-fields.txt": &v1.Plan{},
+	} {
+		fill(reflect.ValueOf(document).Elem(), 10)
+		encoded, err := json.Marshal(document)
+		if err != nil {
+			t.Fatal(err)
+		}
+		expectKept(t, file, jsonFields(t, string(encoded)))
 	}
-	expectKept(t, "report-fields.txt", jsonFields(t, string(document)))
 }
 
 func TestCheckPrintsTheReport(t *testing.T) {
@@ -106,7 +109,7 @@ func TestCheckPrintsTheReport(t *testing.T) {
 	expectKept(t, "default-checks.txt", enabled)
 }
 
-func TestPlanFields(t *testing.T) {
+func TestRebalanceFields(t *testing.T) {
 	t.Parallel()
 	crowded := readFile(t, lab.Path(t, "examples", "single-point-of-failure.yaml"))
 	waiver := lab.WriteFile(t, "config.yaml", "waivers: [{namespace: single-point-of-failure, why: a test}]")
@@ -125,7 +128,7 @@ func TestPlanFields(t *testing.T) {
 		args := append([]string{"rebalance", "-f", "-", "-o", "json"}, run.flags...)
 		offered = append(offered, jsonFields(t, lab.Run(t, lab.Command{Program: lab.Binary(t), Args: args, Stdin: run.input}).Stdout)...)
 	}
-	expectKept(t, "plan-fields.txt", offered)
+	expectKept(t, "rebalance-fields.txt", offered)
 }
 
 // without leaves out the YAML documents that contain a text.

@@ -2,7 +2,8 @@
 // Holdpoint. Its tests look from the outside, and need only Go.
 //
 // Each file in testdata lists promises, one on a line. Holdpoint may offer more
-// than is listed. Add lines at a release, and never remove one.
+// than is listed. Add lines at a release. Change one only with an upgrade step
+// in CHANGELOG.md.
 package release
 
 import (
