@@ -3,12 +3,10 @@
 package collectors
 
 import (
-	"time"
-
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
-	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/judge/relocate"
 	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
@@ -54,39 +52,16 @@ func Names() []string {
 
 // Input is everything that a check may look at.
 type Input struct {
-	Snapshot *cluster.Snapshot
-	// Workloads is sorted, and includes the stateless ones.
-	Workloads []*cluster.Workload
-	Placement *placement.Index
-	// Disruption is a view of the same Snapshot and Workloads.
-	Disruption *disruption.View
-	Probes     pravega.Probes
-	Now        time.Time
-	Settings
-
+	*disruption.View
+	Probes pravega.Probes
+	// ImageConfigs are the configured ConfigMaps of the imageconfig check.
+	ImageConfigs []cluster.Ref
 	// planner is made when a remedy first needs it.
 	planner *relocate.Planner
 }
 
-// Settings are what the flags and the configuration tell the checks.
-type Settings struct {
-	UpgradeStrategy UpgradeStrategy
-	// ImageConfigs are the configured ConfigMaps of the imageconfig check.
-	ImageConfigs []cluster.Ref
-}
-
-// UpgradeStrategy is what an upgrade does to a node.
-type UpgradeStrategy string
-
-// The upgrade strategies. The zero value means StrategyAuto.
-const (
-	StrategyAuto    UpgradeStrategy = "auto"
-	StrategyInPlace UpgradeStrategy = "in-place"
-	StrategyReplace UpgradeStrategy = "replace"
-)
-
 // observe starts an observation about a workload.
-func observe(w *cluster.Workload, reason finding.Reason) finding.Observation {
+func observe(w *cluster.Workload, reason v1.Reason) finding.Observation {
 	return finding.Observation{Workload: w.Address, Reason: reason}
 }
 

@@ -4,22 +4,23 @@ import (
 	"slices"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 // observeDown starts an observation about replicas that are not serving. It
 // is as old as the one down longest, and excused only if they all are.
-func observeDown(in *Input, w *cluster.Workload, reason finding.Reason, down []cluster.Replica) finding.Observation {
+func observeDown(in *Input, w *cluster.Workload, reason v1.Reason, down []cluster.Replica) finding.Observation {
 	o := observe(w, reason)
-	o.Replicas, o.Grace, o.Hold = replicaNames(down), finding.GraceStarting, finding.HeldByCordon
+	o.Replicas, o.Grace, o.Hold = replicaNames(down), finding.GraceStarting, v1.HeldByCordon
 	for _, replica := range down {
 		o.Since = cluster.Earliest(o.Since, cluster.Latest(downSince(replica), lostWithNode(in, replica)))
 		if !starting(w, replica) {
 			o.Grace = finding.GraceNormal
 		}
 		if !in.Placement.WaitsForCordon(w.Namespace, replica) {
-			o.Hold = finding.NotHeld
+			o.Hold = v1.NotHeld
 		}
 	}
 	// Draining the node that has the only replicas down costs nothing more.

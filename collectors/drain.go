@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
@@ -28,7 +29,6 @@ func drain() Collector {
 // drainCheck is the state of one run of the check.
 type drainCheck struct {
 	*Input
-	view *disruption.View
 	// running says, by selector, whether a Ready pod matches it.
 	running map[string]bool
 	// podsByNamespace is made when a remedy first needs it.
@@ -39,7 +39,7 @@ type drainCheck struct {
 }
 
 func collectDrain(in *Input) finding.Result {
-	d := &drainCheck{Input: in, view: in.Disruption, running: map[string]bool{}, machines: migratingMachines(in.Snapshot)}
+	d := &drainCheck{Input: in, running: map[string]bool{}, machines: migratingMachines(in.Snapshot)}
 	for _, w := range in.Workloads {
 		d.judgeMigration(w)
 		if w.Stateful {
@@ -50,10 +50,10 @@ func collectDrain(in *Input) finding.Result {
 			d.judgeGuard(w)
 		}
 	}
-	for _, overlap := range d.view.Overlaps() {
+	for _, overlap := range d.Overlaps() {
 		d.report(blockedByOverlap(overlap))
 	}
-	for _, surveyed := range d.view.Budgets() {
+	for _, surveyed := range d.Budgets() {
 		b := budget{surveyed}
 		for _, blocked := range d.blockedBy(b) {
 			for _, part := range d.splitByExcuse(b, blocked) {
@@ -132,7 +132,7 @@ type blockedDrain struct {
 	remedy     finding.Remedy
 	since      time.Time
 	grace      finding.Grace
-	hold       finding.Hold
+	hold       v1.Hold
 	structural bool
 	// doubtful makes a warning of a hang that something unseen may resolve.
 	doubtful bool
@@ -140,14 +140,14 @@ type blockedDrain struct {
 	down []disruption.MissingReplica
 	step string
 	// followsFrom lists the reasons that would say why an operator keeps the budget closed.
-	followsFrom []finding.Reason
+	followsFrom []v1.Reason
 }
 
 // report observes a hang under each workload that has a pod in it.
 func (d *drainCheck) report(blocked *blockedDrain) {
 	// With no pod down to date it, what a cordon causes is as old as the cordon.
-	if blocked.hold == finding.HeldByCordon && len(blocked.down) == 0 {
-		blocked.since = cluster.Latest(blocked.since, d.view.Nodes.LastCordon)
+	if blocked.hold == v1.HeldByCordon && len(blocked.down) == 0 {
+		blocked.since = cluster.Latest(blocked.since, d.Nodes.LastCordon)
 	}
 	for w, pods := range disruption.ByWorkload(blocked.pods) {
 		o := observe(w, finding.DrainBlocked)
@@ -175,7 +175,7 @@ func (d *drainCheck) report(blocked *blockedDrain) {
 func (d *drainCheck) addOutcome(o *finding.Observation, outcomeOn func(*platform.Platform) string) {
 	var seen []*platform.Platform
 	for _, node := range o.Nodes {
-		p := d.view.Platform(node)
+		p := d.Platform(node)
 		if slices.Contains(seen, p) {
 			continue
 		}

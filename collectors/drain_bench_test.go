@@ -31,7 +31,7 @@ type drainFleet struct {
 	apart bool
 }
 
-func (f drainFleet) input() *collectors.Input {
+func (f drainFleet) input() disruption.Cluster {
 	var records []cluster.Record
 	node := func(i int) string { return fmt.Sprintf("node-%04d", i%f.nodes) }
 	cpu := int64(64_000)
@@ -73,14 +73,14 @@ func (f drainFleet) input() *collectors.Input {
 		}
 	}
 	snapshot := cluster.NewSnapshot(fixture.New().Origin, records)
-	return &collectors.Input{Snapshot: snapshot, Workloads: group.Gather(snapshot, group.Rules{}).All}
+	return disruption.Cluster{Snapshot: snapshot, Workloads: group.Gather(snapshot, group.Rules{}).All, Systems: systems.Builtin()}
 }
 
-func collectDrainOf(in *collectors.Input) finding.Result {
+func collectDrainOf(c disruption.Cluster) finding.Result {
 	all := collectors.All()
-	in.Placement = placement.New(in.Snapshot)
-	in.Disruption = disruption.New(disruption.Cluster{Snapshot: in.Snapshot, Workloads: in.Workloads, Placement: in.Placement, Systems: systems.Builtin()})
-	return all[slices.IndexFunc(all, func(c collectors.Collector) bool { return c.Name == finding.CheckDrain })].Collect(in)
+	c.Placement = placement.New(c.Snapshot)
+	drain := all[slices.IndexFunc(all, func(c collectors.Collector) bool { return c.Name == finding.CheckDrain })]
+	return drain.Collect(&collectors.Input{View: disruption.New(c)})
 }
 
 func BenchmarkDrain(b *testing.B) {

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
@@ -195,6 +196,6 @@ func (d *drainCheck) date(blocked *blockedDrain, slack int, budgetCreated time.T
 		blocked.grace = finding.GraceStarting
 	}
 	if unexplained < min(slack, len(blocked.down)) {
-		blocked.hold = finding.HeldByCordon
+		blocked.hold = v1.HeldByCordon
 	}
 }

@@ -10,6 +10,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 )
@@ -196,7 +197,7 @@ func TestDrainFollowsAStatelessRollout(t *testing.T) {
 	for _, pod := range pods {
 		fixture.Recreate(pod, "", fixture.At(now))
 		for range 2 {
-			if report := c.evaluate(now); report.Verdict != finding.Settling {
+			if report := c.evaluate(now); report.Verdict != v1.Settling {
 				t.Fatalf("while pod %s starts: %s, %s", pod.Name, report.Verdict, report.Summary)
 			}
 			now += 4 * time.Minute
@@ -204,7 +205,7 @@ func TestDrainFollowsAStatelessRollout(t *testing.T) {
 		fixture.SetReady(pod, true, fixture.At(now))
 	}
 	fixture.Recreate(pods[9], "", fixture.At(now))
-	if report := c.evaluate(now + time.Hour); report.Verdict != finding.Blocked {
+	if report := c.evaluate(now + time.Hour); report.Verdict != v1.Blocked {
 		t.Errorf("once the rollout has stopped: %s", report.Verdict)
 	}
 }

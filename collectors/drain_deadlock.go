@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
@@ -15,7 +16,7 @@ import (
 // deadlocks returns a blocked drain for each node, so that each names its own pods.
 func (d *drainCheck) deadlocks(b budget) []*blockedDrain {
 	var all []*blockedDrain
-	for _, deadlock := range d.view.Deadlocks(b.Budget) {
+	for _, deadlock := range d.Deadlocks(b.Budget) {
 		all = append(all, d.blockedByDeadlock(b, deadlock))
 	}
 	return all
@@ -42,7 +43,7 @@ func (d *drainCheck) deadlockUnder(holder, rule string, deadlock *disruption.Dea
 	}
 	switch deadlock.Certainty {
 	case disruption.AwaitsOtherNode:
-		blocked.hold = finding.HeldByCordon
+		blocked.hold = v1.HeldByCordon
 	case disruption.MayComeBack:
 		blocked.evidence = append(blocked.evidence, "a node added for the upgrade would resolve it, as would an autoscaler or preemption; none shows in the objects")
 	default:

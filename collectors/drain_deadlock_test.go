@@ -9,10 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/holdpoint/holdpoint/collectors"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 )
 
 func TestDrainDeadlocks(t *testing.T) {
@@ -155,7 +156,7 @@ func TestDrainDeadlocks(t *testing.T) {
 
 func TestDrainDatesAHangByTheCordonThatCausesIt(t *testing.T) {
 	const now = 48 * time.Hour
-	for ago, want := range map[time.Duration]finding.Verdict{time.Hour: finding.Settling, 2 * time.Hour: finding.Blocked} {
+	for ago, want := range map[time.Duration]v1.Verdict{time.Hour: v1.Settling, 2 * time.Hour: v1.Blocked} {
 		c := newDrainCluster("a", "b")
 		c.deployment("web", "a", "a")
 		c.budget("web", "max 1")
@@ -170,7 +171,7 @@ func TestDrainDatesAHangByTheCordonThatCausesIt(t *testing.T) {
 }
 
 func TestDrainPinnedVolumes(t *testing.T) {
-	db := func(storage fixture.Storage, strategy collectors.UpgradeStrategy, pooled ...string) func(*drainCluster) {
+	db := func(storage fixture.Storage, strategy disruption.Strategy, pooled ...string) func(*drainCluster) {
 		return func(c *drainCluster) {
 			c.Zone("east", "a")
 			c.Zone("west", "b", "c")
@@ -181,15 +182,15 @@ func TestDrainPinnedVolumes(t *testing.T) {
 	}
 	pinned := func(nodes string) []string { return []string{"db VolumePinned blocker firing " + nodes} }
 	runDrainCases(t, map[string]drainCase{
-		"plain nodes":               {build: db(fixture.LocalVolumes, collectors.StrategyAuto)},
-		"detected for each node":    {db(fixture.LocalVolumes, collectors.StrategyAuto, "b", "c"), pinned("b"), "claim data-db-1 of pod db-1 is on volume pv-db-1"},
-		"a pool without the data":   {build: db(fixture.LocalVolumes, collectors.StrategyAuto, "c")},
-		"configured to replace":     {db(fixture.LocalVolumes, collectors.StrategyReplace), pinned("a,b"), ""},
-		"configured in place":       {build: db(fixture.LocalVolumes, collectors.StrategyInPlace, "a", "b")},
-		"zonal, in a zone of one":   {build: db(fixture.ZonalVolumes, collectors.StrategyReplace)},
-		"volumes that follow a pod": {build: db(fixture.NetworkVolumes, collectors.StrategyReplace)},
+		"plain nodes":               {build: db(fixture.LocalVolumes, disruption.Auto)},
+		"detected for each node":    {db(fixture.LocalVolumes, disruption.Auto, "b", "c"), pinned("b"), "claim data-db-1 of pod db-1 is on volume pv-db-1"},
+		"a pool without the data":   {build: db(fixture.LocalVolumes, disruption.Auto, "c")},
+		"configured to replace":     {db(fixture.LocalVolumes, disruption.Replace), pinned("a,b"), ""},
+		"configured in place":       {build: db(fixture.LocalVolumes, disruption.InPlace, "a", "b")},
+		"zonal, in a zone of one":   {build: db(fixture.ZonalVolumes, disruption.Replace)},
+		"volumes that follow a pod": {build: db(fixture.NetworkVolumes, disruption.Replace)},
 		"a replica that is away": {func(c *drainCluster) {
-			db(fixture.LocalVolumes, collectors.StrategyAuto, "b")(c)
+			db(fixture.LocalVolumes, disruption.Auto, "b")(c)
 			c.Remove(c.Pod("db-1"))
 		}, pinned("b"), "eks.amazonaws.com/nodegroup"},
 	})
@@ -198,22 +199,22 @@ func TestDrainPinnedVolumes(t *testing.T) {
 func TestDrainSaysHowItRan(t *testing.T) {
 	for want, test := range map[string]struct {
 		build  func(*drainCluster)
-		status finding.Status
+		status v1.Status
 	}{
-		"strategy: in-place, as no node":    {func(*drainCluster) {}, finding.OK},
-		"strategy: replace, as configured":  {func(c *drainCluster) { c.strategy(collectors.StrategyReplace) }, finding.OK},
-		"strategy: replace on the 1 of 2":   {func(c *drainCluster) { c.label("karpenter.sh/nodepool", "a") }, finding.OK},
-		"strategy: replace, as every node":  {func(c *drainCluster) { c.label("kubernetes.azure.com/agentpool", "a", "b") }, finding.OK},
-		"budgets outside data":              {func(c *drainCluster) { c.Origin.Namespaces = []string{"data"} }, finding.Partial},
-		"input has no poddisruptionbudgets": {func(c *drainCluster) { delete(c.Origin.Coverage, cluster.KindBudget) }, finding.Partial},
+		"strategy: in-place, as no node":    {func(*drainCluster) {}, v1.OK},
+		"strategy: replace, as configured":  {func(c *drainCluster) { c.strategy(disruption.Replace) }, v1.OK},
+		"strategy: replace on the 1 of 2":   {func(c *drainCluster) { c.label("karpenter.sh/nodepool", "a") }, v1.OK},
+		"strategy: replace, as every node":  {func(c *drainCluster) { c.label("kubernetes.azure.com/agentpool", "a", "b") }, v1.OK},
+		"budgets outside data":              {func(c *drainCluster) { c.Origin.Namespaces = []string{"data"} }, v1.Partial},
+		"input has no poddisruptionbudgets": {func(c *drainCluster) { delete(c.Origin.Coverage, cluster.KindBudget) }, v1.Partial},
 		"forbidden": {func(c *drainCluster) {
 			c.Origin.Coverage[cluster.KindBudget] = cluster.KindCoverage{Availability: cluster.Forbidden}
-		}, finding.Failed},
+		}, v1.Failed},
 	} {
 		c := newDrainCluster("a", "b")
 		test.build(c)
 		checks := c.evaluate(0).Checks
-		got := checks[slices.IndexFunc(checks, func(c finding.CheckStatus) bool { return c.Name == finding.CheckDrain })]
+		got := checks[slices.IndexFunc(checks, func(c v1.CheckStatus) bool { return c.Name == finding.CheckDrain })]
 		if got.Status != test.status || !strings.Contains(got.Note, want) {
 			t.Errorf("%s (%s), want %s (%s)", got.Status, got.Note, test.status, want)
 		}

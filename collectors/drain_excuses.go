@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
@@ -28,7 +29,7 @@ func (d *drainCheck) splitByExcuse(b budget, blocked *blockedDrain) []excuse {
 	for w, pods := range disruption.ByWorkload(blocked.pods) {
 		byRule := map[*systems.Budget]*blockedDrain{}
 		for _, m := range pods {
-			rule := d.view.Systems.Explain(b.Budget.Budget, w, m.Pod)
+			rule := d.Systems.Explain(b.Budget.Budget, w, m.Pod)
 			if byRule[rule] == nil {
 				part := *blocked
 				part.pods, part.evidence = nil, slices.Clip(blocked.evidence)
@@ -65,7 +66,7 @@ func (e excuse) holds() bool {
 	case systems.OpensOnRecovery:
 		e.explainRecovery()
 		if e.blocked.cause == causeNever {
-			e.blocked.followsFrom = []finding.Reason{finding.SystemDegraded}
+			e.blocked.followsFrom = []v1.Reason{finding.SystemDegraded}
 		}
 	case systems.OpensOnOtherDomain:
 		e.explainOtherDomain()
@@ -129,7 +130,7 @@ func (e excuse) switchesOver() bool {
 	e.blocked.why += ", and the primary has no Ready replica on another schedulable node to switch over to"
 	switch {
 	case onCordonedNode:
-		e.blocked.hold = finding.HeldByCordon
+		e.blocked.hold = v1.HeldByCordon
 		e.blocked.remedy = finding.Advise("Finish the drain of the replica's node first:", "kubectl get nodes")
 	case e.blocked.cause == causeNever && down != nil:
 		e.waitForReplicas(primary.Workload, down)
@@ -214,8 +215,8 @@ func (e excuse) explainRecovery() {
 
 func (e excuse) explainOtherDomain() {
 	e.explainClosed()
-	if e.view.Nodes.AnyDraining {
-		e.blocked.hold = finding.HeldByCordon
+	if e.Nodes.AnyDraining {
+		e.blocked.hold = v1.HeldByCordon
 	}
 }
 
@@ -244,9 +245,9 @@ func (e excuse) explainControlPlane() {
 		return
 	}
 	e.blocked.why = fmt.Sprintf("PodDisruptionBudget %s waits for the control plane on %s", e.budget.Name, cmp.Or(finding.List(awaited), "another node"))
-	e.blocked.structural, e.blocked.step, e.blocked.hold = false, e.blocked.why, finding.NotHeld
+	e.blocked.structural, e.blocked.step, e.blocked.hold = false, e.blocked.why, v1.NotHeld
 	if found && allCordoned {
-		e.blocked.hold = finding.HeldByCordon
+		e.blocked.hold = v1.HeldByCordon
 	}
 	e.useRemedy()
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
@@ -25,7 +26,7 @@ const (
 // and has not been told to leave the workload alone.
 func (e excuse) operatorActs() bool {
 	w := e.blocked.pods[0].Workload
-	operator, system := e.view.Health.OperatorOf(e.Definition(), w.Namespace), e.view.Health.Of(w)
+	operator, system := e.Health.OperatorOf(e.Definition(), w.Namespace), e.Health.Of(w)
 	switch {
 	case operator.Dead:
 		e.blocked.why += ", and the operator that would get the pod past it is not running"
@@ -37,7 +38,7 @@ func (e excuse) operatorActs() bool {
 	default:
 		return true
 	}
-	e.blocked.followsFrom = []finding.Reason{finding.NotReconciled}
+	e.blocked.followsFrom = []v1.Reason{finding.NotReconciled}
 	return false
 }
 
@@ -55,7 +56,7 @@ func (e excuse) leavesInTime() bool {
 		e.blocked.since = cordoned
 		e.blocked.evidence = append(e.blocked.evidence, fmt.Sprintf("node %s was cordoned at %s", first.Node, cordoned.UTC().Format(time.RFC3339)))
 	}
-	e.blocked.hold = finding.NotHeld
+	e.blocked.hold = v1.NotHeld
 	e.useRemedy()
 	return false
 }
@@ -80,7 +81,7 @@ func (e excuse) hasOutstayedCordon(m disruption.Member) bool {
 
 // leavesAsReplica reports whether the old primary can be evicted after the switchover.
 func (e excuse) leavesAsReplica() bool {
-	replicas, deadlock := e.view.DeadlockAfterSwitchover(e.blocked.pods[0])
+	replicas, deadlock := e.DeadlockAfterSwitchover(e.blocked.pods[0])
 	if deadlock == nil {
 		return true
 	}

@@ -14,14 +14,14 @@ import (
 // judgeExposure observes the groups that nothing keeps up when nodes are drained
 // without waiting for one another.
 func (d *drainCheck) judgeExposure(w *cluster.Workload) {
-	if d.Snapshot.OneNode() || d.view.Guards(w) || w.Lacks(cluster.PartSets|cluster.PartPods|cluster.PartGroups) {
+	if d.Snapshot.OneNode() || d.Guards(w) || w.Lacks(cluster.PartSets|cluster.PartPods|cluster.PartGroups) {
 		return
 	}
 	isProtected := func(member cluster.Replica) bool { return d.isProtected(w, member) }
 	var exposures []*disruption.Exposure
 	for i := range w.Groups {
 		if g := &w.Groups[i]; needsBudget(g) {
-			if exposure := d.view.Exposure(w, g, isProtected); exposure != nil {
+			if exposure := d.Exposure(w, g, isProtected); exposure != nil {
 				exposures = append(exposures, exposure)
 			}
 		}
@@ -72,7 +72,7 @@ func needsBudget(g *cluster.Group) bool {
 // isProtected reports whether a hook or a webhook of the member's own system
 // holds it back while its group cannot spare it.
 func (d *drainCheck) isProtected(w *cluster.Workload, member cluster.Replica) bool {
-	return slices.ContainsFunc(d.view.Systems.Protections(w, member), func(p *systems.Protection) bool {
+	return slices.ContainsFunc(d.Systems.Protections(w, member), func(p *systems.Protection) bool {
 		if p.Helper.IsSet() && !d.isRunning(p.Helper) {
 			return false
 		}
@@ -84,7 +84,7 @@ func (d *drainCheck) isProtected(w *cluster.Workload, member cluster.Replica) bo
 func (d *drainCheck) replacedNodeOf(exposures []*disruption.Exposure) string {
 	for _, exposure := range exposures {
 		for _, member := range exposure.Group.Members {
-			if node := member.Node(); node != "" && d.view.Replaces(d.Snapshot.Node(node)) {
+			if node := member.Node(); node != "" && d.Replaces(d.Snapshot.Node(node)) {
 				return node
 			}
 		}

@@ -53,7 +53,7 @@ func (d *drainCheck) propose(w *cluster.Workload, first *cluster.Group) *proposa
 				p.isMember[member.Name], p.members = true, append(p.members, member)
 			}
 		}
-		p.existing = d.view.BudgetsOver(p.members)
+		p.existing = d.BudgetsOver(p.members)
 	}
 	return p
 }
@@ -65,7 +65,7 @@ func (p *proposal) nextEntangled() *cluster.Group {
 			continue
 		}
 		sharesMember := slices.ContainsFunc(g.Members, func(r cluster.Replica) bool { return p.isMember[r.Name] })
-		sharesBudget := slices.ContainsFunc(p.view.BudgetsOver(g.Members), func(b *disruption.Budget) bool { return slices.Contains(p.existing, b) })
+		sharesBudget := slices.ContainsFunc(p.BudgetsOver(g.Members), func(b *disruption.Budget) bool { return slices.Contains(p.existing, b) })
 		if sharesMember || sharesBudget {
 			return g
 		}

@@ -10,10 +10,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/holdpoint/holdpoint/collectors"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
@@ -52,7 +53,7 @@ func TestBudgetMissing(t *testing.T) {
 	}
 	runDrainCases(t, map[string]drainCase{
 		"a quorum":                     {func(c *drainCluster) { c.quorum("a", "b", "c") }, warns, create},
-		"on nodes that get replaced":   {func(c *drainCluster) { c.quorum("a", "b", "c"); c.strategy(collectors.StrategyReplace) }, blocks, create},
+		"on nodes that get replaced":   {func(c *drainCluster) { c.quorum("a", "b", "c"); c.strategy(disruption.Replace) }, blocks, create},
 		"a budget that suffices":       {build: func(c *drainCluster) { c.quorum("a", "b", "c"); c.budget("db", "max 1") }},
 		"two of five":                  {build: func(c *drainCluster) { c.quorum("a", "a", "b", "b", "c"); c.budget("db", "min 3") }},
 		"no data":                      {build: func(c *drainCluster) { c.member("db", "minority", fixture.NoClaims, "a", "b", "c") }},
@@ -91,15 +92,15 @@ func TestBudgetMissing(t *testing.T) {
 func TestBudgetMissingRefusesNoNode(t *testing.T) {
 	c := newDrainCluster("a", "b", "c")
 	c.quorum("a", "b", "c")
-	c.strategy(collectors.StrategyReplace)
+	c.strategy(disruption.Replace)
 	report := c.evaluate(time.Hour)
 	answer, err := report.ForNode("a")
-	if err != nil || report.Verdict != finding.Blocked || answer.Verdict != finding.Safe {
+	if err != nil || report.Verdict != v1.Blocked || answer.Verdict != v1.Safe {
 		t.Errorf("the upgrade is %s and the node %+v (%v); want blocked and safe", report.Verdict, answer, err)
 	}
 }
 
-func remedyOf(t *testing.T, report *finding.Report, reason finding.Reason) string {
+func remedyOf(t *testing.T, report *finding.Report, reason v1.Reason) string {
 	t.Helper()
 	for _, f := range report.Findings {
 		if f.Reason == reason {
@@ -132,7 +133,7 @@ func TestRemediesLeadSomewhere(t *testing.T) {
 	}
 	for name, test := range map[string]struct {
 		build         func(*drainCluster)
-		reason        finding.Reason
+		reason        v1.Reason
 		begins, never string
 	}{
 		"a zone with no node":     {lostZone("c", "a"), finding.ReplicaUnschedulable, "Add a node that suits pod db-0 in zone west", "drop-pvc"},
@@ -180,7 +181,7 @@ func TestDeadlockNamesThePodsOfItsNode(t *testing.T) {
 }
 
 func TestOnDeleteChange(t *testing.T) {
-	for blocks, want := range map[bool]finding.Verdict{false: finding.Safe, true: finding.Blocked} {
+	for blocks, want := range map[bool]v1.Verdict{false: v1.Safe, true: v1.Blocked} {
 		c := newDrainCluster("a", "b", "c")
 		set := c.StatefulSet("db", fixture.NetworkVolumes, "a", "b")
 		set.Spec.UpdateStrategy.Type = appsv1.OnDeleteStatefulSetStrategyType
@@ -190,7 +191,7 @@ func TestOnDeleteChange(t *testing.T) {
 		report := c.evaluate(time.Hour)
 		outdated, _ := report.ForNode("a")
 		updated, _ := report.ForNode("b")
-		if len(report.Findings) != 1 || report.Verdict != want || outdated.Verdict != want || updated.Verdict != finding.Safe {
+		if len(report.Findings) != 1 || report.Verdict != want || outdated.Verdict != want || updated.Verdict != v1.Safe {
 			t.Errorf("onDeleteBlocks %t: the upgrade is %s, node a %s and node b %s: %+v", blocks, report.Verdict, outdated.Verdict, updated.Verdict, report.Findings)
 		}
 	}

@@ -14,9 +14,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/holdpoint/holdpoint/collectors"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
@@ -89,7 +90,7 @@ func (c *drainCluster) label(key string, nodes ...string) {
 	}
 }
 
-func (c *drainCluster) strategy(s collectors.UpgradeStrategy) { c.policy.Settings.UpgradeStrategy = s }
+func (c *drainCluster) strategy(s disruption.Strategy) { c.policy.Strategy = s }
 
 func requestCPU(pods []*corev1.Pod, cpu string) {
 	for _, pod := range pods {
@@ -121,7 +122,7 @@ func runDrainCases(t *testing.T, cases map[string]drainCase) {
 			t.Parallel()
 			c := newDrainCluster("a", "b", "c")
 			test.build(c)
-			findings := slices.DeleteFunc(c.evaluate(time.Hour).Findings, func(f finding.Finding) bool {
+			findings := slices.DeleteFunc(c.evaluate(time.Hour).Findings, func(f v1.Finding) bool {
 				return f.Check != finding.CheckDrain || f.ExplainedBy != nil
 			})
 			var got []string

@@ -13,12 +13,12 @@ import (
 // judgeGuard observes the drains that Holdpoint's guard would hold for ever.
 // Without it they would finish, with several members down at once.
 func (d *drainCheck) judgeGuard(w *cluster.Workload) {
-	if !d.view.Guards(w) {
+	if !d.Guards(w) {
 		return
 	}
 	for i := range w.Groups {
 		g := &w.Groups[i]
-		for _, deadlock := range d.view.GuardDeadlocks(w, g) {
+		for _, deadlock := range d.GuardDeadlocks(w, g) {
 			rule := fmt.Sprintf("the guard lets the %d replicas%s leave only in turn", g.Desired, g.Of())
 			d.report(d.deadlockUnder("Holdpoint's guard", rule, deadlock, d.guardDeadlockRemedy(deadlock.Stranded[0])))
 		}
@@ -39,7 +39,7 @@ func (d *drainCheck) guardDeadlockRemedy(s disruption.Stranded) finding.Remedy {
 // guardRemedy is the second choice for a group without a PodDisruptionBudget. It
 // is empty for one that the guard would leave alone.
 func (d *drainCheck) guardRemedy(w *cluster.Workload) finding.Remedy {
-	if !d.view.Guardable(w) {
+	if !d.Guardable(w) {
 		return ""
 	}
 	return finding.Advise("Or, if no budget can cover the group, have Holdpoint's guard enforce in this namespace. It holds drains only while Holdpoint runs.")

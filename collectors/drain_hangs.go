@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
@@ -16,7 +17,7 @@ import (
 
 // reportHangs observes the hangs that are no PodDisruptionBudget's fault.
 func (d *drainCheck) reportHangs() {
-	for _, hang := range d.view.Hangs() {
+	for _, hang := range d.Hangs() {
 		if hasReasonOfItsOwn(hang) {
 			continue
 		}
@@ -43,8 +44,8 @@ func hasReasonOfItsOwn(hang disruption.Hang) bool {
 	}
 }
 
-func otherWorkloads(hang disruption.Hang) []finding.Workload {
-	var workloads []finding.Workload
+func otherWorkloads(hang disruption.Hang) []v1.Workload {
+	var workloads []v1.Workload
 	for w := range disruption.ByWorkload(hang.Pods) {
 		workloads = append(workloads, w.Address)
 	}
@@ -106,7 +107,7 @@ func (d *drainCheck) describeDeadKubelet(o *finding.Observation, hang disruption
 		Then("Or, once you know that the machine is off, delete the Node, which releases its pods:", finding.Command("kubectl", "delete", "node", node.Name))
 	// A node that reboots in its turn is not Ready for a while.
 	if placement.Draining(node) {
-		o.Hold = finding.HeldByCordon
+		o.Hold = v1.HeldByCordon
 	}
 }
 
@@ -148,7 +149,7 @@ func (d *drainCheck) describeDeadWebhook(o *finding.Observation, hang disruption
 }
 
 func (d *drainCheck) describeBarePod(o *finding.Observation, m disruption.Member) {
-	switch p := d.view.Platform(m.Node); p.Drain.BarePods {
+	switch p := d.Platform(m.Node); p.Drain.BarePods {
 	case platform.BarePodsDeleted:
 		o.Message = fmt.Sprintf("Pod %s has no controller: %s deletes it when it drains node %s, and nothing creates it again.", m.Name, p.Title, m.Node)
 	default:
@@ -168,9 +169,9 @@ func (d *drainCheck) describeToleration(o *finding.Observation, hang disruption.
 func (d *drainCheck) describeAttachment(o *finding.Observation, hang disruption.Hang) {
 	first := hang.Pods[0]
 	d.say(o, fmt.Sprintf("%s waits for the node's volumes to be detached, and no drain evicts pod %s of a DaemonSet, which holds one",
-		d.view.Platform(first.Node).Title, first.Name), (*platform.Platform).DescribeDetach)
+		d.Platform(first.Node).Title, first.Name), (*platform.Platform).DescribeDetach)
 	o.Evidence = describePods(hang.Pods, func(m disruption.Member) string {
-		return "uses PersistentVolumeClaim " + finding.List(d.view.AttachedClaims(m.Pod))
+		return "uses PersistentVolumeClaim " + finding.List(d.AttachedClaims(m.Pod))
 	})
 	o.Remedy = finding.Advise("See whether the volume is attached. If it is, limit the wait for it on the platform, or take the claim out of the DaemonSet:",
 		"kubectl get volumeattachments")
@@ -178,7 +179,7 @@ func (d *drainCheck) describeAttachment(o *finding.Observation, hang disruption.
 
 func (d *drainCheck) describeOptOut(o *finding.Observation, hang disruption.Hang) {
 	first := hang.Pods[0]
-	p := d.view.Platform(first.Node)
+	p := d.Platform(first.Node)
 	if hang.Cause == disruption.NodeOptsOut {
 		key := p.HoldsOff(d.Snapshot.Node(first.Node).Annotations)
 		o.Message = fmt.Sprintf("%s does not replace node %s while the node has the annotation %s.", p.Title, first.Node, key)
@@ -195,7 +196,7 @@ func (d *drainCheck) describeOptOut(o *finding.Observation, hang disruption.Hang
 func (d *drainCheck) describeNeverBegins(o *finding.Observation, hang disruption.Hang) {
 	first := hang.Pods[0]
 	d.say(o, fmt.Sprintf("PodDisruptionBudget %s lets pod %s go once a drain has begun, and %s begins none while a budget is closed",
-		hang.Budget.Name, first.Name, d.view.Platform(first.Node).Title), (*platform.Platform).DescribeHang)
+		hang.Budget.Name, first.Name, d.Platform(first.Node).Title), (*platform.Platform).DescribeHang)
 	o.Evidence = describePods(hang.Pods, func(disruption.Member) string { return "is under the closed PodDisruptionBudget" })
 	o.Remedy = finding.Advise("When the node is due to be replaced, begin the drain yourself, so that the pod's operator sees it:",
 		finding.Command("kubectl", "drain", first.Node, "--ignore-daemonsets", "--timeout=30m"))
@@ -203,7 +204,7 @@ func (d *drainCheck) describeNeverBegins(o *finding.Observation, hang disruption
 
 func (d *drainCheck) describeDaemonSetBudget(o *finding.Observation, hang disruption.Hang) {
 	first, b := hang.Pods[0], budget{hang.Budget}
-	p := d.view.Platform(first.Node)
+	p := d.Platform(first.Node)
 	d.say(o, fmt.Sprintf("%s evicts pod %s of a DaemonSet too, and PodDisruptionBudget %s allows no eviction", p.Title, first.Name, b.Name),
 		(*platform.Platform).DescribeHang)
 	o.Evidence = append([]string{b.describe()}, describePods(hang.Pods, func(disruption.Member) string {

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -49,12 +50,12 @@ func TestASharedCauseCountsWhileAnyOfItsWorkloadsDoes(t *testing.T) {
 	for name, test := range map[string]struct {
 		gate   string
 		waived []string
-		want   finding.Verdict
+		want   v1.Verdict
 	}{
-		"the first is outside the gate": {gate: "shop", want: finding.Blocked},
-		"the first is waived":           {waived: []string{"api"}, want: finding.Blocked},
-		"both are waived":               {waived: []string{"api", "web"}, want: finding.Safe},
-		"both are outside the gate":     {gate: "mail", want: finding.Safe},
+		"the first is outside the gate": {gate: "shop", want: v1.Blocked},
+		"the first is waived":           {waived: []string{"api"}, want: v1.Blocked},
+		"both are waived":               {waived: []string{"api", "web"}, want: v1.Safe},
+		"both are outside the gate":     {gate: "mail", want: v1.Safe},
 	} {
 		c := newDrainCluster("a", "b")
 		c.deployment("api", "a")
@@ -66,7 +67,7 @@ func TestASharedCauseCountsWhileAnyOfItsWorkloadsDoes(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, workload := range test.waived {
-			c.policy.Waivers = append(c.policy.Waivers, finding.Waiver{Namespace: c.Pod(workload + "-0").Namespace, Workload: workload})
+			c.policy.Waivers = append(c.policy.Waivers, v1.Waiver{Namespace: c.Pod(workload + "-0").Namespace, Workload: workload})
 		}
 		if report := c.evaluate(time.Hour); report.Verdict != test.want || len(report.Findings) != 1 {
 			t.Errorf("%s: %s with %d findings, want %s with one", name, report.Verdict, len(report.Findings), test.want)
@@ -193,7 +194,7 @@ func TestDrainNamesTheWebhooksThatSeeEvictions(t *testing.T) {
 		webhook := c.evictionWebhook()
 		webhook.FailurePolicy, webhook.Rules[0].Resources = new(admissionv1.Ignore), []string{resource}
 		checks := c.evaluate(time.Hour).Checks
-		note := checks[slices.IndexFunc(checks, func(check finding.CheckStatus) bool { return check.Name == finding.CheckDrain })].Note
+		note := checks[slices.IndexFunc(checks, func(check v1.CheckStatus) bool { return check.Name == finding.CheckDrain })].Note
 		if strings.Contains(note, webhook.Name) != named {
 			t.Errorf("with a rule on %s, the note is %q", resource, note)
 		}

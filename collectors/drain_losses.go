@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
@@ -22,7 +23,7 @@ type loss struct {
 func (d *drainCheck) judgeLosses(w *cluster.Workload) {
 	var pinned []loss
 	for _, replica := range w.Replicas {
-		for _, found := range d.view.Losses(w, replica) {
+		for _, found := range d.Losses(w, replica) {
 			switch l := (loss{found, replica}); l.Cause {
 			case disruption.VolumeOnNode, disruption.HostPathOnNode:
 				pinned = append(pinned, l)
@@ -45,7 +46,7 @@ func (d *drainCheck) judgeLosses(w *cluster.Workload) {
 }
 
 // observe starts an observation that bears on one node, and that no rollout mends.
-func (l loss) observe(w *cluster.Workload, reason finding.Reason) finding.Observation {
+func (l loss) observe(w *cluster.Workload, reason v1.Reason) finding.Observation {
 	o := observe(w, reason)
 	o.Structural, o.Nodes = true, []string{l.Node}
 	return o

@@ -9,10 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/holdpoint/holdpoint/collectors"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/input/config"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 )
 
 func (c *drainCluster) deleteClaim(name string) {
@@ -46,14 +47,14 @@ func lossCases() map[string]drainCase {
 	namingNodeA := func(spec *corev1.PodSpec) { spec.NodeSelector = map[string]string{corev1.LabelHostname: "a"} }
 	return map[string]drainCase{
 		"a pod that names a node that gets replaced": {func(c *drainCluster) {
-			c.strategy(collectors.StrategyReplace)
+			c.strategy(disruption.Replace)
 			c.EachPodSpec(c.StatefulSet("db", fixture.NetworkVolumes, "a"), namingNodeA)
 		}, []string{"db ReplicaCannotReturn blocker firing a"}, "asks for its nodes by name"},
 		"the same where the node stays": {build: func(c *drainCluster) {
 			c.EachPodSpec(c.StatefulSet("db", fixture.NetworkVolumes, "a"), namingNodeA)
 		}},
 		"a pod that selects a pool of one node that gets replaced": {build: func(c *drainCluster) {
-			c.strategy(collectors.StrategyReplace)
+			c.strategy(disruption.Replace)
 			c.EachPodSpec(c.StatefulSet("db", fixture.NetworkVolumes, "a"), selecting("ssd"))
 			c.label("ssd", "a")
 		}},
@@ -129,8 +130,8 @@ func TestLostEffectGoesWithAFinding(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			lost := slices.ContainsFunc(answer.Effects, func(e finding.PodEffect) bool { return e.Effect == finding.EffectLost })
-			found := slices.ContainsFunc(answer.Findings, func(f finding.Finding) bool {
+			lost := slices.ContainsFunc(answer.Effects, func(e v1.PodEffect) bool { return e.Effect == v1.EffectLost })
+			found := slices.ContainsFunc(answer.Findings, func(f v1.Finding) bool {
 				return f.Reason == finding.ClaimTerminating || f.Reason == finding.ReplicaCannotReturn
 			})
 			if lost != found {
@@ -143,14 +144,14 @@ func TestLostEffectGoesWithAFinding(t *testing.T) {
 func TestHostPath(t *testing.T) {
 	replaced := func(mount func(*corev1.PodSpec)) func(*drainCluster) {
 		return func(c *drainCluster) {
-			c.strategy(collectors.StrategyReplace)
+			c.strategy(disruption.Replace)
 			c.EachPodSpec(c.StatefulSet("db", fixture.NoClaims, "a", "b"), mount)
 		}
 	}
 	data := mountHostPath("/mnt/db/", corev1.HostPathDirectoryOrCreate, corev1.VolumeMount{})
 	besideClaims := func(holdAllData bool) func(*drainCluster) {
 		return func(c *drainCluster) {
-			c.strategy(collectors.StrategyReplace)
+			c.strategy(disruption.Replace)
 			c.EachPodSpec(c.StatefulSet("db", fixture.NetworkVolumes, "a", "b"), data)
 			settings, err := config.Parse("test", fmt.Appendf(nil, "systems: [{name: db, members: [{selector: app=db}], claims: {holdAllData: %t}}]", holdAllData))
 			if err != nil {
@@ -173,11 +174,11 @@ func TestHostPath(t *testing.T) {
 		"a socket":                      {build: replaced(mountHostPath("/opt/agent/api", corev1.HostPathSocket, corev1.VolumeMount{}))},
 		"a driver's mounts":             {build: replaced(mountHostPath("/mnt", "", corev1.VolumeMount{MountPropagation: new(corev1.MountPropagationBidirectional)}))},
 		"a pod that may land anywhere": {build: func(c *drainCluster) {
-			c.strategy(collectors.StrategyReplace)
+			c.strategy(disruption.Replace)
 			data(&c.deployment("cache", "a")[0].Spec)
 		}},
 		"a pod that names its node": {func(c *drainCluster) {
-			c.strategy(collectors.StrategyReplace)
+			c.strategy(disruption.Replace)
 			pod := c.deployment("wiki", "a")[0]
 			data(&pod.Spec)
 			pod.Spec.NodeSelector = map[string]string{corev1.LabelHostname: "a"}

@@ -3,8 +3,8 @@ package collectors
 import (
 	corev1 "k8s.io/api/core/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 )
@@ -35,7 +35,7 @@ func (d *drainCheck) judgeMigration(w *cluster.Workload) {
 			cause: causeNever, pods: []disruption.Member{{Pod: pod, Workload: w}}, structural: true, since: pod.Created,
 			why: "virtual machine " + machine.Name + " must migrate before its pod can be evicted",
 		}
-		e := excuse{drainCheck: d, Budget: d.view.Systems.ExplainMigration(pod), blocked: blocked}
+		e := excuse{drainCheck: d, Budget: d.Systems.ExplainMigration(pod), blocked: blocked}
 		switch {
 		case e.Budget == nil:
 		case machine.WhyNotMigratable != "":
@@ -57,14 +57,14 @@ func (d *drainCheck) hasNodeToMigrateTo(blocked *blockedDrain) bool {
 	if node == nil {
 		return true
 	}
-	stranded, certainty := d.view.EvictAlone(first, node)
+	stranded, certainty := d.EvictAlone(first, node)
 	if certainty < disruption.AwaitsOtherNode {
 		return true
 	}
 	blocked.why += ", and pod " + first.Name + " has nowhere to migrate to"
 	blocked.evidence = append(blocked.evidence, d.describeStranded(stranded, node))
 	if certainty == disruption.AwaitsOtherNode {
-		blocked.hold = finding.HeldByCordon
+		blocked.hold = v1.HeldByCordon
 	}
 	return false
 }

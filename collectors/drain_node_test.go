@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 )
@@ -30,9 +31,9 @@ func refusedNodes(t *testing.T, report *finding.Report) string {
 	var refused []string
 	for _, node := range report.KnownNodes {
 		switch scoped := forNode(t, report, node); {
-		case scoped.Verdict == finding.Blocked:
+		case scoped.Verdict == v1.Blocked:
 			refused = append(refused, node)
-		case scoped.Verdict != finding.Safe:
+		case scoped.Verdict != v1.Safe:
 			t.Errorf("node %s is %s: %s", node, scoped.Verdict, scoped.Summary)
 		}
 	}
@@ -73,7 +74,7 @@ func TestDrainOfOneNodeAfterAnother(t *testing.T) {
 				if got := refusedNodes(t, report); got != step.refused {
 					t.Errorf("%s: refused %q, want %q", step.name, got, step.refused)
 				}
-				if report.Verdict == finding.Blocked {
+				if report.Verdict == v1.Blocked {
 					t.Errorf("%s: the upgrade would page: %s", step.name, report.Summary)
 				}
 			}
@@ -116,7 +117,7 @@ func TestDrainNeverTakesASecondReplica(t *testing.T) {
 			func() { c.cordon(nodes[random.IntN(len(nodes))]) },
 			func() { c.Revise(set, "db-2", fixture.At(time.Minute)) },
 			func() { set.Spec.UpdateStrategy.Type = "OnDelete" },
-			func() { c.policy.Waivers = []finding.Waiver{{Check: finding.CheckSpread}, {Check: finding.CheckDrain}} },
+			func() { c.policy.Waivers = []v1.Waiver{{Check: finding.CheckSpread}, {Check: finding.CheckDrain}} },
 			func() { set.Spec.Template.Spec.Affinity = fixture.Apart("db", corev1.LabelHostname) },
 		} {
 			if random.IntN(3) == 0 {

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -152,7 +153,7 @@ func TestDrainOfStockOpenShift(t *testing.T) {
 			c, now := newStockOpenShift(masters, workers), 24*time.Hour
 			atRest := func() {
 				t.Helper()
-				if report := c.evaluate(now); report.Verdict != finding.Safe || len(report.Findings) > 0 || refusedNodes(t, report) != "" {
+				if report := c.evaluate(now); report.Verdict != v1.Safe || len(report.Findings) > 0 || refusedNodes(t, report) != "" {
 					t.Fatalf("at rest at %s: %s, %+v", now, report.Verdict, report.Findings)
 				}
 			}
@@ -162,7 +163,7 @@ func TestDrainOfStockOpenShift(t *testing.T) {
 				fresh, _ := engine.Evaluate(engine.Inputs{Snapshot: c.Snapshot()}, engine.Memory{}, c.policy, engine.At(fixture.At(now)))
 				report := c.evaluate(now)
 				for _, f := range slices.Concat(report.Findings, fresh.Report.Findings) {
-					if f.State == finding.Firing {
+					if f.State == v1.Firing {
 						t.Errorf("%s: %s fires for %s: %s", when, f.Reason, f.Workload, f.Message)
 					}
 				}
@@ -200,7 +201,7 @@ func TestDrainOfOpenShiftWithAnEtcdMemberDown(t *testing.T) {
 		c := newStockOpenShift([]string{"m0", "m1", "m2"}, []string{"w0", "w1"})
 		lose(c)
 		report := c.evaluate(time.Hour)
-		if got := refusedNodes(t, report); report.Verdict != finding.Blocked || got != "m1,m2" || !strings.Contains(report.Findings[0].Message, "control plane on m0") {
+		if got := refusedNodes(t, report); report.Verdict != v1.Blocked || got != "m1,m2" || !strings.Contains(report.Findings[0].Message, "control plane on m0") {
 			t.Errorf("%s: %s, refused %s: %+v", name, report.Verdict, got, report.Findings)
 		}
 	}

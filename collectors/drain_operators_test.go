@@ -8,6 +8,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 )
@@ -114,7 +115,7 @@ func TestDrainHoldsAWarningThatACordonMakesABlocker(t *testing.T) {
 	c.evaluate(5 * time.Hour)
 	c.cordon("b")
 	for _, at := range []time.Duration{5 * time.Hour, 6 * time.Hour} {
-		if report := c.evaluate(at); report.Verdict != finding.Settling {
+		if report := c.evaluate(at); report.Verdict != v1.Settling {
 			t.Errorf("at %s: %s, %s", at, report.Verdict, report.Summary)
 		}
 	}

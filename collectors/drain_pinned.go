@@ -14,16 +14,16 @@ import (
 func (d *drainCheck) describeStrategy() string {
 	const prefix = "upgrade strategy: "
 	switch total := len(d.Snapshot.Nodes); {
-	case d.UpgradeStrategy == StrategyReplace, d.UpgradeStrategy == StrategyInPlace:
-		return prefix + string(d.UpgradeStrategy) + ", as configured"
+	case d.Strategy == disruption.Replace, d.Strategy == disruption.InPlace:
+		return prefix + string(d.Strategy) + ", as configured"
 	case total == 0:
 		return prefix + "in-place, assumed because no Node was read"
-	case d.view.Nodes.Pooled == 0:
+	case d.Nodes.Pooled == 0:
 		return prefix + "in-place, as no node is labelled as part of a managed pool"
-	case d.view.Nodes.Pooled == total:
+	case d.Nodes.Pooled == total:
 		return prefix + "replace, as every node is labelled as part of a managed pool"
 	default:
-		return fmt.Sprintf("%sreplace on the %d of %d nodes labelled as part of a managed pool, in-place on the others", prefix, d.view.Nodes.Pooled, total)
+		return fmt.Sprintf("%sreplace on the %d of %d nodes labelled as part of a managed pool, in-place on the others", prefix, d.Nodes.Pooled, total)
 	}
 }
 
@@ -53,7 +53,7 @@ func (d *drainCheck) volumePinned(w *cluster.Workload, pinned []loss) finding.Ob
 
 func (d *drainCheck) whyReplaced(name string) string {
 	p, mark := platform.Of(d.Snapshot, d.Snapshot.Node(name))
-	if d.UpgradeStrategy == StrategyReplace || !p.Replaces {
+	if d.Strategy == disruption.Replace || !p.Replaces {
 		return ""
 	}
 	return fmt.Sprintf(" (%s replaces it, going by %s)", p.Title, cmp.Or(mark.Label, mark.Annotation))

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
@@ -72,7 +73,7 @@ func TestPlatformsThatReplaceTheirNodes(t *testing.T) {
 		c := newDrainCluster("a", "b")
 		c.StatefulSet("db", fixture.LocalVolumes, "a", "b")
 		test.mark(c)
-		pinned := slices.ContainsFunc(c.evaluate(time.Hour).Findings, func(f finding.Finding) bool { return f.Reason == finding.VolumePinned })
+		pinned := slices.ContainsFunc(c.evaluate(time.Hour).Findings, func(f v1.Finding) bool { return f.Reason == finding.VolumePinned })
 		if pinned != test.replaces {
 			t.Errorf("%s: VolumePinned is %t, want %t", name, pinned, test.replaces)
 		}
@@ -85,8 +86,8 @@ func TestOnlyAnAutoProvisionedPoolOfGKEHasASpareNode(t *testing.T) {
 		c := newDrainCluster("a", "b")
 		c.Node("a").Labels[gkeLabel], c.Node("b").Labels[gkeLabel] = pool, pool
 		c.Label(c.StatefulSet("db", fixture.NetworkVolumes, "a", "a", "b"), "app.kubernetes.io/name=etcd")
-		crowded := slices.ContainsFunc(c.evaluate(time.Hour).Findings, func(f finding.Finding) bool {
-			return f.Reason == finding.MajorityOnOneNode && f.Severity == finding.Blocker
+		crowded := slices.ContainsFunc(c.evaluate(time.Hour).Findings, func(f v1.Finding) bool {
+			return f.Reason == finding.MajorityOnOneNode && f.Severity == v1.Blocker
 		})
 		if crowded != grows {
 			t.Errorf("pool %s: whether MajorityOnOneNode blocks is %t, want %t", pool, crowded, grows)
@@ -170,8 +171,8 @@ func TestKarpenterNeverBeginsTheDrainThatWouldOpenABudget(t *testing.T) {
 		budget.OwnerReferences = append(budget.OwnerReferences, owner)
 
 		findings := c.evaluate(time.Hour).Findings
-		warned := slices.ContainsFunc(findings, func(f finding.Finding) bool {
-			return f.Severity == finding.Warning && strings.Contains(f.Message, "begins none while a budget is closed")
+		warned := slices.ContainsFunc(findings, func(f v1.Finding) bool {
+			return f.Severity == v1.Warning && strings.Contains(f.Message, "begins none while a budget is closed")
 		})
 		if warned != want {
 			t.Errorf("on nodes labelled %s: warned is %t, want %t: %+v", label, warned, want, findings)

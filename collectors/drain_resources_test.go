@@ -13,8 +13,8 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
@@ -86,7 +86,7 @@ func TestOnlyAMachineThatStopsHasDowntime(t *testing.T) {
 func (c *drainCluster) blockers() []string {
 	var found []string
 	for _, f := range c.evaluate(time.Hour).Findings {
-		if f.Severity == finding.Blocker && f.ExplainedBy == nil {
+		if f.Severity == v1.Blocker && f.ExplainedBy == nil {
 			found = append(found, f.Workload.Name+" "+string(f.Reason))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/health"
@@ -22,7 +23,7 @@ func systemHealth() Collector {
 
 func collectHealth(in *Input) finding.Result {
 	result := finding.Result{Partial: append(unreadResources(in), unreadLeases(in)...), Note: describeUnseen(in)}
-	for _, s := range in.Disruption.Health.Systems() {
+	for _, s := range in.Health.Systems() {
 		if !judgeable(s.Lead(), cluster.PartResource, &result) {
 			continue
 		}
@@ -110,7 +111,7 @@ func judgeData(in *Input, s *health.System, result *finding.Result) {
 		// A system is short of copies during every healthy rollout, so progress restarts the clock.
 		paceState(in, s, s.Data, &o)
 		if s.Data.Is == systems.Lost {
-			o.Grace, o.Hold = finding.GracePrompt, finding.NotHeld
+			o.Grace, o.Hold = finding.GracePrompt, v1.NotHeld
 		}
 		result.Observe(o)
 	}

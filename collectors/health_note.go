@@ -16,7 +16,7 @@ func unreadLeases(in *Input) []string {
 	hasLease := func(s *health.System) bool {
 		return s.Definition.Operator != nil && len(s.Definition.Operator.Leases) > 0
 	}
-	if !coverage.Availability.Broken() || !slices.ContainsFunc(in.Disruption.Health.Systems(), hasLease) {
+	if !coverage.Availability.Broken() || !slices.ContainsFunc(in.Health.Systems(), hasLease) {
 		return nil
 	}
 	return []string{"operators are judged by their pods alone: " + coverage.Cause}
@@ -25,7 +25,7 @@ func unreadLeases(in *Input) []string {
 // describeUnseen says what a quiet health check does not vouch for: controllers
 // without a definition, operators that were not found, and what no API shows.
 func describeUnseen(in *Input) string {
-	catalog := in.Disruption.Systems
+	catalog := in.Systems
 	undefined, unfound, unseen := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, w := range in.Workloads {
 		definition := catalog.Named(w.Definition)
@@ -38,7 +38,7 @@ func describeUnseen(in *Input) string {
 			undefined[string(controller)] = true
 		}
 	}
-	for _, s := range in.Disruption.Health.Systems() {
+	for _, s := range in.Health.Systems() {
 		if s.Definition.Operator != nil && !s.Operator.Found {
 			unfound[s.Definition.String()] = true
 		}

@@ -11,7 +11,7 @@ import (
 
 // judgeQueries observes what Prometheus says of the workloads that have queries.
 func judgeQueries(in *Input, result *finding.Result) {
-	view := in.Disruption
+	view := in.View
 	if len(view.Queries) == 0 {
 		return
 	}
@@ -35,9 +35,9 @@ func judgeQueries(in *Input, result *finding.Result) {
 
 func judgeQuery(in *Input, w *cluster.Workload, query cluster.Query, result *finding.Result) {
 	asked := "the query is " + query.PromQL
-	answer, answered := in.Disruption.Answers[query.PromQL]
+	answer, answered := in.Answers[query.PromQL]
 	switch {
-	case in.Disruption.Answers == nil:
+	case in.Answers == nil:
 		remedy := finding.Advise("Give Holdpoint --prometheus.url, or take the query out of the configuration.")
 		result.Observe(notJudged(w, remedy, "it has a query, and there is no Prometheus to ask", asked))
 	case !answered:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/health"
@@ -12,7 +13,7 @@ import (
 )
 
 // observeState starts an observation in the words of a definition's state.
-func observeState(s *health.System, match systems.Match, reason finding.Reason) finding.Observation {
+func observeState(s *health.System, match systems.Match, reason v1.Reason) finding.Observation {
 	o := observe(s.Lead(), reason)
 	o.Message, o.Evidence, o.Remedy = match.Message, slices.Clip(match.Evidence), stateRemedy(s, match)
 	o.Since, o.Advisory = match.Began, match.Severity == systems.Warning
@@ -81,14 +82,14 @@ func judgeWork(in *Input, s *health.System, result *finding.Result) {
 		result.Observe(o)
 	case s.Work.Is == systems.NeedsHuman:
 		o := observeState(s, s.Work, finding.ActionStuck)
-		o.Hold = finding.HeldOnPurpose
+		o.Hold = v1.HeldOnPurpose
 		result.Observe(o)
 	case s.Work.Is == systems.Progressing:
 		o := observeState(s, s.Work, finding.ActionStuck)
 		paceState(in, s, s.Work, &o)
 		o.Replicas = replicaNames(cluster.Down(s.Lead().Replicas))
 		result.Observe(o)
-		action := finding.Action{Workload: s.Lead().Address, Name: cmp.Or(s.Work.Action, "Reconcile")}
+		action := v1.Action{Workload: s.Lead().Address, Name: cmp.Or(s.Work.Action, "Reconcile")}
 		result.Measurements.Actions = append(result.Measurements.Actions, action)
 	}
 }
@@ -103,6 +104,6 @@ func judgeUnapplied(in *Input, s *health.System, result *finding.Result) {
 }
 
 // unfinishedWork returns the reasons that say why a system's pods or StatefulSets lag behind.
-func unfinishedWork() []finding.Reason {
-	return []finding.Reason{finding.NotReconciled, finding.ActionFailed, finding.ActionStuck, finding.SpecNotApplied}
+func unfinishedWork() []v1.Reason {
+	return []v1.Reason{finding.NotReconciled, finding.ActionFailed, finding.ActionStuck, finding.SpecNotApplied}
 }

@@ -58,7 +58,7 @@ func unreadResources(in *Input) []string {
 			continue
 		}
 		seen[w.Definition] = true
-		definition := in.Disruption.Systems.Named(w.Definition)
+		definition := in.Systems.Named(w.Definition)
 		// The checks that use a hook report its kind themselves.
 		if definition.Resource == nil || definition.HasHook() {
 			continue

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
@@ -16,10 +17,10 @@ func TestAPodThatWasNotReadMayBeOnAnyNode(t *testing.T) {
 	c.Remove(c.Pod(unread.Name))
 	c.Records = append(c.Records, &cluster.Malformed{Meta: unread, Problem: "spec is not an object"})
 	// Every check that misses the pod says so, and one waiver leaves the others.
-	c.policy.Waivers = []finding.Waiver{{Check: finding.CheckSpread}}
+	c.policy.Waivers = []v1.Waiver{{Check: finding.CheckSpread}}
 	report := c.evaluate(time.Hour)
 	for _, node := range report.KnownNodes {
-		if got := forNode(t, report, node); got.Verdict != finding.Unknown {
+		if got := forNode(t, report, node); got.Verdict != v1.Unknown {
 			t.Errorf("node %s is %s: %s", node, got.Verdict, got.Summary)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/systems"
@@ -26,17 +27,17 @@ func rackSkew() Collector {
 }
 
 func collectRackSkew(in *Input) finding.Result {
-	result := finding.Result{Racks: map[finding.Workload][]finding.Rack{}}
-	for s := range surveys(in, rackKinds(in.Disruption.Systems), cluster.PartSets, &result) {
+	result := finding.Result{Racks: map[v1.Workload][]finding.Rack{}}
+	for s := range surveys(in, rackKinds(in.Systems), cluster.PartSets, &result) {
 		ref := s.workload.Address
 		result.Racks[ref] = pictureRacks(s)
-		result.Measurements.RackSkew = append(result.Measurements.RackSkew, finding.Count{Workload: ref, Value: s.Skew()})
+		result.Measurements.RackSkew = append(result.Measurements.RackSkew, v1.Count{Workload: ref, Value: s.Skew()})
 		if !s.Terminating() {
 			judgeSkew(in, s, &result)
 			judgeSpec(in, s, &result)
 		}
 	}
-	for _, s := range in.Disruption.Health.Systems() {
+	for _, s := range in.Health.Systems() {
 		// The racks of a resource with a hook have been compared whole.
 		if s.Definition.HasHook() {
 			continue
@@ -51,7 +52,7 @@ func collectRackSkew(in *Input) finding.Result {
 
 // observeUnfinished starts an observation that only a rollout can mend. While
 // one is under way, the remedy is to keep it moving.
-func observeUnfinished(in *Input, s surveyed, reason finding.Reason, remedy finding.Remedy) finding.Observation {
+func observeUnfinished(in *Input, s surveyed, reason v1.Reason, remedy finding.Remedy) finding.Observation {
 	o := observe(s.workload, reason)
 	rollout := s.Agenda().Rollout()
 	if len(rollout.Current) > 0 {
@@ -92,7 +93,7 @@ func judgeSkew(in *Input, s surveyed, result *finding.Result) {
 		if rack.Ailing() {
 			o.Remedy = diagnoseRemedy(s.workload, rack.Down()).Then(s.Operator.BadTemplateAdvice())
 		} else {
-			o.Hold = finding.HeldOnPurpose
+			o.Hold = v1.HeldOnPurpose
 		}
 	}
 	o.Message += "."

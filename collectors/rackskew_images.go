@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/health"
@@ -25,7 +26,7 @@ func judgeImageSkew(in *Input, s *health.System, w *cluster.Workload, result *fi
 			result.Observe(observeImageSkew(in, s, w, g, byImage))
 		}
 	}
-	result.Measurements.RackSkew = append(result.Measurements.RackSkew, finding.Count{Workload: w.Address, Value: skew})
+	result.Measurements.RackSkew = append(result.Measurements.RackSkew, v1.Count{Workload: w.Address, Value: skew})
 }
 
 // setsByImage names a group's StatefulSets by the image of their first container.
@@ -52,7 +53,7 @@ func observeImageSkew(in *Input, s *health.System, w *cluster.Workload, g *clust
 		finding.Kubectl(w.Namespace, "get", "statefulsets", "-o", "wide"))
 	paceState(in, s, s.Work, &o)
 	if slices.ContainsFunc(w.Sets, s.WaitsForPerson) {
-		o.Hold = finding.HeldOnPurpose
+		o.Hold = v1.HeldOnPurpose
 	}
 	return o
 }

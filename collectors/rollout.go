@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/systems"
@@ -46,7 +47,7 @@ func collectRollout(in *Input) finding.Result {
 func judgeRevisions(in *Input, w *cluster.Workload, set *cluster.Set, result *finding.Result) {
 	var outdated, down []cluster.Replica
 	heldBack := true
-	system := in.Disruption.Health.Of(w)
+	system := in.Health.Of(w)
 	operatorRolls := system != nil && system.Definition.Rolls == systems.RolledByOperator
 	for _, replica := range w.Replicas {
 		if replica.Set == set && replica.Outdated() {
@@ -72,14 +73,14 @@ func judgeRevisions(in *Input, w *cluster.Workload, set *cluster.Set, result *fi
 	}
 	switch {
 	case heldBack && operatorRolls && system.WaitsForPerson(set):
-		o.Hold = finding.HeldOnPurpose
+		o.Hold = v1.HeldOnPurpose
 		o.Message, o.Remedy = behind+", which its operator leaves as they are for now.", stateRemedy(system, system.Work)
 	case heldBack && !operatorRolls:
 		// A replica that is down meanwhile is reported as that, and does block.
-		o.Hold = finding.HeldOnPurpose
+		o.Hold = v1.HeldOnPurpose
 		o.Message, o.Remedy = explainHeldBack(set, behind, outdated[len(outdated)-1])
-		if set.OnDelete && in.Disruption.OnDeleteBlocks {
-			o.Hold, o.Nodes = finding.NotHeld, nodesOf(outdated)
+		if set.OnDelete && in.OnDeleteBlocks {
+			o.Hold, o.Nodes = v1.NotHeld, nodesOf(outdated)
 		}
 	case down != nil:
 		waiting := observeDown(in, w, finding.RolloutStuck, down)
@@ -178,7 +179,7 @@ func recoveryRemedy(in *Input, w *cluster.Workload, down []cluster.Replica) find
 
 // notServingRemedy returns the definition's remedy for a member that it says is down, or "".
 func notServingRemedy(in *Input, w *cluster.Workload, down []cluster.Replica) finding.Remedy {
-	definition := in.Disruption.Systems.Named(w.Definition)
+	definition := in.Systems.Named(w.Definition)
 	i := slices.IndexFunc(down, func(r cluster.Replica) bool { return r.NotServing != "" })
 	if definition == nil || i < 0 {
 		return ""

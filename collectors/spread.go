@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/systems/platform"
@@ -114,8 +115,8 @@ func measureSpread(in *Input, w *cluster.Workload, result *finding.Result) {
 }
 
 // countDomains runs for every workload, so unlike byDomain it allocates nothing.
-func countDomains(w *cluster.Workload, topology string, domainOf func(cluster.Replica) string) finding.Spread {
-	m := finding.Spread{Workload: w.Address, Topology: topology}
+func countDomains(w *cluster.Workload, topology string, domainOf func(cluster.Replica) string) v1.Spread {
+	m := v1.Spread{Workload: w.Address, Topology: topology}
 	counts := map[string]int{}
 	for _, replica := range w.Replicas {
 		if name := domainOf(replica); name != "" {

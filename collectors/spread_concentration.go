@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
@@ -96,7 +97,7 @@ func (c *concentration) tooManyOnANode() finding.Observation {
 			continue
 		}
 		crowded = append(crowded, node.name)
-		if !c.Disruption.StaysUp(c.workload, c.group, node.name, node.replicas) {
+		if !c.StaysUp(c.workload, c.group, node.name, node.replicas) {
 			fatal = append(fatal, node.name)
 		}
 	}
@@ -131,7 +132,7 @@ func (c *concentration) describeDrain(fatal bool) string {
 }
 
 // crowded is what the two findings about a node have in common.
-func (c *concentration) crowded(reason finding.Reason) finding.Observation {
+func (c *concentration) crowded(reason v1.Reason) finding.Observation {
 	crowd := c.nodes[0]
 	o := observe(c.workload, reason)
 	o.Structural, o.Nodes, o.Since = true, []string{crowd.name}, c.crowdedSince()
@@ -139,7 +140,7 @@ func (c *concentration) crowded(reason finding.Reason) finding.Observation {
 		o.Evidence = append(o.Evidence, c.describe(replica, crowd.name))
 	}
 	if c.spareIsCordoned() {
-		o.Hold = finding.HeldByCordon
+		o.Hold = v1.HeldByCordon
 	}
 	if !c.hasSpare() {
 		o.Evidence = append(o.Evidence, "no other node without a replica suits the pods' selectors and tolerations")

@@ -12,13 +12,13 @@ import (
 // rebalancer would choose, which need not be the one in question.
 func moveRemedy(in *Input, w *cluster.Workload, replica cluster.Replica) finding.Remedy {
 	if in.planner == nil {
-		in.planner = relocate.New(in.Disruption)
+		in.planner = relocate.New(in.View)
 	}
 	move, ok := in.planner.Best(w)
 	if !ok {
 		move = in.planner.MoveFrom(w, replica, replica.Node())
 	}
-	if slices.Contains(in.Disruption.Rebalanced, w.Namespace) {
+	if slices.Contains(in.Rebalanced, w.Namespace) {
 		return move.Remedy()
 	}
 	return move.RemedyWithoutRebalancer(ok)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
@@ -118,7 +119,7 @@ func judgeUnscheduled(in *Input, w *cluster.Workload, stranded []string, result 
 		cause, movable := whyUnscheduled(in, w, replica)
 		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is Pending: %s", replica.Name, cause))
 		o.Evidence = append(o.Evidence, quoteScheduler(replica.Pod)...)
-		if movable && o.Hold == finding.NotHeld {
+		if movable && o.Hold == v1.NotHeld {
 			o.Remedy = moveRemedy(in, w, replica)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
@@ -298,8 +299,8 @@ func TestSpreadCountsOnlyRunningReplicas(t *testing.T) {
 	c.StatefulSet("db", fixture.NetworkVolumes, "a", "a", "b", "c", "c")
 	fixture.Terminate(c.Pod("db-3"), fixture.At(time.Minute), time.Minute)
 	fixture.Unschedule(c.Pod("db-4"), fixture.At(time.Minute))
-	db := finding.Workload{Namespace: fixture.Namespace, Kind: "StatefulSet", Name: "db"}
-	want := []finding.Spread{
+	db := v1.Workload{Namespace: fixture.Namespace, Kind: "StatefulSet", Name: "db"}
+	want := []v1.Spread{
 		{Workload: db, Topology: "node", Domains: 2, MaxReplicas: 2},
 		{Workload: db, Topology: "zone", Domains: 1, MaxReplicas: 3},
 	}

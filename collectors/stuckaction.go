@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/systems"
@@ -23,7 +24,7 @@ func stuckAction() Collector {
 
 func collectStuckAction(in *Input) finding.Result {
 	var result finding.Result
-	for s := range surveys(in, rackKinds(in.Disruption.Systems), cluster.PartSets|cluster.PartPods, &result) {
+	for s := range surveys(in, rackKinds(in.Systems), cluster.PartSets|cluster.PartPods, &result) {
 		// What can be understood is still judged.
 		if doubts := s.Doubts(); len(doubts) > 0 {
 			result.Observe(doubtResource(s.workload, doubts...))
@@ -38,7 +39,7 @@ func collectStuckAction(in *Input) finding.Result {
 		}
 		judgeFailures(in, s, &result)
 	}
-	for _, s := range in.Disruption.Health.Systems() {
+	for _, s := range in.Health.Systems() {
 		judgeWork(in, s, &result)
 	}
 	result.Partial = unreadResources(in)
@@ -56,7 +57,7 @@ func judgeCurrent(in *Input, s surveyed, agenda racks.Agenda, result *finding.Re
 	down, checkpoint := s.down(), s.Checkpoint()
 	switch {
 	case checkpoint != nil && !checkpoint.Ailing() && lead.Work == racks.Rolling && lead.Task == "" && len(down) == 0:
-		o.Hold, o.Remedy = finding.HeldOnPurpose, s.Operator.CanaryRemedy(s.Cluster)
+		o.Hold, o.Remedy = v1.HeldOnPurpose, s.Operator.CanaryRemedy(s.Cluster)
 		o.Message += ": the spec stops the rollout at " + checkpoint.Name + "."
 		result.Observe(o)
 		return
@@ -74,7 +75,7 @@ func judgeCurrent(in *Input, s surveyed, agenda racks.Agenda, result *finding.Re
 
 func measureActions(s surveyed, actions []racks.Action, result *finding.Result) {
 	for _, action := range actions {
-		measured := finding.Action{Workload: s.workload.Address, Name: action.Name}
+		measured := v1.Action{Workload: s.workload.Address, Name: action.Name}
 		// A task can name any rack, and a label must be bounded.
 		if rack := s.Rack(action.Rack); rack != nil {
 			measured.Rack = rack.Name
@@ -170,7 +171,7 @@ func judgeOverdue(s surveyed, overdue []racks.Action, result *finding.Result) {
 
 func judgePaused(s surveyed, paused []racks.Action, result *finding.Result) {
 	o := observe(s.workload, finding.ActionStuck)
-	o.Hold, o.Since = finding.HeldOnPurpose, s.LastProgress(s.Racks)
+	o.Hold, o.Since = v1.HeldOnPurpose, s.LastProgress(s.Racks)
 	o.Message, o.Remedy = nameAction(paused[0])+" waits for a person to release it.", s.Operator.ActionRemedy(s.Cluster, paused[0])
 	for _, action := range paused {
 		line := nameAction(action) + " is manual or paused"

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/systems/pravega"
@@ -64,7 +65,7 @@ type mismatch struct {
 	remedy         finding.Remedy
 	// awaitsOperator is true if the operator's next reconcile might mend it.
 	awaitsOperator bool
-	hold           finding.Hold
+	hold           v1.Hold
 }
 
 func (z *ensemble) judge(result *finding.Result) {
@@ -86,7 +87,7 @@ func (z *ensemble) judge(result *finding.Result) {
 // only of an ensemble whose znodes were read.
 func (z *ensemble) report(mismatches []mismatch, result *finding.Result) {
 	if len(mismatches) > 0 || z.answers.Znodes.State != pravega.ZnodesUnknown {
-		count := finding.Count{Workload: z.w.Address, Value: len(mismatches)}
+		count := v1.Count{Workload: z.w.Address, Value: len(mismatches)}
 		result.Measurements.ZnodeMismatches = append(result.Measurements.ZnodeMismatches, count)
 	}
 	if len(mismatches) == 0 {

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
@@ -17,7 +17,7 @@ func TestAMendedRuleDoesNotLendItsClockToTheNext(t *testing.T) {
 	s.now = s.now.Add(time.Minute)
 	s.heal()
 	s.said.Znodes.Data = "CLUSTER_SIZE=5"
-	if f := zkFindings(s.evaluate()); len(f) != 1 || f[0].State != finding.Pending || !f[0].Since.Equal(s.now) {
+	if f := zkFindings(s.evaluate()); len(f) != 1 || f[0].State != v1.Pending || !f[0].Since.Equal(s.now) {
 		t.Errorf("want a finding that is pending from now: %+v", f)
 	}
 }

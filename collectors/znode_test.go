@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
@@ -95,8 +96,8 @@ func (s *zkScene) evaluate() *finding.Report {
 	return evaluation.Report
 }
 
-func zkFindings(report *finding.Report) []finding.Finding {
-	return slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool {
+func zkFindings(report *finding.Report) []v1.Finding {
+	return slices.DeleteFunc(slices.Clone(report.Findings), func(f v1.Finding) bool {
 		return f.Check != finding.CheckZnode || f.ExplainedBy != nil
 	})
 }
@@ -107,7 +108,7 @@ func zkSummary(report *finding.Report) string {
 	var names []string
 	for _, f := range zkFindings(report) {
 		var state string
-		if f.State != finding.Firing {
+		if f.State != v1.Firing {
 			state = "(" + string(f.State) + ")"
 		}
 		if f.Reason != finding.ZnodeStatusMismatch {
@@ -275,18 +276,18 @@ func TestZnodeRulesThatNeedNoDialling(t *testing.T) {
 func TestZnodeStatusSaysWhatWasNotSeen(t *testing.T) {
 	for name, tt := range map[string]struct {
 		spoil func(*zkScene)
-		want  finding.Status
+		want  v1.Status
 	}{
-		"dialled":          {func(*zkScene) {}, finding.OK},
-		"not dialled":      {func(s *zkScene) { s.dialling = false }, finding.Partial},
-		"nothing to dial":  {func(s *zkScene) { s.dialling, s.Records, s.set.OwnerReferences = false, nil, nil }, finding.OK},
-		"no membership":    {func(s *zkScene) { s.membership() }, finding.Partial},
-		"a member unheard": {func(s *zkScene) { s.says(pravega.ModeUnknown, 0); s.said.Members[2].Followers = new(2) }, finding.Partial},
+		"dialled":          {func(*zkScene) {}, v1.OK},
+		"not dialled":      {func(s *zkScene) { s.dialling = false }, v1.Partial},
+		"nothing to dial":  {func(s *zkScene) { s.dialling, s.Records, s.set.OwnerReferences = false, nil, nil }, v1.OK},
+		"no membership":    {func(s *zkScene) { s.membership() }, v1.Partial},
+		"a member unheard": {func(s *zkScene) { s.says(pravega.ModeUnknown, 0); s.said.Members[2].Followers = new(2) }, v1.Partial},
 	} {
 		s := newZKScene()
 		tt.spoil(s)
 		checks := s.evaluate().Checks
-		if got := checks[slices.IndexFunc(checks, func(c finding.CheckStatus) bool { return c.Name == finding.CheckZnode })]; got.Status != tt.want {
+		if got := checks[slices.IndexFunc(checks, func(c v1.CheckStatus) bool { return c.Name == finding.CheckZnode })]; got.Status != tt.want {
 			t.Errorf("%s: got %+v, want %s", name, got, tt.want)
 		}
 	}
@@ -340,7 +341,7 @@ func TestOnlyTheNodeOfAMemberThatIsNotServingMayBeDrained(t *testing.T) {
 	s.evaluate()
 	s.says(pravega.ModeNotServing, 0)
 	report := s.evaluate()
-	for node, want := range map[string]finding.Verdict{"a": finding.Safe, "b": finding.Blocked, "c": finding.Blocked} {
+	for node, want := range map[string]v1.Verdict{"a": v1.Safe, "b": v1.Blocked, "c": v1.Blocked} {
 		if scoped := forNode(t, report, node); scoped.Verdict != want {
 			t.Errorf("node %s: got %+v, want %s", node, scoped, want)
 		}
@@ -357,7 +358,7 @@ func TestASlowRollingRestartOfZooKeeperFiresNothing(t *testing.T) {
 	s := newZKScene()
 	pass := func(d time.Duration) {
 		for end := s.now.Add(d); s.now.Before(end); s.now = s.now.Add(10 * time.Second) {
-			if report := s.evaluate(); report.Verdict != finding.Safe && report.Verdict != finding.Settling {
+			if report := s.evaluate(); report.Verdict != v1.Safe && report.Verdict != v1.Settling {
 				t.Fatalf("at %s: %+v", s.now, report.Findings)
 			}
 		}

@@ -8,31 +8,32 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 // causeView is what a Report says of the latch's causes. Its keys are storable.
 type causeView struct {
 	report   *finding.Report
-	findings map[finding.Key]*finding.Finding
+	findings map[v1.Key]*v1.Finding
 	// unjudged is the workloads with a NotJudged that counts.
-	unjudged map[finding.Workload]bool
+	unjudged map[v1.Workload]bool
 	// masked gives the Report's own address of each workload that has a mask.
-	masked map[finding.Workload]finding.Workload
+	masked map[v1.Workload]v1.Workload
 }
 
 func newCauseView(report *finding.Report) causeView {
 	view := causeView{
 		report:   report,
-		findings: make(map[finding.Key]*finding.Finding, len(report.Findings)),
-		unjudged: map[finding.Workload]bool{},
-		masked:   make(map[finding.Workload]finding.Workload, len(report.Masks)),
+		findings: make(map[v1.Key]*v1.Finding, len(report.Findings)),
+		unjudged: map[v1.Workload]bool{},
+		masked:   make(map[v1.Workload]v1.Workload, len(report.Masks)),
 	}
 	for i := range report.Findings {
 		f := &report.Findings[i]
 		key := storable(f.Key)
 		view.findings[key] = f
-		if f.Reason == finding.NotJudged && f.Gating && f.State != finding.Waived {
+		if f.Reason == finding.NotJudged && f.Gating && f.State != v1.Waived {
 			view.unjudged[key.Workload] = true
 		}
 	}
@@ -44,11 +45,11 @@ func newCauseView(report *finding.Report) causeView {
 
 // underPresentNames returns the causes with each controller that has since
 // joined a workload replaced by that workload.
-func underPresentNames(causes []finding.Key, report *finding.Report) []finding.Key {
+func underPresentNames(causes []v1.Key, report *finding.Report) []v1.Key {
 	if len(causes) == 0 || len(report.FormerNames) == 0 {
 		return causes
 	}
-	joined := map[finding.Workload]finding.Workload{}
+	joined := map[v1.Workload]v1.Workload{}
 	for workload, formerNames := range report.FormerNames {
 		for _, former := range formerNames {
 			joined[storableWorkload(former)] = storableWorkload(workload)
@@ -63,29 +64,29 @@ func underPresentNames(causes []finding.Key, report *finding.Report) []finding.K
 	return renamed
 }
 
-func (v causeView) waived(cause finding.Key) bool {
-	if f := v.findings[cause]; f != nil && f.State == finding.Waived {
+func (v causeView) waived(cause v1.Key) bool {
+	if f := v.findings[cause]; f != nil && f.State == v1.Waived {
 		return true
 	}
 	return v.report.WaiverOf(cause) != nil
 }
 
 // blocks reports whether a cause is still there and counts, firing or not.
-func (v causeView) blocks(cause finding.Key) bool {
+func (v causeView) blocks(cause v1.Key) bool {
 	f := v.findings[cause]
-	return f != nil && f.Verdict() != finding.Safe
+	return f != nil && f.Verdict() != v1.Safe
 }
 
 // cannotJudge reports whether a cause may be absent or lowered only because its
 // check, its workload or its namespace could not be read.
-func (v causeView) cannotJudge(cause finding.Key) bool {
+func (v causeView) cannotJudge(cause v1.Key) bool {
 	if f := v.findings[cause]; f != nil && !f.Stale {
 		return false
 	}
-	checkFailed := slices.ContainsFunc(v.report.Checks, func(c finding.CheckStatus) bool {
+	checkFailed := slices.ContainsFunc(v.report.Checks, func(c v1.CheckStatus) bool {
 		return c.Name == cause.Check && c.Blind()
 	})
-	namespaceUnread := slices.ContainsFunc(v.report.BlindSpots, func(b finding.BlindSpot) bool {
+	namespaceUnread := slices.ContainsFunc(v.report.BlindSpots, func(b v1.BlindSpot) bool {
 		return b.Namespace == cause.Workload.Namespace && b.Counts()
 	})
 	return checkFailed || namespaceUnread || v.unjudged[cause.Workload]
@@ -93,10 +94,10 @@ func (v causeView) cannotJudge(cause finding.Key) bool {
 
 // maskOf returns the circumstance that would hide a cause, if there is one.
 // Nothing does once its check has been turned off.
-func (v causeView) maskOf(cause finding.Key) (finding.Mask, bool) {
+func (v causeView) maskOf(cause v1.Key) (finding.Mask, bool) {
 	workload, masked := v.masked[cause.Workload]
-	disabled := slices.ContainsFunc(v.report.Checks, func(c finding.CheckStatus) bool {
-		return c.Name == cause.Check && c.Status == finding.Disabled
+	disabled := slices.ContainsFunc(v.report.Checks, func(c v1.CheckStatus) bool {
+		return c.Name == cause.Check && c.Status == v1.Disabled
 	})
 	if !masked || disabled {
 		return finding.Mask{}, false
@@ -108,13 +109,13 @@ func (v causeView) maskOf(cause finding.Key) (finding.Mask, bool) {
 // storable returns a key that is small enough to store. The API server does not
 // limit the name or the kind in an owner reference, and one that filled the
 // ConfigMap would keep every other tenant's causes out of it.
-func storable(key finding.Key) finding.Key {
+func storable(key v1.Key) v1.Key {
 	key.Workload = storableWorkload(key.Workload)
 	return key
 }
 
-func storableWorkload(w finding.Workload) finding.Workload {
-	return finding.Workload{
+func storableWorkload(w v1.Workload) v1.Workload {
+	return v1.Workload{
 		Namespace: storableName(w.Namespace, validation.DNS1123LabelMaxLength),
 		Kind:      storableName(w.Kind, validation.DNS1123LabelMaxLength),
 		Name:      storableName(w.Name, validation.DNS1123SubdomainMaxLength),
@@ -135,7 +136,7 @@ func storableName(name string, limit int) string {
 // escapedInJSON is true of the characters that may take six bytes to store.
 func escapedInJSON(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`"\<>&`, r) }
 
-func digestOf(cause finding.Key) string {
+func digestOf(cause v1.Key) string {
 	w := cause.Workload
 	return digest(strings.Join([]string{cause.Check, string(cause.Reason), w.Namespace, w.Kind, w.Name}, "\x00"))
 }

@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
@@ -174,7 +175,7 @@ func (s *site) restart(withClocks bool) {
 }
 
 // after lets time pass, evaluates, and returns the gate.
-func (s *site) after(d time.Duration) *finding.Gate {
+func (s *site) after(d time.Duration) *v1.Gate {
 	s.now = s.now.Add(d)
 	evaluation, memory := engine.Evaluate(engine.Inputs{Snapshot: s.Snapshot()}, s.memory, s.policy, engine.At(s.now))
 	s.report, s.memory = evaluation.Report, memory
@@ -183,7 +184,7 @@ func (s *site) after(d time.Duration) *finding.Gate {
 }
 
 // expectFor evaluates once a minute.
-func (s *site) expectFor(minutes int, want finding.Upgradeable) (gate *finding.Gate) {
+func (s *site) expectFor(minutes int, want v1.Upgradeable) (gate *v1.Gate) {
 	s.t.Helper()
 	for range minutes {
 		gate = s.after(time.Minute)
@@ -199,7 +200,7 @@ func (s *site) expectReopening() {
 	s.t.Helper()
 	s.after(time.Minute)
 	s.after(clearAfter - time.Minute)
-	s.expectFor(1, finding.GateOpen)
+	s.expectFor(1, v1.GateOpen)
 }
 
 // refusedNodes is how these tests ask which nodes may not be drained.
@@ -226,7 +227,7 @@ func (s *site) paste(message string) {
 		s.t.Fatalf("no waiver in %q", message)
 	}
 	for _, command := range commands {
-		waiver := finding.Waiver{Reason: finding.Reason(command[2]), GateOnly: command[3] != ""}
+		waiver := v1.Waiver{Reason: v1.Reason(command[2]), GateOnly: command[3] != ""}
 		if command[1] != "--all" {
 			waiver.Namespace, waiver.Workload, _ = strings.Cut(command[1], "/")
 		}
@@ -239,13 +240,13 @@ func TestAnOutageHoldsTheGateForNinetyMinutes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			build(s)
-			s.expectFor(1, finding.GateClosed)
+			s.expectFor(1, v1.GateClosed)
 			s.eachPod(s.unschedule)
-			s.expectFor(45, finding.GateClosed)
+			s.expectFor(45, v1.GateClosed)
 			s.restart(true)
-			s.expectFor(45, finding.GateClosed)
+			s.expectFor(45, v1.GateClosed)
 			s.expectReopening()
-			s.expectFor(5, finding.GateOpen)
+			s.expectFor(5, v1.GateOpen)
 		})
 	}
 }
@@ -255,16 +256,16 @@ func TestALostSpareNodeHoldsTheGateForNinetyMinutes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			faults()[name](s)
-			s.expectFor(1, finding.GateClosed)
+			s.expectFor(1, v1.GateClosed)
 			s.Remove(s.spare)
-			s.expectFor(80, finding.GateClosed)
+			s.expectFor(80, v1.GateClosed)
 			// The finding gets its grace anew, and the 90 minutes start again too.
 			s.Add(s.spare)
-			s.expectFor(5, finding.GateClosed)
+			s.expectFor(5, v1.GateClosed)
 			s.Remove(s.spare)
-			s.expectFor(45, finding.GateClosed)
+			s.expectFor(45, v1.GateClosed)
 			s.restart(false)
-			if message := s.expectFor(45, finding.GateClosed).Message; !strings.Contains(message, "remain until 2026-05-15T13:57:00Z") {
+			if message := s.expectFor(45, v1.GateClosed).Message; !strings.Contains(message, "remain until 2026-05-15T13:57:00Z") {
 				t.Errorf("the message does not say when it ends: %s", message)
 			}
 			s.expectReopening()
@@ -288,16 +289,16 @@ func TestWhatIsDoneOnPurposeReopensTheGate(t *testing.T) {
 		},
 		"the check turned off": func(s *site, _ *appsv1.StatefulSet) { s.policy.Disabled = []string{finding.CheckSpread} },
 		"made a warning": func(s *site, _ *appsv1.StatefulSet) {
-			s.policy.Reasons = map[finding.Reason]engine.ReasonPolicy{finding.WorkloadSinglePointOfFailure: {Severity: finding.Warning}}
+			s.policy.Reasons = map[v1.Reason]engine.ReasonPolicy{finding.WorkloadSinglePointOfFailure: {Severity: v1.Warning}}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			set := s.statefulSet(fixture.LocalVolumes, "a", "a")
-			s.expectFor(1, finding.GateClosed)
+			s.expectFor(1, v1.GateClosed)
 			s.Remove(s.Node("b"))
 			s.Remove(s.spare)
-			s.expectFor(5, finding.GateClosed)
+			s.expectFor(5, v1.GateClosed)
 			act(s, set)
 			s.expectReopening()
 		})
@@ -346,7 +347,7 @@ func (h *history) disturb() {
 		{"nodes can be read", func() { cover(cluster.KindNode, cluster.Synced) }},
 		{"nodes can still be read", func() { cover(cluster.KindNode, cluster.Synced) }},
 		{"replicas that are down are waived", func() {
-			h.policy.Waivers = []finding.Waiver{
+			h.policy.Waivers = []v1.Waiver{
 				{Reason: finding.ReplicaUnavailable}, {Reason: finding.ReplicaUnschedulable}, {Reason: finding.TerminationStuck},
 			}
 		}},
@@ -371,7 +372,7 @@ func (h *history) plain() bool {
 
 // play returns why the gate opened in the end.
 func (h *history) play() string {
-	h.expectFor(1, finding.GateClosed)
+	h.expectFor(1, v1.GateClosed)
 	h.lastPlain = h.now
 	for range 25 {
 		h.disturb()
@@ -381,7 +382,7 @@ func (h *history) play() string {
 			if h.plain() {
 				h.lastPlain = h.now
 			}
-			if gate.Upgradeable == finding.GateClosed {
+			if gate.Upgradeable == v1.GateClosed {
 				continue
 			}
 			if !h.outOfTime {
@@ -395,12 +396,12 @@ func (h *history) play() string {
 	h.Origin.Coverage[cluster.KindNode] = cluster.KindCoverage{Availability: cluster.Synced}
 	if h.random.IntN(2) == 0 {
 		gate := h.after(0)
-		if gate.Upgradeable != finding.GateClosed && h.outOfTime {
+		if gate.Upgradeable != v1.GateClosed && h.outOfTime {
 			return "out of time"
 		}
 		refused := h.refusedNodes()
 		h.paste(gate.Message)
-		if opened := h.after(0); opened.Upgradeable != finding.GateOpen || !slices.Equal(refused, h.refusedNodes()) {
+		if opened := h.after(0); opened.Upgradeable != v1.GateOpen || !slices.Equal(refused, h.refusedNodes()) {
 			h.t.Fatalf("after pasting from %q the gate is %+v, and %v are refused where %v were", gate.Message, opened, h.refusedNodes(), refused)
 		}
 		return "waived"

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -32,28 +33,28 @@ func TestWhatIsStoredUnderASetCarriesOverToWhatItJoins(t *testing.T) {
 	stored.Unexplained = false
 	// So soon after the pods were made, only what was stored can keep the gate closed.
 	now := fixture.At(time.Minute)
-	evaluate := func(clocks engine.Clocks, waivers []finding.Waiver) (*finding.Finding, latch) {
+	evaluate := func(clocks engine.Clocks, waivers []v1.Waiver) (*v1.Finding, latch) {
 		evaluation, _ := engine.Evaluate(engine.Inputs{Snapshot: c.Snapshot(), Waivers: waivers}, engine.Memory{}.Recall(clocks), engine.Policy{}, engine.At(now))
 		report := evaluation.Report
-		i := slices.IndexFunc(report.Findings, func(f finding.Finding) bool { return f.Reason == finding.WorkloadSinglePointOfFailure })
+		i := slices.IndexFunc(report.Findings, func(f v1.Finding) bool { return f.Reason == finding.WorkloadSinglePointOfFailure })
 		if i < 0 || report.Findings[i].Workload.String() != "data/shop" {
 			t.Fatalf("want a single point of failure in data/shop: %+v", report.Findings)
 		}
 		return &report.Findings[i], stored.next(report, 0, now)
 	}
 
-	if f, gate := evaluate(nil, nil); f.State != finding.Pending || !gate.Closed || len(gate.Causes) != 1 || gate.Causes[0] != f.Key {
+	if f, gate := evaluate(nil, nil); f.State != v1.Pending || !gate.Closed || len(gate.Causes) != 1 || gate.Causes[0] != f.Key {
 		t.Errorf("the finding is %s, and the gate %+v; want it pending, and the cause of a closed gate", f.State, gate)
 	}
-	if f, _ := evaluate(decode[engine.Clocks](t, storedClocks), nil); f.State != finding.Firing || !f.Since.Equal(fixture.At(-time.Hour)) {
+	if f, _ := evaluate(decode[engine.Clocks](t, storedClocks), nil); f.State != v1.Firing || !f.Since.Equal(fixture.At(-time.Hour)) {
 		t.Errorf("the finding is %s since %s; want it firing since the stored time", f.State, f.Since)
 	}
-	waivers := decode[[]finding.Waiver](t, storedWaivers)
-	if f, gate := evaluate(nil, waivers); f.State != finding.Waived || gate.Closed {
+	waivers := decode[[]v1.Waiver](t, storedWaivers)
+	if f, gate := evaluate(nil, waivers); f.State != v1.Waived || gate.Closed {
 		t.Errorf("the finding is %s, and the gate %+v; want it waived, and open", f.State, gate)
 	}
 	waivers[0].Workload = "another"
-	if f, gate := evaluate(nil, waivers); f.State == finding.Waived || !gate.Closed {
+	if f, gate := evaluate(nil, waivers); f.State == v1.Waived || !gate.Closed {
 		t.Errorf("another workload's waiver left the finding %s, and the gate %+v", f.State, gate)
 	}
 }

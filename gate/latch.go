@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -18,7 +19,7 @@ const maxCauses = 500
 type latch struct {
 	Closed bool `json:"closed"`
 	// Causes are the findings that keep it closed, or the last that did.
-	Causes []finding.Key `json:"causes,omitempty"`
+	Causes []v1.Key `json:"causes,omitempty"`
 	// MaskedSince is when circumstance began to hide a cause, by the cause's digest.
 	MaskedSince map[string]time.Time `json:"maskedSince,omitempty"`
 	// Unexplained is true of a gate that was found closed, until an evaluation
@@ -83,8 +84,8 @@ func (l latch) remainingCauses(view causeView, now time.Time) latch {
 	held := latch{Closed: true}
 	// A cause that gives way to another blocker of its workload was not mended:
 	// deleting one of two co-located pods only changes the reason.
-	replaced := map[finding.Workload]bool{}
-	maskedSince := map[finding.Key]time.Time{}
+	replaced := map[v1.Workload]bool{}
+	maskedSince := map[v1.Key]time.Time{}
 	for _, cause := range l.Causes {
 		since, wasMasked := l.MaskedSince[digestOf(cause)]
 		if !wasMasked {
@@ -106,15 +107,15 @@ func (l latch) remainingCauses(view causeView, now time.Time) latch {
 	}
 
 	for key, f := range view.findings {
-		firing := f.Verdict() == finding.Blocked
-		successor := f.Verdict() == finding.Settling && replaced[key.Workload]
+		firing := f.Verdict() == v1.Blocked
+		successor := f.Verdict() == v1.Settling && replaced[key.Workload]
 		// Whatever is not safe may be why a gate was found closed.
-		suspect := l.Unexplained && f.Verdict() != finding.Safe
+		suspect := l.Unexplained && f.Verdict() != v1.Safe
 		if firing || successor || suspect {
 			held.Causes = append(held.Causes, key)
 		}
 	}
-	slices.SortFunc(held.Causes, finding.Key.Compare)
+	slices.SortFunc(held.Causes, v1.Key.Compare)
 	held.Causes = slices.Compact(held.Causes)
 	held.Causes = held.Causes[:min(len(held.Causes), maxCauses)]
 
@@ -134,5 +135,5 @@ func (l latch) waived(view causeView) bool {
 	if view.report.WaivesEverything() {
 		return true
 	}
-	return len(l.Causes) > 0 && !slices.ContainsFunc(l.Causes, func(cause finding.Key) bool { return !view.waived(cause) })
+	return len(l.Causes) > 0 && !slices.ContainsFunc(l.Causes, func(cause v1.Key) bool { return !view.waived(cause) })
 }

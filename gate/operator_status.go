@@ -6,14 +6,14 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/utils/clock"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 )
 
 // status returns the whole status for a gate, keeping the transition times of
 // conditions that have not changed. Findings touch Upgradeable only: any
 // other value of the other three pages OpenShift's admins, or holds patch
 // updates and installs.
-func (o *OperatorOptions) status(current configv1.ClusterOperatorStatus, gate *finding.Gate, now clock.PassiveClock) configv1.ClusterOperatorStatus {
+func (o *OperatorOptions) status(current configv1.ClusterOperatorStatus, gate *v1.Gate, now clock.PassiveClock) configv1.ClusterOperatorStatus {
 	status := configv1.ClusterOperatorStatus{
 		Versions:       []configv1.OperandVersion{{Name: "operator", Version: o.Version}},
 		RelatedObjects: o.relatedObjects(),

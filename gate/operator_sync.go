@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/site/leader"
 )
@@ -74,7 +74,7 @@ func (o *Operator) awaitCRD(ctx context.Context) bool {
 
 // sync writes only what differs. Until the gate reflects what this leader
 // found when it took over, it may close the ClusterOperator but not open it.
-func (o *Operator) sync(ctx context.Context, current *configv1.ClusterOperator, gate *finding.Gate, mayOpen bool) error {
+func (o *Operator) sync(ctx context.Context, current *configv1.ClusterOperator, gate *v1.Gate, mayOpen bool) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	var err error
@@ -93,7 +93,7 @@ func (o *Operator) sync(ctx context.Context, current *configv1.ClusterOperator, 
 		}
 	}
 	current = o.repairMetadata(ctx, current)
-	if holds(current) && gate.Upgradeable != finding.GateClosed && !mayOpen {
+	if holds(current) && gate.Upgradeable != v1.GateClosed && !mayOpen {
 		return nil
 	}
 	desired := current.DeepCopy()
@@ -111,17 +111,17 @@ func (o *Operator) sync(ctx context.Context, current *configv1.ClusterOperator, 
 	return nil
 }
 
-func (o *Operator) recordTransition(before *configv1.ClusterOperator, gate *finding.Gate) {
+func (o *Operator) recordTransition(before *configv1.ClusterOperator, gate *v1.Gate) {
 	if v1helpers.IsStatusConditionPresentAndEqual(before.Status.Conditions, configv1.OperatorUpgradeable, configv1.ConditionStatus(gate.Upgradeable)) {
 		return
 	}
 	eventType, reason := corev1.EventTypeWarning, "GateUnknown"
 	switch gate.Upgradeable {
-	case finding.GateOpen:
+	case v1.GateOpen:
 		eventType, reason = corev1.EventTypeNormal, "GateOpened"
-	case finding.GateClosed:
+	case v1.GateClosed:
 		reason = "GateClosed"
-	case finding.GateUnknown:
+	case v1.GateUnknown:
 	}
 	subject := &corev1.ObjectReference{APIVersion: configv1.GroupVersion.String(), Kind: "ClusterOperator", Name: before.Name, UID: before.UID}
 	o.options.Events.Eventf(subject, eventType, reason, "Upgradeable=%s (%s): %s", gate.Upgradeable, gate.Reason, gate.Message)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -29,21 +30,21 @@ const (
 // position words the gate. The message stands alone, since OpenShift may relay
 // nothing else, and holds no age, since it is written only on change. unread is
 // why the gate's earlier position is not known, if it is not.
-func (o *Options) position(l latch, report *finding.Report, unread error) *finding.Gate {
-	gate := &finding.Gate{Upgradeable: finding.GateOpen, Reason: reasonAsExpected, Message: explainOpen(report)}
+func (o *Options) position(l latch, report *finding.Report, unread error) *v1.Gate {
+	gate := &v1.Gate{Upgradeable: v1.GateOpen, Reason: reasonAsExpected, Message: explainOpen(report)}
 	switch {
 	case l.Closed:
-		gate.Upgradeable = finding.GateClosed
+		gate.Upgradeable = v1.GateClosed
 		gate.Reason, gate.Message = o.explainClosed(l, report)
-	case report.Verdict == finding.Unknown, unread != nil:
+	case report.Verdict == v1.Unknown, unread != nil:
 		cause := report.Summary
 		if unread != nil {
 			cause = unread.Error()
 		}
-		gate.Upgradeable, gate.Reason = finding.GateUnknown, reasonUnknown
+		gate.Upgradeable, gate.Reason = v1.GateUnknown, reasonUnknown
 		gate.Message = "Holdpoint cannot tell whether an upgrade is safe: " + finding.Truncate(cause, maxDetail) + "."
 		if o.FailClosed {
-			gate.Upgradeable = finding.GateClosed
+			gate.Upgradeable = v1.GateClosed
 			gate.Message += " " + o.howToWaive(nil)
 		}
 	}
@@ -54,7 +55,7 @@ func (o *Options) position(l latch, report *finding.Report, unread error) *findi
 // explainOpen names no workload, or the message would be written again with
 // every pod that restarts.
 func explainOpen(report *finding.Report) string {
-	if report.Verdict == finding.Settling {
+	if report.Verdict == v1.Settling {
 		return "Holdpoint does not hold the upgrade yet, but some workloads are still settling and may come to block it. " +
 			"Run `holdpoint check` to see which, and wait for them if you can."
 	}
@@ -85,18 +86,18 @@ func (o *Options) explainClosed(l latch, report *finding.Report) (reason, messag
 }
 
 // unexplainedCauses leaves out the causes that only repeat another cause.
-func (l latch) unexplainedCauses(view causeView) []finding.Key {
-	return slices.DeleteFunc(slices.Clone(l.Causes), func(cause finding.Key) bool {
+func (l latch) unexplainedCauses(view causeView) []v1.Key {
+	return slices.DeleteFunc(slices.Clone(l.Causes), func(cause v1.Key) bool {
 		f := view.findings[cause]
 		return f != nil && f.ExplainedBy != nil && slices.Contains(l.Causes, storable(*f.ExplainedBy))
 	})
 }
 
-func sharedReason(causes []finding.Key) string {
+func sharedReason(causes []v1.Key) string {
 	switch {
 	case len(causes) == 0:
 		return ""
-	case slices.ContainsFunc(causes, func(c finding.Key) bool { return c.Reason != causes[0].Reason }):
+	case slices.ContainsFunc(causes, func(c v1.Key) bool { return c.Reason != causes[0].Reason }):
 		return reasonMultiple
 	case !slices.Contains(finding.Reasons(), causes[0].Reason):
 		// It was read from the state.
@@ -105,7 +106,7 @@ func sharedReason(causes []finding.Key) string {
 	return string(causes[0].Reason)
 }
 
-func workloadNames(causes []finding.Key) []string {
+func workloadNames(causes []v1.Key) []string {
 	names := make([]string, len(causes))
 	for i, cause := range causes {
 		names[i] = finding.Truncate(cause.Workload.String(), 80)
@@ -115,7 +116,7 @@ func workloadNames(causes []finding.Key) []string {
 
 // describeCauses gives as many causes with their remedies as fit whole, so
 // that no command is cut short.
-func (l latch) describeCauses(causes []finding.Key, view causeView, room int) string {
+func (l latch) describeCauses(causes []v1.Key, view causeView, room int) string {
 	var text strings.Builder
 	for i, cause := range causes {
 		detail := l.describeCause(cause, view, room)
@@ -128,7 +129,7 @@ func (l latch) describeCauses(causes []finding.Key, view causeView, room int) st
 	return strings.TrimSpace(text.String())
 }
 
-func (l latch) describeCause(cause finding.Key, view causeView, room int) string {
+func (l latch) describeCause(cause v1.Key, view causeView, room int) string {
 	heading := fmt.Sprintf("%s (%s): ", cause.Workload, cause.Reason)
 	mask, masked := view.maskOf(cause)
 	since, timed := l.MaskedSince[digestOf(cause)]

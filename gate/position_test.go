@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
@@ -42,13 +43,13 @@ func TestThePrintedWaiverOpensTheGateAndFreesNoNode(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			tc.build(s)
-			gate := s.expectFor(1, finding.GateClosed)
+			gate := s.expectFor(1, v1.GateClosed)
 			if gate.Reason != tc.reason || !strings.Contains(gate.Message, tc.says) {
 				t.Errorf("got %+v, want %s and %q", gate, tc.reason, tc.says)
 			}
 			refused := s.refusedNodes()
 			s.paste(gate.Message)
-			s.expectFor(60, finding.GateOpen)
+			s.expectFor(60, v1.GateOpen)
 			if len(refused) == 0 || !slices.Equal(refused, s.refusedNodes()) {
 				t.Errorf("%v were refused, and now %v are", refused, s.refusedNodes())
 			}
@@ -59,12 +60,12 @@ func TestThePrintedWaiverOpensTheGateAndFreesNoNode(t *testing.T) {
 func TestThePrintedWaiverDoesNotCoverTheNextFault(t *testing.T) {
 	s := newSite(t)
 	s.statefulSet(fixture.LocalVolumes, "a", "a")
-	s.paste(s.expectFor(1, finding.GateClosed).Message)
+	s.paste(s.expectFor(1, v1.GateClosed).Message)
 	fixture.SetReady(s.pods[1], false, s.now)
-	if message := s.expectFor(10, finding.GateOpen).Message; strings.Contains(message, "nothing") || !strings.Contains(message, "settling") {
+	if message := s.expectFor(10, v1.GateOpen).Message; strings.Contains(message, "nothing") || !strings.Contains(message, "settling") {
 		t.Errorf("under %s the message is %q", s.report.Verdict, message)
 	}
-	if gate := s.expectFor(1, finding.GateClosed); gate.Reason != string(finding.ReplicaUnavailable) {
+	if gate := s.expectFor(1, v1.GateClosed); gate.Reason != string(finding.ReplicaUnavailable) {
 		t.Errorf("got %+v", gate)
 	}
 }
@@ -75,7 +76,7 @@ func TestAHugeNameLeavesTheStateWritable(t *testing.T) {
 	for _, name := range []string{"db-0", "db-1"} {
 		s.OwnedPod(name, fixture.Owner("example.com/v1", huge, huge), fixture.LocalVolumes, "a")
 	}
-	gate := s.expectFor(1, finding.GateClosed)
+	gate := s.expectFor(1, v1.GateClosed)
 	stored, err := json.Marshal(s.latch)
 	if err != nil || len(stored) > 1000 {
 		t.Errorf("the latch takes %d bytes: %v", len(stored), err)
@@ -89,15 +90,15 @@ func TestAHugeNameLeavesTheStateWritable(t *testing.T) {
 	s.restart(true)
 	s.Remove(s.Node("b"))
 	s.Remove(s.spare)
-	s.expectFor(5, finding.GateClosed)
+	s.expectFor(5, v1.GateClosed)
 	s.paste(gate.Message)
-	s.expectFor(1, finding.GateOpen)
+	s.expectFor(1, v1.GateOpen)
 }
 
 func TestACauseStaysWhileItsNamespaceIsUnread(t *testing.T) {
-	closed := latch{}.next(reportOf(found("db", finding.RolloutStuck, finding.Firing)), clearAfter, minute(0))
+	closed := latch{}.next(reportOf(found("db", finding.RolloutStuck, v1.Firing)), clearAfter, minute(0))
 	for namespace, want := range map[string]bool{"data": true, "other": false} {
-		report := reportOf(func(r *finding.Report) { r.BlindSpots = []finding.BlindSpot{{Namespace: namespace}} })
+		report := reportOf(func(r *finding.Report) { r.BlindSpots = []v1.BlindSpot{{Namespace: namespace}} })
 		if got := closed.next(report, 0, minute(1)).Closed; got != want {
 			t.Errorf("with %s unread, closed is %t", namespace, got)
 		}

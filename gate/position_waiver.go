@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -16,17 +17,17 @@ const maxWaiverText = 700
 // fits in the message. Each names a reason and is for the gate only, so that no
 // node may be drained that could not be before. With no causes to name, only a
 // waiver of everything opens the gate.
-func (o *Options) howToWaive(causes []finding.Key) string {
+func (o *Options) howToWaive(causes []v1.Key) string {
 	if o.State == nil {
 		return "To waive it, add a waiver with its reason to Holdpoint's configuration file."
 	}
 	for _, scope := range []struct {
 		lead   string
-		target func(finding.Workload) string
+		target func(v1.Workload) string
 	}{
 		{"To waive it", workloadTarget},
 		{"To waive these reasons in their whole namespaces", namespaceTarget},
-		{"To waive these reasons in every namespace", func(finding.Workload) string { return allTarget }},
+		{"To waive these reasons in every namespace", func(v1.Workload) string { return allTarget }},
 	} {
 		var commands []string
 		for _, cause := range causes {
@@ -51,14 +52,14 @@ func (o *Options) waiveCommand(what ...string) string {
 const allTarget = "--all"
 
 // workloadTarget falls back on the namespace for a name that waive would refuse.
-func workloadTarget(w finding.Workload) string {
+func workloadTarget(w v1.Workload) string {
 	if namespaceTarget(w) == allTarget || len(validation.IsDNS1123Subdomain(w.Name)) > 0 {
 		return namespaceTarget(w)
 	}
 	return w.String()
 }
 
-func namespaceTarget(w finding.Workload) string {
+func namespaceTarget(w v1.Workload) string {
 	if len(validation.IsDNS1123Label(w.Namespace)) > 0 {
 		return allTarget
 	}
@@ -67,7 +68,7 @@ func namespaceTarget(w finding.Workload) string {
 
 // toWaive returns the causes, and the findings that they explain. Those come to
 // light once their cause is waived, and would close the gate again.
-func (l latch) toWaive(view causeView) []finding.Key {
+func (l latch) toWaive(view causeView) []v1.Key {
 	// A gate that was found closed waits for every check, whatever its causes.
 	if l.Unexplained {
 		return nil
@@ -78,6 +79,6 @@ func (l latch) toWaive(view causeView) []finding.Key {
 			keys = append(keys, key)
 		}
 	}
-	slices.SortFunc(keys, finding.Key.Compare)
+	slices.SortFunc(keys, v1.Key.Compare)
 	return keys
 }

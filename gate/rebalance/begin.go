@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/relocate"
@@ -13,7 +14,7 @@ import (
 
 // request is a workload with consent annotations, valid or not, on its claims.
 type request struct {
-	workload finding.Workload
+	workload v1.Workload
 	claims   []claimID
 	// fingerprint changes whenever the annotations do.
 	fingerprint string
@@ -83,8 +84,8 @@ func (w *world) propose(j *journal, workload *cluster.Workload) (m *move, refusa
 // whyNotNeeded says why the Report gives no ground for a move, or returns "".
 func (w *world) whyNotNeeded(workload *cluster.Workload) string {
 	// An operator's state is known only through the checks that read it.
-	if i := slices.IndexFunc(w.Report.Checks, func(c finding.CheckStatus) bool {
-		return c.Status == finding.Failed && (c.Name == finding.CheckSpread || workload.Definition != "")
+	if i := slices.IndexFunc(w.Report.Checks, func(c v1.CheckStatus) bool {
+		return c.Status == v1.Failed && (c.Name == finding.CheckSpread || workload.Definition != "")
 	}); i >= 0 {
 		return fmt.Sprintf("the %s check has failed", w.Report.Checks[i].Name)
 	}
@@ -94,7 +95,7 @@ func (w *world) whyNotNeeded(workload *cluster.Workload) string {
 		case f.Workload != workload.Address:
 		case !allowsMove(f.Check):
 			return fmt.Sprintf("the workload's operator is not at rest (%s)", f.Reason)
-		case f.Check == finding.CheckSpread && f.Reason != finding.NotJudged && f.State != finding.Waived:
+		case f.Check == finding.CheckSpread && f.Reason != finding.NotJudged && f.State != v1.Waived:
 			refusal = ""
 		}
 	}

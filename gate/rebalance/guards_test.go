@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/state"
@@ -19,9 +20,9 @@ func (r *rig) runFor(d time.Duration) {
 }
 
 func TestNoMoveWhileTheOperatorIsBusy(t *testing.T) {
-	found := func(check, workload string) []finding.Finding {
-		return []finding.Finding{{Key: finding.Key{
-			Check: check, Reason: finding.ActionStuck, Workload: finding.Workload{Namespace: namespace, Kind: "StatefulSet", Name: workload},
+	found := func(check, workload string) []v1.Finding {
+		return []v1.Finding{{Key: v1.Key{
+			Check: check, Reason: finding.ActionStuck, Workload: v1.Workload{Namespace: namespace, Kind: "StatefulSet", Name: workload},
 		}}}
 	}
 	for _, check := range []string{finding.CheckRackSkew, finding.CheckStuckAction, finding.CheckZnode, "a-later-check"} {

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/state"
@@ -71,12 +72,12 @@ const endedKept = 10
 
 // move is the intent to move one pod, and how far it has come.
 type move struct {
-	Workload finding.Workload `json:"workload"`
-	Replicas int              `json:"replicas"`
-	Pod      string           `json:"pod"`
-	PodUID   types.UID        `json:"podUID"`
-	From     string           `json:"from,omitempty"`
-	Fence    []string         `json:"fence,omitempty"`
+	Workload v1.Workload `json:"workload"`
+	Replicas int         `json:"replicas"`
+	Pod      string      `json:"pod"`
+	PodUID   types.UID   `json:"podUID"`
+	From     string      `json:"from,omitempty"`
+	Fence    []string    `json:"fence,omitempty"`
 	// Asked is the claims whose consent began the move. They get its Events.
 	Asked []claimID `json:"asked,omitempty"`
 	// Drop is all that the move may delete, and Keep the workload's other claims.
@@ -140,12 +141,12 @@ func (j *journal) validate() error {
 
 // Moves returns the move under way, if there is one, and the last few that have
 // ended. After an error the rebalancer makes no move.
-func Moves(contents state.Contents) ([]finding.Move, error) {
+func Moves(contents state.Contents) ([]v1.Move, error) {
 	j, err := decodeJournal(contents)
 	if err != nil {
 		return nil, err
 	}
-	var moves []finding.Move
+	var moves []v1.Move
 	if j.Current != nil {
 		moves = append(moves, j.Current.report())
 	}
@@ -155,8 +156,8 @@ func Moves(contents state.Contents) ([]finding.Move, error) {
 	return moves, nil
 }
 
-func (m *move) report() finding.Move {
-	return finding.Move{
+func (m *move) report() v1.Move {
+	return v1.Move{
 		Workload: m.Workload, Pod: m.Pod, From: m.From, Step: string(m.Step), Started: m.Started, Ended: m.Ended,
 		Failed: m.Failure != "", Detail: finding.Printable(m.describe()),
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 )
 
@@ -33,10 +33,10 @@ func TestJournalV1(t *testing.T) {
 	if written, _ := json.Marshal(j); string(written) != sample(t) {
 		t.Errorf("the format has changed: %s", cmp.Diff(sample(t), string(written)))
 	}
-	workload := func(name string) finding.Workload {
-		return finding.Workload{Namespace: "monitoring", Kind: "StatefulSet", Name: name}
+	workload := func(name string) v1.Workload {
+		return v1.Workload{Namespace: "monitoring", Kind: "StatefulSet", Name: name}
 	}
-	want := []finding.Move{{
+	want := []v1.Move{{
 		Workload: workload("prometheus"), Pod: "prometheus-1", From: "worker-0", Step: "replace",
 		Started: time.Date(2026, 5, 16, 5, 4, 10, 0, time.UTC), Detail: "Waiting for pod prometheus-1 to get a node and new volumes.",
 	}, {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/relocate"
 )
 
@@ -126,7 +126,7 @@ func (t *turn) missingConsent(planned relocate.Move) string {
 }
 
 func (t *turn) fence() decision {
-	if !slices.ContainsFunc(t.Report.Moves, func(m finding.Move) bool { return m.UnderWay() && m.Started.Equal(t.move.Started) }) {
+	if !slices.ContainsFunc(t.Report.Moves, func(m v1.Move) bool { return m.UnderWay() && m.Started.Equal(t.move.Started) }) {
 		return decision{waiting: "the gate to close"}
 	}
 	return t.enter(stepEvict).after(onNodes(fence, t.move.Fence)...)

@@ -3,7 +3,7 @@ package rebalance
 import (
 	"time"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 )
 
 // queue paces the requests. Losing it only delays them.
-type queue map[finding.Workload]*waiter
+type queue map[v1.Workload]*waiter
 
 type waiter struct {
 	fingerprint string

@@ -19,12 +19,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/client-go/tools/record"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
-	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
@@ -54,11 +53,8 @@ type api interface {
 // Options are what a Rebalancer works with.
 type Options struct {
 	Policy
-	// Grouping is not used. The rebalancer groups pods as the evaluation that
-	// it acts on did.
-	Grouping func() group.Rules
-	Client   kubeclient.Interface
-	Store    *state.Store
+	Client kubeclient.Interface
+	Store  *state.Store
 	// Latest returns the latest evaluation, or nil before the first. Its Report
 	// must be given the journal's Moves.
 	Latest     func() *engine.Evaluation
@@ -209,7 +205,7 @@ func (r *Rebalancer) begin(ctx context.Context, cached *world, j journal, stored
 	return false, nil
 }
 
-func (r *Rebalancer) refresh(ctx context.Context, cached *world, workload finding.Workload, nodes []string) *world {
+func (r *Rebalancer) refresh(ctx context.Context, cached *world, workload v1.Workload, nodes []string) *world {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	volumes := cached.volumesOf(workload)

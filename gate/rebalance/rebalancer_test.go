@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 )
 
@@ -201,7 +201,7 @@ func TestFaultsOfTheOriginal(t *testing.T) {
 
 func TestRefusalsWriteNothing(t *testing.T) {
 	for want, change := range map[string]func(*rig){
-		"no spread finding, or it is waived": func(r *rig) { r.waivers = []finding.Waiver{{Workload: "db", Why: "known"}} },
+		"no spread finding, or it is waived": func(r *rig) { r.waivers = []v1.Waiver{{Workload: "db", Why: "known"}} },
 		"the spread check has failed": func(r *rig) {
 			r.origin.Coverage[cluster.KindNode] = cluster.KindCoverage{Availability: cluster.Stale}
 		},

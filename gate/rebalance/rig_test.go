@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -30,10 +30,10 @@ type rig struct {
 	t         *testing.T
 	origin    cluster.Origin
 	contents  state.Contents
-	waivers   []finding.Waiver
+	waivers   []v1.Waiver
 	dropDelay time.Duration
 	// foreign are findings of checks that the sim gives nothing to find.
-	foreign    []finding.Finding
+	foreign    []v1.Finding
 	evaluation *engine.Evaluation
 	leader     *process
 	// before is called ahead of each request, and after once a write has been
@@ -295,7 +295,7 @@ func (p *process) judge(e effect) {
 	case p.rivalry:
 	case e.verb == drop && len(p.deleted) > 0 && podOf(p.deleted[0]) != podOf(e.name):
 		p.violated("%s: the same move has deleted %v", e, p.deleted)
-	case p.evaluation.Report.Verdict != finding.Blocked:
+	case p.evaluation.Report.Verdict != v1.Blocked:
 		p.violated("%s: while the verdict is %s", e, p.evaluation.Report.Verdict)
 	}
 }

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
@@ -94,7 +94,7 @@ func without[R cluster.Record](records []R, drop func(*cluster.Meta) bool) []clu
 func (w *world) claim(id claimID) *cluster.Claim { return w.Snapshot.Claim(id.Namespace, id.Name) }
 
 // volumesOf returns the names of the volumes that a workload's claims are bound to.
-func (w *world) volumesOf(address finding.Workload) []string {
+func (w *world) volumesOf(address v1.Workload) []string {
 	workload := w.Workloads.At(address)
 	if workload == nil {
 		return nil

@@ -106,20 +106,20 @@ func (f *checkFlags) run(ctx context.Context, env *environment) error {
 }
 
 // exit returns nil for a verdict that passes.
-func (f *checkFlags) exit(verdict finding.Verdict) error {
+func (f *checkFlags) exit(verdict v1.Verdict) error {
 	if code := f.exitCode(verdict); code != exitSafe {
 		return code
 	}
 	return nil
 }
 
-func (f *checkFlags) exitCode(verdict finding.Verdict) exitError {
+func (f *checkFlags) exitCode(verdict v1.Verdict) exitError {
 	switch {
-	case verdict == finding.Safe, verdict == finding.Settling && f.allowSettling:
+	case verdict == v1.Safe, verdict == v1.Settling && f.allowSettling:
 		return exitSafe
-	case verdict == finding.Settling:
+	case verdict == v1.Settling:
 		return exitSettling
-	case verdict == finding.Blocked:
+	case verdict == v1.Blocked:
 		return exitBlocked
 	}
 	return exitUnknown
@@ -147,11 +147,11 @@ func (f *checkFlags) scoped(report *finding.Report) (*finding.Report, error) {
 }
 
 // noAnswer is the Report of a run that could evaluate nothing.
-func (f *checkFlags) noAnswer(cluster finding.Cluster, cause error) *finding.Report {
+func (f *checkFlags) noAnswer(cluster v1.Cluster, cause error) *finding.Report {
 	return &finding.Report{Report: v1.Report{
-		APIVersion: finding.APIVersion, Kind: finding.ReportKind, Cluster: cluster, Node: f.node,
-		Verdict: finding.Unknown, Summary: finding.Printable(cause.Error()),
-		EvaluatedAt: time.Now().UTC().Truncate(time.Second), TimeSource: finding.TimeFromClock,
-		Findings: []finding.Finding{}, Checks: []finding.CheckStatus{},
+		APIVersion: v1.APIVersion, Kind: v1.ReportKind, Cluster: cluster, Node: f.node,
+		Verdict: v1.Unknown, Summary: finding.Printable(cause.Error()),
+		EvaluatedAt: time.Now().UTC().Truncate(time.Second), TimeSource: v1.TimeFromClock,
+		Findings: []v1.Finding{}, Checks: []v1.CheckStatus{},
 	}}
 }

@@ -106,7 +106,7 @@ func (f *checkFlags) askFleet(ctx context.Context, env *environment, contexts []
 		case report = <-answers:
 		case <-abandon:
 			cause := errors.New("no answer in time; check the context's credential plugin, or raise --timeout")
-			report = f.noAnswer(finding.Cluster{Name: waiting[0]}, cause).Report
+			report = f.noAnswer(v1.Cluster{Name: waiting[0]}, cause).Report
 		}
 		if i := slices.Index(waiting, report.Cluster.Name); i >= 0 {
 			waiting = slices.Delete(waiting, i, i+1)
@@ -122,11 +122,11 @@ func (f *checkFlags) askFleet(ctx context.Context, env *environment, contexts []
 func (f *checkFlags) askContext(ctx context.Context, env *environment, name string) v1.Report {
 	s, err := env.siteOfContext(name)
 	if err != nil {
-		return f.noAnswer(finding.Cluster{Name: name}, err).Report
+		return f.noAnswer(v1.Cluster{Name: name}, err).Report
 	}
 	evaluation, err := s.EvaluateOnce(ctx)
 	if err != nil {
-		return f.noAnswer(finding.Cluster{Name: name}, err).Report
+		return f.noAnswer(v1.Cluster{Name: name}, err).Report
 	}
 	return evaluation.Report.Report
 }

@@ -71,7 +71,7 @@ func (f *checkFlags) askServer(ctx context.Context, env *environment) (*finding.
 		report, err := ask(ctx)
 		switch {
 		case errors.Is(err, v1.ErrUnavailable):
-			return f.noAnswer(finding.Cluster{}, err), nil
+			return f.noAnswer(v1.Cluster{}, err), nil
 		case err != nil:
 			return nil, withServerHint(err)
 		}

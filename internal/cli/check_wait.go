@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
@@ -60,7 +61,7 @@ func latestWithoutGate(ctx context.Context, loop *gate.Loop) (*finding.Report, e
 	}
 	report := *evaluation.Report
 	// Without the exporter's clocks an old fault could look young.
-	stateUnread := report.Gate.Upgradeable == finding.GateUnknown && report.Verdict != finding.Unknown
+	stateUnread := report.Gate.Upgradeable == v1.GateUnknown && report.Verdict != v1.Unknown
 	if stateUnread {
 		return nil, errors.New(report.Gate.Message)
 	}

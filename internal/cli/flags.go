@@ -15,6 +15,7 @@ import (
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/input/query"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
@@ -62,8 +63,8 @@ func addSharedFlags(app *kingpin.Application) *sharedFlags {
 	app.Flag("gate.namespaces", "The namespaces whose findings count towards the verdict. By default, all.").
 		PlaceHolder("GLOB,!GLOB").StringVar(&f.gateNamespaces)
 	app.Flag("upgrade.strategy", "What an upgrade does to a node: in-place, replace, or auto to tell by its labels.").
-		Default(string(collectors.StrategyAuto)).
-		EnumVar(&f.upgradeStrategy, string(collectors.StrategyAuto), string(collectors.StrategyInPlace), string(collectors.StrategyReplace))
+		Default(string(disruption.Auto)).
+		EnumVar(&f.upgradeStrategy, string(disruption.Auto), string(disruption.InPlace), string(disruption.Replace))
 	f.znode.add(app)
 	addPrometheusFlags(app, &f.prometheus)
 	app.Flag("state.configmap", "Where clocks, the gate's latch and the journal are kept. Waivers and the Lease are beside it.").
@@ -86,7 +87,7 @@ func (f *sharedFlags) noteGiven(parsed *kingpin.ParseContext) error {
 
 // policy returns what the flags alone ask of an evaluation.
 func (f *sharedFlags) policy() (engine.Policy, error) {
-	policy := engine.Policy{Settings: collectors.Settings{UpgradeStrategy: collectors.UpgradeStrategy(f.upgradeStrategy)}}
+	policy := engine.Policy{Strategy: disruption.Strategy(f.upgradeStrategy)}
 	for name, enabled := range f.collectors {
 		if !*enabled {
 			policy.Disabled = append(policy.Disabled, name)

@@ -74,7 +74,7 @@ func (f *planFlags) run(ctx context.Context, env *environment) error {
 		err = render.PlanMarkdown(env.out, plan)
 	case "nodes":
 		// The list has no room for the verdict, and a pipe loses the exit code.
-		if plan.Verdict != finding.Safe {
+		if plan.Verdict != v1.Safe {
 			fmt.Fprintf(env.err, "holdpoint: the verdict is %s: %s\n", plan.Verdict, finding.Printable(plan.Summary))
 		}
 		err = render.PlanNodes(env.out, plan)

@@ -13,6 +13,7 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/state"
@@ -88,8 +89,8 @@ func (f *waiveFlags) run(ctx context.Context, env *environment) error {
 	}
 
 	namespace, workload, _ := strings.Cut(f.target, "/")
-	waiver := finding.Waiver{
-		Namespace: namespace, Workload: workload, Check: f.check, Reason: finding.Reason(f.reason), GateOnly: f.gateOnly,
+	waiver := v1.Waiver{
+		Namespace: namespace, Workload: workload, Check: f.check, Reason: v1.Reason(f.reason), GateOnly: f.gateOnly,
 		Why: strings.TrimSpace(f.why), Expires: time.Now().Add(f.length).UTC().Round(time.Second),
 	}
 	change := waivers.Add

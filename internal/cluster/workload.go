@@ -7,14 +7,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 )
 
 // Workload is the unit that must stay available.
 type Workload struct {
 	Ref
 	// Address is Ref as a Report gives it.
-	Address finding.Workload
+	Address v1.Workload
 	// UID is the controller's; it is empty for pods gathered by label.
 	UID types.UID
 	// Stateful is false for the controller of pods that keep no data. Only the

@@ -3,20 +3,20 @@ package cluster
 import (
 	"slices"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 )
 
 // Workloads is every pod and StatefulSet of a Snapshot, gathered into workloads.
 type Workloads struct {
 	// All is sorted, and includes the stateless ones.
 	All       []*Workload
-	byAddress map[finding.Workload]*Workload
+	byAddress map[v1.Workload]*Workload
 }
 
 // NewWorkloads sorts workloads, and gives each an address of its own.
 func NewWorkloads(all []*Workload) *Workloads {
 	slices.SortFunc(all, func(a, b *Workload) int { return a.Compare(b.Ref) })
-	ws := &Workloads{All: all, byAddress: make(map[finding.Workload]*Workload, len(all))}
+	ws := &Workloads{All: all, byAddress: make(map[v1.Workload]*Workload, len(all))}
 	// Of two kinds with one name, Kubernetes' own keeps the short address.
 	for _, ofKubernetes := range []bool{true, false} {
 		for _, w := range all {
@@ -45,9 +45,9 @@ func (ws *Workloads) add(w *Workload) {
 
 // At returns the workload that has an address, or has joined the controller
 // that had it. It returns nil for none.
-func (ws *Workloads) At(address finding.Workload) *Workload { return ws.byAddress[address] }
+func (ws *Workloads) At(address v1.Workload) *Workload { return ws.byAddress[address] }
 
 // ShortAddress returns the address as a Report gives it, without the API group.
-func (r Ref) ShortAddress() finding.Workload {
-	return finding.Workload{Namespace: r.Namespace, Kind: r.Kind.Name(), Name: r.Name}
+func (r Ref) ShortAddress() v1.Workload {
+	return v1.Workload{Namespace: r.Namespace, Kind: r.Kind.Name(), Name: r.Name}
 }

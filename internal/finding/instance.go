@@ -6,7 +6,7 @@ import v1 "github.com/holdpoint/holdpoint/api/v1"
 // have one reason several times over, on different nodes and of different
 // gravity, and the answer for a node must go by those that bear on it.
 type Instance struct {
-	Severity Severity
+	Severity v1.Severity
 	// Deliberate is true of what is held on purpose.
 	Deliberate bool
 	// Nodes names the nodes whose drain this bears on, in order.
@@ -14,7 +14,7 @@ type Instance struct {
 	// Replicas names the replicas that are down.
 	Replicas []string
 	// FollowsFrom is the Observation's.
-	FollowsFrom []Reason
+	FollowsFrom []v1.Reason
 
 	Message  string
 	Evidence []string
@@ -22,13 +22,13 @@ type Instance struct {
 }
 
 // Instances has the instances of each finding, gravest first.
-type Instances map[Key][]Instance
+type Instances map[v1.Key][]Instance
 
 // Of returns a finding's instances. A finding that was read from JSON has lost
 // them, and stands for itself.
-func (all Instances) Of(f *Finding) []Instance {
+func (all Instances) Of(f *v1.Finding) []Instance {
 	if instances := all[f.Key]; len(instances) > 0 {
 		return instances
 	}
-	return []Instance{{Severity: f.Severity, Deliberate: f.Hold == HeldOnPurpose, Nodes: f.Nodes}}
+	return []Instance{{Severity: f.Severity, Deliberate: f.Hold == v1.HeldOnPurpose, Nodes: f.Nodes}}
 }

@@ -5,17 +5,19 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 )
 
 // Rehearsal is what an imagined drain of one node shows.
 type Rehearsal struct {
 	// Refusals are the groups that would not stay up, or whose peers are away.
-	Refusals []Finding
+	Refusals []v1.Finding
 	// Instances are those of the refusals.
 	Instances Instances
-	Effects   []PodEffect
+	Effects   []v1.PodEffect
 	// Serving has the workloads that have a healthy pod on the node.
-	Serving map[Workload]bool
+	Serving map[v1.Workload]bool
 }
 
 // ForNode answers "may I drain this node now?". A rehearsal says whether each
@@ -27,10 +29,10 @@ func (r *Report) ForNode(node string) (*Report, error) {
 		return nil, err
 	}
 	scoped := *r
-	scoped.Node, scoped.Gate, scoped.Measurements = node, nil, Measurements{}
+	scoped.Node, scoped.Gate, scoped.Measurements = node, nil, v1.Measurements{}
 	scoped.Checks, scoped.BlindSpots = slices.Clone(r.Checks), slices.Clone(r.BlindSpots)
-	scoped.Waivers = slices.DeleteFunc(slices.Clone(r.Waivers), func(w Waiver) bool { return w.GateOnly })
-	scoped.Findings, scoped.Instances = []Finding{}, Instances{}
+	scoped.Waivers = slices.DeleteFunc(slices.Clone(r.Waivers), func(w v1.Waiver) bool { return w.GateOnly })
+	scoped.Findings, scoped.Instances = []v1.Finding{}, Instances{}
 	for i := range r.Findings {
 		f, instances := r.findingOnNode(&r.Findings[i], node)
 		if instances != nil {
@@ -48,26 +50,26 @@ func (r *Report) ForNode(node string) (*Report, error) {
 
 // takeIn puts a rehearsal's word in place of the findings that only guess at it.
 func (r *Report) takeIn(rehearsal Rehearsal) {
-	refusals := map[Key]*Finding{}
+	refusals := map[v1.Key]*v1.Finding{}
 	for i := range rehearsal.Refusals {
 		refusals[rehearsal.Refusals[i].Key] = &rehearsal.Refusals[i]
 	}
-	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
+	r.Findings = slices.DeleteFunc(r.Findings, func(f v1.Finding) bool {
 		// The finding knows since when, and has had the time to plan a remedy.
 		if refusal := refusals[f.Key]; refusal != nil {
 			refusal.Since, refusal.Remedy = f.Since, f.Remedy
 			return true
 		}
-		awaitsPeers := refusals[Key{Check: CheckRollout, Reason: ReplicaUnavailable, Workload: f.Workload}] != nil
+		awaitsPeers := refusals[v1.Key{Check: CheckRollout, Reason: ReplicaUnavailable, Workload: f.Workload}] != nil
 		return !f.Stale && !outlastsRehearsal(&f, awaitsPeers, rehearsal.Serving[f.Workload])
 	})
 	r.Findings = append(r.Findings, rehearsal.Refusals...)
 	maps.Copy(r.Instances, rehearsal.Instances)
 	r.Effects = rehearsal.Effects
 
-	down := map[Workload]bool{}
+	down := map[v1.Workload]bool{}
 	for _, effect := range r.Effects {
-		if effect.Effect == EffectDowntime {
+		if effect.Effect == v1.EffectDowntime {
 			down[effect.Workload] = true
 		}
 	}
@@ -76,7 +78,7 @@ func (r *Report) takeIn(rehearsal Rehearsal) {
 
 // outlastsRehearsal reports whether a finding still bears on a node whose drain
 // has been rehearsed. A reason that is not named here always does.
-func outlastsRehearsal(f *Finding, awaitsPeers, serving bool) bool {
+func outlastsRehearsal(f *v1.Finding, awaitsPeers, serving bool) bool {
 	switch f.Reason {
 	case WorkloadSinglePointOfFailure, MajorityOnOneNode, SingleZone:
 		return false
@@ -98,7 +100,7 @@ func (r *Report) checkNodeExists(node string) error {
 	switch {
 	case known:
 		return nil
-	case slices.ContainsFunc(r.Checks, CheckStatus.Blind):
+	case slices.ContainsFunc(r.Checks, v1.CheckStatus.Blind):
 		// A blind Report cannot say that a node does not exist; its verdict is unknown.
 		return nil
 	case r.Totals.Nodes == 0 && len(r.KnownNodes) > 0:
@@ -109,7 +111,7 @@ func (r *Report) checkNodeExists(node string) error {
 
 // findingOnNode returns a finding as its gravest instance on a node has it, before
 // waivers, and the instances that bear on the node. They are nil if none does.
-func (r *Report) findingOnNode(f *Finding, node string) (Finding, []Instance) {
+func (r *Report) findingOnNode(f *v1.Finding, node string) (v1.Finding, []Instance) {
 	var bearing []Instance
 	gravest := -1
 	for i, instance := range r.Instances.Of(f) {
@@ -124,14 +126,14 @@ func (r *Report) findingOnNode(f *Finding, node string) (Finding, []Instance) {
 		bearing = append(bearing, instance)
 	}
 	if bearing == nil {
-		return Finding{}, nil
+		return v1.Finding{}, nil
 	}
 
 	scoped, lead := *f, bearing[0]
 	scoped.Severity = lead.Severity
-	scoped.State, scoped.Hold, scoped.FiresAt, scoped.Waiver = Firing, NotHeld, time.Time{}, nil
+	scoped.State, scoped.Hold, scoped.FiresAt, scoped.Waiver = v1.Firing, v1.NotHeld, time.Time{}, nil
 	if lead.Deliberate {
-		scoped.State, scoped.Hold = Held, HeldOnPurpose
+		scoped.State, scoped.Hold = v1.Held, v1.HeldOnPurpose
 	}
 	// The finding's own words are those of its first instance, on other nodes.
 	if gravest > 0 {

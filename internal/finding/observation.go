@@ -1,16 +1,20 @@
 package finding
 
-import "time"
+import (
+	"time"
+
+	v1 "github.com/holdpoint/holdpoint/api/v1"
+)
 
 // Observation is something that is wrong now, however briefly it has been.
 // The engine ages it into a Finding. A collector makes one for each workload
 // and reason; if it makes more, the engine merges them.
 type Observation struct {
-	Workload Workload
-	Reason   Reason
+	Workload v1.Workload
+	Reason   v1.Reason
 	// AlsoHoldsUp are the other workloads that the same cause, such as a node,
 	// bears on. There is one finding for them all, filed under one of them.
-	AlsoHoldsUp []Workload
+	AlsoHoldsUp []v1.Workload
 	// EvenIfStopped is true of a hang that does not need the workload to be running.
 	EvenIfStopped bool
 	// Advisory makes a warning of a reason that usually blocks.
@@ -27,7 +31,7 @@ type Observation struct {
 	// zero the workload's last pod change stands in.
 	Since time.Time
 	Grace Grace
-	Hold  Hold
+	Hold  v1.Hold
 
 	// Structural is true of a fault that a rollout does not mend, so that
 	// progress elsewhere in the workload does not restart its clock.
@@ -41,7 +45,7 @@ type Observation struct {
 	Replicas []string
 	// FollowsFrom lists reasons that would say why this is so. If the workload has
 	// such a finding, and it is as alarming, this one is shown under it.
-	FollowsFrom []Reason
+	FollowsFrom []v1.Reason
 	// Rules names the rules that fail, for a reason that has several. When they
 	// are all mended and others fail instead, the clock starts again.
 	Rules []string
@@ -69,11 +73,11 @@ const (
 // Result is what one collector returns.
 type Result struct {
 	Observations []Observation
-	Measurements Measurements
+	Measurements v1.Measurements
 	// Masks are the circumstances under which the check held back a blocker.
-	Masks map[Workload][]Mask
+	Masks map[v1.Workload][]Mask
 	// Racks pictures workloads' racks for the status page.
-	Racks map[Workload][]Rack
+	Racks map[v1.Workload][]Rack
 	// Partial lists what the check had to do without, beyond missing kinds.
 	Partial []string
 	// Note tells how the check ran, without making it partial.
@@ -85,9 +89,9 @@ func (r *Result) Observe(o Observation) { r.Observations = append(r.Observations
 
 // Mask records that a workload's reasons are not reported as blockers only
 // because of a circumstance, which why names.
-func (r *Result) Mask(workload Workload, why string, reasons ...Reason) {
+func (r *Result) Mask(workload v1.Workload, why string, reasons ...v1.Reason) {
 	if r.Masks == nil {
-		r.Masks = map[Workload][]Mask{}
+		r.Masks = map[v1.Workload][]Mask{}
 	}
 	r.Masks[workload] = append(r.Masks[workload], Mask{Reasons: reasons, Why: why})
 }

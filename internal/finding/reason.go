@@ -2,36 +2,38 @@
 // observe, what the engine makes of it, and the Report that every output reads.
 package finding
 
+import v1 "github.com/holdpoint/holdpoint/api/v1"
+
 // Each reason has one alert and one runbook.
 const (
-	WorkloadSinglePointOfFailure Reason = "WorkloadSinglePointOfFailure"
-	MajorityOnOneNode            Reason = "MajorityOnOneNode"
-	SingleZone                   Reason = "SingleZone"
-	AntiAffinityUnsatisfiable    Reason = "AntiAffinityUnsatisfiable"
-	ReplicaUnschedulable         Reason = "ReplicaUnschedulable"
-	RolloutStuck                 Reason = "RolloutStuck"
-	ReplicaUnavailable           Reason = "ReplicaUnavailable"
-	TerminationStuck             Reason = "TerminationStuck"
-	RackRevisionSkew             Reason = "RackRevisionSkew"
-	SpecNotApplied               Reason = "SpecNotApplied"
-	ActionStuck                  Reason = "ActionStuck"
-	ActionFailed                 Reason = "ActionFailed"
-	ImageConfigDrift             Reason = "ImageConfigDrift"
-	ZnodeStatusMismatch          Reason = "ZnodeStatusMismatch"
-	QuorumLost                   Reason = "QuorumLost"
-	SystemDegraded               Reason = "SystemDegraded"
-	NotReconciled                Reason = "NotReconciled"
-	DrainBlocked                 Reason = "DrainBlocked"
-	VolumePinned                 Reason = "VolumePinned"
-	ClaimTerminating             Reason = "ClaimTerminating"
-	ReplicaCannotReturn          Reason = "ReplicaCannotReturn"
-	BudgetMissing                Reason = "BudgetMissing"
-	NotJudged                    Reason = "NotJudged"
+	WorkloadSinglePointOfFailure v1.Reason = "WorkloadSinglePointOfFailure"
+	MajorityOnOneNode            v1.Reason = "MajorityOnOneNode"
+	SingleZone                   v1.Reason = "SingleZone"
+	AntiAffinityUnsatisfiable    v1.Reason = "AntiAffinityUnsatisfiable"
+	ReplicaUnschedulable         v1.Reason = "ReplicaUnschedulable"
+	RolloutStuck                 v1.Reason = "RolloutStuck"
+	ReplicaUnavailable           v1.Reason = "ReplicaUnavailable"
+	TerminationStuck             v1.Reason = "TerminationStuck"
+	RackRevisionSkew             v1.Reason = "RackRevisionSkew"
+	SpecNotApplied               v1.Reason = "SpecNotApplied"
+	ActionStuck                  v1.Reason = "ActionStuck"
+	ActionFailed                 v1.Reason = "ActionFailed"
+	ImageConfigDrift             v1.Reason = "ImageConfigDrift"
+	ZnodeStatusMismatch          v1.Reason = "ZnodeStatusMismatch"
+	QuorumLost                   v1.Reason = "QuorumLost"
+	SystemDegraded               v1.Reason = "SystemDegraded"
+	NotReconciled                v1.Reason = "NotReconciled"
+	DrainBlocked                 v1.Reason = "DrainBlocked"
+	VolumePinned                 v1.Reason = "VolumePinned"
+	ClaimTerminating             v1.Reason = "ClaimTerminating"
+	ReplicaCannotReturn          v1.Reason = "ReplicaCannotReturn"
+	BudgetMissing                v1.Reason = "BudgetMissing"
+	NotJudged                    v1.Reason = "NotJudged"
 )
 
 // Reasons returns every reason.
-func Reasons() []Reason {
-	return []Reason{
+func Reasons() []v1.Reason {
+	return []v1.Reason{
 		WorkloadSinglePointOfFailure, MajorityOnOneNode, SingleZone, AntiAffinityUnsatisfiable, ReplicaUnschedulable,
 		RolloutStuck, ReplicaUnavailable, TerminationStuck,
 		RackRevisionSkew, SpecNotApplied, ActionStuck, ActionFailed, ImageConfigDrift,
@@ -41,14 +43,14 @@ func Reasons() []Reason {
 }
 
 // SeverityOf returns a reason's usual severity.
-func SeverityOf(r Reason) Severity {
+func SeverityOf(r v1.Reason) v1.Severity {
 	switch r {
 	case SingleZone, ImageConfigDrift:
-		return Warning
+		return v1.Warning
 	case NotJudged:
-		return SeverityUnknown
+		return v1.SeverityUnknown
 	default:
-		return Blocker
+		return v1.Blocker
 	}
 }
 

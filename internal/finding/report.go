@@ -17,17 +17,17 @@ type Report struct {
 	Planner func(v1.PlanOptions) (*v1.Plan, error) `json:"-"`
 	// FormerNames lists the controllers that each workload joins. What is stored
 	// under one of their names is meant for the workload.
-	FormerNames map[Workload][]Workload `json:"-"`
+	FormerNames map[v1.Workload][]v1.Workload `json:"-"`
 	// Masks are the circumstances that may be hiding blockers.
-	Masks map[Workload][]Mask `json:"-"`
+	Masks map[v1.Workload][]Mask `json:"-"`
 	// Layouts picture the workloads that have findings.
-	Layouts map[Workload]Layout `json:"-"`
+	Layouts map[v1.Workload]Layout `json:"-"`
 	// KnownNodes is the sorted names of every node that the input mentions.
 	KnownNodes []string `json:"-"`
 }
 
 // Statuses returns every status.
-func Statuses() []Status { return []Status{OK, Partial, Absent, Disabled, Failed} }
+func Statuses() []v1.Status { return []v1.Status{v1.OK, v1.Partial, v1.Absent, v1.Disabled, v1.Failed} }
 
 // Layout is where a workload's replicas are and what its racks run.
 type Layout struct {

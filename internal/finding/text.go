@@ -31,7 +31,7 @@ func (r Remedy) Then(prose string, commands ...string) Remedy {
 }
 
 // Lines takes a remedy apart for display.
-func (r Remedy) Lines() []RemedyLine { return v1.Remedy(r).Lines() }
+func (r Remedy) Lines() []v1.RemedyLine { return v1.Remedy(r).Lines() }
 
 // And adds the steps of another remedy. Either may be empty.
 func (r Remedy) And(next Remedy) Remedy {
@@ -40,9 +40,6 @@ func (r Remedy) And(next Remedy) Remedy {
 	}
 	return r + "\n" + next
 }
-
-// RemedyLine is a sentence or a command.
-type RemedyLine = v1.RemedyLine
 
 // Printable makes text safe for one line of a terminal: white space becomes a
 // space, and control and direction characters are written as escapes.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -50,7 +51,7 @@ func TestAShellGetsBackTheWordsOfACommand(t *testing.T) {
 
 func TestTextCannotPassForACommand(t *testing.T) {
 	got := finding.Advise("  Look at\n  rm -rf /", "kubectl get\n  pods").Then("Done.").Lines()
-	want := []finding.RemedyLine{{Text: "Look at   rm -rf /"}, {Text: "kubectl get   pods", Command: true}, {Text: "Done."}}
+	want := []v1.RemedyLine{{Text: "Look at   rm -rf /"}, {Text: "kubectl get   pods", Command: true}, {Text: "Done."}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}

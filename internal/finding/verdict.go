@@ -5,16 +5,18 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 )
 
 // maxAddress is the longest NAMESPACE/NAME of a real object.
 const maxAddress = 63 + 1 + 253
 
 // Verdicts returns every verdict, worst first.
-func Verdicts() []Verdict { return []Verdict{Blocked, Unknown, Settling, Safe} }
+func Verdicts() []v1.Verdict { return []v1.Verdict{v1.Blocked, v1.Unknown, v1.Settling, v1.Safe} }
 
 // CompareVerdicts puts the worse verdict first.
-func CompareVerdicts(a, b Verdict) int {
+func CompareVerdicts(a, b v1.Verdict) int {
 	return cmp.Compare(slices.Index(Verdicts(), a), slices.Index(Verdicts(), b))
 }
 
@@ -24,27 +26,27 @@ func (r *Report) ApplyWaivers() {
 	for i := range r.Findings {
 		f := &r.Findings[i]
 		if waiver := r.WaiverOf(f.Key); waiver != nil {
-			f.State, f.Waiver, f.Hold, f.FiresAt = Waived, waiver, NotHeld, time.Time{}
+			f.State, f.Waiver, f.Hold, f.FiresAt = v1.Waived, waiver, v1.NotHeld, time.Time{}
 		}
 	}
 	for i := range r.Checks {
 		check := &r.Checks[i]
-		check.Waived = slices.ContainsFunc(r.Waivers, func(w Waiver) bool { return w.CoversCheck(check.Name) })
+		check.Waived = slices.ContainsFunc(r.Waivers, func(w v1.Waiver) bool { return w.CoversCheck(check.Name) })
 	}
 	for i := range r.BlindSpots {
 		spot := &r.BlindSpots[i]
 		// The waiver must match all that the blind spot could hide.
-		hidden := Key{Workload: Workload{Namespace: spot.Namespace}}
-		spot.Waived = slices.ContainsFunc(r.Waivers, func(w Waiver) bool { return w.Covers(hidden) })
+		hidden := v1.Key{Workload: v1.Workload{Namespace: spot.Namespace}}
+		spot.Waived = slices.ContainsFunc(r.Waivers, func(w v1.Waiver) bool { return w.Covers(hidden) })
 	}
 }
 
 // WaiverOf returns the first waiver that covers a finding, under its workload's
 // name or that of a controller which the workload joins. It is nil for none.
-func (r *Report) WaiverOf(key Key) *Waiver {
-	for _, name := range append([]Workload{key.Workload}, r.FormerNames[key.Workload]...) {
+func (r *Report) WaiverOf(key v1.Key) *v1.Waiver {
+	for _, name := range append([]v1.Workload{key.Workload}, r.FormerNames[key.Workload]...) {
 		key.Workload = name
-		if i := slices.IndexFunc(r.Waivers, func(w Waiver) bool { return w.Covers(key) }); i >= 0 {
+		if i := slices.IndexFunc(r.Waivers, func(w v1.Waiver) bool { return w.Covers(key) }); i >= 0 {
 			return &r.Waivers[i]
 		}
 	}
@@ -59,29 +61,29 @@ func (r *Report) Decide() {
 	r.Summary = Printable(r.Summary)
 }
 
-func (r *Report) decide() (Verdict, string) {
-	if r.hasFinding(Blocked) {
-		return Blocked, r.describe(Blocked)
+func (r *Report) decide() (v1.Verdict, string) {
+	if r.hasFinding(v1.Blocked) {
+		return v1.Blocked, r.describe(v1.Blocked)
 	}
 	if move, ok := r.MoveUnderWay(); ok {
-		return Blocked, fmt.Sprintf("pod %s/%s is being moved", move.Workload.Namespace, move.Pod)
+		return v1.Blocked, fmt.Sprintf("pod %s/%s is being moved", move.Workload.Namespace, move.Pod)
 	}
-	if i := slices.IndexFunc(r.Checks, CheckStatus.Blind); i >= 0 {
-		return Unknown, fmt.Sprintf("check %s failed: %s", r.Checks[i].Name, r.Checks[i].Note)
+	if i := slices.IndexFunc(r.Checks, v1.CheckStatus.Blind); i >= 0 {
+		return v1.Unknown, fmt.Sprintf("check %s failed: %s", r.Checks[i].Name, r.Checks[i].Note)
 	}
-	if i := slices.IndexFunc(r.BlindSpots, BlindSpot.Counts); i >= 0 {
-		return Unknown, r.BlindSpots[i].Message
+	if i := slices.IndexFunc(r.BlindSpots, v1.BlindSpot.Counts); i >= 0 {
+		return v1.Unknown, r.BlindSpots[i].Message
 	}
-	if r.hasFinding(Unknown) {
-		return Unknown, r.describe(Unknown)
+	if r.hasFinding(v1.Unknown) {
+		return v1.Unknown, r.describe(v1.Unknown)
 	}
 	if r.Totals.Pods == 0 && r.Totals.Workloads == 0 && !r.WaivesEverything() {
-		return Unknown, "the input holds no pod and no workload; check the files, the context and --namespace"
+		return v1.Unknown, "the input holds no pod and no workload; check the files, the context and --namespace"
 	}
-	if r.hasFinding(Settling) {
-		return Settling, r.describe(Settling)
+	if r.hasFinding(v1.Settling) {
+		return v1.Settling, r.describe(v1.Settling)
 	}
-	return Safe, r.describeSafe()
+	return v1.Safe, r.describeSafe()
 }
 
 // describeSafe says what an upgrade or a drain costs even so.
@@ -100,7 +102,7 @@ func (r *Report) hangsOutsideGate() []string {
 	var names []string
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		wouldBlock := f.Severity == Blocker && f.State == Firing
+		wouldBlock := f.Severity == v1.Blocker && f.State == v1.Firing
 		if f.Reason == DrainBlocked && wouldBlock && !f.Gating {
 			names = append(names, Truncate(f.Workload.String(), maxAddress))
 		}
@@ -109,12 +111,12 @@ func (r *Report) hangsOutsideGate() []string {
 }
 
 // hasFinding reports whether any finding calls for a verdict, explained or not.
-func (r *Report) hasFinding(verdict Verdict) bool {
-	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Verdict() == verdict })
+func (r *Report) hasFinding(verdict v1.Verdict) bool {
+	return slices.ContainsFunc(r.Findings, func(f v1.Finding) bool { return f.Verdict() == verdict })
 }
 
 // describe names the findings that call for a verdict, without the repeats.
-func (r *Report) describe(verdict Verdict) string {
+func (r *Report) describe(verdict v1.Verdict) string {
 	var names []string
 	for _, f := range r.Unexplained() {
 		if f.Verdict() == verdict {
@@ -126,18 +128,18 @@ func (r *Report) describe(verdict Verdict) string {
 
 // Blind reports whether a failed check or a blind spot counts against the verdict.
 func (r *Report) Blind() bool {
-	return slices.ContainsFunc(r.Checks, CheckStatus.Blind) || slices.ContainsFunc(r.BlindSpots, BlindSpot.Counts)
+	return slices.ContainsFunc(r.Checks, v1.CheckStatus.Blind) || slices.ContainsFunc(r.BlindSpots, v1.BlindSpot.Counts)
 }
 
 // MoveUnderWay returns the move that has not ended, if there is one.
-func (r *Report) MoveUnderWay() (Move, bool) {
-	if i := slices.IndexFunc(r.Moves, Move.UnderWay); i >= 0 {
+func (r *Report) MoveUnderWay() (v1.Move, bool) {
+	if i := slices.IndexFunc(r.Moves, v1.Move.UnderWay); i >= 0 {
 		return r.Moves[i], true
 	}
-	return Move{}, false
+	return v1.Move{}, false
 }
 
 // WaivesEverything reports whether a waiver covers every check.
 func (r *Report) WaivesEverything() bool {
-	return slices.ContainsFunc(r.Waivers, func(w Waiver) bool { return w.CoversCheck("") })
+	return slices.ContainsFunc(r.Waivers, func(w v1.Waiver) bool { return w.CoversCheck("") })
 }

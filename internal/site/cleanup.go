@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/gate/rebalance"
 	"github.com/holdpoint/holdpoint/internal/finding"
@@ -126,7 +127,7 @@ func (c *cleaner) removeState(ctx context.Context, location types.NamespacedName
 	}
 	// A journal that cannot be read is one reason to clean up.
 	moves, _ := rebalance.Moves(configMap.Data)
-	if i := slices.IndexFunc(moves, finding.Move.UnderWay); i >= 0 {
+	if i := slices.IndexFunc(moves, v1.Move.UnderWay); i >= 0 {
 		c.tell(fmt.Sprintf("The move of pod %s/%s was cut short at step %s. Look at the pod and its claims.",
 			moves[i].Workload.Namespace, moves[i].Pod, moves[i].Step))
 	}

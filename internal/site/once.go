@@ -5,7 +5,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
@@ -42,7 +42,7 @@ func (s *Site) readOnce(ctx context.Context, scope source.Scope) (engine.Inputs,
 	inputs.Cluster.Version = <-version
 	// An API server that is down leaves the verdict unknown. A missing permission is a mistake.
 	if err != nil && !apierrors.IsForbidden(err) {
-		inputs.BlindSpots = append(inputs.BlindSpots, finding.BlindSpot{Message: err.Error()})
+		inputs.BlindSpots = append(inputs.BlindSpots, v1.BlindSpot{Message: err.Error()})
 		err = nil
 	}
 	return inputs, memory, err

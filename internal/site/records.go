@@ -33,7 +33,7 @@ type reading struct {
 
 // readsSameRecords reports whether records that were read for one policy suit another.
 func readsSameRecords(a, b engine.Policy) bool {
-	return a.Grouping.Systems == b.Grouping.Systems && slices.Equal(a.Settings.ImageConfigs, b.Settings.ImageConfigs)
+	return a.Grouping.Systems == b.Grouping.Systems && slices.Equal(a.ImageConfigs, b.ImageConfigs)
 }
 
 // fileRecords were read once. Standard input cannot be read again.
@@ -46,7 +46,7 @@ type fileRecords struct {
 func (f *fileRecords) read(_ context.Context, wanted engine.Policy) (reading, error) {
 	r := reading{snapshot: f.snapshot, policy: wanted}
 	if !readsSameRecords(f.policy, wanted) {
-		r.policy.Grouping.Systems, r.policy.Settings.ImageConfigs = f.policy.Grouping.Systems, f.policy.Settings.ImageConfigs
+		r.policy.Grouping.Systems, r.policy.ImageConfigs = f.policy.Grouping.Systems, f.policy.ImageConfigs
 		r.notice = "the files were read before systems or imageConfigs changed; restart Holdpoint to apply that change"
 	}
 	return r, nil

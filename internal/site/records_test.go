@@ -21,7 +21,7 @@ func TestFilesAreJudgedByTheDefinitionsThatTheyWereReadFor(t *testing.T) {
 		}
 		files := &fileRecords{snapshot: &cluster.Snapshot{}}
 		got, err := files.read(t.Context(), reloaded.Apply(engine.Policy{}))
-		if err != nil || got.policy.Grouping.Systems != nil || got.policy.Settings.ImageConfigs != nil {
+		if err != nil || got.policy.Grouping.Systems != nil || got.policy.ImageConfigs != nil {
 			t.Errorf("after %q the files are judged by %+v: %v", text, got.policy, err)
 		}
 		if len(got.policy.Waivers) != 1 || (got.notice != "") != needsRestart {

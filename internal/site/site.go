@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/config"
@@ -74,7 +75,7 @@ func (s *Site) scopeOf(policy engine.Policy) source.Scope {
 	}
 	return source.Scope{
 		Namespaces: s.Namespaces, Kinds: kinds,
-		Systems: policy.Grouping.Systems, ConfigMaps: source.ImageConfigs(policy.Settings.ImageConfigs),
+		Systems: policy.Grouping.Systems, ConfigMaps: source.ImageConfigs(policy.ImageConfigs),
 	}
 }
 
@@ -82,11 +83,11 @@ func (s *Site) scopeOf(policy engine.Policy) source.Scope {
 func (s *Site) moment(origin cluster.Origin) engine.Moment {
 	switch {
 	case !s.Now.IsZero():
-		return engine.Moment{Now: s.Now, Source: finding.TimeFromFlag}
+		return engine.Moment{Now: s.Now, Source: v1.TimeFromFlag}
 	case !origin.RecordedAt.IsZero():
-		return engine.Moment{Now: origin.RecordedAt, Source: finding.TimeFromRecord}
+		return engine.Moment{Now: origin.RecordedAt, Source: v1.TimeFromRecord}
 	case origin.FromFiles:
-		return engine.Moment{Now: origin.NewestEvent, Source: finding.TimeFromEvidence}
+		return engine.Moment{Now: origin.NewestEvent, Source: v1.TimeFromEvidence}
 	}
 	return engine.At(time.Now())
 }

@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/gate/rebalance"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
@@ -53,11 +53,11 @@ func (s *Site) addStored(inputs *engine.Inputs, stored, waivers state.Contents) 
 		message := fmt.Sprintf("the journal in ConfigMap %s cannot be used, so a move may be under way, "+
 			"and no pod will be moved and no fence lifted: %v", s.State, state.WithRemedy(s.State, err))
 		inputs.Notices = append(inputs.Notices, message)
-		inputs.BlindSpots = append(inputs.BlindSpots, finding.BlindSpot{Message: message})
+		inputs.BlindSpots = append(inputs.BlindSpots, v1.BlindSpot{Message: message})
 	}
 	if err := state.CheckGate(stored); err != nil {
 		message := fmt.Sprintf("the gate's last position in ConfigMap %s cannot be read: %v", s.State, state.WithRemedy(s.State, err))
-		inputs.BlindSpots = append(inputs.BlindSpots, finding.BlindSpot{Message: message})
+		inputs.BlindSpots = append(inputs.BlindSpots, v1.BlindSpot{Message: message})
 	}
 	if inputs.Waivers, err = state.Waivers(waivers); err != nil {
 		inputs.Notices = append(inputs.Notices, fmt.Sprintf("the waivers in ConfigMap %s are not used: %v", state.WaiversBeside(s.State), err))

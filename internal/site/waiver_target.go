@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
@@ -13,7 +14,7 @@ import (
 // WaiverTargetWarning says why a waiver may match nothing, or returns "" if its
 // target exists. It is only a warning, since a workload can be waived before it
 // is created.
-func (s *Site) WaiverTargetWarning(ctx context.Context, waiver *finding.Waiver) string {
+func (s *Site) WaiverTargetWarning(ctx context.Context, waiver *v1.Waiver) string {
 	if waiver.Namespace == "" {
 		return ""
 	}
@@ -27,7 +28,7 @@ func (s *Site) WaiverTargetWarning(ctx context.Context, waiver *finding.Waiver) 
 	if (wholeNamespace && len(names) > 0) || slices.Contains(names, waiver.Workload) {
 		return ""
 	}
-	if i := slices.IndexFunc(evaluation.Report.Checks, finding.CheckStatus.Blind); i >= 0 {
+	if i := slices.IndexFunc(evaluation.Report.Checks, v1.CheckStatus.Blind); i >= 0 {
 		return "cannot tell whether the target exists: " + evaluation.Report.Checks[i].Note
 	}
 	if len(names) == 0 {

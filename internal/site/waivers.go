@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 )
@@ -44,7 +45,7 @@ func (s *Site) Waivers(ctx context.Context) (*Waivers, error) {
 }
 
 // InForce returns those that have not expired.
-func (ws *Waivers) InForce(ctx context.Context) ([]finding.Waiver, error) {
+func (ws *Waivers) InForce(ctx context.Context) ([]v1.Waiver, error) {
 	contents, err := ws.store.Load(ctx)
 	if err != nil {
 		return nil, err
@@ -54,15 +55,15 @@ func (ws *Waivers) InForce(ctx context.Context) ([]finding.Waiver, error) {
 		return nil, fmt.Errorf("ConfigMap %s: %w", ws.store.Location, err)
 	}
 	now := time.Now()
-	return slices.DeleteFunc(waivers, func(w finding.Waiver) bool { return !w.Active(now) }), nil
+	return slices.DeleteFunc(waivers, func(w v1.Waiver) bool { return !w.Active(now) }), nil
 }
 
 // Add stores a waiver in the user's name, in place of any with the same target.
 // It returns a line that says so.
-func (ws *Waivers) Add(ctx context.Context, waiver finding.Waiver) (string, error) {
+func (ws *Waivers) Add(ctx context.Context, waiver v1.Waiver) (string, error) {
 	waiver.By = ws.site.whoAmI(ctx)
-	err := state.EditWaivers(ctx, ws.store, time.Now(), func(waivers []finding.Waiver) ([]finding.Waiver, error) {
-		others := slices.DeleteFunc(waivers, func(w finding.Waiver) bool { return waiverTarget(w) == waiverTarget(waiver) })
+	err := state.EditWaivers(ctx, ws.store, time.Now(), func(waivers []v1.Waiver) ([]v1.Waiver, error) {
+		others := slices.DeleteFunc(waivers, func(w v1.Waiver) bool { return waiverTarget(w) == waiverTarget(waiver) })
 		return append(others, waiver), nil
 	})
 	if err != nil {
@@ -74,10 +75,10 @@ func (ws *Waivers) Add(ctx context.Context, waiver finding.Waiver) (string, erro
 }
 
 // Remove deletes every waiver within a target, and returns a line that says so.
-func (ws *Waivers) Remove(ctx context.Context, target finding.Waiver) (string, error) {
+func (ws *Waivers) Remove(ctx context.Context, target v1.Waiver) (string, error) {
 	user := ws.site.whoAmI(ctx)
-	err := state.EditWaivers(ctx, ws.store, time.Now(), func(waivers []finding.Waiver) ([]finding.Waiver, error) {
-		isWithin := func(w finding.Waiver) bool { return target.Covers(waiverTarget(w)) }
+	err := state.EditWaivers(ctx, ws.store, time.Now(), func(waivers []v1.Waiver) ([]v1.Waiver, error) {
+		isWithin := func(w v1.Waiver) bool { return target.Covers(waiverTarget(w)) }
 		if !slices.ContainsFunc(waivers, isWithin) {
 			return nil, fmt.Errorf("there is no waiver of %s; `holdpoint waive --list` shows those in force", DescribeWaived(&target))
 		}
@@ -99,12 +100,12 @@ func asAskedBy(user string) string {
 }
 
 // waiverTarget returns what a waiver matches, with empty fields for "any".
-func waiverTarget(w finding.Waiver) finding.Key {
-	return finding.Key{Check: w.Check, Reason: w.Reason, Workload: finding.Workload{Namespace: w.Namespace, Name: w.Workload}}
+func waiverTarget(w v1.Waiver) v1.Key {
+	return v1.Key{Check: w.Check, Reason: w.Reason, Workload: v1.Workload{Namespace: w.Namespace, Name: w.Workload}}
 }
 
 // DescribeWaived says what a waiver matches.
-func DescribeWaived(w *finding.Waiver) string {
+func DescribeWaived(w *v1.Waiver) string {
 	what := "everything"
 	if w.Namespace != "" {
 		what = strings.TrimSuffix(w.Namespace+"/"+w.Workload, "/")

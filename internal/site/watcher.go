@@ -12,7 +12,6 @@ import (
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/input/state"
@@ -96,8 +95,8 @@ func (w *Watcher) Run(ctx context.Context) {
 }
 
 // Cluster says which cluster the Reports are about.
-func (w *Watcher) Cluster() finding.Cluster {
-	return finding.Cluster{Name: w.site.name(), Version: *w.version.Load()}
+func (w *Watcher) Cluster() v1.Cluster {
+	return v1.Cluster{Name: w.site.name(), Version: *w.version.Load()}
 }
 
 // evaluation returns nil before the first.
@@ -172,7 +171,7 @@ func (w *Watcher) addMirroredState(inputs *engine.Inputs) error {
 	}
 	// The journal may hold a move that this process has not seen.
 	if stateErr != nil {
-		inputs.BlindSpots = append(inputs.BlindSpots, finding.BlindSpot{Message: stateErr.Error()})
+		inputs.BlindSpots = append(inputs.BlindSpots, v1.BlindSpot{Message: stateErr.Error()})
 	}
 	w.site.addStored(inputs, stored, waivers)
 	return nil

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/strictyaml"
 )
 
@@ -129,12 +129,12 @@ func (n StateName) isOfData() bool {
 func (n StateName) isWell() bool { return n == Stopped || n == Healthy || n == OK }
 
 // Severity is what a state does to the verdict.
-type Severity finding.Severity
+type Severity v1.Severity
 
 // The severities.
 const (
-	Blocker = Severity(finding.Blocker)
-	Warning = Severity(finding.Warning)
+	Blocker = Severity(v1.Blocker)
+	Warning = Severity(v1.Warning)
 )
 
 // Choices returns the values that can be written.

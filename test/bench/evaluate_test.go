@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
@@ -15,7 +16,7 @@ func TestTheFleetIsJudged(t *testing.T) {
 	f := newFleet(4000, time.Now())
 	evaluation, _ := generate(t, f).evaluate(engine.Memory{})
 	for _, check := range evaluation.Report.Checks {
-		if check.Status != finding.OK {
+		if check.Status != v1.OK {
 			t.Errorf("check %s is %s: %s", check.Name, check.Status, check.Note)
 		}
 	}
@@ -47,7 +48,7 @@ func TestOnlyTheSickShapesAreBadlyPlaced(t *testing.T) {
 	t.Parallel()
 	badlyPlaced := func(in input) int {
 		evaluation, _ := in.evaluate(engine.Memory{})
-		workloads := map[finding.Workload]bool{}
+		workloads := map[v1.Workload]bool{}
 		for _, found := range evaluation.Report.Findings {
 			if found.Check == finding.CheckSpread {
 				workloads[found.Workload] = true

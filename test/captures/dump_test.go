@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/source"
@@ -178,7 +179,7 @@ func (d *dump) snapshot() *cluster.Snapshot {
 
 func read(t *testing.T, text []byte, policy engine.Policy) *cluster.Snapshot {
 	t.Helper()
-	scope := source.Scope{ConfigMaps: source.ImageConfigs(policy.Settings.ImageConfigs)}
+	scope := source.Scope{ConfigMaps: source.ImageConfigs(policy.ImageConfigs)}
 	snapshot, err := source.ReadFiles(t.Context(), []string{"-"}, source.FileOptions{Scope: scope, Stdin: bytes.NewReader(text)})
 	if err != nil {
 		t.Fatal(err)
@@ -229,7 +230,7 @@ func run(t *testing.T, scenarios []scenario) {
 				s.edit(d)
 			}
 			report := evaluate(d.snapshot(), d.policy, d.now)
-			findings := slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool {
+			findings := slices.DeleteFunc(slices.Clone(report.Findings), func(f v1.Finding) bool {
 				return f.Reason != finding.NotJudged &&
 					!slices.Contains(list(finding.CheckRackSkew, finding.CheckStuckAction, finding.CheckImageConfig), f.Check)
 			})
@@ -252,7 +253,7 @@ func run(t *testing.T, scenarios []scenario) {
 	}
 }
 
-func transcript(report *finding.Report, findings []finding.Finding) string {
+func transcript(report *finding.Report, findings []v1.Finding) string {
 	lines := list("verdict " + string(report.Verdict))
 	for _, f := range findings {
 		lines = slices.Concat(lines, list(string(f.Reason)+" in "+f.Workload.String()+" since "+stamp(f.Since), f.Message), f.Evidence, list(string(f.Remedy)))

@@ -87,7 +87,7 @@ func TestImageConfigDrift(t *testing.T) {
 			name: "the configured one", capture: "cassop-imageconfig-drift", want: list(driftWarns), says: list("ImageConfig operator/mine gives"),
 			edit: func(d *dump) {
 				metadata(d.duplicate("ConfigMap", "mine"))["namespace"] = "operator"
-				d.policy.Settings.ImageConfigs = []cluster.Ref{{Namespace: "operator", Name: "mine"}}
+				d.policy.ImageConfigs = []cluster.Ref{{Namespace: "operator", Name: "mine"}}
 			},
 		},
 		{name: "any name with the label", capture: "cassop-head-imageconfig-drift", want: list(driftWarns), edit: func(d *dump) { d.set("ConfigMap", "metadata name", "mine") }},

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/test/captures"
 )
@@ -167,7 +168,7 @@ func (r *slowRollout) wait(period time.Duration) {
 	for end := r.now.Add(period); r.now.Before(end); r.now = r.now.Add(min(period, time.Minute)) {
 		for _, f := range r.evaluate().Findings {
 			// A missing PodDisruptionBudget is a standing warning, and not the rollout's doing.
-			if f.State == finding.Firing && f.Reason != finding.BudgetMissing && !slices.Contains(r.fired, string(f.Reason)) {
+			if f.State == v1.Firing && f.Reason != finding.BudgetMissing && !slices.Contains(r.fired, string(f.Reason)) {
 				r.fired = append(r.fired, string(f.Reason))
 			}
 		}

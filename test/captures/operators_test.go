@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -46,7 +47,7 @@ func refusedWorkers(t *testing.T, report *finding.Report) string {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if answer.Verdict != finding.Safe {
+		if answer.Verdict != v1.Safe {
 			refused.WriteString(letter)
 		}
 	}
@@ -188,7 +189,7 @@ func TestASwitchoverIsNotAdvisedWhileEveryReplicaIsDown(t *testing.T) {
 	t.Parallel()
 	d := loadOperator(t, "zalando-replicas-broken")
 	findings := evaluate(d.snapshot(), d.policy, d.now).Findings
-	i := slices.IndexFunc(findings, func(f finding.Finding) bool { return f.Reason == finding.DrainBlocked })
+	i := slices.IndexFunc(findings, func(f v1.Finding) bool { return f.Reason == finding.DrainBlocked })
 	if i < 0 {
 		t.Fatalf("no DrainBlocked among %+v", findings)
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -151,7 +152,7 @@ func (e *exporter) wait(until time.Time, check func(*finding.Report)) {
 	}
 }
 
-func stateOf(report *finding.Report, reason finding.Reason) finding.State {
+func stateOf(report *finding.Report, reason v1.Reason) v1.State {
 	for _, f := range report.Findings {
 		if f.Reason == reason {
 			return f.State
@@ -173,9 +174,9 @@ func TestTheLoopDoesNotResetTheClock(t *testing.T) {
 		if actions := report.Measurements.Actions; len(actions) != 1 || actions[0].Rack != "dc1-rack1" || !actions[0].Since.Equal(lastProgress) {
 			t.Fatalf("at %s the actions are %+v, want one on dc1-rack1 since %s", e.now, actions, lastProgress)
 		}
-		want := finding.Pending
+		want := v1.Pending
 		if e.now.Sub(lastProgress) >= 10*time.Minute {
-			want = finding.Firing
+			want = v1.Firing
 		}
 		if got := stateOf(report, finding.ActionStuck); got != want {
 			t.Fatalf("%s after the last progress ActionStuck is %q, want %s", e.now.Sub(lastProgress), got, want)
@@ -220,10 +221,10 @@ func TestASlowRolloutNeverFires(t *testing.T) {
 			var settling time.Duration
 			last := e.now
 			check := func(report *finding.Report) {
-				if slices.ContainsFunc(report.Findings, func(f finding.Finding) bool { return f.State == finding.Firing }) {
+				if slices.ContainsFunc(report.Findings, func(f v1.Finding) bool { return f.State == v1.Firing }) {
 					t.Fatalf("at %s:\n%s", e.now, transcript(report, report.Findings))
 				}
-				if report.Verdict == finding.Settling {
+				if report.Verdict == v1.Settling {
 					settling += e.now.Sub(last)
 				}
 				last = e.now
@@ -244,7 +245,7 @@ func TestASlowRolloutNeverFires(t *testing.T) {
 func TestOnlyRealStepsRestartTheClock(t *testing.T) {
 	t.Parallel()
 	// after lets time pass unseen, makes an edit, and checks the finding.
-	after := func(e *exporter, elapsed time.Duration, edit func(), reason finding.Reason, want finding.State) {
+	after := func(e *exporter, elapsed time.Duration, edit func(), reason v1.Reason, want v1.State) {
 		e.t.Helper()
 		e.later(elapsed)
 		e.edit(edit)
@@ -261,29 +262,29 @@ func TestOnlyRealStepsRestartTheClock(t *testing.T) {
 				e.podOperation("dc2-rack1", "{name: cleanup, status: Ongoing, startTime: "+e.ago(0)+", podsOK: "+done+"}")
 			}
 		}
-		after(e, 0, cleanup("[]"), finding.ActionStuck, finding.Pending)
-		after(e, 11*time.Hour, cleanup("[a]"), finding.ActionStuck, finding.Pending)
-		after(e, 11*time.Hour, cleanup("[a]"), finding.ActionStuck, finding.Pending)
-		after(e, 2*time.Hour, cleanup("[a]"), finding.ActionStuck, finding.Firing)
+		after(e, 0, cleanup("[]"), finding.ActionStuck, v1.Pending)
+		after(e, 11*time.Hour, cleanup("[a]"), finding.ActionStuck, v1.Pending)
+		after(e, 11*time.Hour, cleanup("[a]"), finding.ActionStuck, v1.Pending)
+		after(e, 2*time.Hour, cleanup("[a]"), finding.ActionStuck, v1.Firing)
 	})
 	t.Run("a task does not inherit the hours of the last", func(t *testing.T) {
 		e := &exporter{dump: load(t, "cassop-healthy")}
-		after(e, 0, func() { e.task("tidy", "{command: cleanup}", running(e.dump)) }, finding.ActionStuck, finding.Pending)
+		after(e, 0, func() { e.task("tidy", "{command: cleanup}", running(e.dump)) }, finding.ActionStuck, v1.Pending)
 		after(e, 5*time.Hour, func() {
 			e.set("CassandraTask", "status", ended(e.dump, 0, 0))
 			e.task("bounce", "{command: restart}", running(e.dump))
-		}, finding.ActionStuck, finding.Pending)
-		after(e, 11*time.Minute, nothing, finding.ActionStuck, finding.Firing)
+		}, finding.ActionStuck, v1.Pending)
+		after(e, 11*time.Minute, nothing, finding.ActionStuck, v1.Firing)
 	})
 	t.Run("upkeep does not mend skew", func(t *testing.T) {
 		e := &exporter{dump: load(t, "cassop-partial-update")}
-		after(e, 0, func() { e.task("tidy", "{command: cleanup}", running(e.dump)) }, finding.RackRevisionSkew, finding.Firing)
-		after(e, time.Minute, func() { e.set("CassandraTask", "status succeeded", "1") }, finding.RackRevisionSkew, finding.Firing)
+		after(e, 0, func() { e.task("tidy", "{command: cleanup}", running(e.dump)) }, finding.RackRevisionSkew, v1.Firing)
+		after(e, time.Minute, func() { e.set("CassandraTask", "status succeeded", "1") }, finding.RackRevisionSkew, v1.Firing)
 	})
 	t.Run("a crash loop is no progress", func(t *testing.T) {
 		e := &exporter{dump: load(t, "cassop-rolling")}
-		after(e, 0, nothing, finding.ActionStuck, finding.Pending)
-		for _, want := range []finding.State{finding.Pending, finding.Pending, finding.Firing} {
+		after(e, 0, nothing, finding.ActionStuck, v1.Pending)
+		for _, want := range []v1.State{v1.Pending, v1.Pending, v1.Firing} {
 			after(e, 11*time.Minute, func() {
 				e.crashing("r2", 0)
 				e.set("CR", "status lastServerNodeStarted", e.ago(0))
@@ -293,17 +294,17 @@ func TestOnlyRealStepsRestartTheClock(t *testing.T) {
 	t.Run("a rolling restart advances without a new revision", func(t *testing.T) {
 		e := &exporter{dump: load(t, "cassop-healthy")}
 		restart := func(pod string) func() { return func() { e.starting(pod, 0); e.ready(pod, "True", e.now) } }
-		after(e, 0, func() { e.condition("RollingRestart", "True", 0) }, finding.ActionStuck, finding.Pending)
-		after(e, 8*time.Minute, restart("r1"), finding.ActionStuck, finding.Pending)
-		after(e, 8*time.Minute, restart("r2"), finding.ActionStuck, finding.Pending)
-		after(e, 8*time.Minute, restart("r2"), finding.ActionStuck, finding.Pending)
-		after(e, 8*time.Minute, restart("r2"), finding.ActionStuck, finding.Firing)
+		after(e, 0, func() { e.condition("RollingRestart", "True", 0) }, finding.ActionStuck, v1.Pending)
+		after(e, 8*time.Minute, restart("r1"), finding.ActionStuck, v1.Pending)
+		after(e, 8*time.Minute, restart("r2"), finding.ActionStuck, v1.Pending)
+		after(e, 8*time.Minute, restart("r2"), finding.ActionStuck, v1.Pending)
+		after(e, 8*time.Minute, restart("r2"), finding.ActionStuck, v1.Firing)
 	})
 	t.Run("a StatefulSet is briefly absent", func(t *testing.T) {
 		e := &exporter{dump: load(t, "cassop-healthy")}
 		set := e.one("StatefulSet/r2")
 		after(e, 0, nothing, finding.SpecNotApplied, "")
-		after(e, time.Hour, func() { e.remove("StatefulSet/r2", "Pod/r2") }, finding.SpecNotApplied, finding.Pending)
+		after(e, time.Hour, func() { e.remove("StatefulSet/r2", "Pod/r2") }, finding.SpecNotApplied, v1.Pending)
 		after(e, time.Minute, func() { e.objects = append(e.objects, set) }, finding.SpecNotApplied, "")
 	})
 }

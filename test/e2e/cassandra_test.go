@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/test/captures"
 	"github.com/holdpoint/holdpoint/test/lab"
@@ -102,7 +103,7 @@ func TestCassandraLive(t *testing.T) {
 		var safe []string
 		for _, capture := range atRest {
 			c.load(t, capture.Name, capture.Name, "v3")
-			if capture.Verdict == finding.Safe {
+			if capture.Verdict == v1.Safe {
 				safe = append(safe, capture.Name)
 			}
 		}
@@ -156,5 +157,5 @@ func (c *captureLab) load(t *testing.T, name, namespace, cassKopVersion string) 
 }
 
 func summarizeNamespace(report *finding.Report, namespace string) []string {
-	return captures.Summarize(slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return f.Workload.Namespace != namespace }))
+	return captures.Summarize(slices.DeleteFunc(slices.Clone(report.Findings), func(f v1.Finding) bool { return f.Workload.Namespace != namespace }))
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/test/lab"
@@ -232,7 +233,7 @@ func drainReport(t *testing.T, args ...string) *finding.Report {
 	return &report
 }
 
-func drainFindings(t *testing.T, args ...string) []finding.Finding {
+func drainFindings(t *testing.T, args ...string) []v1.Finding {
 	t.Helper()
-	return slices.DeleteFunc(drainReport(t, args...).Findings, func(f finding.Finding) bool { return f.Reason != finding.DrainBlocked })
+	return slices.DeleteFunc(drainReport(t, args...).Findings, func(f v1.Finding) bool { return f.Reason != finding.DrainBlocked })
 }

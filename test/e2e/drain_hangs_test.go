@@ -15,7 +15,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 
@@ -24,15 +24,15 @@ func TestDrainHangsThatNoBudgetCauses(t *testing.T) {
 	t.Parallel()
 	const stillWaiting = "error when waiting for pod"
 	drains := map[string]struct {
-		severity finding.Severity
+		severity v1.Severity
 		code     int
 		kubectl  string
 	}{
 		"healthy":   {"", 0, "node/healthy drained"},
-		"dead":      {finding.Blocker, 1, stillWaiting},
-		"finalizer": {finding.Blocker, 1, stillWaiting},
-		"webhook":   {finding.Blocker, 1, `failed calling webhook "evictions.example.com"`},
-		"bare":      {finding.Warning, 1, "declare no controller"},
+		"dead":      {v1.Blocker, 1, stillWaiting},
+		"finalizer": {v1.Blocker, 1, stillWaiting},
+		"webhook":   {v1.Blocker, 1, `failed calling webhook "evictions.example.com"`},
+		"bare":      {v1.Warning, 1, "declare no controller"},
 	}
 	c := lab.Start(t, lab.Options{Controllers: true})
 	for name := range drains {
@@ -53,7 +53,7 @@ func TestDrainHangsThatNoBudgetCauses(t *testing.T) {
 	// A snapshot can be judged after the grace period, without waiting for it.
 	snapshot := lab.WriteFile(t, "snapshot.yaml", lab.Holdpoint(t, "snapshot", "--kubeconfig", c.Kubeconfig).Stdout)
 	later := drainFindings(t, "-f", snapshot, "--now", time.Now().Add(time.Hour).Format(time.RFC3339))
-	forecast := map[string]finding.Severity{}
+	forecast := map[string]v1.Severity{}
 	for _, f := range slices.Concat(drainFindings(t, "--kubeconfig", c.Kubeconfig), later) {
 		forecast[strings.Join(f.Nodes, ",")] = f.Severity
 	}

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
@@ -61,16 +62,16 @@ func (l lossTrial) check(t *testing.T, args ...string) *finding.Report {
 }
 
 // loseNodeA asks about node a before and after some harm, and drains it in spite of the answer.
-func (l lossTrial) loseNodeA(t *testing.T, reason finding.Reason, harm func()) {
+func (l lossTrial) loseNodeA(t *testing.T, reason v1.Reason, harm func()) {
 	t.Helper()
-	if before := l.check(t, "--node", l.node("a")); before.Verdict != finding.Safe || len(before.Findings) > 0 {
+	if before := l.check(t, "--node", l.node("a")); before.Verdict != v1.Safe || len(before.Findings) > 0 {
 		t.Fatalf("beforehand the node is %s: %+v", before.Verdict, before.Findings)
 	}
 	harm()
 	answer := l.check(t, "--node", l.node("a"))
-	found := slices.ContainsFunc(answer.Findings, func(f finding.Finding) bool { return f.Reason == reason })
-	lost := slices.ContainsFunc(answer.Effects, func(e finding.PodEffect) bool { return e.Effect == finding.EffectLost })
-	if answer.Verdict != finding.Blocked || !found || !lost {
+	found := slices.ContainsFunc(answer.Findings, func(f v1.Finding) bool { return f.Reason == reason })
+	lost := slices.ContainsFunc(answer.Effects, func(e v1.PodEffect) bool { return e.Effect == v1.EffectLost })
+	if answer.Verdict != v1.Blocked || !found || !lost {
 		t.Fatalf("want the node refused for %s, with a pod lost; it is %s: %+v, %+v", reason, answer.Verdict, answer.Findings, answer.Effects)
 	}
 	l.Kubectl(t, "drain", l.node("a"), "--force")
@@ -135,7 +136,7 @@ func testPrintedBudgetKeepsAQuorumUp(t *testing.T, l lossTrial) {
 	}
 
 	report := l.check(t, "--upgrade.strategy=replace")
-	if len(report.Findings) != 1 || report.Findings[0].Reason != finding.BudgetMissing || report.Verdict != finding.Blocked {
+	if len(report.Findings) != 1 || report.Findings[0].Reason != finding.BudgetMissing || report.Verdict != v1.Blocked {
 		t.Fatalf("want only BudgetMissing, as a blocker; have %s: %+v", report.Verdict, report.Findings)
 	}
 	for _, line := range finding.Remedy(report.Findings[0].Remedy).Lines() {

@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 
@@ -145,7 +145,7 @@ func TestDrainGatesAnUpgradeNodeByNode(t *testing.T) {
 		}
 	}
 	u.expectNoAlert(t)
-	if report := drainReport(t, "--kubeconfig", u.Kubeconfig); report.Verdict != finding.Safe || len(report.Findings) > 0 {
+	if report := drainReport(t, "--kubeconfig", u.Kubeconfig); report.Verdict != v1.Safe || len(report.Findings) > 0 {
 		t.Errorf("after the upgrade: %s, %+v", report.Verdict, report.Findings)
 	}
 }
@@ -155,7 +155,7 @@ func TestDrainGatesAnUpgradeNodeByNode(t *testing.T) {
 func (u *drainUpgrade) expectPatience(t *testing.T) {
 	t.Helper()
 	files := u.sources(t)["files"]
-	for after, want := range map[time.Duration]finding.Verdict{time.Hour: finding.Settling, 2 * time.Hour: finding.Blocked} {
+	for after, want := range map[time.Duration]v1.Verdict{time.Hour: v1.Settling, 2 * time.Hour: v1.Blocked} {
 		report := drainReport(t, append(files, "--now", time.Now().Add(after).Format(time.RFC3339))...)
 		if report.Verdict != want || !strings.Contains(report.Summary, "shop/web") {
 			t.Errorf("%s into a drain: %s (%s), want %s", after, report.Verdict, report.Summary, want)

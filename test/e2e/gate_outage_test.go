@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
@@ -35,13 +36,13 @@ func TestTheGateStaysClosedThroughAnOutageAndALostNode(t *testing.T) {
 			}
 			return nil
 		})
-		if report.Gate.Upgradeable != finding.GateClosed {
+		if report.Gate.Upgradeable != v1.GateClosed {
 			t.Fatalf("with %s the gate is %+v", what, report.Gate)
 		}
 		return report
 	}
 	bothPending := func(r *finding.Report) bool {
-		return slices.ContainsFunc(r.Findings, func(f finding.Finding) bool {
+		return slices.ContainsFunc(r.Findings, func(f v1.Finding) bool {
 			return f.Reason == finding.ReplicaUnavailable && strings.Count(strings.Join(f.Evidence, "\n"), "is Pending") == 2
 		})
 	}
@@ -69,7 +70,7 @@ func TestTheGateStaysClosedThroughAnOutageAndALostNode(t *testing.T) {
 	restart()
 	awaitReport("no spare node after a restart", noFinding)
 	c.Create(t, lab.Node("b", ""))
-	report := awaitReport("the spare node back", func(r *finding.Report) bool { return r.Verdict == finding.Blocked })
+	report := awaitReport("the spare node back", func(r *finding.Report) bool { return r.Verdict == v1.Blocked })
 
 	t.Log("The waiver that the message prints opens the gate for the first time, and frees no node.")
 	printed := regexp.MustCompile("`holdpoint (waive [^`]*)`").FindStringSubmatch(report.Gate.Message)

@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
@@ -148,7 +149,7 @@ func TestTheGateHoldsAnUpgradeForColocatedReplicas(t *testing.T) {
 	if diff := cmp.Diff(live.Findings, runCheck(t, 1, "-f", dump, "--grace=2s").Findings); diff != "" {
 		t.Errorf("(-live +dump):\n%s", diff)
 	}
-	if diff := cmp.Diff(live.Findings, served.Findings, cmpopts.IgnoreFields(finding.Finding{}, "Since")); diff != "" {
+	if diff := cmp.Diff(live.Findings, served.Findings, cmpopts.IgnoreFields(v1.Finding{}, "Since")); diff != "" {
 		t.Errorf("(-live +served):\n%s", diff)
 	}
 

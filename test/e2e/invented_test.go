@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
@@ -51,7 +52,7 @@ func TestAnInventedOperatorTakesOnlyAConfiguration(t *testing.T) {
 		}))
 		c.WaitReady(t, "bank", name)
 	}
-	if report := checkedReport(t, "--kubeconfig", c.Kubeconfig, "--node=a"); report.Verdict != finding.Safe {
+	if report := checkedReport(t, "--kubeconfig", c.Kubeconfig, "--node=a"); report.Verdict != v1.Safe {
 		t.Fatalf("without the definition node a is %s already: %s", report.Verdict, report.Summary)
 	}
 
@@ -74,23 +75,23 @@ func TestAnInventedOperatorTakesOnlyAConfiguration(t *testing.T) {
 		t.Errorf("want the ledger's size and not its password in:\n%s", snapshot.Stdout)
 	}
 
-	books := finding.Workload{Namespace: "bank", Kind: "Ledger", Name: "books"}
-	expect := func(input, node string, verdict finding.Verdict, reason finding.Reason) {
+	books := v1.Workload{Namespace: "bank", Kind: "Ledger", Name: "books"}
+	expect := func(input, node string, verdict v1.Verdict, reason v1.Reason) {
 		t.Helper()
 		report := checkedReport(t, input, configured, "--node="+node)
-		hasReason := slices.ContainsFunc(report.Findings, func(f finding.Finding) bool { return f.Workload == books && f.Reason == reason })
+		hasReason := slices.ContainsFunc(report.Findings, func(f v1.Finding) bool { return f.Workload == books && f.Reason == reason })
 		if report.Verdict != verdict || hasReason != (reason != "") {
 			t.Errorf("%s: node %s is %s (%s), want %s with %q of %v", input, node, report.Verdict, report.Summary, verdict, reason, books)
 		}
 	}
 	for _, input := range []string{live, "-f" + lab.WriteFile(t, "snapshot.yaml", snapshot.Stdout)} {
-		expect(input, "a", finding.Blocked, finding.MajorityOnOneNode)
-		expect(input, "b", finding.Safe, "")
+		expect(input, "a", v1.Blocked, finding.MajorityOnOneNode)
+		expect(input, "b", v1.Safe, "")
 	}
 
 	c.Kubectl(t, "-n=bank", "patch", "ledger/books", "--type=merge", `-p={"spec": {"scribes": 4}}`)
-	expect(live, "b", finding.Blocked, finding.ReplicaUnavailable)
+	expect(live, "b", v1.Blocked, finding.ReplicaUnavailable)
 	c.Kubectl(t, "-n=bank", "patch", "ledger/books", "--type=merge", `-p={"spec": {"scribes": "three"}}`)
-	expect(live, "b", finding.Unknown, finding.NotJudged)
-	expect(live, "c", finding.Safe, "")
+	expect(live, "b", v1.Unknown, finding.NotJudged)
+	expect(live, "c", v1.Safe, "")
 }

@@ -49,23 +49,23 @@ func pageReport(from, to int) *finding.Report {
 	r := &finding.Report{
 		Report: v1.Report{
 			EvaluatedAt: now,
-			TimeSource:  finding.TimeFromClock,
-			Totals:      finding.Totals{Workloads: to, Pods: 3 * to, Nodes: 200},
-			Checks:      []finding.CheckStatus{{Name: "drain", Status: finding.OK}, {Name: "znode", Status: finding.Partial, Note: "ZooKeeper was not dialled"}},
-			Moves:       []finding.Move{{Workload: finding.Workload{Namespace: "shop"}, Pod: "cache-1", From: "node-1", Step: "verify", Started: now, Ended: now, Failed: true}},
-			Waivers:     []finding.Waiver{{Namespace: "sandbox", Why: "Nobody depends on it"}},
+			TimeSource:  v1.TimeFromClock,
+			Totals:      v1.Totals{Workloads: to, Pods: 3 * to, Nodes: 200},
+			Checks:      []v1.CheckStatus{{Name: "drain", Status: v1.OK}, {Name: "znode", Status: v1.Partial, Note: "ZooKeeper was not dialled"}},
+			Moves:       []v1.Move{{Workload: v1.Workload{Namespace: "shop"}, Pod: "cache-1", From: "node-1", Step: "verify", Started: now, Ended: now, Failed: true}},
+			Waivers:     []v1.Waiver{{Namespace: "sandbox", Why: "Nobody depends on it"}},
 		},
-		Layouts: map[finding.Workload]finding.Layout{},
+		Layouts: map[v1.Workload]finding.Layout{},
 	}
 	reasons := finding.Reasons()
 	first := slices.Index(reasons, finding.DrainBlocked) // The tests count on db-0 having this reason.
 	for i := from; i < to; i++ {
-		w := finding.Workload{Namespace: "shop", Kind: "StatefulSet", Name: fmt.Sprint("db-", i)}
+		w := v1.Workload{Namespace: "shop", Kind: "StatefulSet", Name: fmt.Sprint("db-", i)}
 		reason, node := reasons[(first+i)%len(reasons)], fmt.Sprint("node-", i%200)
-		r.Findings = append(r.Findings, finding.Finding{
-			Key:      finding.Key{Check: "drain", Reason: reason, Workload: w},
+		r.Findings = append(r.Findings, v1.Finding{
+			Key:      v1.Key{Check: "drain", Reason: reason, Workload: w},
 			Severity: finding.SeverityOf(reason),
-			State:    []finding.State{finding.Firing, finding.Firing, finding.Firing, finding.Pending, finding.Held}[i%5],
+			State:    []v1.State{v1.Firing, v1.Firing, v1.Firing, v1.Pending, v1.Held}[i%5],
 			Gating:   true,
 			Since:    now.Add(-time.Duration(i+1) * 7 * time.Minute),
 			Message:  `A message with <img src=x onerror="document.title='ran'"> in it.`,
@@ -259,7 +259,7 @@ func pageRefreshesInPlace(t *testing.T, b *lab.Browser) {
 	next := pageReport(2, 30)
 	for i := range next.Findings {
 		if f := &next.Findings[i]; f.Workload.Name == "db-3" {
-			f.State = finding.Waived
+			f.State = v1.Waived
 		}
 	}
 	next.Decide()

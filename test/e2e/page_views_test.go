@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
@@ -90,10 +91,10 @@ func pageFollowsTheExporter(t *testing.T, b *lab.Browser) {
 		change                 func(*finding.Report)
 	}{
 		{"failed-check", "Not known to be safe", "drain failed: pods are forbidden", func(r *finding.Report) {
-			r.Checks[0].Status, r.Checks[0].Note = finding.Failed, "pods are forbidden"
+			r.Checks[0].Status, r.Checks[0].Note = v1.Failed, "pods are forbidden"
 		}},
 		{"gate-lags", "Safe to upgrade", "The gate is still closed: It opens in 2m.", func(r *finding.Report) {
-			r.Gate = &finding.Gate{Upgradeable: finding.GateClosed, Message: "It opens in 2m."}
+			r.Gate = &v1.Gate{Upgradeable: v1.GateClosed, Message: "It opens in 2m."}
 		}},
 		{"move", "Do not upgrade", "pod shop/cache-1 is being moved", func(r *finding.Report) {
 			r.Moves[0].Ended, r.Moves[0].Failed = time.Time{}, false

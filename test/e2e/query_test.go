@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
@@ -52,7 +53,7 @@ func TestQueries(t *testing.T) {
 		prometheus.URL, strings.ReplaceAll(documented, "\n", "\n  ")))
 	pod := runInstalledPod(t, c, "asking", "asking-holdpoint", "--prometheus.interval=1s")
 
-	await := func(node string, verdict finding.Verdict, evidence string) {
+	await := func(node string, verdict v1.Verdict, evidence string) {
 		t.Helper()
 		pod.WaitFor(t, fmt.Sprintf("node %s to be %s", node, verdict), func() error {
 			var report finding.Report
@@ -62,17 +63,17 @@ func TestQueries(t *testing.T) {
 			return expectQueryVerdict(&report, verdict, evidence)
 		})
 	}
-	await("a", finding.Safe, "")
-	await("c", finding.Safe, "")
+	await("a", v1.Safe, "")
+	await("c", v1.Safe, "")
 	expose(4, 2)
-	await("a", finding.Blocked, "the value is 4")
-	await("c", finding.Safe, "")
+	await("a", v1.Blocked, "the value is 4")
+	await("c", v1.Safe, "")
 	expose(0, 45)
-	await("a", finding.Safe, "")
-	await("c", finding.Blocked, `pod="orders-1"`)
+	await("a", v1.Safe, "")
+	await("c", v1.Blocked, `pod="orders-1"`)
 
 	// One check asks for itself, and hears what Prometheus makes of a bad query.
-	checkOnce := func(promQL string, verdict finding.Verdict, evidence string, flags ...string) {
+	checkOnce := func(promQL string, verdict v1.Verdict, evidence string, flags ...string) {
 		t.Helper()
 		file := lab.WriteFile(t, "config.yaml", fmt.Sprintf("queries: [{namespace: streams, promql: %q, why: it is behind}]", promQL))
 		report := checkedReport(t, append(flags, "--kubeconfig", c.Kubeconfig, "--config.file", file, "--node=a")...)
@@ -81,28 +82,28 @@ func TestQueries(t *testing.T) {
 		}
 	}
 	url := "--prometheus.url=" + prometheus.URL
-	checkOnce("0", finding.Safe, "", url)
-	checkOnce("1", finding.Blocked, "the value is 1", url)
-	checkOnce("sum(", finding.Unknown, "parse error", url)
-	checkOnce("up[1m]", finding.Unknown, "instant vector", url)
-	checkOnce("0", finding.Unknown, "no Prometheus to ask")
+	checkOnce("0", v1.Safe, "", url)
+	checkOnce("1", v1.Blocked, "the value is 1", url)
+	checkOnce("sum(", v1.Unknown, "parse error", url)
+	checkOnce("up[1m]", v1.Unknown, "instant vector", url)
+	checkOnce("0", v1.Unknown, "no Prometheus to ask")
 
 	exposed.Store(new(""))
-	await("a", finding.Unknown, "no data")
+	await("a", v1.Unknown, "no data")
 	expose(0, 2)
-	await("a", finding.Safe, "")
+	await("a", v1.Safe, "")
 	prometheus.Kill()
-	await("a", finding.Unknown, "did not answer")
+	await("a", v1.Unknown, "did not answer")
 	pod.expectMetric(t, 1, "holdpoint_finding", "workload=orders", "check=health", "reason=NotJudged")
 }
 
 // expectQueryVerdict also wants a line of the health check's evidence, unless the verdict is safe.
-func expectQueryVerdict(report *finding.Report, verdict finding.Verdict, evidence string) error {
-	reason := map[finding.Verdict]finding.Reason{finding.Blocked: finding.SystemDegraded, finding.Unknown: finding.NotJudged}[verdict]
-	explains := func(f finding.Finding) bool {
+func expectQueryVerdict(report *finding.Report, verdict v1.Verdict, evidence string) error {
+	reason := map[v1.Verdict]v1.Reason{v1.Blocked: finding.SystemDegraded, v1.Unknown: finding.NotJudged}[verdict]
+	explains := func(f v1.Finding) bool {
 		return f.Check == finding.CheckHealth && f.Reason == reason && strings.Contains(strings.Join(f.Evidence, "\n"), evidence)
 	}
-	if report.Verdict != verdict || (verdict != finding.Safe && !slices.ContainsFunc(report.Findings, explains)) {
+	if report.Verdict != verdict || (verdict != v1.Safe && !slices.ContainsFunc(report.Findings, explains)) {
 		return fmt.Errorf("the verdict is %s (%s), want %s with %q", report.Verdict, report.Summary, verdict, evidence)
 	}
 	return nil

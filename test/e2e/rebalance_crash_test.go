@@ -23,6 +23,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/gate/rebalance"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
@@ -146,7 +147,7 @@ func (m *moveCrashes) kill(t *testing.T, at *moveTrap, next func() string) *move
 	return trap
 }
 
-func (m *moveCrashes) moves(t *testing.T) []finding.Move {
+func (m *moveCrashes) moves(t *testing.T) []v1.Move {
 	t.Helper()
 	stored := moveMust(m.Client.CoreV1().ConfigMaps("holdpoint").Get(t.Context(), "state", metav1.GetOptions{}))(t)
 	return moveMust(rebalance.Moves(stored.Data))(t)

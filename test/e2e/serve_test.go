@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 
@@ -183,7 +183,7 @@ func listsAndRemovesWaivers(t *testing.T, c *lab.Cluster) {
 	runCheck(t, 1, shared...)
 	waive(0, "Waived everything", "--all", "--for=1d", "--why", "@oncall agreed")
 	waive(0, "@oncall agreed", "--list")
-	if f := runCheck(t, 0, shared...).Findings[0]; f.State != finding.Waived || f.Waiver.Why != "@oncall agreed" {
+	if f := runCheck(t, 0, shared...).Findings[0]; f.State != v1.Waived || f.Waiver.Why != "@oncall agreed" {
 		t.Errorf("the finding is %+v", f)
 	}
 	waive(0, "Removed", "--remove", crowdedNamespace)
@@ -205,7 +205,7 @@ func namesAMissingPermission(t *testing.T, c *lab.Cluster) {
 	}
 	// Within its namespace the same user is not refused, only short of Nodes.
 	report = runCheck(t, 1, "--kubeconfig", user.Kubeconfig, "-n", crowdedNamespace, "--grace=0s")
-	if spread := report.Checks[0]; spread.Status != finding.Partial {
+	if spread := report.Checks[0]; spread.Status != v1.Partial {
 		t.Errorf("in namespace mode: %+v", spread)
 	}
 	// A list that cannot be followed by a watch would only go stale.

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
@@ -91,19 +92,19 @@ func TestSnapshot(t *testing.T) {
 				t.Error("the snapshot holds the password")
 			}
 			got := checkedReport(t, "--grace=0s", "-f", lab.WriteFile(t, "snapshot.yaml", taken.Stdout))
-			if got.TimeSource != finding.TimeFromRecord || got.EvaluatedAt.Before(began) {
+			if got.TimeSource != v1.TimeFromRecord || got.EvaluatedAt.Before(began) {
 				t.Errorf("evaluated at %v, by %s; want the time of the snapshot", got.EvaluatedAt, got.TimeSource)
 			}
 			want := checkedReport(t, "--grace=0s", "--kubeconfig", tc.kubeconfig, "--now", got.EvaluatedAt.Format(time.RFC3339))
 			// A context's name can hold an account's, so a snapshot does not say whose it is.
-			if got.Cluster != (finding.Cluster{}) {
+			if got.Cluster != (v1.Cluster{}) {
 				t.Errorf("the snapshot names its cluster: %+v", got.Cluster)
 			}
 			got.TimeSource, got.Cluster = want.TimeSource, want.Cluster
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("(-live +snapshot):\n%s", diff)
 			}
-			missing := map[finding.Reason]bool{
+			missing := map[v1.Reason]bool{
 				finding.ActionStuck: true, finding.RackRevisionSkew: true, finding.ImageConfigDrift: true, finding.ZnodeStatusMismatch: true,
 			}
 			for _, f := range got.Findings {

@@ -105,16 +105,16 @@ func (s *zkSite) gauge(t *testing.T, name string) float64 {
 }
 
 // only returns the one finding that no other explains, if it has this reason and evidence.
-func (s *zkSite) only(t *testing.T, reason finding.Reason, evidence string) (finding.Finding, error) {
-	findings := slices.DeleteFunc(s.report(t).Findings, func(f finding.Finding) bool { return f.ExplainedBy != nil })
+func (s *zkSite) only(t *testing.T, reason v1.Reason, evidence string) (v1.Finding, error) {
+	findings := slices.DeleteFunc(s.report(t).Findings, func(f v1.Finding) bool { return f.ExplainedBy != nil })
 	if len(findings) != 1 || findings[0].Reason != reason ||
 		!slices.ContainsFunc(findings[0].Evidence, func(line string) bool { return strings.Contains(line, evidence) }) {
-		return finding.Finding{}, fmt.Errorf("have %+v", findings)
+		return v1.Finding{}, fmt.Errorf("have %+v", findings)
 	}
 	return findings[0], nil
 }
 
-func (s *zkSite) await(t *testing.T, reason finding.Reason, evidence string) (f finding.Finding) {
+func (s *zkSite) await(t *testing.T, reason v1.Reason, evidence string) (f v1.Finding) {
 	t.Helper()
 	s.server.WaitFor(t, fmt.Sprintf("%s with %q", reason, evidence), func() (err error) {
 		f, err = s.only(t, reason, evidence)

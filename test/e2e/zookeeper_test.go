@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/test/lab"
 )
@@ -139,7 +140,7 @@ func zkRollingRestart(t *testing.T, s *zkSite) {
 	s.awaitHealthy(t)
 	s.inspect = func(report *finding.Report) {
 		for _, f := range report.Findings {
-			if f.State == finding.Firing || f.Reason == finding.ZnodeStatusMismatch {
+			if f.State == v1.Firing || f.Reason == finding.ZnodeStatusMismatch {
 				t.Fatalf("a restart gave %+v", f)
 			}
 		}

@@ -87,26 +87,26 @@ func history(random *rand.Rand) []*finding.Report {
 }
 
 func randomReport(random *rand.Rand) *finding.Report {
-	workload := func(name string) finding.Workload {
-		return finding.Workload{Namespace: "shop", Kind: "StatefulSet", Name: name}
+	workload := func(name string) v1.Workload {
+		return v1.Workload{Namespace: "shop", Kind: "StatefulSet", Name: name}
 	}
 	report := &finding.Report{Report: v1.Report{
-		TimeSource: finding.TimeFromClock,
-		Gate:       &finding.Gate{Upgradeable: pick(random, finding.GateOpen, finding.GateClosed, finding.GateUnknown)},
+		TimeSource: v1.TimeFromClock,
+		Gate:       &v1.Gate{Upgradeable: pick(random, v1.GateOpen, v1.GateClosed, v1.GateUnknown)},
 		Notices:    pick(random, nil, []string{"one", "two"}),
-		Moves: []finding.Move{
+		Moves: []v1.Move{
 			{Workload: workload("failed"), Ended: at(0), Failed: true},
 			{Workload: workload("moved"), Ended: at(0)},
 		},
 	}}
 	for _, name := range []string{finding.CheckSpread, finding.CheckZnode, finding.CheckDrain} {
-		report.Checks = append(report.Checks, finding.CheckStatus{Name: name, Status: pick(random, finding.Statuses()...), Waived: pick(random, true, false)})
+		report.Checks = append(report.Checks, v1.CheckStatus{Name: name, Status: pick(random, finding.Statuses()...), Waived: pick(random, true, false)})
 	}
 	for _, reason := range finding.Reasons() {
-		report.Findings = append(report.Findings, finding.Finding{
-			Key:      finding.Key{Check: finding.CheckSpread, Reason: reason, Workload: workload(pick(random, "db", "cache"))},
-			Severity: pick(random, finding.Blocker, finding.Blocker, finding.Warning, finding.SeverityUnknown),
-			State:    pick(random, finding.Firing, finding.Firing, finding.Firing, finding.Pending, finding.Held, finding.Waived),
+		report.Findings = append(report.Findings, v1.Finding{
+			Key:      v1.Key{Check: finding.CheckSpread, Reason: reason, Workload: workload(pick(random, "db", "cache"))},
+			Severity: pick(random, v1.Blocker, v1.Blocker, v1.Warning, v1.SeverityUnknown),
+			State:    pick(random, v1.Firing, v1.Firing, v1.Firing, v1.Pending, v1.Held, v1.Waived),
 			Gating:   pick(random, true, false),
 			Stale:    pick(random, true, false),
 		})
@@ -118,7 +118,7 @@ func randomReport(random *rand.Rand) *finding.Report {
 // under and just over the threshold.
 func guardOfSpell(spell int) *v1.Guard {
 	holding := func(d time.Duration) *v1.Guard {
-		db := finding.Workload{Namespace: "shop", Kind: "StatefulSet", Name: "db"}
+		db := v1.Workload{Namespace: "shop", Kind: "StatefulSet", Name: "db"}
 		return &v1.Guard{Holds: []v1.GuardHold{{Workload: db, Since: at(0), Latest: at(0).Add(d)}, {Workload: db}}}
 	}
 	return []*v1.Guard{{Unreachable: "no route"}, nil, holding(599 * time.Second), holding(600 * time.Second)}[spell%4]

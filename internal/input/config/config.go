@@ -7,8 +7,8 @@ import (
 	"os"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/strictyaml"
@@ -19,9 +19,9 @@ const maxSize = 1 << 20
 
 // Config is the contents of a configuration file. The zero value is the defaults.
 type Config struct {
-	Reasons        map[finding.Reason]engine.ReasonPolicy
+	Reasons        map[v1.Reason]engine.ReasonPolicy
 	StreamingGrace *time.Duration
-	Waivers        []finding.Waiver
+	Waivers        []v1.Waiver
 	Grouping       group.Rules
 	ImageConfigs   []cluster.Ref
 	OnDeleteBlocks bool
@@ -30,7 +30,7 @@ type Config struct {
 // Apply adds the configuration to the policy that the flags give.
 func (c *Config) Apply(policy engine.Policy) engine.Policy {
 	policy.Reasons, policy.StreamingGrace, policy.Waivers = c.Reasons, c.StreamingGrace, c.Waivers
-	policy.Grouping, policy.Settings.ImageConfigs = c.Grouping, c.ImageConfigs
+	policy.Grouping, policy.ImageConfigs = c.Grouping, c.ImageConfigs
 	policy.OnDeleteBlocks = c.OnDeleteBlocks
 	return policy
 }

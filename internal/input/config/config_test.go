@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/config"
@@ -30,12 +31,12 @@ func TestFormat1OpensHoweverItWasSaved(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := &config.Config{
-		Reasons: map[finding.Reason]engine.ReasonPolicy{
+		Reasons: map[v1.Reason]engine.ReasonPolicy{
 			finding.RolloutStuck: {Grace: new(20 * time.Minute)},
-			finding.SingleZone:   {Grace: new(24 * time.Hour), Severity: finding.Blocker},
+			finding.SingleZone:   {Grace: new(24 * time.Hour), Severity: v1.Blocker},
 		},
 		StreamingGrace: new(90 * time.Minute),
-		Waivers: []finding.Waiver{{Namespace: "sandbox", Why: "Nothing there is worth an upgrade."}, {
+		Waivers: []v1.Waiver{{Namespace: "sandbox", Why: "Nothing there is worth an upgrade."}, {
 			Namespace: "data", Workload: "cache", Check: "spread", Reason: finding.WorkloadSinglePointOfFailure,
 			Why: "Rebuilt from the database in a minute.", Expires: time.Date(2027, time.January, 31, 0, 0, 0, 0, time.UTC),
 		}},

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/strictyaml"
@@ -116,19 +116,19 @@ func (d *document) config() (*Config, error) {
 	return config, nil
 }
 
-func (d *document) waivers() []finding.Waiver {
-	var waivers []finding.Waiver
+func (d *document) waivers() []v1.Waiver {
+	var waivers []v1.Waiver
 	for _, w := range d.Waivers {
-		waivers = append(waivers, finding.Waiver{
-			Namespace: string(w.Namespace), Workload: string(w.Workload), Check: string(w.Check), Reason: finding.Reason(w.Reason),
+		waivers = append(waivers, v1.Waiver{
+			Namespace: string(w.Namespace), Workload: string(w.Workload), Check: string(w.Check), Reason: v1.Reason(w.Reason),
 			Why: w.Why, Expires: time.Time(w.Expires),
 		})
 	}
 	return waivers
 }
 
-func (d *document) reasons() (map[finding.Reason]engine.ReasonPolicy, error) {
-	policies := map[finding.Reason]engine.ReasonPolicy{}
+func (d *document) reasons() (map[v1.Reason]engine.ReasonPolicy, error) {
+	policies := map[v1.Reason]engine.ReasonPolicy{}
 	for _, name := range slices.Sorted(maps.Keys(d.Reasons)) {
 		written := d.Reasons[name]
 		policy := engine.ReasonPolicy{Grace: (*time.Duration)(written.Grace)}
@@ -138,7 +138,7 @@ func (d *document) reasons() (map[finding.Reason]engine.ReasonPolicy, error) {
 				return nil, written.Severity.Errorf("%w", err)
 			}
 		}
-		policies[finding.Reason(name)] = policy
+		policies[v1.Reason(name)] = policy
 	}
 	return policies, nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
@@ -17,7 +18,7 @@ import (
 
 type apiVersion string
 
-func (apiVersion) Choices() []apiVersion { return []apiVersion{finding.APIVersion} }
+func (apiVersion) Choices() []apiVersion { return []apiVersion{v1.APIVersion} }
 
 func (v *apiVersion) UnmarshalText(text []byte) error { return strictyaml.OneOf(v, text, v.Choices()) }
 
@@ -35,21 +36,21 @@ func (c *check) UnmarshalText(text []byte) error {
 	return strictyaml.OneOf((*string)(c), text, c.Choices())
 }
 
-type reason finding.Reason
+type reason v1.Reason
 
-func (reason) Choices() []finding.Reason { return finding.Reasons() }
+func (reason) Choices() []v1.Reason { return finding.Reasons() }
 
 func (r *reason) UnmarshalText(text []byte) error {
-	return strictyaml.OneOf((*finding.Reason)(r), text, r.Choices())
+	return strictyaml.OneOf((*v1.Reason)(r), text, r.Choices())
 }
 
 // severities returns those that a user may give the reason.
-func (r reason) severities() []finding.Severity {
-	if finding.Reason(r) == finding.NotJudged {
+func (r reason) severities() []v1.Severity {
+	if v1.Reason(r) == finding.NotJudged {
 		// As a warning it would make "not known" pass for safe; a waiver says so openly.
-		return []finding.Severity{finding.SeverityUnknown, finding.Blocker}
+		return []v1.Severity{v1.SeverityUnknown, v1.Blocker}
 	}
-	return []finding.Severity{finding.Blocker, finding.Warning}
+	return []v1.Severity{v1.Blocker, v1.Warning}
 }
 
 type namespace string

@@ -161,7 +161,7 @@ func (a *API) Served(ctx context.Context, resource schema.GroupVersionResource) 
 }
 
 // discover leaves into empty for a group or version that is not served.
-func discover[T metav1.APIGroupList | metav1.APIGroup | metav1.APIResourceList](ctx context.Context, a *API, into *T, path string) error {
+func discover[T metav1.APIGroup | metav1.APIResourceList](ctx context.Context, a *API, into *T, path string) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	body, err := a.typed.CoreV1().RESTClient().Get().AbsPath("/apis", path).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)

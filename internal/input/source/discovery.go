@@ -4,10 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -42,31 +40,12 @@ func (l *Live) watchAPIServices(ctx context.Context) {
 	}
 }
 
-// groupList is the API server's list of groups, for when the APIServices cannot be watched.
-// All the feeds that wait for a CustomResourceDefinition share it, and so make one request.
-type groupList struct {
-	mu     sync.Mutex
-	asked  time.Time
-	groups metav1.APIGroupList
-	err    error
-}
-
-// mayServe is false only if the API server has lately shown that it lacks a group.
-func (l *Live) mayServe(ctx context.Context, group string) bool {
-	if l.apiServices.coverage(time.Now()).Availability == cluster.Synced {
-		return slices.ContainsFunc(l.apiServices.store.appendTo(nil), func(service cluster.Record) bool {
-			_, served, _ := strings.Cut(service.Metadata().Name, ".")
-			return served == group
-		})
-	}
-	list := &l.groups
-	list.mu.Lock()
-	defer list.mu.Unlock()
-	if time.Since(list.asked) >= l.pollInterval() {
-		list.asked, list.groups = time.Now(), metav1.APIGroupList{}
-		list.err = discover(ctx, l.api, &list.groups, "")
-	}
-	return list.err != nil || slices.ContainsFunc(list.groups.Groups, func(g metav1.APIGroup) bool { return g.Name == group })
+// serves reports whether the APIServices show an API group.
+func (l *Live) serves(group string) bool {
+	return slices.ContainsFunc(l.apiServices.store.appendTo(nil), func(service cluster.Record) bool {
+		_, served, _ := strings.Cut(service.Metadata().Name, ".")
+		return served == group
+	})
 }
 
 // pollInterval is how often to look for something that is not installed.

@@ -103,7 +103,12 @@ func (f *feed) list(ctx context.Context, kind Kind) (runtime.Object, error) {
 // does. A version that Holdpoint does not know shows in the pods' owners.
 func (f *feed) awaitInstallation(ctx context.Context) {
 	for kubeclient.Pause(ctx, f.live.pollInterval()) {
-		if !f.live.mayServe(ctx, f.kind.Resource.Group) {
+		// A role that is limited to some namespaces cannot watch the APIServices.
+		if f.live.apiServices.coverage(time.Now()).Availability != cluster.Synced {
+			kubeclient.Pause(ctx, f.live.StaleAfter/2)
+			return
+		}
+		if !f.live.serves(f.kind.Resource.Group) {
 			continue
 		}
 		if f.live.isController(f.kind) {

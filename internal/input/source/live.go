@@ -28,9 +28,8 @@ type Live struct {
 	api     *API
 	feeds   []*feed
 	started time.Time
-	// apiServices and groups tell the feeds which API groups are installed.
+	// apiServices tells the feeds which API groups are installed.
 	apiServices *feed
-	groups      groupList
 }
 
 // NewLive returns a Live that has nothing until it runs.

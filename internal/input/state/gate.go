@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 )
 
 // CheckGate returns an error unless GateKey is absent, or says in this release's
@@ -12,7 +12,7 @@ import (
 func CheckGate(contents Contents) error {
 	var stored struct {
 		Closed      *bool                `json:"closed"`
-		Causes      []finding.Key        `json:"causes"`
+		Causes      []v1.Key             `json:"causes"`
 		MaskedSince map[string]time.Time `json:"maskedSince"`
 		Unexplained bool                 `json:"unexplained"`
 		Cleared     time.Time            `json:"cleared"`

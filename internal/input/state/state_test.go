@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/input/state"
@@ -39,14 +40,14 @@ func TestClocksOfFormat1CarryOnCounting(t *testing.T) {
 	c.StatefulSet("db", fixture.LocalVolumes, "a", "b")
 	fixture.Recreate(c.Pod("db-1"), "db-1", fixture.At(59*time.Minute))
 	evaluation, _ := engine.Evaluate(engine.Inputs{Snapshot: c.Snapshot()}, engine.Memory{}.Recall(clocks), engine.Policy{}, engine.At(fixture.At(time.Hour)))
-	if f := evaluation.Report.Findings[0]; f.State != finding.Firing || !f.Since.Equal(fixture.At(5*time.Minute)) {
+	if f := evaluation.Report.Findings[0]; f.State != v1.Firing || !f.Since.Equal(fixture.At(5*time.Minute)) {
 		t.Errorf("%s is %s since %s", f.Reason, f.State, f.Since)
 	}
 }
 
 func TestWaiversOfFormat1Open(t *testing.T) {
 	got, err := state.Waivers(sample(t, "waivers.v1"))
-	want := []finding.Waiver{
+	want := []v1.Waiver{
 		{Namespace: "data", Workload: "db", Check: "spread", Reason: finding.SingleZone, Why: "moving on Monday", Expires: fixture.At(time.Hour)},
 		{Why: "security fix", Expires: fixture.At(2 * time.Hour)},
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 )
@@ -17,8 +18,8 @@ func TestTheFirstReleaseReadsAWaiverThatSaysWhoAsked(t *testing.T) {
 		Expires                                 time.Time
 	}
 	expires := time.Date(2026, 5, 16, 5, 4, 10, 0, time.UTC)
-	waiver := finding.Waiver{Namespace: "shop", Workload: "db", Check: "spread", Reason: finding.SingleZone, Why: "moving", By: "on-call", Expires: expires}
-	encoded, err := json.Marshal([]finding.Waiver{waiver})
+	waiver := v1.Waiver{Namespace: "shop", Workload: "db", Check: "spread", Reason: finding.SingleZone, Why: "moving", By: "on-call", Expires: expires}
+	encoded, err := json.Marshal([]v1.Waiver{waiver})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/eviction"
@@ -12,9 +13,9 @@ import (
 // Drain is what the rehearsal of a drain shows.
 type Drain struct {
 	Refusals []Refusal
-	Effects  []finding.PodEffect
+	Effects  []v1.PodEffect
 	// Serving has the workloads that have a healthy pod on the nodes.
-	Serving map[finding.Workload]bool
+	Serving map[v1.Workload]bool
 }
 
 // Refusal is a reason not to drain a node, in the name of the check whose
@@ -31,7 +32,7 @@ func (v *View) Drain(node string) Drain { return v.Upgrade(nil).Drain(node) }
 // once, and PodDisruptionBudgets hold some back. Whether one would hold them for
 // ever is for Deadlocks and the budget's own figures to say.
 func (u *Upgrade) Drain(nodes ...string) Drain {
-	drain := Drain{Serving: map[finding.Workload]bool{}}
+	drain := Drain{Serving: map[v1.Workload]bool{}}
 	pods := u.PodsOn(nodes...)
 	outages := map[*cluster.Pod]bool{}
 	seen := map[*cluster.Workload]bool{}
@@ -162,7 +163,7 @@ func (v *View) StaysUp(w *cluster.Workload, g *cluster.Group, node string, membe
 
 // CrowdReason returns the reason under which a node's share of a group is
 // reported. elsewhere is whether any member is on another node.
-func CrowdReason(g *cluster.Group, onNode int, elsewhere bool) finding.Reason {
+func CrowdReason(g *cluster.Group, onNode int, elsewhere bool) v1.Reason {
 	if elsewhere && 2*onNode >= g.Desired {
 		return finding.MajorityOnOneNode
 	}

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
@@ -81,7 +82,7 @@ func refusedNodes(t *testing.T, report *finding.Report) string {
 	t.Helper()
 	var refused strings.Builder
 	for _, node := range report.KnownNodes {
-		if answer(t, report, node).Verdict != finding.Safe {
+		if answer(t, report, node).Verdict != v1.Safe {
 			refused.WriteString(node)
 		}
 	}
@@ -91,8 +92,8 @@ func refusedNodes(t *testing.T, report *finding.Report) string {
 func TestWhichNodesAreRefused(t *testing.T) {
 	oneAtATime := func(s *scene) { s.budget("group", "db", 1) }
 	down := func(pod string) func(*scene) { return func(s *scene) { s.down(pod) } }
-	waive := func(reason finding.Reason) func(*scene) {
-		return func(s *scene) { s.policy.Waivers = []finding.Waiver{{Reason: reason, Why: "accepted"}} }
+	waive := func(reason v1.Reason) func(*scene) {
+		return func(s *scene) { s.policy.Waivers = []v1.Waiver{{Reason: reason, Why: "accepted"}} }
 	}
 	for _, tc := range []struct {
 		name, tolerates, layout string
@@ -150,7 +151,7 @@ func TestWhichNodesAreRefused(t *testing.T) {
 		{name: "but not a peer that is down", tolerates: "minority", layout: "aab", changes: []func(*scene){waive(finding.MajorityOnOneNode), down("x-2")}, refused: "a"},
 		{name: "nor does waiving that accept the outage", tolerates: "minority", layout: "aab", changes: []func(*scene){waive(finding.ReplicaUnavailable), down("x-2")}, refused: "a"},
 		{name: "a lowered severity accepts it", tolerates: "minority", layout: "aab", changes: []func(*scene){func(s *scene) {
-			s.policy.Reasons = map[finding.Reason]engine.ReasonPolicy{finding.MajorityOnOneNode: {Severity: finding.Warning}}
+			s.policy.Reasons = map[v1.Reason]engine.ReasonPolicy{finding.MajorityOnOneNode: {Severity: v1.Warning}}
 		}}},
 		{name: "a bad annotation is not judged", tolerates: "many", layout: "ab", refused: "ab"},
 	} {
@@ -230,7 +231,7 @@ func TestEffects(t *testing.T) {
 		{"the primary", "a b", fixture.NetworkVolumes, func(s *scene) {
 			s.Label(s.sets[0], "app.kubernetes.io/name=postgresql,app.kubernetes.io/component=primary")
 		}, []string{"x-0 moves", "x-0 failover"}},
-		{"a disk that goes with its node", "ab", fixture.LocalVolumes, func(s *scene) { s.policy.Settings.UpgradeStrategy = "replace" }, []string{"x-0 lost"}},
+		{"a disk that goes with its node", "ab", fixture.LocalVolumes, func(s *scene) { s.policy.Strategy = "replace" }, []string{"x-0 lost"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			s := newScene("all-but-one", tc.layout, tc.storage)
@@ -252,7 +253,7 @@ func TestASafeSummarySaysWhatItCostsAnyway(t *testing.T) {
 	s := newScene("all-but-one", "a", fixture.NetworkVolumes)
 	report := s.report()
 	for _, r := range []*finding.Report{report, answer(t, report, "a")} {
-		if r.Verdict != finding.Safe || !strings.Contains(r.Summary, "1 workload with a single replica") {
+		if r.Verdict != v1.Safe || !strings.Contains(r.Summary, "1 workload with a single replica") {
 			t.Errorf("node %q: %s: %s", r.Node, r.Verdict, r.Summary)
 		}
 	}
@@ -266,7 +267,7 @@ func TestASafeSummarySaysWhatItCostsAnyway(t *testing.T) {
 	if s.policy.Gating, err = engine.ParseNamespaceFilter("shop"); err != nil {
 		t.Fatal(err)
 	}
-	if r := answer(t, s.report(), "a"); r.Verdict != finding.Safe || !strings.Contains(r.Summary, "would hang on data/x") {
+	if r := answer(t, s.report(), "a"); r.Verdict != v1.Safe || !strings.Contains(r.Summary, "would hang on data/x") {
 		t.Errorf("a hang outside the gate: %s: %s", r.Verdict, r.Summary)
 	}
 }

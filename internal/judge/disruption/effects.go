@@ -3,17 +3,17 @@ package disruption
 import (
 	"slices"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 )
 
 // effects evicts some pods, and says what that does to the stateful ones.
-func (u *Upgrade) effects(pods []Member, outages map[*cluster.Pod]bool) []finding.PodEffect {
-	var effects []finding.PodEffect
+func (u *Upgrade) effects(pods []Member, outages map[*cluster.Pod]bool) []v1.PodEffect {
+	var effects []v1.PodEffect
 	for _, m := range pods {
 		replica, wanted := u.replicaOf(m)
-		var found []finding.Effect
+		var found []v1.Effect
 		// Nobody knows where the pods go from a node that the Snapshot lacks.
 		node := u.view.Snapshot.Node(replica.Pod.Node)
 		// Stateless pods are moved too, as they take room from the others.
@@ -25,45 +25,45 @@ func (u *Upgrade) effects(pods []Member, outages map[*cluster.Pod]bool) []findin
 		}
 		found = append(found, effectsOnGroups(m.Workload, replica, outages[replica.Pod])...)
 		for _, effect := range found {
-			effects = append(effects, finding.PodEffect{Workload: m.Workload.Address, Pod: m.Name, Effect: effect})
+			effects = append(effects, v1.PodEffect{Workload: m.Workload.Address, Pod: m.Name, Effect: effect})
 		}
 	}
 	return effects
 }
 
 // destination moves a pod in the rehearsal, and says where that leaves it.
-func (v *View) destination(rehearsal *placement.Rehearsal, node *cluster.Node, m Member, replica cluster.Replica) finding.Effect {
+func (v *View) destination(rehearsal *placement.Rehearsal, node *cluster.Node, m Member, replica cluster.Replica) v1.Effect {
 	successor := v.Placement.Successor(m.Namespace, replica)
 	if m.Bare() {
 		rehearsal.Evict(successor)
-		return finding.EffectLost
+		return v1.EffectLost
 	}
 	obstacle := rehearsal.Move(successor).Obstacle
 	switch {
 	case m.Workload.Stateful && v.Losses(m.Workload, replica) != nil:
-		return finding.EffectLost
+		return v1.EffectLost
 	case v.certainty(successor, obstacle, node) == ComesBack:
-		return finding.EffectMoves
+		return v1.EffectMoves
 	case v.Replaces(node):
-		return finding.EffectMoves
+		return v1.EffectMoves
 	}
-	return finding.EffectWaits
+	return v1.EffectWaits
 }
 
-func effectsOnGroups(w *cluster.Workload, replica cluster.Replica, inOutage bool) []finding.Effect {
-	var effects []finding.Effect
+func effectsOnGroups(w *cluster.Workload, replica cluster.Replica, inOutage bool) []v1.Effect {
+	var effects []v1.Effect
 	alone := slices.ContainsFunc(w.GroupsOf(replica.Name), func(g *cluster.Group) bool { return g.Desired == 1 })
 	if replica.Primary && replica.Healthy() && !alone {
-		effects = append(effects, finding.EffectFailover)
+		effects = append(effects, v1.EffectFailover)
 	}
 	if replica.Outdated() && !replica.Set.HoldsBack(replica.Ordinal) {
-		effects = append(effects, finding.EffectUpdate)
+		effects = append(effects, v1.EffectUpdate)
 	}
 	if alone && replica.Healthy() {
-		effects = append(effects, finding.EffectDowntime)
+		effects = append(effects, v1.EffectDowntime)
 	}
 	if inOutage {
-		effects = append(effects, finding.EffectOutage)
+		effects = append(effects, v1.EffectOutage)
 	}
 	return effects
 }

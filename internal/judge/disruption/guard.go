@@ -26,9 +26,9 @@ func (v *View) Guardable(w *cluster.Workload) bool {
 // waivesWaiting is true if a waiver would excuse a node's drain from waiting for
 // the workload's other members. One that is for the gate alone excuses no drain.
 func (v *View) waivesWaiting(w *cluster.Workload) bool {
-	return slices.ContainsFunc(v.Waivers, func(waiver finding.Waiver) bool {
-		covers := func(name finding.Workload) bool {
-			return waiver.Covers(finding.Key{Check: finding.CheckRollout, Reason: finding.ReplicaUnavailable, Workload: name})
+	return slices.ContainsFunc(v.Waivers, func(waiver v1.Waiver) bool {
+		covers := func(name v1.Workload) bool {
+			return waiver.Covers(v1.Key{Check: finding.CheckRollout, Reason: finding.ReplicaUnavailable, Workload: name})
 		}
 		coversFormerName := slices.ContainsFunc(w.Formerly, func(former cluster.Former) bool { return covers(former.ShortAddress()) })
 		return !waiver.GateOnly && waiver.Active(v.Now) && (covers(w.Address) || coversFormerName)

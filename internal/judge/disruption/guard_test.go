@@ -26,7 +26,7 @@ func TestWhenTheChecksCountOnTheGuard(t *testing.T) {
 	}
 	waive := func(gateOnly bool) func(*scene) {
 		return func(s *scene) {
-			s.policy.Waivers = []finding.Waiver{{Reason: finding.ReplicaUnavailable, GateOnly: gateOnly}}
+			s.policy.Waivers = []v1.Waiver{{Reason: finding.ReplicaUnavailable, GateOnly: gateOnly}}
 		}
 	}
 	for _, tc := range []struct {
@@ -49,7 +49,7 @@ func TestWhenTheChecksCountOnTheGuard(t *testing.T) {
 			s.Guard("f")
 			tc.change(s)
 			report := s.report()
-			if allowed := answer(t, report, "a").Verdict == finding.Safe; allowed != tc.guarded {
+			if allowed := answer(t, report, "a").Verdict == v1.Safe; allowed != tc.guarded {
 				t.Errorf("node a is allowed: %t", allowed)
 			}
 			if missing := findingOf(report, finding.BudgetMissing); (missing == nil) != tc.guarded {
@@ -59,8 +59,8 @@ func TestWhenTheChecksCountOnTheGuard(t *testing.T) {
 	}
 }
 
-func findingOf(report *finding.Report, reason finding.Reason) *finding.Finding {
-	if i := slices.IndexFunc(report.Findings, func(f finding.Finding) bool { return f.Reason == reason }); i >= 0 {
+func findingOf(report *finding.Report, reason v1.Reason) *v1.Finding {
+	if i := slices.IndexFunc(report.Findings, func(f v1.Finding) bool { return f.Reason == reason }); i >= 0 {
 		return &report.Findings[i]
 	}
 	return nil
@@ -106,7 +106,7 @@ func TestTheHangsThatTheGuardAdds(t *testing.T) {
 			if !strings.Contains(f.Message, "guard waits for it") || !strings.Contains(string(f.Remedy), "holdpoint waive data/") {
 				t.Errorf("the finding should name the guard and the waiver: %s\n%s", f.Message, f.Remedy)
 			}
-			if answer(t, report, tc.hangs).Verdict != finding.Blocked {
+			if answer(t, report, tc.hangs).Verdict != v1.Blocked {
 				t.Error("the node is not refused")
 			}
 		})
@@ -121,7 +121,7 @@ func TestAPlanAppliesTheGuardsRule(t *testing.T) {
 		}
 		for _, wave := range plan.Waves {
 			for _, effect := range wave.Effects {
-				if effect.Effect == finding.EffectOutage {
+				if effect.Effect == v1.EffectOutage {
 					outages++
 				}
 			}

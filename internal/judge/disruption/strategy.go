@@ -5,12 +5,13 @@ import (
 	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
-// Strategy is what an upgrade does to a node. Under any other value than these
-// two, each node's platform decides.
+// Strategy is what an upgrade does to a node.
 type Strategy string
 
 // The strategies.
 const (
+	// Auto leaves it to each node's platform, as the zero value does.
+	Auto    Strategy = "auto"
 	InPlace Strategy = "in-place"
 	Replace Strategy = "replace"
 )

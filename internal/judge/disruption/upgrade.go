@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 )
@@ -140,12 +140,12 @@ func (u *Upgrade) cordon(nodes []string) {
 }
 
 // evict moves a pod if it has somewhere to go. Finish takes the outcome in.
-func (u *Upgrade) evict(m Member, replica cluster.Replica, node *cluster.Node) finding.Effect {
+func (u *Upgrade) evict(m Member, replica cluster.Replica, node *cluster.Node) v1.Effect {
 	u.work++
 	effect := u.view.destination(u.placement, node, m, replica)
 	u.evicted = append(u.evicted, evictedPod{
 		Member: m, replica: replica, successor: u.view.Placement.Successor(m.Namespace, replica), from: node,
-		lost:     effect == finding.EffectLost,
+		lost:     effect == v1.EffectLost,
 		recovers: replica.Pod.Healthy() || replica.Pod.Terminating() || node.Down || u.view.DrainUnderWay(node),
 	})
 	return effect

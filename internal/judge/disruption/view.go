@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/health"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/systems"
@@ -30,7 +30,7 @@ type Cluster struct {
 	OnDeleteBlocks bool
 	// Waivers can open the guard. GuardUnreachable is true when it is known that
 	// the API server does not call it.
-	Waivers          []finding.Waiver
+	Waivers          []v1.Waiver
 	GuardUnreachable bool
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
@@ -19,21 +20,21 @@ type ageing struct {
 	policy   Policy
 	moment   Moment
 	past     Memory
-	checks   []finding.CheckStatus
+	checks   []v1.CheckStatus
 }
 
 // ageAll makes findings of all the observations. It returns them in the Memory
 // for the next evaluation, and also the circumstances that may hide others.
-func (a *ageing) ageAll(workloads *cluster.Workloads, collected collection) (Memory, map[finding.Workload][]finding.Mask) {
+func (a *ageing) ageAll(workloads *cluster.Workloads, collected collection) (Memory, map[v1.Workload][]finding.Mask) {
 	count := 0
 	for _, ofWorkload := range collected.observations {
 		count += len(ofWorkload)
 	}
 	next := Memory{
 		clocks: make(Clocks, len(collected.observations)), watched: map[string]bool{},
-		findings: make([]finding.Finding, 0, count), instances: make(finding.Instances, count),
+		findings: make([]v1.Finding, 0, count), instances: make(finding.Instances, count),
 	}
-	masks := map[finding.Workload][]finding.Mask{}
+	masks := map[v1.Workload][]finding.Mask{}
 	for _, w := range workloads.All {
 		address, state := w.Address, a.activityOf(w)
 		if observed := collected.observations[address]; len(observed) > 0 || len(a.past.clocks) > 0 {
@@ -48,7 +49,7 @@ func (a *ageing) ageAll(workloads *cluster.Workloads, collected collection) (Mem
 		next.addFinding(f, a.past.instances[f.Key])
 	}
 	for _, check := range a.checks {
-		next.watched[check.Name] = check.Status != finding.Failed && check.Status != finding.Disabled
+		next.watched[check.Name] = check.Status != v1.Failed && check.Status != v1.Disabled
 	}
 	return next, masks
 }
@@ -95,7 +96,7 @@ func (a *ageing) clockOfAbsentFinding(name string, clock Clock, unjudged, progre
 	switch {
 	case failed(a.checks, check), unjudged && clock.Gone.IsZero():
 		return clock, true
-	case finding.Reason(reason) == finding.NotJudged:
+	case v1.Reason(reason) == finding.NotJudged:
 		return clock, false
 	case progressed:
 		// The clock is reset and not dropped, since the workload's milestones would
@@ -104,10 +105,10 @@ func (a *ageing) clockOfAbsentFinding(name string, clock Clock, unjudged, progre
 	case clock.Gone.IsZero():
 		clock.Gone = a.moment.Now
 	}
-	return clock, a.lingers(clock, finding.Reason(reason))
+	return clock, a.lingers(clock, v1.Reason(reason))
 }
 
-func (a *ageing) lingers(clock Clock, reason finding.Reason) bool {
+func (a *ageing) lingers(clock Clock, reason v1.Reason) bool {
 	return a.moment.Now.Sub(clock.Gone) < min(linger, a.policy.grace(reason, finding.GraceNormal))
 }
 
@@ -133,7 +134,7 @@ func (a *ageing) runClock(clock Clock, w *cluster.Workload, o *observation, prog
 	expired := !clock.Gone.IsZero() && !a.lingers(clock, o.Reason)
 	// Outside a StatefulSet names do not last, so new ones mean nothing.
 	otherReplicas := len(w.Sets) > 0 && !o.Structural && allNew(down, clock.Replicas)
-	holdEnded := clock.Held && o.Hold == finding.NotHeld
+	holdEnded := clock.Held && o.Hold == v1.NotHeld
 	noLongerAdvice := clock.Advisory && !o.Advisory
 
 	switch {
@@ -190,31 +191,31 @@ func (a *ageing) onset(w *cluster.Workload, o *observation) time.Time {
 
 // setState reads a finding's age and state off its clock, and returns the clock
 // with that state recorded.
-func (a *ageing) setState(f *finding.Finding, w *cluster.Workload, o *observation, clock Clock) Clock {
+func (a *ageing) setState(f *v1.Finding, w *cluster.Workload, o *observation, clock Clock) Clock {
 	f.Since = wholeSeconds(clock.Since)
 	age, grace := a.moment.Now.Sub(clock.Since), a.policy.grace(o.Reason, o.Grace)
 	// A cordon does not excuse what was already firing before it.
-	excusedByCordon := o.Hold == finding.HeldByCordon && !clock.Fired && age < cordonHold
+	excusedByCordon := o.Hold == v1.HeldByCordon && !clock.Fired && age < cordonHold
 	switch {
-	case o.Hold == finding.HeldOnPurpose, excusedByCordon:
-		f.State, f.Hold = finding.Held, o.Hold
+	case o.Hold == v1.HeldOnPurpose, excusedByCordon:
+		f.State, f.Hold = v1.Held, o.Hold
 	case clock.Fired, age >= grace, a.cannotWait(w, o, f.Severity):
-		f.State = finding.Firing
+		f.State = v1.Firing
 	case clock.Since.IsZero():
 		// The input holds no time from which to count the grace.
-		f.State = finding.Pending
+		f.State = v1.Pending
 	default:
-		f.State, f.FiresAt = finding.Pending, wholeSeconds(clock.Since.Add(grace))
+		f.State, f.FiresAt = v1.Pending, wholeSeconds(clock.Since.Add(grace))
 	}
-	clock.Fired, clock.Held = f.State == finding.Firing, f.State == finding.Held
+	clock.Fired, clock.Held = f.State == v1.Firing, f.State == v1.Held
 	return clock
 }
 
 // cannotWait reports whether grace would only hide a finding, because this
 // evaluation is the last word.
-func (a *ageing) cannotWait(w *cluster.Workload, o *observation, severity finding.Severity) bool {
+func (a *ageing) cannotWait(w *cluster.Workload, o *observation, severity v1.Severity) bool {
 	// A stuck cluster has no new events, so its dump is older than it looks.
-	if a.moment.Source == finding.TimeFromEvidence && severity == finding.Blocker && w.AllReady() {
+	if a.moment.Source == v1.TimeFromEvidence && severity == v1.Blocker && w.AllReady() {
 		return true
 	}
 	seenLive := o.Grace == finding.GracePrompt && !a.snapshot.FromFiles

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"slices"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 // blindSpots lists what is not known of the gate's namespaces.
-func blindSpots(inputs Inputs, policy Policy) []finding.BlindSpot {
-	var spots []finding.BlindSpot
+func blindSpots(inputs Inputs, policy Policy) []v1.BlindSpot {
+	var spots []v1.BlindSpot
 	for _, spot := range slices.Concat(inputs.BlindSpots, missingNamespaces(inputs.Snapshot), emptyGate(inputs.Snapshot, policy.Gating)) {
 		if spot.Namespace != "" && !policy.Gating.Matches(spot.Namespace) {
 			continue
@@ -23,12 +23,12 @@ func blindSpots(inputs Inputs, policy Policy) []finding.BlindSpot {
 
 // emptyGate finds a gate that leaves every pod out, as a mistyped glob does.
 // Nothing could ever block it.
-func emptyGate(snapshot *cluster.Snapshot, gating NamespaceFilter) []finding.BlindSpot {
+func emptyGate(snapshot *cluster.Snapshot, gating NamespaceFilter) []v1.BlindSpot {
 	inGate := func(pod *cluster.Pod) bool { return gating.Matches(pod.Namespace) }
 	if len(snapshot.Pods) == 0 || slices.ContainsFunc(snapshot.Pods, inGate) {
 		return nil
 	}
-	return []finding.BlindSpot{{Message: "no pod is in the namespaces of --gate.namespaces; compare its globs with `kubectl get namespaces`"}}
+	return []v1.BlindSpot{{Message: "no pod is in the namespaces of --gate.namespaces; compare its globs with `kubectl get namespaces`"}}
 }
 
 // unmatchedGlobNotices names each glob of the gate that has no effect.

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -31,23 +32,23 @@ func forNode(t *testing.T, report *finding.Report, node string) *finding.Report 
 func TestABlindSpotMakesTheVerdictUnknown(t *testing.T) {
 	for name, tc := range map[string]struct {
 		namespace, gate string
-		waivers         []finding.Waiver
-		want            finding.Verdict
+		waivers         []v1.Waiver
+		want            v1.Verdict
 	}{
-		"of the cluster": {want: finding.Unknown},
-		"of the cluster, with a namespace waived": {waivers: []finding.Waiver{{Namespace: "data"}}, want: finding.Unknown},
-		"of the cluster, with a check waived":     {waivers: []finding.Waiver{{Check: finding.CheckDrain}}, want: finding.Unknown},
-		"of the cluster, with everything waived":  {waivers: []finding.Waiver{{}}, want: finding.Safe},
-		"of a namespace":                          {namespace: "shop", want: finding.Unknown},
-		"of a namespace outside the gate":         {namespace: "shop", gate: "data", want: finding.Safe},
-		"of a namespace that is waived":           {namespace: "shop", waivers: []finding.Waiver{{Namespace: "shop"}}, want: finding.Safe},
-		"of a namespace with one workload waived": {namespace: "shop", waivers: []finding.Waiver{{Namespace: "shop", Workload: "db"}}, want: finding.Unknown},
+		"of the cluster": {want: v1.Unknown},
+		"of the cluster, with a namespace waived": {waivers: []v1.Waiver{{Namespace: "data"}}, want: v1.Unknown},
+		"of the cluster, with a check waived":     {waivers: []v1.Waiver{{Check: finding.CheckDrain}}, want: v1.Unknown},
+		"of the cluster, with everything waived":  {waivers: []v1.Waiver{{}}, want: v1.Safe},
+		"of a namespace":                          {namespace: "shop", want: v1.Unknown},
+		"of a namespace outside the gate":         {namespace: "shop", gate: "data", want: v1.Safe},
+		"of a namespace that is waived":           {namespace: "shop", waivers: []v1.Waiver{{Namespace: "shop"}}, want: v1.Safe},
+		"of a namespace with one workload waived": {namespace: "shop", waivers: []v1.Waiver{{Namespace: "shop", Workload: "db"}}, want: v1.Unknown},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWatcher(t)
 			w.StatefulSet("db", fixture.LocalVolumes, "a", "b")
 			w.policy.Gating, w.inputs.Waivers = gateOn(t, tc.gate), tc.waivers
-			w.inputs.BlindSpots = []finding.BlindSpot{{Namespace: tc.namespace, Message: "something cannot be read"}}
+			w.inputs.BlindSpots = []v1.BlindSpot{{Namespace: tc.namespace, Message: "something cannot be read"}}
 			if got := forNode(t, w.verdict(60, tc.want), "c").Verdict; got != tc.want {
 				t.Errorf("the answer for a node is %s, want %s", got, tc.want)
 			}
@@ -57,13 +58,13 @@ func TestABlindSpotMakesTheVerdictUnknown(t *testing.T) {
 
 func TestAGateThatHoldsNoPod(t *testing.T) {
 	for globs, tc := range map[string]struct {
-		want      finding.Verdict
+		want      v1.Verdict
 		unmatched []string
 	}{
-		"da*":            {finding.Safe, nil},
-		"dta-*":          {finding.Unknown, []string{"dta-*"}},
-		"*,!data":        {finding.Unknown, nil},
-		"data,shop,!dev": {finding.Safe, []string{"shop", "dev"}},
+		"da*":            {v1.Safe, nil},
+		"dta-*":          {v1.Unknown, []string{"dta-*"}},
+		"*,!data":        {v1.Unknown, nil},
+		"data,shop,!dev": {v1.Safe, []string{"shop", "dev"}},
 	} {
 		t.Run(globs, func(t *testing.T) {
 			w := newWatcher(t)

@@ -7,25 +7,26 @@ import (
 	"runtime"
 	"strings"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 // collection is what the checks returned, sorted by workload.
 type collection struct {
-	statuses     []finding.CheckStatus
-	measurements finding.Measurements
-	observations map[finding.Workload][]observation
-	masks        map[finding.Workload][]finding.Mask
-	racks        map[finding.Workload][]finding.Rack
+	statuses     []v1.CheckStatus
+	measurements v1.Measurements
+	observations map[v1.Workload][]observation
+	masks        map[v1.Workload][]finding.Mask
+	racks        map[v1.Workload][]finding.Rack
 }
 
 // collect runs each check that can run.
 func collect(checks []collectors.Collector, input *collectors.Input, policy Policy, filer filer) collection {
 	c := collection{
-		observations: map[finding.Workload][]observation{},
-		masks:        map[finding.Workload][]finding.Mask{},
-		racks:        map[finding.Workload][]finding.Rack{},
+		observations: map[v1.Workload][]observation{},
+		masks:        map[v1.Workload][]finding.Mask{},
+		racks:        map[v1.Workload][]finding.Rack{},
 	}
 	for _, check := range checks {
 		status, result := run(check, input, policy)
@@ -49,7 +50,7 @@ func collect(checks []collectors.Collector, input *collectors.Input, policy Poli
 	return c
 }
 
-func (c *collection) addMeasurements(more finding.Measurements) {
+func (c *collection) addMeasurements(more v1.Measurements) {
 	m := &c.measurements
 	m.Spread = append(m.Spread, more.Spread...)
 	m.RackSkew = append(m.RackSkew, more.RackSkew...)
@@ -59,10 +60,10 @@ func (c *collection) addMeasurements(more finding.Measurements) {
 
 // run runs one check. A panic fails that check alone: every replica of the
 // exporter reads the same objects, so a crash would take them all down.
-func run(check collectors.Collector, input *collectors.Input, policy Policy) (status finding.CheckStatus, result finding.Result) {
+func run(check collectors.Collector, input *collectors.Input, policy Policy) (status v1.CheckStatus, result finding.Result) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			status = finding.CheckStatus{Name: check.Name, Status: finding.Failed, Note: fmt.Sprintf(
+			status = v1.CheckStatus{Name: check.Name, Status: v1.Failed, Note: fmt.Sprintf(
 				"a bug in Holdpoint stopped it at %s (%v); report that with the file from `holdpoint snapshot`", panicSite(), cause)}
 		}
 	}()

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
@@ -20,7 +21,7 @@ func (w *watcher) atWith(m int, checks ...collectors.Collector) *finding.Report 
 func TestAPanicFailsOnlyItsCheck(t *testing.T) {
 	w := newWatcher(t)
 	w.StatefulSet("db", fixture.LocalVolumes, "a", "a")
-	w.verdict(60, finding.Blocked)
+	w.verdict(60, v1.Blocked)
 	w.ready("db-1", false, 61)
 
 	checks := collectors.All()
@@ -30,7 +31,7 @@ func TestAPanicFailsOnlyItsCheck(t *testing.T) {
 	}
 	report := w.atWith(61, checks...)
 	for i, check := range report.Checks {
-		if (check.Status == finding.Failed) != (i == spread) {
+		if (check.Status == v1.Failed) != (i == spread) {
 			t.Errorf("got %+v", check)
 		}
 	}
@@ -43,30 +44,30 @@ func TestAPanicFailsOnlyItsCheck(t *testing.T) {
 }
 
 func TestEachNodeIsAnsweredByTheObservationsThatBearOnIt(t *testing.T) {
-	db := finding.Workload{Namespace: fixture.Namespace, Kind: "StatefulSet", Name: "db"}
+	db := v1.Workload{Namespace: fixture.Namespace, Kind: "StatefulSet", Name: "db"}
 	hangs := collectors.Collector{Name: finding.CheckDrain, Collect: func(*collectors.Input) finding.Result {
 		return finding.Result{Observations: []finding.Observation{
 			{Workload: db, Reason: finding.DrainBlocked, Nodes: []string{"advice"}, Message: "advice", Advisory: true},
-			{Workload: db, Reason: finding.DrainBlocked, Nodes: []string{"deliberate"}, Message: "deliberate", Hold: finding.HeldOnPurpose},
-			{Workload: db, Reason: finding.DrainBlocked, Nodes: []string{"cordon"}, Message: "cordon", Hold: finding.HeldByCordon},
+			{Workload: db, Reason: finding.DrainBlocked, Nodes: []string{"deliberate"}, Message: "deliberate", Hold: v1.HeldOnPurpose},
+			{Workload: db, Reason: finding.DrainBlocked, Nodes: []string{"cordon"}, Message: "cordon", Hold: v1.HeldByCordon},
 			{Workload: db, Reason: finding.DrainBlocked, Nodes: []string{"plain"}, Message: "plain"},
 		}}
 	}}
-	for severity, refused := range map[finding.Severity][]string{
-		"":              {"cordon", "plain"},
-		finding.Blocker: {"advice", "cordon", "plain"},
-		finding.Warning: nil,
+	for severity, refused := range map[v1.Severity][]string{
+		"":         {"cordon", "plain"},
+		v1.Blocker: {"advice", "cordon", "plain"},
+		v1.Warning: nil,
 	} {
 		w := &watcher{Cluster: fixture.New("advice", "cordon", "deliberate", "plain"), t: t}
 		w.StatefulSet("db", fixture.NetworkVolumes, "plain")
-		w.policy.Reasons = map[finding.Reason]engine.ReasonPolicy{finding.DrainBlocked: {Severity: severity}}
+		w.policy.Reasons = map[v1.Reason]engine.ReasonPolicy{finding.DrainBlocked: {Severity: severity}}
 		report := w.atWith(60, hangs)
-		if f := report.Findings; len(f) != 1 || f[0].Message != "plain" || f[0].State != finding.Firing {
+		if f := report.Findings; len(f) != 1 || f[0].Message != "plain" || f[0].State != v1.Firing {
 			t.Errorf("with severity %q, the gravest does not speak for all: %+v", severity, f)
 		}
 		for _, node := range report.KnownNodes {
 			answer := forNode(t, report, node)
-			if (answer.Verdict == finding.Blocked) != slices.Contains(refused, node) || len(answer.Findings) != 1 || answer.Findings[0].Message != node {
+			if (answer.Verdict == v1.Blocked) != slices.Contains(refused, node) || len(answer.Findings) != 1 || answer.Findings[0].Message != node {
 				t.Errorf("with severity %q, node %s is %s for %+v", severity, node, answer.Verdict, answer.Findings)
 			}
 		}
@@ -83,7 +84,7 @@ func TestAnotherRuleGetsAClockOfItsOwnOnce(t *testing.T) {
 	}{{60, "x", 0}, {61, "x y", 0}, {62, "z", 62}, {63, "x", 62}, {64, "z", 62}} {
 		report := w.atWith(step.minute, collectors.Collector{Name: finding.CheckZnode, Collect: func(*collectors.Input) finding.Result {
 			return finding.Result{Observations: []finding.Observation{{
-				Workload: finding.Workload{Namespace: fixture.Namespace, Kind: "StatefulSet", Name: "db"},
+				Workload: v1.Workload{Namespace: fixture.Namespace, Kind: "StatefulSet", Name: "db"},
 				Reason:   finding.ZnodeStatusMismatch, Rules: strings.Fields(step.rules),
 			}}}
 		}})

@@ -19,28 +19,28 @@ import (
 
 // Inputs is everything that was read from the world.
 type Inputs struct {
-	Cluster  finding.Cluster
+	Cluster  v1.Cluster
 	Snapshot *cluster.Snapshot
 	Probes   pravega.Probes
 	Answers  cluster.Answers
-	Moves    []finding.Move
+	Moves    []v1.Move
 	// Guard is nil unless this process runs one.
 	Guard *v1.Guard
 	// Waivers are the expiring ones; the lasting ones are in the Policy.
-	Waivers []finding.Waiver
+	Waivers []v1.Waiver
 	Notices []string
 	// BlindSpots are what could not be read. Each makes the verdict unknown.
-	BlindSpots []finding.BlindSpot
+	BlindSpots []v1.BlindSpot
 }
 
 // Moment is the time of an evaluation.
 type Moment struct {
 	Now    time.Time
-	Source finding.TimeSource
+	Source v1.TimeSource
 }
 
 // At returns a Moment read from a clock.
-func At(now time.Time) Moment { return Moment{Now: now, Source: finding.TimeFromClock} }
+func At(now time.Time) Moment { return Moment{Now: now, Source: v1.TimeFromClock} }
 
 // Evaluation is a Report with what it was made from.
 type Evaluation struct {
@@ -62,23 +62,20 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 	waivers, names := activeWaivers(slices.Concat(policy.Waivers, inputs.Waivers), moment.Now), formerNames(workloads)
 	view := disruption.New(disruption.Cluster{
 		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: placement.New(inputs.Snapshot),
-		Systems: policy.Grouping.Catalog(), Strategy: disruption.Strategy(policy.Settings.UpgradeStrategy), Now: moment.Now,
+		Systems: policy.Grouping.Catalog(), Strategy: policy.Strategy, Now: moment.Now,
 		Rebalanced: policy.Rebalanced, OnDeleteBlocks: policy.OnDeleteBlocks,
 		Waivers: waivers, GuardUnreachable: inputs.Guard != nil && inputs.Guard.Unreachable != "",
 		Queries: policy.Grouping.Queries, Answers: inputs.Answers,
 	})
-	collected := collect(checks, &collectors.Input{
-		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: view.Placement, Disruption: view,
-		Probes: inputs.Probes, Now: moment.Now, Settings: policy.Settings,
-	}, policy, filer{gating: policy.Gating, waivers: &finding.Report{Report: v1.Report{Waivers: waivers}, FormerNames: names}})
+	collected := collect(checks, &collectors.Input{View: view, Probes: inputs.Probes, ImageConfigs: policy.ImageConfigs}, policy, filer{gating: policy.Gating, waivers: &finding.Report{Report: v1.Report{Waivers: waivers}, FormerNames: names}})
 	a := &ageing{snapshot: inputs.Snapshot, policy: policy, moment: moment, past: memory.inheritClocks(workloads), checks: collected.statuses}
 	next, masks := a.ageAll(workloads, collected)
 
 	report := &finding.Report{
 		Report: v1.Report{
-			APIVersion: finding.APIVersion, Kind: finding.ReportKind, Cluster: inputs.Cluster,
+			APIVersion: v1.APIVersion, Kind: v1.ReportKind, Cluster: inputs.Cluster,
 			EvaluatedAt: wholeSeconds(moment.Now), TimeSource: moment.Source,
-			Findings: make([]finding.Finding, 0, len(next.findings)), Checks: collected.statuses, Measurements: collected.measurements,
+			Findings: make([]v1.Finding, 0, len(next.findings)), Checks: collected.statuses, Measurements: collected.measurements,
 			BlindSpots: blindSpots(inputs, policy), Moves: inputs.Moves, Guard: inputs.Guard,
 			Waivers: waivers,
 		},
@@ -102,7 +99,7 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 
 // dateActions starts each unfinished action's duration from its finding's clock.
 func dateActions(report *finding.Report) {
-	since := map[finding.Workload]time.Time{}
+	since := map[v1.Workload]time.Time{}
 	for i := range report.Findings {
 		if f := &report.Findings[i]; f.Reason == finding.ActionStuck {
 			since[f.Workload] = f.Since
@@ -114,8 +111,8 @@ func dateActions(report *finding.Report) {
 	}
 }
 
-func activeWaivers(waivers []finding.Waiver, now time.Time) []finding.Waiver {
-	return slices.DeleteFunc(waivers, func(w finding.Waiver) bool { return !w.Active(now) })
+func activeWaivers(waivers []v1.Waiver, now time.Time) []v1.Waiver {
+	return slices.DeleteFunc(waivers, func(w v1.Waiver) bool { return !w.Active(now) })
 }
 
 func wholeSeconds(t time.Time) time.Time { return t.UTC().Truncate(time.Second) }

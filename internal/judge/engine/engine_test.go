@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
@@ -50,10 +51,10 @@ func (w *watcher) restart() {
 	w.memory = engine.Memory{}.Recall(clocks)
 }
 
-func (w *watcher) expect(m int, reason finding.Reason, state finding.State, since int) *finding.Report {
+func (w *watcher) expect(m int, reason v1.Reason, state v1.State, since int) *finding.Report {
 	w.t.Helper()
 	report := w.at(m)
-	i := slices.IndexFunc(report.Findings, func(f finding.Finding) bool { return f.Reason == reason })
+	i := slices.IndexFunc(report.Findings, func(f v1.Finding) bool { return f.Reason == reason })
 	if i < 0 {
 		w.t.Fatalf("minute %d: no %s among %+v", m, reason, report.Findings)
 	}
@@ -63,7 +64,7 @@ func (w *watcher) expect(m int, reason finding.Reason, state finding.State, sinc
 	return report
 }
 
-func (w *watcher) verdict(m int, want finding.Verdict) *finding.Report {
+func (w *watcher) verdict(m int, want v1.Verdict) *finding.Report {
 	w.t.Helper()
 	report := w.at(m)
 	if report.Verdict != want {
@@ -83,16 +84,16 @@ func (w *watcher) cover(kind cluster.Kind, availability cluster.Availability) {
 func TestAFindingIsPendingUntilItsGraceEnds(t *testing.T) {
 	w := newWatcher(t)
 	w.StatefulSet("db", fixture.LocalVolumes, "a", "b")
-	w.verdict(100, finding.Safe)
+	w.verdict(100, v1.Safe)
 	// The objects claim that it is old, but Holdpoint saw it appear.
 	w.ready("db-1", false, 5)
-	if report := w.expect(101, finding.ReplicaUnavailable, finding.Pending, 101); report.Verdict != finding.Settling {
+	if report := w.expect(101, finding.ReplicaUnavailable, v1.Pending, 101); report.Verdict != v1.Settling {
 		t.Errorf("a pending blocker gives %s", report.Verdict)
 	}
-	w.expect(110, finding.ReplicaUnavailable, finding.Pending, 101)
-	w.expect(111, finding.ReplicaUnavailable, finding.Firing, 101)
+	w.expect(110, finding.ReplicaUnavailable, v1.Pending, 101)
+	w.expect(111, finding.ReplicaUnavailable, v1.Firing, 101)
 	w.ready("db-1", true, 112)
-	w.verdict(112, finding.Safe)
+	w.verdict(112, v1.Safe)
 	if w.at(115); len(w.memory.Clocks()) > 0 {
 		t.Errorf("clocks outlive their findings: %v", w.memory.Clocks())
 	}
@@ -107,11 +108,11 @@ func TestASlowRolloutNeverFires(t *testing.T) {
 	for _, pod := range []string{"db-2", "db-1", "db-0"} {
 		fixture.Recreate(w.Pod(pod), "new", minute(now))
 		for end := now + 25; now < end; now++ {
-			w.verdict(now, finding.Settling)
+			w.verdict(now, v1.Settling)
 		}
 		w.ready(pod, true, now)
 	}
-	w.verdict(now, finding.Safe)
+	w.verdict(now, v1.Safe)
 }
 
 func TestOneReplicaAfterAnotherIsNotOneLongOutage(t *testing.T) {
@@ -121,8 +122,8 @@ func TestOneReplicaAfterAnotherIsNotOneLongOutage(t *testing.T) {
 	for i, pod := range []string{"db-0", "db-1", "db-2"} {
 		began := 100 + 8*i
 		w.ready(pod, false, began)
-		w.expect(began, finding.ReplicaUnavailable, finding.Pending, began)
-		w.expect(began+7, finding.ReplicaUnavailable, finding.Pending, began)
+		w.expect(began, finding.ReplicaUnavailable, v1.Pending, began)
+		w.expect(began+7, finding.ReplicaUnavailable, v1.Pending, began)
 		w.ready(pod, true, began+8)
 	}
 }
@@ -139,10 +140,10 @@ func TestWhatIsNotProgress(t *testing.T) {
 			w.Revise(w.StatefulSet("db", fixture.LocalVolumes, "a", "b", "c"), "new", minute(1))
 			fixture.Recreate(w.Pod("db-2"), "new", minute(1))
 			w.ready("db-2", true, 2)
-			w.expect(20, finding.RolloutStuck, finding.Firing, 2)
+			w.expect(20, finding.RolloutStuck, v1.Firing, 2)
 			for m := 21; m < 60; m++ {
 				churn(w, m)
-				w.expect(m, finding.RolloutStuck, finding.Firing, 2)
+				w.expect(m, finding.RolloutStuck, v1.Firing, 2)
 			}
 		})
 	}
@@ -154,9 +155,9 @@ func TestGoingBackAndForthBetweenRevisionsIsProgressOnlyOnce(t *testing.T) {
 	w.at(99)
 	for m := 100; m < 111; m++ {
 		set.Status.UpdateRevision = []string{"x", "y"}[m%2]
-		w.expect(m, finding.RolloutStuck, finding.Pending, min(m, 101))
+		w.expect(m, finding.RolloutStuck, v1.Pending, min(m, 101))
 	}
-	w.expect(111, finding.RolloutStuck, finding.Firing, 101)
+	w.expect(111, finding.RolloutStuck, v1.Firing, 101)
 }
 
 func TestAProbeThatPassesForAMomentDoesNotRestartTheGrace(t *testing.T) {
@@ -169,16 +170,16 @@ func TestAProbeThatPassesForAMomentDoesNotRestartTheGrace(t *testing.T) {
 	}
 	// Its first recovery was progress; the later ones were not.
 	w.ready("db-1", false, 120)
-	w.expect(120, finding.ReplicaUnavailable, finding.Firing, 103)
+	w.expect(120, finding.ReplicaUnavailable, v1.Firing, 103)
 }
 
 func TestARolloutDoesNotMendASinglePointOfFailure(t *testing.T) {
 	w := newWatcher(t)
 	set := w.StatefulSet("db", fixture.LocalVolumes, "a", "a")
-	w.expect(60, finding.WorkloadSinglePointOfFailure, finding.Firing, 0)
+	w.expect(60, finding.WorkloadSinglePointOfFailure, v1.Firing, 0)
 	w.Revise(set, "new", minute(61))
 	fixture.Recreate(w.Pod("db-1"), "new", minute(61))
-	w.expect(61, finding.WorkloadSinglePointOfFailure, finding.Firing, 0)
+	w.expect(61, finding.WorkloadSinglePointOfFailure, v1.Firing, 0)
 }
 
 func TestACordonHolds(t *testing.T) {
@@ -188,27 +189,27 @@ func TestACordonHolds(t *testing.T) {
 		w.at(99)
 		w.Node("b").Spec.Unschedulable = true
 		fixture.Unschedule(w.Pod("db-1"), minute(100))
-		w.expect(100, finding.ReplicaUnschedulable, finding.Held, 100)
+		w.expect(100, finding.ReplicaUnschedulable, v1.Held, 100)
 		return w
 	}
 	t.Run("for 90 minutes", func(t *testing.T) {
 		w := cordoned(t)
-		w.verdict(189, finding.Settling)
-		w.expect(190, finding.ReplicaUnschedulable, finding.Firing, 100)
+		w.verdict(189, v1.Settling)
+		w.expect(190, finding.ReplicaUnschedulable, v1.Firing, 100)
 	})
 	t.Run("and the pod then gets its grace to start", func(t *testing.T) {
 		w := cordoned(t)
 		w.at(159)
 		w.Node("b").Spec.Unschedulable, w.Pod("db-1").Spec.NodeName = false, "b"
-		w.expect(160, finding.ReplicaUnavailable, finding.Pending, 160)
+		w.expect(160, finding.ReplicaUnavailable, v1.Pending, 160)
 	})
 	t.Run("but not what was firing before it", func(t *testing.T) {
 		w := newWatcher(t)
 		w.StatefulSet("db", fixture.LocalVolumes, "a", "b")
 		w.ready("db-1", false, 10)
-		w.expect(30, finding.ReplicaUnavailable, finding.Firing, 10)
+		w.expect(30, finding.ReplicaUnavailable, v1.Firing, 10)
 		w.Node("b").Spec.Unschedulable = true
-		w.expect(31, finding.ReplicaUnavailable, finding.Firing, 10)
+		w.expect(31, finding.ReplicaUnavailable, v1.Firing, 10)
 	})
 }
 
@@ -216,20 +217,20 @@ func TestAFailedCheckKeepsItsFindingsUnaged(t *testing.T) {
 	w := newWatcher(t)
 	w.StatefulSet("db", fixture.LocalVolumes, "a", "b")
 	w.ready("db-1", false, 95)
-	w.expect(100, finding.ReplicaUnavailable, finding.Pending, 95)
+	w.expect(100, finding.ReplicaUnavailable, v1.Pending, 95)
 
 	objects := w.Objects
 	w.Objects = nil
 	w.cover(cluster.KindPod, cluster.Stale)
-	report := w.expect(200, finding.ReplicaUnavailable, finding.Pending, 95)
-	if report.Verdict != finding.Unknown || !report.Findings[0].Stale || len(report.Measurements.Spread) > 0 {
+	report := w.expect(200, finding.ReplicaUnavailable, v1.Pending, 95)
+	if report.Verdict != v1.Unknown || !report.Findings[0].Stale || len(report.Measurements.Spread) > 0 {
 		t.Errorf("while blind: %+v", report)
 	}
 
 	w.Objects = objects
 	w.ready("db-1", false, 200)
 	w.cover(cluster.KindPod, cluster.Synced)
-	if w.expect(201, finding.ReplicaUnavailable, finding.Firing, 95).Findings[0].Stale {
+	if w.expect(201, finding.ReplicaUnavailable, v1.Firing, 95).Findings[0].Stale {
 		t.Error("still stale after recovery")
 	}
 }
@@ -239,26 +240,26 @@ func TestCoverageDecidesStatus(t *testing.T) {
 		kind         cluster.Kind
 		availability cluster.Availability
 		check        string
-		status       finding.Status
-		verdict      finding.Verdict
+		status       v1.Status
+		verdict      v1.Verdict
 	}{
-		{cluster.KindNode, cluster.Forbidden, finding.CheckSpread, finding.Failed, finding.Unknown},
-		{cluster.KindNode, cluster.Forbidden, finding.CheckRollout, finding.Partial, finding.Unknown},
-		{cluster.KindPod, cluster.Unsynced, finding.CheckRollout, finding.Failed, finding.Unknown},
-		{cluster.KindNode, cluster.NotProvided, finding.CheckSpread, finding.Partial, finding.Safe},
-		{cluster.KindControllerRevision, cluster.Forbidden, finding.CheckRollout, finding.Partial, finding.Safe},
-		{cluster.KindInfrastructure, cluster.NotProvided, finding.CheckSpread, finding.OK, finding.Safe},
-		{pravega.Kind, cluster.NotInstalled, finding.CheckZnode, finding.Absent, finding.Safe},
-		{pravega.Kind, cluster.Forbidden, finding.CheckZnode, finding.Failed, finding.Unknown},
+		{cluster.KindNode, cluster.Forbidden, finding.CheckSpread, v1.Failed, v1.Unknown},
+		{cluster.KindNode, cluster.Forbidden, finding.CheckRollout, v1.Partial, v1.Unknown},
+		{cluster.KindPod, cluster.Unsynced, finding.CheckRollout, v1.Failed, v1.Unknown},
+		{cluster.KindNode, cluster.NotProvided, finding.CheckSpread, v1.Partial, v1.Safe},
+		{cluster.KindControllerRevision, cluster.Forbidden, finding.CheckRollout, v1.Partial, v1.Safe},
+		{cluster.KindInfrastructure, cluster.NotProvided, finding.CheckSpread, v1.OK, v1.Safe},
+		{pravega.Kind, cluster.NotInstalled, finding.CheckZnode, v1.Absent, v1.Safe},
+		{pravega.Kind, cluster.Forbidden, finding.CheckZnode, v1.Failed, v1.Unknown},
 	} {
 		t.Run(string(tc.kind)+" "+string(tc.availability), func(t *testing.T) {
 			w := newWatcher(t)
 			w.StatefulSet("db", fixture.LocalVolumes, "a", "b")
 			w.cover(tc.kind, tc.availability)
 			checks := w.verdict(60, tc.verdict).Checks
-			got := checks[slices.IndexFunc(checks, func(c finding.CheckStatus) bool { return c.Name == tc.check })]
+			got := checks[slices.IndexFunc(checks, func(c v1.CheckStatus) bool { return c.Name == tc.check })]
 			explained := strings.Contains(got.Note, strings.ToLower(tc.kind.Name()))
-			if got.Status != tc.status || explained != (tc.status == finding.Failed || tc.status == finding.Partial) {
+			if got.Status != tc.status || explained != (tc.status == v1.Failed || tc.status == v1.Partial) {
 				t.Errorf("got %+v, want %s", got, tc.status)
 			}
 		})
@@ -267,27 +268,27 @@ func TestCoverageDecidesStatus(t *testing.T) {
 
 func TestPolicy(t *testing.T) {
 	gating := func(text string) engine.Policy { return engine.Policy{Gating: gateOn(t, text)} }
-	waive := func(waiver finding.Waiver) engine.Policy { return engine.Policy{Waivers: []finding.Waiver{waiver}} }
-	spof := func(p engine.ReasonPolicy) map[finding.Reason]engine.ReasonPolicy {
-		return map[finding.Reason]engine.ReasonPolicy{finding.WorkloadSinglePointOfFailure: p}
+	waive := func(waiver v1.Waiver) engine.Policy { return engine.Policy{Waivers: []v1.Waiver{waiver}} }
+	spof := func(p engine.ReasonPolicy) map[v1.Reason]engine.ReasonPolicy {
+		return map[v1.Reason]engine.ReasonPolicy{finding.WorkloadSinglePointOfFailure: p}
 	}
 	for name, tc := range map[string]struct {
 		policy engine.Policy
-		want   finding.Verdict
+		want   v1.Verdict
 	}{
-		"defaults":                       {engine.Policy{}, finding.Blocked},
-		"a longer grace":                 {engine.Policy{Reasons: spof(engine.ReasonPolicy{Grace: new(2 * time.Hour)})}, finding.Settling},
-		"--grace over the configuration": {engine.Policy{Grace: new(time.Second), Reasons: spof(engine.ReasonPolicy{Grace: new(2 * time.Hour)})}, finding.Blocked},
-		"a lower severity":               {engine.Policy{Reasons: spof(engine.ReasonPolicy{Severity: finding.Warning})}, finding.Safe},
-		"the check disabled":             {engine.Policy{Disabled: []string{finding.CheckSpread}}, finding.Safe},
-		"a gate on the namespace":        {gating("da*"), finding.Blocked},
-		"a gate elsewhere":               {gating("prod-*"), finding.Safe},
-		"a gate on all but it":           {gating("*,!data"), finding.Safe},
-		"a gate on all but another":      {gating("!prod"), finding.Blocked},
-		"a waiver of the workload":       {waive(finding.Waiver{Namespace: "data", Workload: "db"}), finding.Safe},
-		"a waiver of another workload":   {waive(finding.Waiver{Namespace: "data", Workload: "d"}), finding.Blocked},
-		"a waiver of another reason":     {waive(finding.Waiver{Reason: finding.SingleZone}), finding.Blocked},
-		"a waiver that has just expired": {waive(finding.Waiver{Namespace: "data", Expires: minute(60)}), finding.Blocked},
+		"defaults":                       {engine.Policy{}, v1.Blocked},
+		"a longer grace":                 {engine.Policy{Reasons: spof(engine.ReasonPolicy{Grace: new(2 * time.Hour)})}, v1.Settling},
+		"--grace over the configuration": {engine.Policy{Grace: new(time.Second), Reasons: spof(engine.ReasonPolicy{Grace: new(2 * time.Hour)})}, v1.Blocked},
+		"a lower severity":               {engine.Policy{Reasons: spof(engine.ReasonPolicy{Severity: v1.Warning})}, v1.Safe},
+		"the check disabled":             {engine.Policy{Disabled: []string{finding.CheckSpread}}, v1.Safe},
+		"a gate on the namespace":        {gating("da*"), v1.Blocked},
+		"a gate elsewhere":               {gating("prod-*"), v1.Safe},
+		"a gate on all but it":           {gating("*,!data"), v1.Safe},
+		"a gate on all but another":      {gating("!prod"), v1.Blocked},
+		"a waiver of the workload":       {waive(v1.Waiver{Namespace: "data", Workload: "db"}), v1.Safe},
+		"a waiver of another workload":   {waive(v1.Waiver{Namespace: "data", Workload: "d"}), v1.Blocked},
+		"a waiver of another reason":     {waive(v1.Waiver{Reason: finding.SingleZone}), v1.Blocked},
+		"a waiver that has just expired": {waive(v1.Waiver{Namespace: "data", Expires: minute(60)}), v1.Blocked},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWatcher(t)
@@ -308,35 +309,35 @@ func TestOnlyAWaiverOfEverythingCoversAFailedCheck(t *testing.T) {
 	w := newWatcher(t)
 	w.StatefulSet("db", fixture.LocalVolumes, "a", "b")
 	w.cover(cluster.KindPod, cluster.Forbidden)
-	w.inputs.Waivers = []finding.Waiver{{Namespace: fixture.Namespace}}
-	w.verdict(60, finding.Unknown)
-	w.inputs.Waivers = []finding.Waiver{{}}
-	w.verdict(60, finding.Safe)
+	w.inputs.Waivers = []v1.Waiver{{Namespace: fixture.Namespace}}
+	w.verdict(60, v1.Unknown)
+	w.inputs.Waivers = []v1.Waiver{{}}
+	w.verdict(60, v1.Safe)
 }
 
 func TestAnEmptyInputIsUnknownAndAMoveBlocks(t *testing.T) {
 	w := newWatcher(t)
-	w.verdict(60, finding.Unknown)
+	w.verdict(60, v1.Unknown)
 	w.StatefulSet("db", fixture.LocalVolumes, "a", "b")
-	w.inputs.Moves = []finding.Move{{Pod: "db-1", Started: minute(59)}}
-	w.verdict(60, finding.Blocked)
+	w.inputs.Moves = []v1.Move{{Pod: "db-1", Started: minute(59)}}
+	w.verdict(60, v1.Blocked)
 	w.inputs.Moves[0].Ended = minute(60)
-	w.verdict(60, finding.Safe)
+	w.verdict(60, v1.Safe)
 }
 
 func TestADumpWithoutATimeIsOlderThanItLooks(t *testing.T) {
 	c := fixture.New("a", "b")
 	c.StatefulSet("db", fixture.LocalVolumes, "a", "a")
-	verdict := func() finding.Verdict {
+	verdict := func() v1.Verdict {
 		evaluation, _ := engine.Evaluate(engine.Inputs{Snapshot: c.Snapshot()}, engine.Memory{}, engine.Policy{},
-			engine.Moment{Now: minute(0), Source: finding.TimeFromEvidence})
+			engine.Moment{Now: minute(0), Source: v1.TimeFromEvidence})
 		return evaluation.Report.Verdict
 	}
-	if got := verdict(); got != finding.Blocked {
+	if got := verdict(); got != v1.Blocked {
 		t.Errorf("with every pod Ready: %s", got)
 	}
 	fixture.SetReady(c.Pod("db-1"), false, minute(0))
-	if got := verdict(); got != finding.Settling {
+	if got := verdict(); got != v1.Settling {
 		t.Errorf("with a pod starting: %s", got)
 	}
 }
@@ -349,7 +350,7 @@ func TestTheReportDoesNotDependOnListOrder(t *testing.T) {
 		spec.Affinity = fixture.Apart("apart", corev1.LabelHostname)
 	})
 	fixture.Unschedule(w.Pod("apart-1"), minute(2))
-	want := w.verdict(60, finding.Blocked)
+	want := w.verdict(60, v1.Blocked)
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 50 {
 		random.Shuffle(len(w.Objects), func(i, j int) { w.Objects[i], w.Objects[j] = w.Objects[j], w.Objects[i] })

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -17,14 +18,14 @@ type filer struct {
 // workloadFor returns the first of an observation's workloads for which it counts
 // most. A waiver for one workload, or its being outside the gate, then does not
 // excuse the cause for the others.
-func (f filer) workloadFor(check string, o *finding.Observation) finding.Workload {
+func (f filer) workloadFor(check string, o *finding.Observation) v1.Workload {
 	if len(o.AlsoHoldsUp) == 0 {
 		return o.Workload
 	}
-	waiverOf := func(w finding.Workload) *finding.Waiver {
-		return f.waivers.WaiverOf(finding.Key{Check: check, Reason: o.Reason, Workload: w})
+	waiverOf := func(w v1.Workload) *v1.Waiver {
+		return f.waivers.WaiverOf(v1.Key{Check: check, Reason: o.Reason, Workload: w})
 	}
-	return slices.MinFunc(append([]finding.Workload{o.Workload}, o.AlsoHoldsUp...), func(a, b finding.Workload) int {
+	return slices.MinFunc(append([]v1.Workload{o.Workload}, o.AlsoHoldsUp...), func(a, b v1.Workload) int {
 		return cmp.Or(
 			falseFirst(!f.gating.Matches(a.Namespace), !f.gating.Matches(b.Namespace)),
 			cmp.Compare(reachOf(waiverOf(a)), reachOf(waiverOf(b))),
@@ -33,7 +34,7 @@ func (f filer) workloadFor(check string, o *finding.Observation) finding.Workloa
 }
 
 // reachOf ranks a waiver, which may be nil, by how much it excuses.
-func reachOf(waiver *finding.Waiver) int {
+func reachOf(waiver *v1.Waiver) int {
 	switch {
 	case waiver == nil:
 		return 0

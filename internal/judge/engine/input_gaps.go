@@ -5,20 +5,20 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 // missingNamespaces returns a blind spot for each namespace that a dump lacks.
-func missingNamespaces(snapshot *cluster.Snapshot) []finding.BlindSpot {
-	var spots []finding.BlindSpot
+func missingNamespaces(snapshot *cluster.Snapshot) []v1.BlindSpot {
+	var spots []v1.BlindSpot
 	for _, namespace := range snapshot.MissingNamespaces() {
 		// A name from a file goes into a command only if it is a valid one.
 		argument := namespace
 		if len(validation.IsDNS1123Label(namespace)) > 0 {
 			argument = "NAME"
 		}
-		spots = append(spots, finding.BlindSpot{Namespace: namespace, Message: fmt.Sprintf(
+		spots = append(spots, v1.BlindSpot{Namespace: namespace, Message: fmt.Sprintf(
 			"the input lacks namespace %s, which has bound PersistentVolumes; add the output of "+
 				"`oc adm inspect ns/%[2]s` or `holdpoint snapshot -n %[2]s` with -f, or pass --gate.namespaces='!%[2]s'",
 			namespace, argument)})

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -18,7 +19,7 @@ type partialDump struct {
 	phase   corev1.PersistentVolumePhase
 	more    []cluster.Record
 	gate    string
-	waivers []finding.Waiver
+	waivers []v1.Waiver
 }
 
 func (d partialDump) report(t *testing.T) *finding.Report {
@@ -49,9 +50,9 @@ func TestBoundVolumesShowThatADumpLacksANamespace(t *testing.T) {
 	}{
 		"a must-gather":               {func(*partialDump) {}, true},
 		"asked for with -n":           {func(d *partialDump) { d.origin.Namespaces = []string{"platform", "shop"} }, true},
-		"another namespace is waived": {func(d *partialDump) { d.waivers = []finding.Waiver{{Namespace: "other"}} }, true},
-		"one workload is waived":      {func(d *partialDump) { d.waivers = []finding.Waiver{{Namespace: "shop", Workload: "db"}} }, true},
-		"the namespace is waived":     {func(d *partialDump) { d.waivers = []finding.Waiver{{Namespace: "shop"}} }, false},
+		"another namespace is waived": {func(d *partialDump) { d.waivers = []v1.Waiver{{Namespace: "other"}} }, true},
+		"one workload is waived":      {func(d *partialDump) { d.waivers = []v1.Waiver{{Namespace: "shop", Workload: "db"}} }, true},
+		"the namespace is waived":     {func(d *partialDump) { d.waivers = []v1.Waiver{{Namespace: "shop"}} }, false},
 		"outside the gate":            {func(d *partialDump) { d.gate = "!shop" }, false},
 		"left out by -n":              {func(d *partialDump) { d.origin.Namespaces = []string{"platform"} }, false},
 		"the volume is Released":      {func(d *partialDump) { d.phase = corev1.VolumeReleased }, false},
@@ -62,15 +63,15 @@ func TestBoundVolumesShowThatADumpLacksANamespace(t *testing.T) {
 		tc.change(&dump)
 		report := dump.report(t)
 		if !tc.missing {
-			if report.Verdict != finding.Safe || report.Notices != nil {
+			if report.Verdict != v1.Safe || report.Notices != nil {
 				t.Errorf("%s: %s, %s, %q; want safe and no notice", about, report.Verdict, report.Summary, report.Notices)
 			}
 			continue
 		}
-		if report.Verdict != finding.Unknown || !strings.Contains(report.Summary, "ns/shop") {
+		if report.Verdict != v1.Unknown || !strings.Contains(report.Summary, "ns/shop") {
 			t.Errorf("%s: %s, %s; want unknown for shop", about, report.Verdict, report.Summary)
 		}
-		if scoped, err := report.ForNode("n"); err != nil || scoped.Verdict != finding.Unknown {
+		if scoped, err := report.ForNode("n"); err != nil || scoped.Verdict != v1.Unknown {
 			t.Errorf("%s: the node's answer is %+v, %v; want unknown", about, scoped, err)
 		}
 	}

@@ -3,14 +3,14 @@ package engine
 import (
 	"maps"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 // formerNames lists, for each workload that joins several controllers, the
 // names that waivers and the gate's causes may still have for it.
-func formerNames(workloads *cluster.Workloads) map[finding.Workload][]finding.Workload {
-	names := map[finding.Workload][]finding.Workload{}
+func formerNames(workloads *cluster.Workloads) map[v1.Workload][]v1.Workload {
+	names := map[v1.Workload][]v1.Workload{}
 	for _, w := range workloads.All {
 		for _, former := range w.Formerly {
 			names[w.Address] = append(names[w.Address], former.ShortAddress())

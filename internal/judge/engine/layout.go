@@ -3,20 +3,21 @@ package engine
 import (
 	"slices"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 // describeCluster adds what the outputs need to know besides the findings.
-func describeCluster(report *finding.Report, snapshot *cluster.Snapshot, workloads *cluster.Workloads, racks map[finding.Workload][]finding.Rack) {
-	report.Totals = finding.Totals{Pods: len(snapshot.Pods), Nodes: len(snapshot.Nodes)}
+func describeCluster(report *finding.Report, snapshot *cluster.Snapshot, workloads *cluster.Workloads, racks map[v1.Workload][]finding.Rack) {
+	report.Totals = v1.Totals{Pods: len(snapshot.Pods), Nodes: len(snapshot.Nodes)}
 	for _, w := range workloads.All {
 		if w.Stateful {
 			report.Totals.Workloads++
 		}
 	}
 	report.KnownNodes = knownNodes(snapshot)
-	report.Layouts = map[finding.Workload]finding.Layout{}
+	report.Layouts = map[v1.Workload]finding.Layout{}
 	for i := range report.Findings {
 		address := report.Findings[i].Workload
 		w := workloads.At(address)

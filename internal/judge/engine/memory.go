@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
@@ -22,7 +23,7 @@ type Memory struct {
 	// finding that is new now.
 	watched map[string]bool
 	// findings are the last, before waivers, for checks that go on to fail.
-	findings  []finding.Finding
+	findings  []v1.Finding
 	instances finding.Instances
 }
 
@@ -79,14 +80,14 @@ func (m Memory) Recall(stored Clocks) Memory {
 	return Memory{clocks: clocks, findings: m.findings, instances: m.instances}
 }
 
-func (m *Memory) addFinding(f finding.Finding, instances []finding.Instance) {
+func (m *Memory) addFinding(f v1.Finding, instances []finding.Instance) {
 	m.findings = append(m.findings, f)
 	m.instances[f.Key] = instances
 }
 
 // stale returns the last findings of the checks that have failed since.
-func (m Memory) stale(checks []finding.CheckStatus) []finding.Finding {
-	var stale []finding.Finding
+func (m Memory) stale(checks []v1.CheckStatus) []v1.Finding {
+	var stale []v1.Finding
 	for _, f := range m.findings {
 		if failed(checks, f.Check) {
 			f.Stale, f.FiresAt = true, time.Time{}
@@ -96,14 +97,14 @@ func (m Memory) stale(checks []finding.CheckStatus) []finding.Finding {
 	return stale
 }
 
-func failed(checks []finding.CheckStatus, name string) bool {
-	return slices.ContainsFunc(checks, func(c finding.CheckStatus) bool { return c.Name == name && c.Status == finding.Failed })
+func failed(checks []v1.CheckStatus, name string) bool {
+	return slices.ContainsFunc(checks, func(c v1.CheckStatus) bool { return c.Name == name && c.Status == v1.Failed })
 }
 
 // identity tells a workload from a later one of the same name, where it has a UID.
 func identity(w *cluster.Workload) string { return identityOf(w.Address, w.UID) }
 
-func identityOf(address finding.Workload, uid types.UID) string {
+func identityOf(address v1.Workload, uid types.UID) string {
 	id := address.Namespace + "/" + string(uid)
 	if uid == "" {
 		id = address.Namespace + "/" + address.Kind + "/" + address.Name

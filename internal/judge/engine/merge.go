@@ -24,8 +24,8 @@ type observation struct {
 	instances []finding.Observation
 }
 
-func (o *observation) key() finding.Key {
-	return finding.Key{Check: o.check, Reason: o.Reason, Workload: o.Workload}
+func (o *observation) key() v1.Key {
+	return v1.Key{Check: o.check, Reason: o.Reason, Workload: o.Workload}
 }
 
 // addInstance files what a check observed among a workload's observations.
@@ -62,9 +62,9 @@ func (o *observation) merge(policy Policy) {
 // compareGravity puts first the observation that weighs more on the verdict.
 func (p Policy) compareGravity(a, b *finding.Observation) int {
 	return cmp.Or(
-		falseFirst(a.Hold == finding.HeldOnPurpose, b.Hold == finding.HeldOnPurpose),
-		falseFirst(p.severity(a) == finding.Warning, p.severity(b) == finding.Warning),
-		falseFirst(a.Hold == finding.HeldByCordon, b.Hold == finding.HeldByCordon),
+		falseFirst(a.Hold == v1.HeldOnPurpose, b.Hold == v1.HeldOnPurpose),
+		falseFirst(p.severity(a) == v1.Warning, p.severity(b) == v1.Warning),
+		falseFirst(a.Hold == v1.HeldByCordon, b.Hold == v1.HeldByCordon),
 		falseFirst(a.Advisory, b.Advisory),
 	)
 }
@@ -80,8 +80,8 @@ func falseFirst(a, b bool) int {
 }
 
 // describe makes a finding of a merged observation, but for its age and state.
-func (o *observation) describe(w *cluster.Workload, policy Policy, stopped bool) (finding.Finding, []finding.Instance) {
-	f := finding.Finding{Key: o.key(), Message: printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: v1.Remedy(o.Remedy)}
+func (o *observation) describe(w *cluster.Workload, policy Policy, stopped bool) (v1.Finding, []finding.Instance) {
+	f := v1.Finding{Key: o.key(), Message: printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: v1.Remedy(o.Remedy)}
 	var instances []finding.Instance
 	for i := range o.instances {
 		instances = append(instances, describeInstance(w, &o.instances[i], policy, stopped))
@@ -99,7 +99,7 @@ func (o *observation) describe(w *cluster.Workload, policy Policy, stopped bool)
 
 func describeInstance(w *cluster.Workload, o *finding.Observation, policy Policy, stopped bool) finding.Instance {
 	instance := finding.Instance{
-		Severity: policy.severity(o), Deliberate: o.Hold == finding.HeldOnPurpose, Nodes: sortedSet(o.Nodes), Replicas: o.Replicas,
+		Severity: policy.severity(o), Deliberate: o.Hold == v1.HeldOnPurpose, Nodes: sortedSet(o.Nodes), Replicas: o.Replicas,
 		FollowsFrom: o.FollowsFrom,
 		Message:     printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: v1.Remedy(o.Remedy),
 	}
@@ -107,8 +107,8 @@ func describeInstance(w *cluster.Workload, o *finding.Observation, policy Policy
 		instance.Nodes = w.Nodes()
 	}
 	// A stopped workload has nothing for an upgrade to take down.
-	if stopped && !o.EvenIfStopped && instance.Severity == finding.Blocker {
-		instance.Severity = finding.Warning
+	if stopped && !o.EvenIfStopped && instance.Severity == v1.Blocker {
+		instance.Severity = v1.Warning
 	}
 	return instance
 }

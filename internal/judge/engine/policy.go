@@ -6,9 +6,11 @@ import (
 	"strings"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
@@ -35,13 +37,15 @@ type Policy struct {
 
 	Disabled []string
 	Grouping group.Rules
-	Settings collectors.Settings
+	Strategy disruption.Strategy
+	// ImageConfigs are the configured ConfigMaps of the imageconfig check.
+	ImageConfigs []cluster.Ref
 
 	// Grace, if set, overrides every other grace.
 	Grace          *time.Duration
 	StreamingGrace *time.Duration
-	Reasons        map[finding.Reason]ReasonPolicy
-	Waivers        []finding.Waiver
+	Reasons        map[v1.Reason]ReasonPolicy
+	Waivers        []v1.Waiver
 	Gating         NamespaceFilter
 
 	// OneShot is true when no later evaluation will confirm this one.
@@ -53,7 +57,7 @@ type Policy struct {
 // ReasonPolicy overrides a reason's defaults with whichever fields are set.
 type ReasonPolicy struct {
 	Grace    *time.Duration
-	Severity finding.Severity
+	Severity v1.Severity
 }
 
 // Kinds returns the kinds that the enabled checks read.
@@ -82,7 +86,7 @@ func (p Policy) Kinds() []cluster.Kind {
 	return slices.Compact(kinds)
 }
 
-func (p Policy) grace(reason finding.Reason, class finding.Grace) time.Duration {
+func (p Policy) grace(reason v1.Reason, class finding.Grace) time.Duration {
 	configured := p.Reasons[reason].Grace
 	if class == finding.GraceStreaming {
 		configured = p.StreamingGrace
@@ -102,20 +106,20 @@ func (p Policy) grace(reason finding.Reason, class finding.Grace) time.Duration 
 	}
 }
 
-func (p Policy) severity(o *finding.Observation) finding.Severity {
+func (p Policy) severity(o *finding.Observation) v1.Severity {
 	severity := finding.SeverityOf(o.Reason)
-	if o.Advisory && severity == finding.Blocker {
-		severity = finding.Warning
+	if o.Advisory && severity == v1.Blocker {
+		severity = v1.Warning
 	}
 	return cmp.Or(p.Reasons[o.Reason].Severity, severity)
 }
 
-func (p Policy) neverBlocks(reason finding.Reason) bool {
-	return cmp.Or(p.Reasons[reason].Severity, finding.SeverityOf(reason)) != finding.Blocker
+func (p Policy) neverBlocks(reason v1.Reason) bool {
+	return cmp.Or(p.Reasons[reason].Severity, finding.SeverityOf(reason)) != v1.Blocker
 }
 
 // apply sets what can change even while a finding is stale.
-func (p Policy) apply(f finding.Finding) finding.Finding {
+func (p Policy) apply(f v1.Finding) v1.Finding {
 	f.Gating = p.Gating.Matches(f.Workload.Namespace)
 	f.Runbook = strings.TrimSuffix(p.ExternalURL, "/") + "/runbooks/" + f.Reason.Alert()
 	return f

@@ -6,34 +6,35 @@ import (
 	"slices"
 	"strings"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 // statusOf derives a check's status from the coverage of the kinds it reads.
-func statusOf(c collectors.Collector, input *collectors.Input, policy Policy) finding.CheckStatus {
-	status := func(s finding.Status, note string) finding.CheckStatus {
-		return finding.CheckStatus{Name: c.Name, Status: s, Note: note}
+func statusOf(c collectors.Collector, input *collectors.Input, policy Policy) v1.CheckStatus {
+	status := func(s v1.Status, note string) v1.CheckStatus {
+		return v1.CheckStatus{Name: c.Name, Status: s, Note: note}
 	}
 	coverage := input.Snapshot.Coverage
 	if slices.Contains(policy.Disabled, c.Name) {
-		return status(finding.Disabled, "")
+		return status(v1.Disabled, "")
 	}
 	if causes := brokenCauses(coverage, c.Subjects); causes != nil {
-		return status(finding.Failed, strings.Join(causes, "; "))
+		return status(v1.Failed, strings.Join(causes, "; "))
 	}
 	if len(c.Subjects) > 0 && !hasSubject(input, c.Subjects) && !hasSystemToJudge(c, input) {
-		return status(finding.Absent, "")
+		return status(v1.Absent, "")
 	}
 	if causes := brokenCauses(coverage, c.Needs); causes != nil {
-		return status(finding.Failed, strings.Join(causes, "; "))
+		return status(v1.Failed, strings.Join(causes, "; "))
 	}
 	notes := append(brokenCauses(coverage, c.Wants), notProvided(coverage, slices.Concat(c.Needs, c.Wants))...)
 	if notes != nil {
-		return status(finding.Partial, strings.Join(notes, "; "))
+		return status(v1.Partial, strings.Join(notes, "; "))
 	}
-	return status(finding.OK, "")
+	return status(v1.OK, "")
 }
 
 // hasSubject is also true when only a subject's StatefulSets are there: those
@@ -46,7 +47,7 @@ func hasSubject(input *collectors.Input, subjects []cluster.Kind) bool {
 // hasSystemToJudge is true of the checks that also judge whatever a definition's states describe.
 func hasSystemToJudge(c collectors.Collector, input *collectors.Input) bool {
 	judgesStates := c.Name == finding.CheckRackSkew || c.Name == finding.CheckStuckAction
-	return judgesStates && len(input.Disruption.Health.Systems()) > 0
+	return judgesStates && len(input.Health.Systems()) > 0
 }
 
 func brokenCauses(coverage cluster.Coverage, kinds []cluster.Kind) []string {
@@ -96,9 +97,9 @@ func plural(kind cluster.Kind) string {
 }
 
 // withResult adds what the check itself had to say about how it ran.
-func withResult(status finding.CheckStatus, result *finding.Result) finding.CheckStatus {
+func withResult(status v1.CheckStatus, result *finding.Result) v1.CheckStatus {
 	if len(result.Partial) > 0 {
-		status.Status = finding.Partial
+		status.Status = v1.Partial
 	}
 	notes := slices.Concat([]string{status.Note}, result.Partial, []string{result.Note})
 	status.Note = strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -57,25 +58,25 @@ func addTroubledWorkload(c *fixture.Cluster, name string, random *rand.Rand) {
 
 // outside returns the findings that a waiver does not cover, without what is
 // only for display.
-func outside(report *finding.Report, waiver finding.Waiver) []finding.Finding {
-	findings := slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return waiver.Covers(f.Key) })
+func outside(report *finding.Report, waiver v1.Waiver) []v1.Finding {
+	findings := slices.DeleteFunc(slices.Clone(report.Findings), func(f v1.Finding) bool { return waiver.Covers(f.Key) })
 	for i := range findings {
 		findings[i].ExplainedBy = nil
 	}
 	return findings
 }
 
-func worstVerdict(findings []finding.Finding) finding.Verdict {
+func worstVerdict(findings []v1.Finding) v1.Verdict {
 	for _, verdict := range finding.Verdicts() {
-		if slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Verdict() == verdict }) {
+		if slices.ContainsFunc(findings, func(f v1.Finding) bool { return f.Verdict() == verdict }) {
 			return verdict
 		}
 	}
-	return finding.Safe
+	return v1.Safe
 }
 
 // expectOnlyWaived compares a Report with the same under one waiver.
-func expectOnlyWaived(t *testing.T, before, after *finding.Report, waiver finding.Waiver) {
+func expectOnlyWaived(t *testing.T, before, after *finding.Report, waiver v1.Waiver) {
 	t.Helper()
 	rest := outside(before, waiver)
 	if diff := cmp.Diff(rest, outside(after, waiver)); diff != "" {
@@ -86,18 +87,18 @@ func expectOnlyWaived(t *testing.T, before, after *finding.Report, waiver findin
 	}
 	// What fires must alert, itself or through the finding that explains it.
 	for _, f := range after.Findings {
-		alerts := func(shown *finding.Finding) bool {
+		alerts := func(shown *v1.Finding) bool {
 			standsForIt := shown.Key == f.Key || (f.ExplainedBy != nil && shown.Key == *f.ExplainedBy)
-			return standsForIt && shown.State == finding.Firing && shown.Severity == f.Severity
+			return standsForIt && shown.State == v1.Firing && shown.Severity == f.Severity
 		}
-		if f.State == finding.Firing && !slices.ContainsFunc(after.Unexplained(), alerts) {
+		if f.State == v1.Firing && !slices.ContainsFunc(after.Unexplained(), alerts) {
 			t.Fatalf("waiving %+v silences %+v", waiver, f)
 		}
 	}
 }
 
 func TestAWaiverChangesNothingOutsideItself(t *testing.T) {
-	uncovered := map[finding.Reason]int{}
+	uncovered := map[v1.Reason]int{}
 	for seed := range uint64(50) {
 		random := rand.New(rand.NewPCG(seed, 12))
 		c := fixture.New("a", "b", "c")
@@ -105,13 +106,13 @@ func TestAWaiverChangesNothingOutsideItself(t *testing.T) {
 		addTroubledWorkload(c, "queue", random)
 		c.Node("a").Spec.Unschedulable = random.IntN(4) == 0
 		snapshot := c.Snapshot()
-		evaluate := func(waivers ...finding.Waiver) *finding.Report {
+		evaluate := func(waivers ...v1.Waiver) *finding.Report {
 			evaluation, _ := engine.Evaluate(engine.Inputs{Snapshot: snapshot, Waivers: waivers}, engine.Memory{}, engine.Policy{}, engine.At(minute(60)))
 			return evaluation.Report
 		}
 		before := evaluate()
 		for _, f := range before.Findings {
-			for _, waiver := range []finding.Waiver{{Check: f.Check}, {Reason: f.Reason}, {Workload: f.Workload.Name, Check: f.Check, Reason: f.Reason}} {
+			for _, waiver := range []v1.Waiver{{Check: f.Check}, {Reason: f.Reason}, {Workload: f.Workload.Name, Check: f.Check, Reason: f.Reason}} {
 				after := evaluate(waiver)
 				expectOnlyWaived(t, before, after, waiver)
 				for _, node := range before.KnownNodes {
@@ -125,7 +126,7 @@ func TestAWaiverChangesNothingOutsideItself(t *testing.T) {
 			}
 		}
 	}
-	for _, reason := range []finding.Reason{finding.ReplicaUnavailable, finding.DrainBlocked, finding.NotJudged} {
+	for _, reason := range []v1.Reason{finding.ReplicaUnavailable, finding.DrainBlocked, finding.NotJudged} {
 		if uncovered[reason] == 0 {
 			t.Errorf("no waiver covered what explains a %s, so the test proves little", reason)
 		}

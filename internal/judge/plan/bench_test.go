@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
-	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/plan"
 )
 
@@ -71,10 +71,10 @@ func processorTime(b *testing.B) time.Duration {
 // BenchmarkPlan should stay well under 5 s of processor time for each plan.
 func BenchmarkPlan(b *testing.B) {
 	s := fleet()
-	for _, strategy := range []collectors.UpgradeStrategy{collectors.StrategyInPlace, collectors.StrategyReplace} {
+	for _, strategy := range []disruption.Strategy{disruption.InPlace, disruption.Replace} {
 		for _, parallel := range []int{1, 10} {
 			b.Run(fmt.Sprint(strategy, "/", parallel), func(b *testing.B) {
-				s.policy.Settings.UpgradeStrategy = strategy
+				s.policy.Strategy = strategy
 				evaluation := s.evaluate()
 				b.ReportAllocs()
 				start := processorTime(b)

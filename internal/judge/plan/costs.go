@@ -13,26 +13,26 @@ import (
 
 // costs sums up the waves by workload. A cost has the words of its first wave.
 type costs struct {
-	workloads map[finding.Workload]*cluster.Workload
+	workloads map[v1.Workload]*cluster.Workload
 	// losses has a finding that says why a workload would lose a pod or its data.
-	losses map[finding.Workload]*finding.Finding
+	losses map[v1.Workload]*v1.Finding
 	// degraded has a finding that says why a workload cannot spare a member, though its pods may be Ready.
-	degraded map[finding.Workload]*finding.Finding
+	degraded map[v1.Workload]*v1.Finding
 	found    map[costKey]*v1.Cost
 }
 
 type costKey struct {
 	kind     v1.CostKind
-	workload finding.Workload
+	workload v1.Workload
 	possible bool
 }
 
 func newCosts(view *disruption.View, report *finding.Report) costs {
-	c := costs{workloads: map[finding.Workload]*cluster.Workload{}, found: map[costKey]*v1.Cost{}}
+	c := costs{workloads: map[v1.Workload]*cluster.Workload{}, found: map[costKey]*v1.Cost{}}
 	for _, w := range view.Workloads {
 		c.workloads[w.Address] = w
 	}
-	c.losses = map[finding.Workload]*finding.Finding{}
+	c.losses = map[v1.Workload]*v1.Finding{}
 	for i := range report.Findings {
 		f := &report.Findings[i]
 		isLoss := f.Reason == finding.ClaimTerminating || f.Reason == finding.ReplicaCannotReturn || f.Reason == finding.VolumePinned
@@ -46,12 +46,12 @@ func newCosts(view *disruption.View, report *finding.Report) costs {
 
 // activeFindings returns, by workload, a blocker of some reasons that has
 // outlasted its grace. A waiver changes the verdict and not what a drain does.
-func activeFindings(report *finding.Report, reasons ...finding.Reason) map[finding.Workload]*finding.Finding {
-	active := map[finding.Workload]*finding.Finding{}
+func activeFindings(report *finding.Report, reasons ...v1.Reason) map[v1.Workload]*v1.Finding {
+	active := map[v1.Workload]*v1.Finding{}
 	for i := range report.Findings {
 		f := &report.Findings[i]
-		pastGrace := f.State == finding.Firing || f.State == finding.Waived
-		if pastGrace && f.Severity == finding.Blocker && slices.Contains(reasons, f.Reason) {
+		pastGrace := f.State == v1.Firing || f.State == v1.Waived
+		if pastGrace && f.Severity == v1.Blocker && slices.Contains(reasons, f.Reason) {
 			active[f.Workload] = f
 		}
 	}
@@ -100,7 +100,7 @@ func (c costs) addDrain(wave int, drain disruption.Drain) {
 }
 
 // describeLoss goes by the finding that is its cause, which may be nil.
-func describeLoss(pod string, cause *finding.Finding) (string, finding.Remedy) {
+func describeLoss(pod string, cause *v1.Finding) (string, finding.Remedy) {
 	message := "Pod " + pod + " does not come back, or not with its data."
 	if cause == nil {
 		return message, finding.Advise("Give it a controller, and a node and a volume that outlast the upgrade, or back its data up.")

@@ -29,7 +29,7 @@ func hangsByNode(view *disruption.View, report *finding.Report) map[string][]han
 		}
 		for _, instance := range report.Instances.Of(f) {
 			// What a cordon causes ends with the drain under way, which has the first turn.
-			possible := instance.Severity != finding.Blocker || f.Hold == finding.HeldByCordon
+			possible := instance.Severity != v1.Blocker || f.Hold == v1.HeldByCordon
 			for _, node := range instance.Nodes {
 				h := v1.Hang{Workload: f.Workload, Node: node, Message: cmp.Or(instance.Message, f.Message), Possible: possible}
 				hangs[node] = append(hangs[node], hang{h, finding.Remedy(cmp.Or(instance.Remedy, f.Remedy))})

@@ -129,7 +129,7 @@ func notes(plan *v1.Plan, snapshot *cluster.Snapshot, report *finding.Report, wo
 	if len(snapshot.Namespaces) > 0 {
 		notes = append(notes, finding.Printable("Pods outside "+finding.List(snapshot.Namespaces)+" were not read. They can hang a drain, or go down, unseen."))
 	}
-	if !slices.ContainsFunc(report.Checks, func(c finding.CheckStatus) bool { return c.Name == finding.CheckDrain && c.Ran() }) {
+	if !slices.ContainsFunc(report.Checks, func(c v1.CheckStatus) bool { return c.Name == finding.CheckDrain && c.Ran() }) {
 		notes = append(notes, "The drain check did not run, so hangs may be missing.")
 	}
 	if slices.ContainsFunc(plan.Waves, func(w v1.Wave) bool { return len(w.Hangs) > 0 }) {

@@ -15,10 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
-	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/judge/plan"
 )
@@ -213,7 +213,7 @@ func TestWavesAndCosts(t *testing.T) {
 			build: func(s *scene) {
 				s.stateless("web", "a")
 				s.budget("web", "web", 0)
-				s.policy.Waivers = []finding.Waiver{{Reason: finding.DrainBlocked, Why: "accepted"}}
+				s.policy.Waivers = []v1.Waiver{{Reason: finding.DrainBlocked, Why: "accepted"}}
 			},
 		},
 		{
@@ -279,14 +279,14 @@ func TestWavesAndCosts(t *testing.T) {
 			build: func(s *scene) {
 				s.apart(s.group("db", "minority", "abc", network))
 				s.budget("db", "db", 1)
-				s.policy.Settings.UpgradeStrategy = collectors.StrategyReplace
+				s.policy.Strategy = disruption.Replace
 			},
 		},
 		{
 			name: "lost members add up to an outage", nodes: "abc", waves: "a b c", costs: []string{"lost db [1 2 3]", "outage db [2 3]"},
 			build: func(s *scene) {
 				s.group("db", "minority", "abc", local)
-				s.policy.Settings.UpgradeStrategy = collectors.StrategyReplace
+				s.policy.Strategy = disruption.Replace
 			},
 		},
 		{
@@ -294,7 +294,7 @@ func TestWavesAndCosts(t *testing.T) {
 			build: func(s *scene) {
 				s.group("db", "all-but-one", "ab", local)
 				s.budget("db", "db", 1)
-				s.policy.Settings.UpgradeStrategy = collectors.StrategyReplace
+				s.policy.Strategy = disruption.Replace
 			},
 		},
 	} {

@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
-	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 )
 
 const (
@@ -49,7 +49,7 @@ func TestEveryNodeIsInOneWave(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		s := randomScene(random, fixture.LocalVolumes, fixture.NetworkVolumes)
 		if random.IntN(2) == 0 {
-			s.policy.Settings.UpgradeStrategy = collectors.StrategyReplace
+			s.policy.Strategy = disruption.Replace
 		}
 		options := v1.PlanOptions{MaxParallel: 1 + random.IntN(4)}
 		made := s.plan(t, options)

@@ -3,6 +3,7 @@ package relocate
 import (
 	"slices"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
@@ -25,9 +26,9 @@ type Survey struct {
 
 // Plan is what to do about one badly spread workload.
 type Plan struct {
-	Workload finding.Workload `json:"workload"`
-	Reason   finding.Reason   `json:"reason"`
-	Message  string           `json:"message"`
+	Workload v1.Workload `json:"workload"`
+	Reason   v1.Reason   `json:"reason"`
+	Message  string      `json:"message"`
 	// Move is nil when no replica shares a node or is stranded.
 	Move *Move `json:"move,omitempty"`
 	// Refusal is why the move would be refused now, though it is possible.
@@ -39,13 +40,13 @@ type Plan struct {
 
 // NewSurvey plans for each workload that has a spread finding in a Report.
 func NewSurvey(view *disruption.View, workloads *cluster.Workloads, report *finding.Report) *Survey {
-	s := &Survey{APIVersion: finding.APIVersion, Kind: "Plan", Plans: []Plan{}}
+	s := &Survey{APIVersion: v1.APIVersion, Kind: "Plan", Plans: []Plan{}}
 	for _, check := range report.Checks {
 		switch {
 		case check.Name != finding.CheckSpread:
-		case check.Status == finding.Failed:
+		case check.Status == v1.Failed:
 			s.Unknown = append(s.Unknown, "the spread check failed: "+check.Note)
-		case check.Status == finding.Disabled:
+		case check.Status == v1.Disabled:
 			s.Unknown = append(s.Unknown, "the spread check is disabled")
 		}
 	}
@@ -68,7 +69,7 @@ func NewSurvey(view *disruption.View, workloads *cluster.Workloads, report *find
 	return s
 }
 
-func (p *Planner) plan(w *cluster.Workload, f *finding.Finding) Plan {
+func (p *Planner) plan(w *cluster.Workload, f *v1.Finding) Plan {
 	plan := Plan{Workload: f.Workload, Reason: f.Reason, Message: f.Message, Remedy: finding.Remedy(f.Remedy)}
 	m, ok := p.Best(w)
 	if !ok {
@@ -78,7 +79,7 @@ func (p *Planner) plan(w *cluster.Workload, f *finding.Finding) Plan {
 	if m.Obstacle != "" {
 		return plan
 	}
-	if plan.Refusal = p.Hazard(&m); f.State == finding.Waived {
+	if plan.Refusal = p.Hazard(&m); f.State == v1.Waived {
 		plan.Refusal = "the finding is waived"
 	}
 	if m.Drop != nil && !p.snapshot.Coverage.Has(cluster.KindStorageClass) {

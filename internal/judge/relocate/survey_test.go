@@ -7,8 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -34,7 +34,7 @@ func TestSurvey(t *testing.T) {
   Remedy:   Let Holdpoint move pod db-1`},
 		{"one zone", "a b", nil, "Move:     none would help"},
 		{"a hazard", "a a", func(s *scene, _ *engine.Inputs) { s.budget(0) }, "Not now:  PodDisruptionBudget db forbids"},
-		{"a waiver", "a a", func(_ *scene, in *engine.Inputs) { in.Waivers = []finding.Waiver{{Why: "known"}} }, "Not now:  the finding is waived"},
+		{"a waiver", "a a", func(_ *scene, in *engine.Inputs) { in.Waivers = []v1.Waiver{{Why: "known"}} }, "Not now:  the finding is waived"},
 		{"a quorum of two", "a a", func(s *scene, _ *engine.Inputs) {
 			s.Pod("db-0").Annotations = map[string]string{cluster.ToleratesAnnotation: "minority"}
 		}, "Caution:  one of two members is no majority"},

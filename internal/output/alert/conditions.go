@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -17,7 +18,7 @@ const (
 // identity stands for an alert's labels.
 type identity struct {
 	ruleID
-	finding.Key
+	v1.Key
 }
 
 // labels returns those that the rule's expression would give.
@@ -43,40 +44,40 @@ type detail struct {
 func conditions(report *finding.Report, now time.Time) map[identity]detail {
 	met := map[identity]detail{}
 	for _, f := range report.Unexplained() {
-		if f.State == finding.Firing {
-			id := ruleID{alert: f.Reason.Alert(), blocking: f.Severity == finding.Blocker && f.Gating}
+		if f.State == v1.Firing {
+			id := ruleID{alert: f.Reason.Alert(), blocking: f.Severity == v1.Blocker && f.Gating}
 			met[identity{id, f.Key}] = detail{message: f.Message, remedy: finding.Remedy(f.Remedy)}
 		}
 	}
-	add := func(alert string, key finding.Key, message string) {
+	add := func(alert string, key v1.Key, message string) {
 		met[identity{ruleID{alert: alert}, key}] = detail{message: finding.Printable(message)}
 	}
-	if report.Gate != nil && report.Gate.Upgradeable != finding.GateOpen {
-		add("HoldpointGateClosed", finding.Key{}, report.Gate.Message)
+	if report.Gate != nil && report.Gate.Upgradeable != v1.GateOpen {
+		add("HoldpointGateClosed", v1.Key{}, report.Gate.Message)
 	}
 	for _, check := range report.Checks {
-		if check.Status == finding.Failed {
-			add("HoldpointCheckFailing", finding.Key{Check: check.Name}, check.Note)
+		if check.Status == v1.Failed {
+			add("HoldpointCheckFailing", v1.Key{Check: check.Name}, check.Note)
 		}
 	}
 	if report.Outdated(now) {
-		add("HoldpointEvaluationStale", finding.Key{}, "")
+		add("HoldpointEvaluationStale", v1.Key{}, "")
 	}
 	if len(report.Notices) > 0 {
-		add("HoldpointExporterDegraded", finding.Key{}, strings.Join(report.Notices, "; "))
+		add("HoldpointExporterDegraded", v1.Key{}, strings.Join(report.Notices, "; "))
 	}
 	for _, move := range report.Moves {
 		if move.Failed && now.Sub(move.Ended) < moveFailedLasts {
-			add("HoldpointMoveFailed", finding.Key{Workload: move.Workload}, move.Detail)
+			add("HoldpointMoveFailed", v1.Key{Workload: move.Workload}, move.Detail)
 		}
 	}
 	if guard := report.Guard; guard != nil {
 		if guard.Unreachable != "" {
-			add("HoldpointGuardUnreachable", finding.Key{}, guard.Unreachable)
+			add("HoldpointGuardUnreachable", v1.Key{}, guard.Unreachable)
 		}
 		for _, hold := range guard.Holds {
 			if hold.Duration() >= longGuardHold {
-				add("HoldpointGuardHolding", finding.Key{Workload: hold.Workload}, hold.Why)
+				add("HoldpointGuardHolding", v1.Key{Workload: hold.Workload}, hold.Why)
 			}
 		}
 	}

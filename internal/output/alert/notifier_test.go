@@ -21,6 +21,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -106,7 +107,7 @@ func TestNotifierKeepsTheClientContract(t *testing.T) {
 			t.Fatalf("got %v; want the resolution repeated, and at last forgotten", later)
 		}
 
-		var many []finding.Finding
+		var many []v1.Finding
 		for i := range 2*batchSize + 1 {
 			many = append(many, blocker(fmt.Sprint("db-", i)))
 		}

@@ -9,25 +9,25 @@ import (
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
-func blocker(name string) finding.Finding {
-	return finding.Finding{
-		Key:      finding.Key{Check: finding.CheckRollout, Reason: finding.RolloutStuck, Workload: finding.Workload{Namespace: "shop", Kind: "StatefulSet", Name: name}},
-		Severity: finding.Blocker,
-		State:    finding.Firing,
+func blocker(name string) v1.Finding {
+	return v1.Finding{
+		Key:      v1.Key{Check: finding.CheckRollout, Reason: finding.RolloutStuck, Workload: v1.Workload{Namespace: "shop", Kind: "StatefulSet", Name: name}},
+		Severity: v1.Blocker,
+		State:    v1.Firing,
 		Gating:   true,
 		Message:  "Nothing moves.",
 		Remedy:   v1.Remedy(finding.Advise("Roll back.")),
 	}
 }
 
-func reportOf(findings ...finding.Finding) *finding.Report {
+func reportOf(findings ...v1.Finding) *finding.Report {
 	return &finding.Report{Report: v1.Report{Findings: findings}}
 }
 
 func TestTrackerFollowsAnAlertsLife(t *testing.T) {
 	demoted := blocker("db")
-	demoted.Severity = finding.Warning
-	closed := &finding.Report{Report: v1.Report{Gate: &finding.Gate{Upgradeable: finding.GateClosed}}}
+	demoted.Severity = v1.Warning
+	closed := &finding.Report{Report: v1.Report{Gate: &v1.Gate{Upgradeable: v1.GateClosed}}}
 	tracker, err := NewTracker(nil, "")
 	if err != nil {
 		t.Fatal(err)

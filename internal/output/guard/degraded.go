@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -18,7 +19,7 @@ func whyDegraded(evaluation *engine.Evaluation, w *cluster.Workload, name string
 	if system := evaluation.Disruption.Health.Of(w); system != nil {
 		lead = system.Lead()
 	}
-	isDegraded := func(f finding.Finding) bool {
+	isDegraded := func(f v1.Finding) bool {
 		return f.Reason == finding.SystemDegraded && (f.Workload == w.Address || f.Workload == lead.Address)
 	}
 	pod := podOf(w, name)
@@ -31,7 +32,7 @@ func whyDegraded(evaluation *engine.Evaluation, w *cluster.Workload, name string
 		return ""
 	}
 	for _, f := range answer.Findings {
-		if isDegraded(f) && f.Severity == finding.Blocker && f.State == finding.Firing {
+		if isDegraded(f) && f.Severity == v1.Blocker && f.State == v1.Firing {
 			return "its system is degraded: " + strings.TrimSuffix(f.Message, ".")
 		}
 	}

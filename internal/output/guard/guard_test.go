@@ -113,21 +113,21 @@ func TestAPodThatTheCacheLacks(t *testing.T) {
 func TestWhichWaiversOpenIt(t *testing.T) {
 	for _, tc := range []struct {
 		name   string
-		waiver finding.Waiver
+		waiver v1.Waiver
 		opens  bool
 	}{
-		{"of the workload", finding.Waiver{Namespace: fixture.Namespace, Workload: "db"}, true},
-		{"of a set that it joins", finding.Waiver{Workload: "x"}, true},
-		{"of its missing replicas", finding.Waiver{Reason: finding.ReplicaUnavailable}, true},
-		{"of something else", finding.Waiver{Reason: finding.SingleZone}, false},
-		{"of another workload", finding.Waiver{Workload: "cache"}, false},
-		{"for the gate only", finding.Waiver{Workload: "db", GateOnly: true}, false},
-		{"that has expired", finding.Waiver{Workload: "db", Expires: fixture.At(0)}, false},
+		{"of the workload", v1.Waiver{Namespace: fixture.Namespace, Workload: "db"}, true},
+		{"of a set that it joins", v1.Waiver{Workload: "x"}, true},
+		{"of its missing replicas", v1.Waiver{Reason: finding.ReplicaUnavailable}, true},
+		{"of something else", v1.Waiver{Reason: finding.SingleZone}, false},
+		{"of another workload", v1.Waiver{Workload: "cache"}, false},
+		{"for the gate only", v1.Waiver{Workload: "db", GateOnly: true}, false},
+		{"that has expired", v1.Waiver{Workload: "db", Expires: fixture.At(0)}, false},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			r := newRig(t, "minority", "ab c")
 			r.down("x-1")
-			r.waivers = []finding.Waiver{tc.waiver}
+			r.waivers = []v1.Waiver{tc.waiver}
 			r.evaluate()
 			if allowed := r.ask(r.guard, "x-0").Allowed; allowed != tc.opens {
 				t.Errorf("allowed is %t", allowed)
@@ -282,7 +282,7 @@ func TestAHoldLastsWhileTheDrainerAsks(t *testing.T) {
 	for name, end := range map[string]func(*rig){
 		"it is let through":      func(r *rig) { fixture.SetReady(r.Pod("x-1"), true, r.now); r.allows("x-0") },
 		"another replica let it": func(r *rig) { r.replace("x-0"); r.evaluate() },
-		"it is waived":           func(r *rig) { r.waivers = []finding.Waiver{{Workload: "x"}}; r.evaluate() },
+		"it is waived":           func(r *rig) { r.waivers = []v1.Waiver{{Workload: "x"}}; r.evaluate() },
 		"the drainer gives up":   func(r *rig) { r.now = r.now.Add(holdLingers + time.Second) },
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -30,7 +30,6 @@ import (
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -42,7 +41,7 @@ type rig struct {
 	*fixture.Cluster
 	t       *testing.T
 	sets    []*appsv1.StatefulSet
-	waivers []finding.Waiver
+	waivers []v1.Waiver
 	now     time.Time
 	cache   *engine.Evaluation
 	leases  *memoryLeases

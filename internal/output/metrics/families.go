@@ -8,6 +8,7 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -41,7 +42,7 @@ func (g Gauge) family(report *finding.Report) *dto.MetricFamily {
 	names := g.labelNames()
 	// Most values recur, and a pair takes more memory than its text.
 	pairs := map[[2]string]*dto.LabelPair{}
-	g.samples(report, func(w finding.Workload, value float64, values ...string) {
+	g.samples(report, func(w v1.Workload, value float64, values ...string) {
 		if g.PerWorkload {
 			values = append([]string{w.Namespace, w.Kind, w.Name}, values...)
 		}

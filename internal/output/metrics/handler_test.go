@@ -21,14 +21,14 @@ import (
 
 func TestFamiliesAreWhatARegistryWouldGather(t *testing.T) {
 	t.Parallel()
-	odd := finding.Workload{Namespace: "a\\b", Kind: "Stateful\nSet", Name: `"é"`}
+	odd := v1.Workload{Namespace: "a\\b", Kind: "Stateful\nSet", Name: `"é"`}
 	report := &finding.Report{Report: v1.Report{
-		Verdict: finding.Blocked,
-		Checks:  []finding.CheckStatus{{Name: finding.CheckSpread, Status: finding.OK}},
-		Findings: []finding.Finding{{
-			Key: finding.Key{Check: finding.CheckSpread, Reason: finding.SingleZone, Workload: odd}, Since: time.Unix(1778907850, 0),
+		Verdict: v1.Blocked,
+		Checks:  []v1.CheckStatus{{Name: finding.CheckSpread, Status: v1.OK}},
+		Findings: []v1.Finding{{
+			Key: v1.Key{Check: finding.CheckSpread, Reason: finding.SingleZone, Workload: odd}, Since: time.Unix(1778907850, 0),
 		}},
-		Measurements: finding.Measurements{Spread: []finding.Spread{{Workload: odd, Topology: "node", Domains: 3}, {Workload: odd, Topology: "zone"}}},
+		Measurements: v1.Measurements{Spread: []v1.Spread{{Workload: odd, Topology: "node", Domains: 3}, {Workload: odd, Topology: "zone"}}},
 	}}
 	var want strings.Builder
 	for _, family := range gather(t, report) {
@@ -75,7 +75,7 @@ func TestHandlerNegotiatesAndFollowsTheReport(t *testing.T) {
 				t.Errorf("want only the process's metrics before the first Report; got %v", families)
 			}
 			for _, workloads := range []int{3, 4} {
-				report = &finding.Report{Report: v1.Report{Totals: finding.Totals{Workloads: workloads}}}
+				report = &finding.Report{Report: v1.Report{Totals: v1.Totals{Workloads: workloads}}}
 				families := scrape()
 				samples := families["holdpoint_workloads"].GetMetric()
 				if families["go_goroutines"] == nil || len(samples) != 1 || samples[0].GetGauge().GetValue() != float64(workloads) {
@@ -113,8 +113,8 @@ func decode(t *testing.T, response *httptest.ResponseRecorder, format expfmt.For
 
 func TestNoControlByteReachesALabel(t *testing.T) {
 	t.Parallel()
-	workload := finding.Workload{Namespace: "shop", Kind: "Set\r", Name: "\x1b[2Jdb"}
-	report := &finding.Report{Report: v1.Report{Measurements: finding.Measurements{Actions: []finding.Action{{Workload: workload, Rack: "r\x00", Name: "a\xff"}}}}}
+	workload := v1.Workload{Namespace: "shop", Kind: "Set\r", Name: "\x1b[2Jdb"}
+	report := &finding.Report{Report: v1.Report{Measurements: v1.Measurements{Actions: []v1.Action{{Workload: workload, Rack: "r\x00", Name: "a\xff"}}}}}
 	var text strings.Builder
 	if err := WriteText(&text, report); err != nil {
 		t.Fatal(err)
@@ -132,7 +132,7 @@ func gather(t *testing.T, report *finding.Report) []*dto.MetricFamily {
 	registry.MustRegister(prometheus.CollectorFunc(func(metrics chan<- prometheus.Metric) {
 		for _, gauge := range Gauges() {
 			description := prometheus.NewDesc(gauge.Name, gauge.Help, gauge.labelNames(), nil)
-			gauge.samples(report, func(w finding.Workload, value float64, labels ...string) {
+			gauge.samples(report, func(w v1.Workload, value float64, labels ...string) {
 				if gauge.PerWorkload {
 					labels = append([]string{w.Namespace, w.Kind, w.Name}, labels...)
 				}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -21,7 +22,7 @@ type Gauge struct {
 }
 
 // emit adds a sample. The workload is ignored unless the gauge is PerWorkload.
-type emit func(workload finding.Workload, value float64, labels ...string)
+type emit func(workload v1.Workload, value float64, labels ...string)
 
 // WorkloadLabels name a workload. OpenShift overwrites a label called namespace.
 func WorkloadLabels() []string { return []string{"workload_namespace", "workload_kind", "workload"} }
@@ -36,27 +37,27 @@ func verdictGauges() []Gauge {
 		Name: "holdpoint_verdict", Help: "1 for the current verdict, 0 for the others.", Labels: []string{"verdict"},
 		samples: func(r *finding.Report, emit emit) {
 			for _, verdict := range finding.Verdicts() {
-				emit(finding.Workload{}, one(verdict == r.Verdict), string(verdict))
+				emit(v1.Workload{}, one(verdict == r.Verdict), string(verdict))
 			}
 		},
 	}, {
 		Name: "holdpoint_upgradeable", Help: "1 while the gate is open, 0 while it is closed or unknown.",
-		samples: func(r *finding.Report, emit emit) { emit(finding.Workload{}, one(r.Upgradeable())) },
+		samples: func(r *finding.Report, emit emit) { emit(v1.Workload{}, one(r.Upgradeable())) },
 	}, {
 		Name: "holdpoint_check_status", Help: "1 for each check's current status, 0 for the others.", Labels: []string{"check", "status"},
 		samples: func(r *finding.Report, emit emit) {
 			for _, check := range r.Checks {
 				for _, status := range finding.Statuses() {
-					emit(finding.Workload{}, one(status == check.Status), check.Name, string(status))
+					emit(v1.Workload{}, one(status == check.Status), check.Name, string(status))
 				}
 			}
 		},
 	}, {
 		Name: "holdpoint_workloads", Help: "Stateful workloads that were evaluated.",
-		samples: func(r *finding.Report, emit emit) { emit(finding.Workload{}, float64(r.Totals.Workloads)) },
+		samples: func(r *finding.Report, emit emit) { emit(v1.Workload{}, float64(r.Totals.Workloads)) },
 	}, {
 		Name: "holdpoint_notices", Help: "Troubles of Holdpoint's own, such as a ClusterOperator or state that it cannot write. The report lists them.",
-		samples: func(r *finding.Report, emit emit) { emit(finding.Workload{}, float64(len(r.Notices))) },
+		samples: func(r *finding.Report, emit emit) { emit(v1.Workload{}, float64(len(r.Notices))) },
 	}}
 }
 
@@ -83,24 +84,24 @@ func findingGauges() []Gauge {
 }
 
 func measurementGauges() []Gauge {
-	spread := func(value func(finding.Spread) int) func(*finding.Report, emit) {
+	spread := func(value func(v1.Spread) int) func(*finding.Report, emit) {
 		return func(r *finding.Report, emit emit) {
 			for _, s := range r.Measurements.Spread {
 				emit(s.Workload, float64(value(s)), s.Topology)
 			}
 		}
 	}
-	counts := func(all []finding.Count, emit emit) {
+	counts := func(all []v1.Count, emit emit) {
 		for _, count := range all {
 			emit(count.Workload, float64(count.Value))
 		}
 	}
 	return []Gauge{{
 		Name: "holdpoint_ha_spread_domains", Help: "Distinct nodes or zones that hold a running replica.",
-		PerWorkload: true, Labels: []string{"topology"}, samples: spread(func(s finding.Spread) int { return s.Domains }),
+		PerWorkload: true, Labels: []string{"topology"}, samples: spread(func(s v1.Spread) int { return s.Domains }),
 	}, {
 		Name: "holdpoint_ha_spread_max_replicas", Help: "Running replicas in the fullest node or zone.",
-		PerWorkload: true, Labels: []string{"topology"}, samples: spread(func(s finding.Spread) int { return s.MaxReplicas }),
+		PerWorkload: true, Labels: []string{"topology"}, samples: spread(func(s v1.Spread) int { return s.MaxReplicas }),
 	}, {
 		Name: "holdpoint_rack_revision_skew", Help: "Distinct rack templates minus one; 0 when healthy.", PerWorkload: true,
 		samples: func(r *finding.Report, emit emit) { counts(r.Measurements.RackSkew, emit) },
@@ -130,13 +131,13 @@ func moveGauges() []Gauge {
 	}, {
 		Name: "holdpoint_rebalance_last_failure_timestamp_seconds", Help: "When a workload's last failed move ended.", PerWorkload: true,
 		samples: func(r *finding.Report, emit emit) {
-			last := map[finding.Workload]time.Time{}
+			last := map[v1.Workload]time.Time{}
 			for _, move := range r.Moves {
 				if move.Failed && move.Ended.After(last[move.Workload]) {
 					last[move.Workload] = move.Ended
 				}
 			}
-			for _, workload := range slices.SortedFunc(maps.Keys(last), finding.Workload.Compare) {
+			for _, workload := range slices.SortedFunc(maps.Keys(last), v1.Workload.Compare) {
 				emit(workload, float64(last[workload].Unix()))
 			}
 		},
@@ -148,7 +149,7 @@ func guardGauges() []Gauge {
 		Name: "holdpoint_guard_reachable", Help: "0 while the API server does not call the guard. Absent while the guard is off.",
 		samples: func(r *finding.Report, emit emit) {
 			if r.Guard != nil {
-				emit(finding.Workload{}, one(r.Guard.Unreachable == ""))
+				emit(v1.Workload{}, one(r.Guard.Unreachable == ""))
 			}
 		},
 	}, {
@@ -158,11 +159,11 @@ func guardGauges() []Gauge {
 			if r.Guard == nil {
 				return
 			}
-			longest := map[finding.Workload]time.Duration{}
+			longest := map[v1.Workload]time.Duration{}
 			for _, hold := range r.Guard.Holds {
 				longest[hold.Workload] = max(longest[hold.Workload], hold.Duration())
 			}
-			for _, workload := range slices.SortedFunc(maps.Keys(longest), finding.Workload.Compare) {
+			for _, workload := range slices.SortedFunc(maps.Keys(longest), v1.Workload.Compare) {
 				emit(workload, longest[workload].Seconds())
 			}
 		},

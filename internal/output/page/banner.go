@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -20,7 +21,7 @@ type banner struct {
 	// Causes are the workloads that decide the verdict, if it is workloads that do.
 	Causes names
 	// Caveats are the checks that saw less than they wanted.
-	Caveats []finding.CheckStatus
+	Caveats []v1.CheckStatus
 	// FindingCount counts the findings that no other explains.
 	FindingCount int
 
@@ -36,8 +37,8 @@ type names struct {
 }
 
 type namedWorkload struct {
-	Workload finding.Workload
-	Reasons  []finding.Reason
+	Workload v1.Workload
+	Reasons  []v1.Reason
 }
 
 func newBanner(report *finding.Report, now time.Time) banner {
@@ -47,29 +48,29 @@ func newBanner(report *finding.Report, now time.Time) banner {
 		b.Headline, b.Tone, b.Outdated = "The verdict is out of date", toneWaiting, age(report.EvaluatedAt, now)
 	}
 	for _, check := range report.Checks {
-		if check.Status == finding.Partial || check.Status == finding.Failed {
+		if check.Status == v1.Partial || check.Status == v1.Failed {
 			b.Caveats = append(b.Caveats, check)
 		}
-		if check.Status == finding.Disabled {
+		if check.Status == v1.Disabled {
 			b.Disabled = append(b.Disabled, check.Name)
 		}
 	}
-	unknownForBlindness := report.Verdict == finding.Unknown && report.Blind()
-	if report.Verdict != finding.Safe && !unknownForBlindness {
-		b.Causes = name(shown, func(f *finding.Finding) bool { return f.Verdict() == report.Verdict })
+	unknownForBlindness := report.Verdict == v1.Unknown && report.Blind()
+	if report.Verdict != v1.Safe && !unknownForBlindness {
+		b.Causes = name(shown, func(f *v1.Finding) bool { return f.Verdict() == report.Verdict })
 	}
 	// Under a red banner, what else might have blocked would only crowd out what does.
-	if report.Verdict != finding.Blocked {
-		b.Waived = name(shown, func(f *finding.Finding) bool { return f.State == finding.Waived })
-		b.OutsideGate = name(shown, func(f *finding.Finding) bool { return !f.Gating && f.State != finding.Waived })
-		b.Deliberate = name(shown, func(f *finding.Finding) bool { return f.Gating && f.Hold == finding.HeldOnPurpose })
+	if report.Verdict != v1.Blocked {
+		b.Waived = name(shown, func(f *v1.Finding) bool { return f.State == v1.Waived })
+		b.OutsideGate = name(shown, func(f *v1.Finding) bool { return !f.Gating && f.State != v1.Waived })
+		b.Deliberate = name(shown, func(f *v1.Finding) bool { return f.Gating && f.Hold == v1.HeldOnPurpose })
 	}
 	return b
 }
 
-func name(findings []*finding.Finding, wanted func(*finding.Finding) bool) names {
+func name(findings []*v1.Finding, wanted func(*v1.Finding) bool) names {
 	var all []namedWorkload
-	position := map[finding.Workload]int{}
+	position := map[v1.Workload]int{}
 	for _, f := range findings {
 		if !wanted(f) {
 			continue
@@ -88,13 +89,13 @@ func name(findings []*finding.Finding, wanted func(*finding.Finding) bool) names
 	return names{Shown: all[:fold], Folded: all[fold:]}
 }
 
-func headline(verdict finding.Verdict) string {
+func headline(verdict v1.Verdict) string {
 	switch verdict {
-	case finding.Blocked:
+	case v1.Blocked:
 		return "Do not upgrade"
-	case finding.Settling:
+	case v1.Settling:
 		return "Wait before upgrading"
-	case finding.Safe:
+	case v1.Safe:
 		return "Safe to upgrade"
 	default:
 		return "Not known to be safe"

@@ -4,35 +4,35 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 )
 
 type effect struct {
-	finding.PodEffect
+	v1.PodEffect
 	Tone string
 }
 
 // harm counts the pods that suffer one effect.
 type harm struct {
-	Effect finding.Effect
+	Effect v1.Effect
 	Tone   string
 	Pods   int
 }
 
 // gravity is 0 for an effect that nobody notices, and higher for a graver one.
-func gravity(e finding.Effect) int {
-	return 1 + slices.Index([]finding.Effect{finding.EffectFailover, finding.EffectDowntime, finding.EffectOutage, finding.EffectLost}, e)
+func gravity(e v1.Effect) int {
+	return 1 + slices.Index([]v1.Effect{v1.EffectFailover, v1.EffectDowntime, v1.EffectOutage, v1.EffectLost}, e)
 }
 
-func gravestFirst(all []finding.PodEffect) []effect {
+func gravestFirst(all []v1.PodEffect) []effect {
 	effects := make([]effect, len(all))
 	for i, e := range all {
 		effects[i] = effect{PodEffect: e, Tone: toneAdvice}
 		switch {
-		case gravity(e.Effect) >= gravity(finding.EffectOutage):
-			effects[i].Tone = string(finding.Blocked)
+		case gravity(e.Effect) >= gravity(v1.EffectOutage):
+			effects[i].Tone = string(v1.Blocked)
 		case gravity(e.Effect) > 0:
-			effects[i].Tone = string(finding.Unknown)
+			effects[i].Tone = string(v1.Unknown)
 		}
 	}
 	slices.SortStableFunc(effects, func(a, b effect) int { return cmp.Compare(gravity(b.Effect), gravity(a.Effect)) })

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -42,7 +43,7 @@ func (f filter) Active() bool { return f != filter{} }
 
 func (f filter) link() string { return address(f.query(), "findings") }
 
-func (f filter) matches(candidate *finding.Finding) bool {
+func (f filter) matches(candidate *v1.Finding) bool {
 	allows := func(want, have string) bool { return want == "" || want == have }
 	ofWorkload := allows(f.Namespace, candidate.Workload.Namespace) && allows(f.Workload, candidate.Workload.Name)
 	ofKind := allows(f.Reason, string(candidate.Reason)) && allows(f.Severity, string(candidate.Severity))
@@ -50,7 +51,7 @@ func (f filter) matches(candidate *finding.Finding) bool {
 	return ofWorkload && ofKind && onNode && hasWords(candidate, f.Text)
 }
 
-func hasWords(f *finding.Finding, words string) bool {
+func hasWords(f *v1.Finding, words string) bool {
 	if words == "" {
 		return true
 	}
@@ -99,6 +100,6 @@ func address(query url.Values, part string) string {
 	return (&url.URL{Path: "./", RawQuery: query.Encode(), Fragment: part}).String()
 }
 
-func workloadLink(w finding.Workload) string {
+func workloadLink(w v1.Workload) string {
 	return filter{Namespace: w.Namespace, Workload: w.Name}.link()
 }

@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 )
 
 // age spells the time between two moments as kubectl does.
@@ -15,7 +15,7 @@ func age(from, to time.Time) string { return duration.HumanDuration(max(0, to.Su
 func utc(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
 
 // anchor is the id of a workload's card.
-func anchor(w finding.Workload) string {
+func anchor(w v1.Workload) string {
 	return url.QueryEscape(w.Namespace + "_" + w.Kind + "_" + w.Name)
 }
 

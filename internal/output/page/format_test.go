@@ -5,13 +5,14 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
 func TestFilesWithoutATimeShowNone(t *testing.T) {
-	report := newReport(func(r *finding.Report, f *finding.Finding) {
-		r.EvaluatedAt, r.TimeSource, f.Since = time.Time{}, finding.TimeFromEvidence, time.Time{}
-		r.Waivers = []finding.Waiver{{Namespace: "other", Why: "moving", By: "on-call", Expires: time.Date(2026, 5, 16, 5, 0, 0, 0, time.UTC)}}
+	report := newReport(func(r *finding.Report, f *v1.Finding) {
+		r.EvaluatedAt, r.TimeSource, f.Since = time.Time{}, v1.TimeFromEvidence, time.Time{}
+		r.Waivers = []v1.Waiver{{Namespace: "other", Why: "moving", By: "on-call", Expires: time.Date(2026, 5, 16, 5, 0, 0, 0, time.UTC)}}
 	})
 	text := visible(get(report, "/"))
 	for _, want := range []string{"From files that hold no time", "Its age is not known", "by on-call, until 2026-05-16"} {

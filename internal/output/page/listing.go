@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -27,7 +28,7 @@ type listing struct {
 
 // tally counts the findings of one reason. Its tone is that of the worst.
 type tally struct {
-	Reason finding.Reason
+	Reason v1.Reason
 	Tone   string
 	Count  int
 	Link   string
@@ -43,20 +44,20 @@ type section struct {
 
 // card is one workload with its findings, the worst first.
 type card struct {
-	Workload finding.Workload
+	Workload v1.Workload
 	Findings []findingView
 	Picture  picture
 	Open     bool
 }
 
 type findingView struct {
-	*finding.Finding
+	*v1.Finding
 	Now  time.Time
 	Tone string
 	// Explains are the findings that only follow from this one.
-	Explains []*finding.Finding
+	Explains []*v1.Finding
 	// SameRemedyAs names an earlier finding on the card, if one has this remedy.
-	SameRemedyAs finding.Reason
+	SameRemedyAs v1.Reason
 }
 
 func newListing(report *finding.Report, query url.Values) *listing {
@@ -78,20 +79,20 @@ func newListing(report *finding.Report, query url.Values) *listing {
 
 // matching returns the findings to show in full. One that another explains is
 // among them only if the filter leaves that other out.
-func matching(report *finding.Report, chosen filter) []*finding.Finding {
-	var findings []*finding.Finding
-	matched := map[finding.Key]bool{}
+func matching(report *finding.Report, chosen filter) []*v1.Finding {
+	var findings []*v1.Finding
+	matched := map[v1.Key]bool{}
 	for i := range report.Findings {
 		if f := &report.Findings[i]; chosen.matches(f) {
 			findings = append(findings, f)
 			matched[f.Key] = true
 		}
 	}
-	return slices.DeleteFunc(findings, func(f *finding.Finding) bool { return f.ExplainedBy != nil && matched[*f.ExplainedBy] })
+	return slices.DeleteFunc(findings, func(f *v1.Finding) bool { return f.ExplainedBy != nil && matched[*f.ExplainedBy] })
 }
 
 // tallies gives an overview of more findings than can be seen at once.
-func tallies(findings []*finding.Finding, chosen filter) []tally {
+func tallies(findings []*v1.Finding, chosen filter) []tally {
 	if len(findings) <= openCards {
 		return nil
 	}
@@ -108,9 +109,9 @@ func tallies(findings []*finding.Finding, chosen filter) []tally {
 }
 
 // cards keeps the order of the findings, so the worst workloads come first.
-func cards(report *finding.Report, findings []*finding.Finding) []*card {
+func cards(report *finding.Report, findings []*v1.Finding) []*card {
 	var all []*card
-	byWorkload := map[finding.Workload]*card{}
+	byWorkload := map[v1.Workload]*card{}
 	explained := report.Explained()
 	for _, f := range findings {
 		c := byWorkload[f.Workload]
@@ -130,9 +131,9 @@ func cards(report *finding.Report, findings []*finding.Finding) []*card {
 
 func sections(all, onPage []*card) []section {
 	sections := []section{
-		{Tone: string(finding.Blocked), Title: "Blocking"},
-		{Tone: string(finding.Unknown), Title: "Not judged"},
-		{Tone: string(finding.Settling), Title: "Settling"},
+		{Tone: string(v1.Blocked), Title: "Blocking"},
+		{Tone: string(v1.Unknown), Title: "Not judged"},
+		{Tone: string(v1.Settling), Title: "Settling"},
 		{Tone: toneAdvice, Title: "Not blocking"},
 	}
 	sectionOf := func(c *card) *section {

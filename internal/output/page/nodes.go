@@ -8,6 +8,7 @@ import (
 	"time"
 	"weak"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -26,7 +27,7 @@ type nodesView struct {
 	// Outdated is true if the Report is too old to answer from.
 	Outdated bool
 	// DrainCheck is the status of the check that finds hangs.
-	DrainCheck finding.Status
+	DrainCheck v1.Status
 	// Only is the node that was asked about, if one was.
 	Only string
 
@@ -37,7 +38,7 @@ type nodesView struct {
 
 type nodeAnswer struct {
 	Name    string
-	Verdict finding.Verdict
+	Verdict v1.Verdict
 	Summary string
 	// Decisive are the causes that decide the verdict, one for each workload.
 	Decisive some[namedWorkload]
@@ -49,7 +50,7 @@ type nodeAnswer struct {
 
 // cause is a finding that bears on a node.
 type cause struct {
-	finding.Key
+	v1.Key
 	Tone, Message string
 	// HasCard is false for a workload in which only the rehearsal finds fault.
 	HasCard bool
@@ -64,7 +65,7 @@ func nodesOnStatusPage(report *finding.Report, answers *nodeAnswers, only string
 }
 
 func newNodesView(report *finding.Report, answers *nodeAnswers, query url.Values, now time.Time) *nodesView {
-	view := &nodesView{Outdated: report.Outdated(now), DrainCheck: finding.Disabled, Only: query.Get("node")}
+	view := &nodesView{Outdated: report.Outdated(now), DrainCheck: v1.Disabled, Only: query.Get("node")}
 	if view.Outdated {
 		return view
 	}
@@ -80,10 +81,10 @@ func newNodesView(report *finding.Report, answers *nodeAnswers, query url.Values
 		all = answer(report, []string{view.Only})
 	}
 	for i := range all {
-		if all[i].Verdict == finding.Blocked {
+		if all[i].Verdict == v1.Blocked {
 			view.Refused++
 		}
-		if all[i].Verdict == finding.Unknown {
+		if all[i].Verdict == v1.Unknown {
 			view.Unknown++
 		}
 	}
@@ -111,7 +112,7 @@ func (n *nodeAnswers) of(report *finding.Report) []nodeAnswer {
 
 // answer returns the nodes' answers, the worst first.
 func answer(report *finding.Report, nodes []string) []nodeAnswer {
-	hasCard := map[finding.Workload]bool{}
+	hasCard := map[v1.Workload]bool{}
 	for i := range report.Findings {
 		hasCard[report.Findings[i].Workload] = true
 	}
@@ -119,7 +120,7 @@ func answer(report *finding.Report, nodes []string) []nodeAnswer {
 	for i, node := range nodes {
 		scoped, err := report.ForNode(node)
 		if err != nil {
-			answers[i] = nodeAnswer{Name: node, Verdict: finding.Unknown, Summary: err.Error()}
+			answers[i] = nodeAnswer{Name: node, Verdict: v1.Unknown, Summary: err.Error()}
 			continue
 		}
 		answers[i] = newNodeAnswer(scoped, hasCard)
@@ -130,15 +131,15 @@ func answer(report *finding.Report, nodes []string) []nodeAnswer {
 	return answers
 }
 
-func newNodeAnswer(scoped *finding.Report, hasCard map[finding.Workload]bool) nodeAnswer {
-	var findings []*finding.Finding
+func newNodeAnswer(scoped *finding.Report, hasCard map[v1.Workload]bool) nodeAnswer {
+	var findings []*v1.Finding
 	var causes []cause
 	for i := range scoped.Findings {
 		f := &scoped.Findings[i]
 		findings = append(findings, f)
 		causes = append(causes, cause{Key: f.Key, Tone: toneOf(f), Message: f.Message, HasCard: hasCard[f.Workload]})
 	}
-	decisive := name(findings, func(f *finding.Finding) bool { return f.Verdict() != finding.Safe })
+	decisive := name(findings, func(f *v1.Finding) bool { return f.Verdict() != v1.Safe })
 	effects := gravestFirst(scoped.Effects)
 	return nodeAnswer{
 		Name: scoped.Node, Verdict: scoped.Verdict, Summary: scoped.Summary,

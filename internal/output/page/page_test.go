@@ -31,17 +31,17 @@ func visible(response *httptest.ResponseRecorder) string {
 	return strings.Join(strings.Fields(markup.ReplaceAllString(response.Body.String(), " ")), " ")
 }
 
-func newReport(change func(*finding.Report, *finding.Finding)) *finding.Report {
+func newReport(change func(*finding.Report, *v1.Finding)) *finding.Report {
 	now := time.Now()
 	report := &finding.Report{Report: v1.Report{
 		EvaluatedAt: now,
-		TimeSource:  finding.TimeFromClock,
-		Totals:      finding.Totals{Workloads: 1, Pods: 2, Nodes: 3},
-		Checks:      []finding.CheckStatus{{Name: finding.CheckDrain, Status: finding.OK}},
-		Findings: []finding.Finding{{
-			Key:      finding.Key{Check: finding.CheckDrain, Reason: finding.DrainBlocked, Workload: finding.Workload{Namespace: "shop", Kind: "StatefulSet", Name: "db"}},
-			Severity: finding.Blocker,
-			State:    finding.Firing,
+		TimeSource:  v1.TimeFromClock,
+		Totals:      v1.Totals{Workloads: 1, Pods: 2, Nodes: 3},
+		Checks:      []v1.CheckStatus{{Name: finding.CheckDrain, Status: v1.OK}},
+		Findings: []v1.Finding{{
+			Key:      v1.Key{Check: finding.CheckDrain, Reason: finding.DrainBlocked, Workload: v1.Workload{Namespace: "shop", Kind: "StatefulSet", Name: "db"}},
+			Severity: v1.Blocker,
+			State:    v1.Firing,
 			Gating:   true,
 			Since:    now.Add(-5 * time.Hour),
 			Message:  "The drain would hang.",
@@ -58,7 +58,7 @@ func newReport(change func(*finding.Report, *finding.Finding)) *finding.Report {
 func TestStatusSays(t *testing.T) {
 	type (
 		R = finding.Report
-		F = finding.Finding
+		F = v1.Finding
 	)
 	for name, test := range map[string]struct {
 		change func(*R, *F)
@@ -86,19 +86,19 @@ func TestStatusSays(t *testing.T) {
 			[]string{"1 finding ", "It also explains DrainBlocked of the drain check (firing).", "node-a refused shop/db (DrainBlocked, ReplicaUnavailable)"},
 		},
 		"a blind spot": {
-			func(r *R, _ *F) { r.BlindSpots = []finding.BlindSpot{{Message: "the journal cannot be read"}} },
+			func(r *R, _ *F) { r.BlindSpots = []v1.BlindSpot{{Message: "the journal cannot be read"}} },
 			[]string{"Not known: the journal cannot be read"},
 		},
 		"safe": {func(r *R, _ *F) { r.Findings = nil }, []string{"Safe to upgrade", "no findings", "0 of 3 nodes refused"}},
 		"pending": {
-			func(r *R, f *F) { f.State, f.FiresAt = finding.Pending, r.EvaluatedAt.Add(4*time.Minute) },
+			func(r *R, f *F) { f.State, f.FiresAt = v1.Pending, r.EvaluatedAt.Add(4*time.Minute) },
 			[]string{"Wait before upgrading", "Settling 1 workload", "Fires in 4m"},
 		},
-		"held": {func(_ *R, f *F) { f.State, f.Hold = finding.Held, finding.HeldByCordon }, []string{"A cordoned node explains it"}},
+		"held": {func(_ *R, f *F) { f.State, f.Hold = v1.Held, v1.HeldByCordon }, []string{"A cordoned node explains it"}},
 		"waived": {
 			func(r *R, f *F) {
-				r.Waivers = []finding.Waiver{{Namespace: "shop", Why: "a rehearsal", Expires: r.EvaluatedAt.Add(time.Hour)}}
-				f.State, f.Waiver = finding.Waived, &r.Waivers[0]
+				r.Waivers = []v1.Waiver{{Namespace: "shop", Why: "a rehearsal", Expires: r.EvaluatedAt.Add(time.Hour)}}
+				f.State, f.Waiver = v1.Waived, &r.Waivers[0]
 			},
 			[]string{"Safe to upgrade", "Not blocking 1 workload", "UTC: a rehearsal", "a rehearsal (60m left)", "Waived: shop/db (DrainBlocked)", "1 waiver in force"},
 		},
@@ -106,23 +106,23 @@ func TestStatusSays(t *testing.T) {
 		"checks that did not run": {
 			func(r *R, _ *F) {
 				r.Findings = nil
-				r.Checks = append(r.Checks, finding.CheckStatus{Name: "spread", Status: finding.Disabled}, finding.CheckStatus{Name: "znode", Status: finding.Absent})
+				r.Checks = append(r.Checks, v1.CheckStatus{Name: "spread", Status: v1.Disabled}, v1.CheckStatus{Name: "znode", Status: v1.Absent})
 			},
 			[]string{"Safe to upgrade", "switched off: spread", "znode absent Nothing to check"},
 		},
 		"failed check": {
 			func(r *R, _ *F) {
-				r.Findings, r.Checks[0].Status, r.Checks[0].Note = nil, finding.Failed, "pods are forbidden"
+				r.Findings, r.Checks[0].Status, r.Checks[0].Note = nil, v1.Failed, "pods are forbidden"
 			},
 			[]string{"Not known to be safe", "drain failed: pods are forbidden", "3 not known", "hangs are not known"},
 		},
 		"partial check": {
-			func(r *R, _ *F) { r.Findings, r.Checks[0].Status, r.Checks[0].Note = nil, finding.Partial, "no nodes" },
+			func(r *R, _ *F) { r.Findings, r.Checks[0].Status, r.Checks[0].Note = nil, v1.Partial, "no nodes" },
 			[]string{"nothing blocks drain is partial: no nodes", "a hang may be missed"},
 		},
 		"gate lags the verdict": {
 			func(r *R, _ *F) {
-				r.Findings, r.Gate = nil, &finding.Gate{Upgradeable: finding.GateClosed, Message: "It opens soon."}
+				r.Findings, r.Gate = nil, &v1.Gate{Upgradeable: v1.GateClosed, Message: "It opens soon."}
 			},
 			[]string{"Gate closed", "The gate is still closed: It opens soon."},
 		},
@@ -131,12 +131,12 @@ func TestStatusSays(t *testing.T) {
 			[]string{"The verdict is out of date", "has not evaluated since", "60m ago", "It was safe", "drained now? Not known"},
 		},
 		"old files": {
-			func(r *R, _ *F) { r.TimeSource, r.EvaluatedAt = finding.TimeFromRecord, r.EvaluatedAt.Add(-time.Hour) },
+			func(r *R, _ *F) { r.TimeSource, r.EvaluatedAt = v1.TimeFromRecord, r.EvaluatedAt.Add(-time.Hour) },
 			[]string{"Do not upgrade", "From files, as of"},
 		},
 		"moves": {
 			func(r *R, f *F) {
-				r.Moves = []finding.Move{
+				r.Moves = []v1.Move{
 					{Workload: f.Workload, Pod: "db-1", From: "node-a", Step: "evict", Started: r.EvaluatedAt.Add(-time.Minute)},
 					{Workload: f.Workload, Pod: "db-0", Ended: r.EvaluatedAt.Add(-time.Hour), Failed: true, Detail: "No node had room."},
 				}
@@ -145,7 +145,7 @@ func TestStatusSays(t *testing.T) {
 		},
 		"layout": {
 			func(r *R, f *F) {
-				r.Layouts = map[finding.Workload]finding.Layout{f.Workload: {
+				r.Layouts = map[v1.Workload]finding.Layout{f.Workload: {
 					Replicas: []finding.PlacedReplica{
 						{Name: "db-0", Node: "node-a", Zone: "east", Condition: "ready", Outdated: true, Crowded: true},
 						{Name: "db-1", Node: "node-b", Zone: "west", Condition: "ready"},
@@ -192,17 +192,17 @@ func TestLargeWorkloadIsDrawnTroubleFirst(t *testing.T) {
 
 func TestClusterTextStaysText(t *testing.T) {
 	const odd = "\"><blink>\u202e\x1b"
-	body := get(newReport(func(r *finding.Report, f *finding.Finding) {
-		f.Workload = finding.Workload{Namespace: odd, Kind: odd, Name: odd}
+	body := get(newReport(func(r *finding.Report, f *v1.Finding) {
+		f.Workload = v1.Workload{Namespace: odd, Kind: odd, Name: odd}
 		f.Message, f.Evidence, f.Remedy, f.Nodes = odd, []string{odd}, odd+"\n  "+odd, []string{odd}
-		f.Waiver = &finding.Waiver{Namespace: odd, Workload: odd, Check: odd, Why: odd}
-		r.Waivers, r.Notices, r.Checks[0].Note = []finding.Waiver{*f.Waiver}, []string{odd}, odd
+		f.Waiver = &v1.Waiver{Namespace: odd, Workload: odd, Check: odd, Why: odd}
+		r.Waivers, r.Notices, r.Checks[0].Note = []v1.Waiver{*f.Waiver}, []string{odd}, odd
 		r.KnownNodes = []string{odd}
 		r.Rehearse = func(string) finding.Rehearsal {
-			return finding.Rehearsal{Effects: []finding.PodEffect{{Workload: f.Workload, Pod: odd, Effect: finding.EffectLost}}}
+			return finding.Rehearsal{Effects: []v1.PodEffect{{Workload: f.Workload, Pod: odd, Effect: v1.EffectLost}}}
 		}
-		r.Moves = []finding.Move{{Workload: f.Workload, Pod: odd, From: odd, Step: odd, Detail: odd}}
-		r.Layouts = map[finding.Workload]finding.Layout{f.Workload: {
+		r.Moves = []v1.Move{{Workload: f.Workload, Pod: odd, From: odd, Step: odd, Detail: odd}}
+		r.Layouts = map[v1.Workload]finding.Layout{f.Workload: {
 			Replicas: []finding.PlacedReplica{{Name: odd, Node: odd, Zone: odd}},
 			Racks:    []finding.Rack{{Name: odd, Template: odd}},
 		}}

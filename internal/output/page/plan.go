@@ -21,7 +21,7 @@ const (
 type planView struct {
 	// Missing says why there is no plan.
 	Missing string
-	Verdict finding.Verdict
+	Verdict v1.Verdict
 
 	Duration, NodeTime string
 	MayHang            bool
@@ -83,11 +83,11 @@ func timeline(plan *v1.Plan) []waveView {
 func waveTone(hangs []v1.Hang, harmed []effect) string {
 	switch {
 	case slices.ContainsFunc(hangs, func(h v1.Hang) bool { return !h.Possible }):
-		return string(finding.Blocked)
+		return string(v1.Blocked)
 	case len(harmed) > 0:
 		return harmed[0].Tone
 	case len(hangs) > 0:
-		return string(finding.Unknown)
+		return string(v1.Unknown)
 	}
 	// Green would read as leave to drain, which only the node's answer gives.
 	return toneAdvice

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -51,8 +52,8 @@ const (
 	toneWaiting = "waiting"
 )
 
-func toneOf(f *finding.Finding) string {
-	if verdict := f.Verdict(); verdict != finding.Safe {
+func toneOf(f *v1.Finding) string {
+	if verdict := f.Verdict(); verdict != v1.Safe {
 		return string(verdict)
 	}
 	return toneAdvice

@@ -24,7 +24,7 @@ func found(pattern, body string) []string {
 
 // largeReport has a blocker for each of many workloads, spread over the nodes.
 func largeReport(findings, nodes int) *finding.Report {
-	return newReport(func(r *finding.Report, f *finding.Finding) {
+	return newReport(func(r *finding.Report, f *v1.Finding) {
 		r.Findings, r.KnownNodes = nil, nil
 		for i := range nodes {
 			r.KnownNodes = append(r.KnownNodes, fmt.Sprintf("node-%04d", i))
@@ -37,11 +37,11 @@ func largeReport(findings, nodes int) *finding.Report {
 }
 
 func TestFilterIsExactButForItsText(t *testing.T) {
-	report := newReport(func(r *finding.Report, f *finding.Finding) {
+	report := newReport(func(r *finding.Report, f *v1.Finding) {
 		a, b := *f, *f
 		a.Workload.Namespace, a.Nodes = "data", []string{"worker-1"}
-		b.Workload.Namespace, b.Workload.Name, b.Nodes, b.Severity = "database", "db-2", []string{"worker-10"}, finding.Warning
-		r.Findings = []finding.Finding{a, b}
+		b.Workload.Namespace, b.Workload.Name, b.Nodes, b.Severity = "database", "db-2", []string{"worker-10"}, v1.Warning
+		r.Findings = []v1.Finding{a, b}
 	})
 	for query, want := range map[string]string{
 		"namespace=data":               "data/db",
@@ -66,7 +66,7 @@ func TestFilterIsExactButForItsText(t *testing.T) {
 }
 
 func TestAlertLinkShowsAFindingThatAnotherExplains(t *testing.T) {
-	report := newReport(func(r *finding.Report, f *finding.Finding) {
+	report := newReport(func(r *finding.Report, f *v1.Finding) {
 		instances := []finding.Instance{{Severity: f.Severity, Nodes: f.Nodes, Replicas: []string{"db-0"}}}
 		cause := *f
 		cause.Check, cause.Reason = finding.CheckRollout, finding.ReplicaUnavailable
@@ -143,15 +143,15 @@ func TestNodesAreRehearsedOnceForEachReportAndOnlyWhenAskedFor(t *testing.T) {
 }
 
 func TestNodeThatOnlyTheRehearsalRefuses(t *testing.T) {
-	report := newReport(func(r *finding.Report, f *finding.Finding) {
+	report := newReport(func(r *finding.Report, f *v1.Finding) {
 		r.Findings = nil
 		r.Rehearse = func(node string) finding.Rehearsal {
 			if node != "node-c" {
 				return finding.Rehearsal{}
 			}
-			return finding.Rehearsal{Refusals: []finding.Finding{*f}, Effects: []finding.PodEffect{
-				{Workload: f.Workload, Pod: "db-0", Effect: finding.EffectMoves},
-				{Workload: f.Workload, Pod: "db-1", Effect: finding.EffectOutage},
+			return finding.Rehearsal{Refusals: []v1.Finding{*f}, Effects: []v1.PodEffect{
+				{Workload: f.Workload, Pod: "db-0", Effect: v1.EffectMoves},
+				{Workload: f.Workload, Pod: "db-1", Effect: v1.EffectOutage},
 			}}
 		}
 	})
@@ -165,7 +165,7 @@ func TestNodeThatOnlyTheRehearsalRefuses(t *testing.T) {
 
 func TestPlanIsATimeline(t *testing.T) {
 	plans := 0
-	report := newReport(func(r *finding.Report, f *finding.Finding) {
+	report := newReport(func(r *finding.Report, f *v1.Finding) {
 		r.Planner = func(v1.PlanOptions) (*v1.Plan, error) {
 			plans++
 			return &v1.Plan{

@@ -5,18 +5,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/holdpoint/holdpoint/internal/finding"
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 )
 
 // affectedPod is all that a drain does to one pod.
 type affectedPod struct {
-	workload finding.Workload
+	workload v1.Workload
 	name     string
-	effects  []finding.Effect
+	effects  []v1.Effect
 }
 
 // byPod gathers each pod's effects, with the pods that come to harm first.
-func byPod(effects []finding.PodEffect) []affectedPod {
+func byPod(effects []v1.PodEffect) []affectedPod {
 	var pods []affectedPod
 	for _, e := range effects {
 		i := slices.IndexFunc(pods, func(p affectedPod) bool { return p.workload == e.Workload && p.name == e.Pod })
@@ -41,9 +41,9 @@ const (
 
 func (p affectedPod) harm() harm {
 	switch {
-	case slices.Contains(p.effects, finding.EffectLost), slices.Contains(p.effects, finding.EffectOutage):
+	case slices.Contains(p.effects, v1.EffectLost), slices.Contains(p.effects, v1.EffectOutage):
 		return destroys
-	case slices.Contains(p.effects, finding.EffectDowntime), slices.Contains(p.effects, finding.EffectFailover):
+	case slices.Contains(p.effects, v1.EffectDowntime), slices.Contains(p.effects, v1.EffectFailover):
 		return interrupts
 	}
 	return harmless
@@ -60,21 +60,21 @@ func (p affectedPod) describe() string {
 }
 
 // describeEffect begins with the effect's name, which is what the docs explain.
-func describeEffect(effect finding.Effect) string {
+func describeEffect(effect v1.Effect) string {
 	switch effect {
-	case finding.EffectMoves:
+	case v1.EffectMoves:
 		return "moves to another node"
-	case finding.EffectWaits:
+	case v1.EffectWaits:
 		return "waits for its node to return"
-	case finding.EffectFailover:
+	case v1.EffectFailover:
 		return "failover, as it is the primary"
-	case finding.EffectUpdate:
+	case v1.EffectUpdate:
 		return "update, as it comes back on a newer revision"
-	case finding.EffectDowntime:
+	case v1.EffectDowntime:
 		return "downtime, as it is the only replica"
-	case finding.EffectOutage:
+	case v1.EffectOutage:
 		return "outage, as its group does not stay up"
-	case finding.EffectLost:
+	case v1.EffectLost:
 		return "lost, as it or its data does not come back"
 	}
 	// A newer exporter may know more effects.

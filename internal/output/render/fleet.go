@@ -85,7 +85,7 @@ func worthDetail(list *v1.ReportList) []*finding.Report {
 	var reports []*finding.Report
 	for i := range list.Items {
 		report := &finding.Report{Report: list.Items[i]}
-		someCheckRan := slices.ContainsFunc(report.Checks, finding.CheckStatus.Ran)
+		someCheckRan := slices.ContainsFunc(report.Checks, v1.CheckStatus.Ran)
 		if len(report.Findings) > 0 || (someCheckRan && len(remarks(report)) > 0) {
 			reports = append(reports, report)
 		}
@@ -103,7 +103,7 @@ func useContext(report *finding.Report) string {
 }
 
 func hasCommands(report *finding.Report) bool {
-	return slices.ContainsFunc(report.Findings, func(f finding.Finding) bool {
-		return slices.ContainsFunc(f.Remedy.Lines(), func(line finding.RemedyLine) bool { return line.Command })
+	return slices.ContainsFunc(report.Findings, func(f v1.Finding) bool {
+		return slices.ContainsFunc(f.Remedy.Lines(), func(line v1.RemedyLine) bool { return line.Command })
 	})
 }

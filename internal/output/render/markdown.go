@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -43,7 +44,7 @@ func (m markdown) report(level int, r *finding.Report) {
 	}
 }
 
-func particulars(r *finding.Report, f *finding.Finding, explained []*finding.Finding) []string {
+func particulars(r *finding.Report, f *v1.Finding, explained []*v1.Finding) []string {
 	var items []string
 	if !f.Since.IsZero() {
 		items = append(items, "Since: "+since(r, f))
@@ -60,7 +61,7 @@ func particulars(r *finding.Report, f *finding.Finding, explained []*finding.Fin
 	return append(items, "Runbook: `holdpoint explain "+string(f.Reason)+"`")
 }
 
-func (m markdown) remedy(lines []finding.RemedyLine) {
+func (m markdown) remedy(lines []v1.RemedyLine) {
 	label := "Remedy: "
 	var commands []string
 	for _, line := range lines {

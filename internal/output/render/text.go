@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -46,13 +47,13 @@ func (p printer) line(label string, s style, text string) {
 	fmt.Fprintln(p.out, label+text)
 }
 
-func styleOf(verdict finding.Verdict) style {
+func styleOf(verdict v1.Verdict) style {
 	switch verdict {
-	case finding.Blocked:
+	case v1.Blocked:
 		return red
-	case finding.Unknown:
+	case v1.Unknown:
 		return magenta
-	case finding.Settling:
+	case v1.Settling:
 		return yellow
 	default:
 		return green
@@ -78,10 +79,10 @@ func (p printer) whole() {
 	}
 }
 
-func (p printer) finding(f *finding.Finding, explained []*finding.Finding) {
+func (p printer) finding(f *v1.Finding, explained []*v1.Finding) {
 	const more = "            "
 	heading := bold
-	if verdict := f.Verdict(); verdict != finding.Safe {
+	if verdict := f.Verdict(); verdict != v1.Safe {
 		heading = styleOf(verdict)
 	}
 	fmt.Fprintln(p.out)

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -16,14 +17,14 @@ func TestAnExplainedFindingIsShownUnderItsCause(t *testing.T) {
 	c.StatefulSet("db", fixture.LocalVolumes, "a", "b")
 	fixture.Terminate(c.Pod("db-1"), fixture.At(0), time.Minute)
 	for name, tc := range map[string]struct {
-		waivers []finding.Waiver
+		waivers []v1.Waiver
 		says    []string
 		never   string
 	}{
 		"while the cause counts": {nil, []string{
 			"blocked\n  data/db (TerminationStuck)\n", "Explains: ReplicaUnavailable of the rollout check [blocker, firing]",
 		}, "\nReplicaUnavailable "},
-		"and in full once it is waived": {[]finding.Waiver{{Reason: finding.TerminationStuck}}, []string{
+		"and in full once it is waived": {[]v1.Waiver{{Reason: finding.TerminationStuck}}, []string{
 			"blocked\n  data/db (ReplicaUnavailable)\n", "\nReplicaUnavailable ",
 		}, "Explains:"},
 	} {

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -50,11 +51,11 @@ func remarks(r *finding.Report) []remark {
 
 // shortfalls names the checks that ran on less than they wanted, or not at
 // all. Those with the same cause share a line.
-func shortfalls(checks []finding.CheckStatus) []remark {
+func shortfalls(checks []v1.CheckStatus) []remark {
 	var all []remark
 	said := map[string]bool{}
 	for i, check := range checks {
-		fellShort := check.Status == finding.Partial || check.Status == finding.Failed
+		fellShort := check.Status == v1.Partial || check.Status == v1.Failed
 		if !fellShort || said[check.Name] {
 			continue
 		}
@@ -74,9 +75,9 @@ func shortfalls(checks []finding.CheckStatus) []remark {
 }
 
 // qualifiers are the words that say how much a finding counts.
-func qualifiers(f *finding.Finding) []string {
+func qualifiers(f *v1.Finding) []string {
 	words := []string{string(f.Severity), string(f.State)}
-	if f.Hold == finding.HeldByCordon {
+	if f.Hold == v1.HeldByCordon {
 		words[1] += " by a cordon"
 	}
 	if f.Stale {
@@ -89,7 +90,7 @@ func qualifiers(f *finding.Finding) []string {
 }
 
 // Waiver gives a waiver's reason, its end and who asked for it.
-func Waiver(w *finding.Waiver) string {
+func Waiver(w *v1.Waiver) string {
 	switch {
 	case w.Expires.IsZero():
 		return w.Why
@@ -99,7 +100,7 @@ func Waiver(w *finding.Waiver) string {
 	return fmt.Sprintf("%s (by %s, until %s)", w.Why, w.By, w.Expires.Format(time.RFC3339))
 }
 
-func since(r *finding.Report, f *finding.Finding) string {
+func since(r *finding.Report, f *v1.Finding) string {
 	text := fmt.Sprintf("%s (%s)", f.Since.Format(time.RFC3339), age(r, f.Since))
 	if !f.FiresAt.IsZero() {
 		text += "; fires in " + duration.HumanDuration(f.FiresAt.Sub(r.EvaluatedAt)) + " unless it makes progress"
@@ -119,7 +120,7 @@ func provenance(r *finding.Report) []string {
 	}
 	for _, check := range r.Checks {
 		statuses = append(statuses, check.Name+" "+string(check.Status))
-		if check.Status == finding.OK && check.Note != "" {
+		if check.Status == v1.OK && check.Note != "" {
 			notes = append(notes, "  "+check.Name+": "+check.Note)
 		}
 	}
@@ -130,7 +131,7 @@ func provenance(r *finding.Report) []string {
 		asOf(r)))
 }
 
-func describeCluster(c finding.Cluster) string {
+func describeCluster(c v1.Cluster) string {
 	if c.Version == "" {
 		return c.Name
 	}
@@ -144,13 +145,13 @@ func asOf(r *finding.Report) string {
 	return " as of " + r.EvaluatedAt.Format(time.RFC3339) + explainTime(r.TimeSource)
 }
 
-func explainTime(source finding.TimeSource) string {
+func explainTime(source v1.TimeSource) string {
 	switch source {
-	case finding.TimeFromFlag:
+	case v1.TimeFromFlag:
 		return ", the time given by --now"
-	case finding.TimeFromRecord:
+	case v1.TimeFromRecord:
 		return ", the time that the input records"
-	case finding.TimeFromEvidence:
+	case v1.TimeFromEvidence:
 		return ", the newest event in the input. Ages are lower bounds; --now sets the time"
 	default:
 		return ""

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/output/server"
 )
@@ -54,7 +55,7 @@ func (r *slowReaders) finish() {
 }
 
 func TestReadersOfOneReportShareItsBuffer(t *testing.T) {
-	report := safeReport(finding.TimeFromClock, time.Now())
+	report := safeReport(v1.TimeFromClock, time.Now())
 	readers := newSlowReaders(func() *finding.Report { return report })
 	defer readers.finish()
 
@@ -65,7 +66,7 @@ func TestReadersOfOneReportShareItsBuffer(t *testing.T) {
 	if second := readers.start(t, "/api/v1/report"); &second[0] != &first[0] {
 		t.Error("the Report was encoded twice")
 	}
-	report = safeReport(finding.TimeFromClock, time.Now())
+	report = safeReport(v1.TimeFromClock, time.Now())
 	report.Summary = "the next one"
 	if next := readers.start(t, "/api/v1/report"); !strings.Contains(string(next), report.Summary) {
 		t.Errorf("the next Report is served as %s", next)
@@ -74,10 +75,10 @@ func TestReadersOfOneReportShareItsBuffer(t *testing.T) {
 
 // BenchmarkSlowReaders measures the heap that 40 unfinished requests hold.
 func BenchmarkSlowReaders(b *testing.B) {
-	report := safeReport(finding.TimeFromRecord, time.Now())
+	report := safeReport(v1.TimeFromRecord, time.Now())
 	for i := range 3000 {
-		report.Findings = append(report.Findings, finding.Finding{
-			Key:     finding.Key{Check: finding.CheckSpread, Reason: finding.SingleZone, Workload: finding.Workload{Name: fmt.Sprint("db", i)}},
+		report.Findings = append(report.Findings, v1.Finding{
+			Key:     v1.Key{Check: finding.CheckSpread, Reason: finding.SingleZone, Workload: v1.Workload{Name: fmt.Sprint("db", i)}},
 			Message: strings.Repeat("m", 200), Evidence: []string{strings.Repeat("e", 1000)},
 		})
 	}

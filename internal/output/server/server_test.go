@@ -12,11 +12,11 @@ import (
 	"github.com/holdpoint/holdpoint/internal/output/server"
 )
 
-func safeReport(source finding.TimeSource, evaluatedAt time.Time) *finding.Report {
+func safeReport(source v1.TimeSource, evaluatedAt time.Time) *finding.Report {
 	return &finding.Report{
 		Report: v1.Report{
-			APIVersion: finding.APIVersion, Verdict: finding.Safe, EvaluatedAt: evaluatedAt, TimeSource: source,
-			Gate: &finding.Gate{Upgradeable: finding.GateOpen}, Totals: finding.Totals{Pods: 1, Nodes: 2},
+			APIVersion: v1.APIVersion, Verdict: v1.Safe, EvaluatedAt: evaluatedAt, TimeSource: source,
+			Gate: &v1.Gate{Upgradeable: v1.GateOpen}, Totals: v1.Totals{Pods: 1, Nodes: 2},
 		},
 		KnownNodes: []string{"a", "b"},
 	}
@@ -33,7 +33,7 @@ func get(t *testing.T, report *finding.Report, target string) *httptest.Response
 }
 
 func TestOnlyAClearQueryIsAnswered(t *testing.T) {
-	report := safeReport(finding.TimeFromClock, time.Now())
+	report := safeReport(v1.TimeFromClock, time.Now())
 	for query, want := range map[string]int{
 		"":                http.StatusOK,
 		"?":               http.StatusOK,
@@ -63,14 +63,14 @@ func TestOnlyAClearQueryIsAnswered(t *testing.T) {
 
 func TestAnOutdatedReportIsUnknown(t *testing.T) {
 	for name, tt := range map[string]struct {
-		source  finding.TimeSource
+		source  v1.TimeSource
 		age     time.Duration
 		code    int
 		verdict string
 	}{
-		"recent":      {finding.TimeFromClock, time.Minute, http.StatusOK, "safe"},
-		"outdated":    {finding.TimeFromClock, 3 * time.Minute, http.StatusServiceUnavailable, "unknown"},
-		"an old dump": {finding.TimeFromRecord, time.Hour, http.StatusOK, "safe"},
+		"recent":      {v1.TimeFromClock, time.Minute, http.StatusOK, "safe"},
+		"outdated":    {v1.TimeFromClock, 3 * time.Minute, http.StatusServiceUnavailable, "unknown"},
+		"an old dump": {v1.TimeFromRecord, time.Hour, http.StatusOK, "safe"},
 	} {
 		report := safeReport(tt.source, time.Now().Add(-tt.age))
 		for _, query := range []string{"", "?node=a"} {
@@ -81,7 +81,7 @@ func TestAnOutdatedReportIsUnknown(t *testing.T) {
 				t.Errorf("%s: the report%s is %s", name, query, body)
 			}
 		}
-		if report.Verdict != finding.Safe || !report.Upgradeable() {
+		if report.Verdict != v1.Safe || !report.Upgradeable() {
 			t.Errorf("%s: the published Report was changed", name)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
@@ -54,7 +55,7 @@ func judged(d *systems.Definition) []string {
 }
 
 func reasonsOfStates(d *systems.Definition) []string {
-	reasonOf := map[systems.StateName]finding.Reason{
+	reasonOf := map[systems.StateName]v1.Reason{
 		systems.Paused: finding.NotReconciled, systems.Failed: finding.ActionFailed, systems.Unapplied: finding.SpecNotApplied,
 		systems.NeedsHuman: finding.ActionStuck, systems.Progressing: finding.ActionStuck, systems.Healthy: finding.ActionStuck,
 		systems.Lost: finding.SystemDegraded, systems.Fragile: finding.SystemDegraded,
