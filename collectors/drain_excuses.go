@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -154,7 +153,7 @@ func (e excuse) helperRuns() bool {
 	if e.isRunning(e.Helper) {
 		return true
 	}
-	if !e.seesEveryNamespace() {
+	if !e.Snapshot.SeesEveryNamespace() {
 		e.warn("whether the " + e.HelperName + " runs in a namespace outside the input")
 		return false
 	}
@@ -171,16 +170,6 @@ func (d *drainCheck) isRunning(selector systems.Selector) bool {
 		d.running[selector.String()] = running
 	}
 	return running
-}
-
-// seesEveryNamespace takes a dump for whole if it has the platform's own pods.
-func (d *drainCheck) seesEveryNamespace() bool {
-	if len(d.Snapshot.Namespaces) > 0 {
-		return false
-	}
-	return !d.Snapshot.FromFiles || slices.ContainsFunc(d.Snapshot.Pods, func(pod *cluster.Pod) bool {
-		return pod.Namespace == "kube-system" || strings.HasPrefix(pod.Namespace, "openshift-")
-	})
 }
 
 // canMigrate reports whether another node could run the pod.

@@ -22,20 +22,13 @@ func systemHealth() Collector {
 }
 
 func collectHealth(in *Input) finding.Result {
-	result := finding.Result{Partial: append(unreadResources(in), unreadLeases(in)...), Note: describeUnseen(in)}
+	result := finding.Result{Partial: slices.Concat(unreadResources(in), unreadLeases(in), unknownFields(in)), Note: describeUnseen(in)}
 	for _, s := range in.Health.Systems() {
 		if !judgeable(s.Lead(), cluster.PartResource, &result) {
 			continue
 		}
 		judgeReconciliation(s, &result)
-		switch {
-		case s.Frozen():
-			judgeFrozenData(s, &result)
-		case s.Work.Missing:
-			result.Observe(doubtStatus(s, s.Work))
-		default:
-			judgeData(in, s, &result)
-		}
+		judgeCondition(in, s, &result)
 	}
 	judgeQueries(in, &result)
 	return result
@@ -75,46 +68,37 @@ func reviveRemedy(operator health.Liveness) finding.Remedy {
 		finding.Kubectl(operator.Namespace, "logs", operator.Pod, "--all-containers", "--tail=50"))
 }
 
-// judgeFrozenData believes nothing that the status says. That leaves the data
-// in doubt if only the operator can vouch for it, or if its last word was bad.
-func judgeFrozenData(s *health.System, result *finding.Result) {
-	vouches := s.Definition.Operator != nil && s.Definition.Operator.VouchesForData
-	lastWordWasBad := isDegraded(s.Data) && s.Data.Severity != systems.Warning
-	if !vouches && !lastWordWasBad {
-		return
-	}
-	remedy := reviveRemedy(s.Operator)
-	if !s.Operator.Dead {
-		remedy = stateRemedy(s, s.Work)
-	}
-	cause := "its operator no longer updates the status, which alone shows whether the data is safe"
-	o := notJudged(s.Lead(), remedy, append([]string{cause}, s.Data.Evidence...)...)
-	// An operator is away for a moment whenever its own node is drained.
-	o.Grace, o.Since, o.Nodes = finding.GraceNormal, s.Operator.Since, nodesOfPods(s.Pods())
-	result.Observe(o)
-}
-
-func isDegraded(data systems.Match) bool {
-	return data.Is == systems.Lost || data.Is == systems.Fragile
-}
-
-func judgeData(in *Input, s *health.System, result *finding.Result) {
-	switch {
-	case s.Data.Missing:
-		result.Observe(doubtStatus(s, s.Data))
-	case s.Data.Is == systems.Unknown && s.Data.Severity == "":
-		o := observeState(s, s.Data, finding.NotJudged)
-		paceState(in, s, s.Data, &o)
+func judgeCondition(in *Input, s *health.System, result *finding.Result) {
+	switch condition, match := s.Condition(); condition {
+	case health.Well:
+	case health.StatusFrozen:
+		result.Observe(doubtFrozenStatus(s))
+	case health.StatusMissing:
+		result.Observe(doubtStatus(s, match))
+	case health.StatusUnlisted:
+		o := observeState(s, match, finding.NotJudged)
+		paceState(in, s, match, &o)
 		result.Observe(o)
-	case s.Data.Is == systems.Unknown, isDegraded(s.Data):
-		o := observeState(s, s.Data, finding.SystemDegraded)
+	case health.Degraded:
+		o := observeState(s, match, finding.SystemDegraded)
 		// A system is short of copies during every healthy rollout, so progress restarts the clock.
-		paceState(in, s, s.Data, &o)
-		if s.Data.Is == systems.Lost {
+		paceState(in, s, match, &o)
+		if match.Is == systems.Lost {
 			o.Grace, o.Hold = finding.GracePrompt, v1.NotHeld
 		}
 		result.Observe(o)
 	}
+}
+
+func doubtFrozenStatus(s *health.System) finding.Observation {
+	remedy := reviveRemedy(s.Operator)
+	if !s.Operator.Dead {
+		remedy = stateRemedy(s, s.Work)
+	}
+	o := notJudged(s.Lead(), remedy, append([]string{health.WhyFrozenMatters}, s.Data.Evidence...)...)
+	// An operator is away for a moment whenever its own node is drained.
+	o.Grace, o.Since, o.Nodes = finding.GraceNormal, s.Operator.Since, nodesOfPods(s.Pods())
+	return o
 }
 
 // doubtStatus says that a resource lacks the fields by which it is judged.

@@ -1,6 +1,7 @@
 package collectors
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -63,4 +64,17 @@ func customController(w *cluster.Workload) cluster.Kind {
 		return ""
 	}
 	return kind
+}
+
+// unknownFields is for a snapshot that does not say which fields it kept. It has
+// those of the built-in definitions, but the user's own may have changed since.
+func unknownFields(in *Input) []string {
+	var notes []string
+	for _, definition := range in.Systems.All {
+		isInUse := func(w *cluster.Workload) bool { return w.Definition == definition.Name }
+		if in.Snapshot.FieldsUnknown && !definition.IsBuiltin() && len(definition.FieldsRead()) > 0 && slices.ContainsFunc(in.Workloads, isInUse) {
+			notes = append(notes, fmt.Sprintf("the snapshot does not say whether it kept the fields that %s reads; take it again", definition))
+		}
+	}
+	return notes
 }

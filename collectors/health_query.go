@@ -1,7 +1,6 @@
 package collectors
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,12 +10,7 @@ import (
 
 // judgeQueries observes what Prometheus says of the workloads that have queries.
 func judgeQueries(in *Input, result *finding.Result) {
-	view := in.View
-	if len(view.Queries) == 0 {
-		return
-	}
-	// A dump is often judged far from its Prometheus, and long after.
-	if view.Answers == nil && in.Snapshot.FromFiles {
+	if len(in.Queries) > 0 && !in.AsksQueries() {
 		result.Partial = append(result.Partial, "the configuration's queries are not asked without --prometheus.url")
 		return
 	}
@@ -25,23 +19,17 @@ func judgeQueries(in *Input, result *finding.Result) {
 			judgeQuery(in, w, query, result)
 		}
 	}
-	for i, query := range view.Queries {
-		if !slices.ContainsFunc(in.Workloads, query.AppliesTo) {
-			note := fmt.Sprintf("query %d, for namespace %s, applies to no workload", i+1, query.Namespace)
-			result.Note = strings.TrimSuffix(note+"; "+result.Note, "; ")
-		}
-	}
 }
 
 func judgeQuery(in *Input, w *cluster.Workload, query cluster.Query, result *finding.Result) {
 	asked := "the query is " + query.PromQL
-	answer, answered := in.Answers[query.PromQL]
+	answer, answered := in.Answers.To(query)
 	switch {
 	case in.Answers == nil:
 		remedy := finding.Advise("Give Holdpoint --prometheus.url, or take the query out of the configuration.")
-		result.Observe(notJudged(w, remedy, "it has a query, and there is no Prometheus to ask", asked))
+		result.Observe(notJudged(w, remedy, answer.Doubt, asked))
 	case !answered:
-		o := notJudged(w, finding.Advise("Wait a few seconds, and ask again."), "Prometheus has not been asked its query yet", asked)
+		o := notJudged(w, finding.Advise("Wait a few seconds, and ask again."), answer.Doubt, asked)
 		// Every start of Holdpoint passes through this, so it must not fire at once.
 		o.Since = in.Now
 		result.Observe(o)

@@ -113,13 +113,13 @@ func explainHeldBack(set *cluster.Set, behind string, next cluster.Replica) (str
 }
 
 func onDeleteRemedy(set *cluster.Set, next cluster.Replica) finding.Remedy {
-	deletePod := finding.Kubectl(set.Namespace, "delete", "pod", next.Name)
+	evict := finding.Evict(set.Namespace, next.Name)
 	owner := set.Owner()
 	if owner.Kind == "" {
-		return finding.Advise("Finish the rollout before the upgrade, one pod at a time and each once the last is Ready:", deletePod)
+		return finding.Advise("Finish the rollout before the upgrade, one pod at a time and each once the last is Ready:", evict)
 	}
 	return finding.Advise("See whether the set's owner will finish the rollout:", finding.Kubectl(set.Namespace, "describe", owner.Kind.ForKubectl(), owner.Name)).
-		Then("If it leaves that to you, delete one pod at a time, each once the last is Ready:", deletePod)
+		Then("If it leaves that to you, evict one pod at a time, each once the last is Ready:", evict)
 }
 
 // nodesOf returns the nodes that some replicas are on, and never nil.
@@ -137,10 +137,10 @@ func unwedgeRemedy(w *cluster.Workload, down []cluster.Replica) finding.Remedy {
 	// The controller waits for an unready pod even after its revision is withdrawn.
 	i := slices.IndexFunc(down, func(r cluster.Replica) bool { return r.Outdated() && !r.Pod.Terminating() })
 	if i >= 0 {
-		return finding.Advise("The controller does not replace a pod that is unready on an old revision. If the template is right now, delete the pod:",
-			finding.Kubectl(w.Namespace, "delete", "pod", down[i].Name))
+		return finding.Advise("The controller does not replace a pod that is unready on an old revision. If the template is right now, evict the pod:",
+			finding.Evict(w.Namespace, down[i].Name))
 	}
-	return diagnoseRemedy(w, down).Then("If the new template is at fault, revert it and then delete that pod.")
+	return diagnoseRemedy(w, down).Then("If the new template is at fault, revert it and then evict that pod.")
 }
 
 // judgeAvailability observes the members of a group that are down for any

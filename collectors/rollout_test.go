@@ -43,7 +43,7 @@ func TestRevisions(t *testing.T) {
 			set := c.StatefulSet("db", fixture.LocalVolumes, "a", "b")
 			set.Status.CurrentRevision = set.Status.UpdateRevision
 			fixture.Recreate(c.Pod("db-1"), "broken", fixture.At(time.Minute))
-		}, stuck, "kubectl -n data delete pod db-1"},
+		}, stuck, "kubectl create --raw /api/v1/namespaces/data/pods/db-1/eviction"},
 		{"a partition that has been reached", func(c *fixture.Cluster) { partition(halfway(c, time.Minute), 2) }, []string{held}, "partition 2"},
 		{"a partition that has not", func(c *fixture.Cluster) { partition(halfway(c, time.Minute), 1) }, stuck, ""},
 		{"a canary that is down", func(c *fixture.Cluster) {

@@ -80,7 +80,7 @@ func (z *ensemble) upgradeRemedy() finding.Remedy {
 
 func (z *ensemble) rejoinRemedy(advice, pod string) finding.Remedy {
 	return finding.Advise(advice+":", finding.Kubectl(z.w.Namespace, "logs", pod, "-c", pravega.Container, "--tail=100")).
-		Then("If the other members have a quorum without it, restart it alone:", finding.Kubectl(z.w.Namespace, "delete", "pod", pod))
+		Then("If the other members have a quorum without it, restart it alone:", finding.Evict(z.w.Namespace, pod))
 }
 
 func (z *ensemble) quorumRemedy() finding.Remedy {

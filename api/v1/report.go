@@ -24,6 +24,9 @@ type Report struct {
 	// that is derived from it.
 	EvaluatedAt time.Time  `json:"evaluatedAt,omitzero"`
 	TimeSource  TimeSource `json:"timeSource"`
+	// Redacted is true of what an exporter tells a caller that it does not know: the
+	// verdict, reasons and workloads, and no message, remedy, pod or waiver.
+	Redacted bool `json:"redacted,omitempty"`
 	// Node is set when the Report answers for one node.
 	Node string `json:"node,omitempty"`
 	// Effects says what draining that node does to each stateful pod on it.

@@ -46,8 +46,8 @@ gate:
   # Globs for the namespaces whose findings count, such as ["team-*", "!team-sandbox"].
   # Empty means all, which the ClusterOperator does not accept: these tenants can hold an upgrade.
   namespaces: []
-  # Close the gate, rather than report Unknown, when Holdpoint cannot tell.
-  failClosed: false
+  # Close the gate when Holdpoint cannot tell. Otherwise it is Unknown, which OpenShift takes for permission.
+  failClosed: true
   clusterOperator:
     # Hold OpenShift's upgrades with an Upgradeable condition.
     enabled: false
@@ -71,6 +71,9 @@ guard:
   failurePolicy: Ignore
   # Users who may evict any pod, such as system:serviceaccount:NAMESPACE:NAME.
   exemptUsers: []
+  # The secret in the webhook's path: 20 to 63 lower-case letters and digits. By default Helm makes one and keeps it.
+  # Set it if you use `helm template` or Argo CD, which can only derive one from the release's name and guard.tls.
+  token: ""
   # A private GKE control plane reaches only ports 443 and 10250. On Fargate, choose another.
   port: 10250
   # Set one of certManager, serviceCA and secretName.
@@ -92,6 +95,9 @@ web:
     secretName: ""
     # Have OpenShift's service CA issue the certificate instead.
     serviceCA: false
+  # Without authentication, only `kubectl port-forward` shows messages, remedies, waivers and the plan.
+  # This shows them to everybody who reaches the port.
+  public: false
   # Require a Kubernetes token on everything but the probes. Needs TLS.
   kubernetesAuth: false
   # A Secret of your own, mounted at /etc/holdpoint/web, whose key web.yaml is a

@@ -57,7 +57,7 @@ func (w *world) claimsOf(workload *cluster.Workload) []claimID {
 // propose returns the move that a workload's consent calls for, or the reason
 // for refusing it.
 func (w *world) propose(j *journal, workload *cluster.Workload) (m *move, refusal string) {
-	if refusal := w.whyNotNeeded(workload); refusal != "" {
+	if refusal := cmp.Or(w.whyNotAtRest(workload), w.whyNotNeeded(workload)); refusal != "" {
 		return nil, refusal
 	}
 	planner := w.planner()
@@ -83,23 +83,29 @@ func (w *world) propose(j *journal, workload *cluster.Workload) (m *move, refusa
 
 // whyNotNeeded says why the Report gives no ground for a move, or returns "".
 func (w *world) whyNotNeeded(workload *cluster.Workload) string {
+	isGround := func(f v1.Finding) bool {
+		return f.Workload == workload.Address && f.Check == finding.CheckSpread && f.Reason != finding.NotJudged && f.State != v1.Waived
+	}
+	if !slices.ContainsFunc(w.Report.Findings, isGround) {
+		return "the workload has no spread finding, or it is waived"
+	}
+	return ""
+}
+
+// whyNotAtRest says why the workload's operator may be at work on it, or returns "".
+func (w *world) whyNotAtRest(workload *cluster.Workload) string {
 	// An operator's state is known only through the checks that read it.
 	if i := slices.IndexFunc(w.Report.Checks, func(c v1.CheckStatus) bool {
 		return c.Status == v1.Failed && (c.Name == finding.CheckSpread || workload.Definition != "")
 	}); i >= 0 {
 		return fmt.Sprintf("the %s check has failed", w.Report.Checks[i].Name)
 	}
-	refusal := "the workload has no spread finding, or it is waived"
 	for i := range w.Report.Findings {
-		switch f := &w.Report.Findings[i]; {
-		case f.Workload != workload.Address:
-		case !allowsMove(f.Check):
+		if f := &w.Report.Findings[i]; f.Workload == workload.Address && !allowsMove(f.Check) {
 			return fmt.Sprintf("the workload's operator is not at rest (%s)", f.Reason)
-		case f.Check == finding.CheckSpread && f.Reason != finding.NotJudged && f.State != v1.Waived:
-			refusal = ""
 		}
 	}
-	return refusal
+	return ""
 }
 
 // allowsMove reports whether a check's findings say nothing of an operator at

@@ -33,7 +33,28 @@ func (t *turn) weakPeer() string {
 			return fmt.Sprintf("volume %s of claim %s is being deleted", volume.Name, claim.Name)
 		}
 	}
-	return t.planner().WeakPeer(t.workload, t.move.Pod)
+	return cmp.Or(t.planner().WeakPeer(t.workload, t.move.Pod), t.objection())
+}
+
+// objection is the system's own word against what the move has yet to do. No
+// waiver overrules it. Once the pod has gone, a move that deletes nothing has
+// nothing left to ask, and its own absence may be what the system complains of.
+func (t *turn) objection() string {
+	pod := t.replica.Pod
+	isEvicted := pod == nil || pod.UID != t.move.PodUID || pod.Terminating()
+	if isEvicted && len(t.move.Drop) == 0 {
+		return ""
+	}
+	view := t.view()
+	for _, replica := range t.workload.Replicas {
+		if objections := view.Objections(t.workload, replica.Name); objections != nil {
+			return objections[0].Why
+		}
+	}
+	if isEvicted {
+		return ""
+	}
+	return t.whyNotAtRest(t.workload)
 }
 
 // changedClaim names a claim that was to be kept and that someone has deleted.

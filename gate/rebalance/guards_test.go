@@ -166,3 +166,24 @@ func TestAFenceIsLiftedWhileTheJournalIsOutOfReach(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSystemIsAskedAgainBeforeEachStepThatCannotBeUndone(t *testing.T) {
+	for want, answer := range map[string]cluster.Answer{
+		"its system is degraded":    {AboveZero: []string{"the value is 3"}},
+		"Prometheus did not answer": {Doubt: "Prometheus did not answer"},
+	} {
+		for _, next := range []step{stepEvict, stepDrop} {
+			t.Run(want+" before "+string(next), func(t *testing.T) {
+				r := pair(t)
+				r.lag = &cluster.Answer{}
+				r.runTo(next)
+				r.lag = &answer
+				r.expect("MoveFailed: " + want)
+				evicted := slices.ContainsFunc(r.writes, func(write string) bool { return strings.HasPrefix(write, string(evict)) })
+				if evicted != (next == stepDrop) {
+					t.Errorf("the writes are %q", r.writes)
+				}
+			})
+		}
+	}
+}

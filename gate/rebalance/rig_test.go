@@ -33,7 +33,9 @@ type rig struct {
 	waivers   []v1.Waiver
 	dropDelay time.Duration
 	// foreign are findings of checks that the sim gives nothing to find.
-	foreign    []v1.Finding
+	foreign []v1.Finding
+	// lag is Prometheus's answer to a query about every workload, if one is asked.
+	lag        *cluster.Answer
 	evaluation *engine.Evaluation
 	leader     *process
 	// before is called ahead of each request, and after once a write has been
@@ -96,7 +98,11 @@ func (l eventLog) Event(_ runtime.Object, _, reason, message string) {
 func (r *rig) evaluate() {
 	moves, _ := Moves(r.contents)
 	inputs := engine.Inputs{Snapshot: cluster.NewSnapshot(r.origin, r.records()), Moves: moves, Waivers: r.waivers}
-	evaluation, _ := engine.Evaluate(inputs, engine.Memory{}, engine.Policy{DropDelay: r.dropDelay}, engine.At(r.now))
+	policy := engine.Policy{DropDelay: r.dropDelay}
+	if r.lag != nil {
+		policy.Grouping.Queries, inputs.Answers = []systems.Query{{PromQL: "lag", Why: "A replica lags."}}, cluster.Answers{"lag": *r.lag}
+	}
+	evaluation, _ := engine.Evaluate(inputs, engine.Memory{}, policy, engine.At(r.now))
 	evaluation.Report.Findings = append(evaluation.Report.Findings, r.foreign...)
 	r.evaluation = &evaluation
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
-	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/judge/relocate"
 )
 
@@ -38,11 +37,9 @@ type world struct {
 	unread error
 }
 
-func (w *world) planner() *relocate.Planner {
-	return relocate.New(disruption.New(disruption.Cluster{
-		Snapshot: w.Snapshot, Workloads: w.Workloads.All, Placement: placement.New(w.Snapshot), Systems: w.grouping().Catalog(), Now: w.now,
-	}))
-}
+func (w *world) view() *disruption.View { return w.Disruption.Of(w.Snapshot, w.Workloads, w.now) }
+
+func (w *world) planner() *relocate.Planner { return relocate.New(w.view()) }
 
 // grouping is the one that the cached records were read for.
 func (w *world) grouping() group.Rules { return w.Evaluation.Policy.Grouping }

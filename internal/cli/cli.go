@@ -49,6 +49,7 @@ type command struct {
 
 // Main runs the command line, and ends the process if the command fails.
 func Main() {
+	noticeDeadConnectionsSoon()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
@@ -146,4 +147,12 @@ func buildVersion() string {
 		return cmp.Or(info.Main.Version, "devel")
 	}
 	return cmp.Or(version.Version, "devel")
+}
+
+// noticeDeadConnectionsSoon has client-go give up on a silent connection after 8
+// seconds and not 45, since a node's yes rests on it. It has no other switch for that.
+func noticeDeadConnectionsSoon() {
+	for name, seconds := range map[string]string{"HTTP2_READ_IDLE_TIMEOUT_SECONDS": "3", "HTTP2_PING_TIMEOUT_SECONDS": "5"} {
+		_ = os.Setenv(name, cmp.Or(os.Getenv(name), seconds)) // Only an invalid name fails.
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -112,7 +113,13 @@ func (e *environment) siteOfContext(name string) (*site.Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.newSite(connection), nil
+	s := e.newSite(connection)
+	s.Policy.Target.Context = name
+	if e.flags.kubeconfig != "" {
+		// A remedy may be pasted in another folder.
+		s.Policy.Target.Kubeconfig, err = filepath.Abs(e.flags.kubeconfig)
+	}
+	return s, err
 }
 
 func (e *environment) newSite(connection *site.Connection) *site.Site {

@@ -85,6 +85,7 @@ func (e *exporter) listen(ctx context.Context) error {
 	loop := e.keeper.Loop
 	options := server.Options{
 		Metrics: e.metrics.Handler(loop.Report), MetricsPath: e.flags.metricsPath, CatchUp: loop.CatchUp,
+		WebConfigFile: *e.flags.web.WebConfigFile, Public: e.flags.public,
 		Latest: func() (*finding.Report, error) {
 			evaluation, err := loop.Latest()
 			if err != nil {

@@ -33,7 +33,7 @@ func (f *rebalanceFlags) run(ctx context.Context, env *environment) error {
 	if err != nil {
 		return err
 	}
-	survey := relocate.NewSurvey(evaluation.Disruption, evaluation.Workloads, evaluation.Report)
+	survey := relocate.NewSurvey(evaluation.Disruption, evaluation.Workloads, evaluation.Report, evaluation.Policy.Target)
 	if f.output == "json" {
 		err = render.JSON(env.out, survey)
 	} else {

@@ -22,6 +22,7 @@ type serveFlags struct {
 	metricsPath    string
 	externalURL    string
 	kubernetesAuth bool
+	public         bool
 	shutdownDelay  time.Duration
 
 	clusterOperator  string
@@ -43,6 +44,7 @@ func serveCommand(app *kingpin.Application) command {
 	clause.Flag("web.telemetry-path", "Where to serve metrics.").Default("/metrics").StringVar(&f.metricsPath)
 	clause.Flag("web.external-url", "The URL at which people reach this exporter, for links to findings and runbooks.").PlaceHolder("URL").StringVar(&f.externalURL)
 	clause.Flag("web.kubernetes-auth", "Require a Kubernetes token with the right to get the path, on all but the probes.").BoolVar(&f.kubernetesAuth)
+	clause.Flag("web.public", "Show messages, remedies, waivers and the plan to everybody. Otherwise only local and authenticated callers see them.").BoolVar(&f.public)
 	clause.Flag("web.shutdown-delay", "How long to go on serving after SIGTERM, while a Service still sends requests to this pod.").
 		Default("0s").DurationVar(&f.shutdownDelay)
 
@@ -51,7 +53,8 @@ func serveCommand(app *kingpin.Application) command {
 	clause.Flag("gate.owner-cluster-role", "Make this ClusterRole the ClusterOperator's owner, so that they go together.").
 		PlaceHolder("NAME").StringVar(&f.ownerClusterRole)
 	clause.Flag("gate.clear-after", "How long the gate stays closed after its causes have gone.").Default("2m").DurationVar(&f.clearAfter)
-	clause.Flag("gate.fail-closed", "Close the gate when the verdict is unknown.").BoolVar(&f.failClosed)
+	clause.Flag("gate.fail-closed", "Close the gate when the verdict is unknown. With --no-gate.fail-closed it is Unknown, which OpenShift takes for permission.").
+		Default("true").BoolVar(&f.failClosed)
 
 	f.rebalancer.register(clause)
 	f.guard.register(clause)

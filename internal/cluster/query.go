@@ -18,3 +18,15 @@ type Answer struct {
 	// Doubt says why the answer, if there was one, cannot show that all is well.
 	Doubt string
 }
+
+// To returns the answer to a query. One that has not been asked is in doubt.
+func (all Answers) To(query Query) (answer Answer, asked bool) {
+	answer, asked = all[query.PromQL]
+	switch {
+	case all == nil:
+		answer.Doubt = "it has a query, and there is no Prometheus to ask"
+	case !asked:
+		answer.Doubt = "Prometheus has not been asked its query yet"
+	}
+	return answer, asked
+}

@@ -15,12 +15,22 @@ type Origin struct {
 	Namespaces []string
 	// FromFiles is true of a dump, which can lack objects that the cluster has.
 	FromFiles bool
+	// OnlySnapshots is true if all the files are from `holdpoint snapshot`.
+	OnlySnapshots bool
 	// RecordedAt is the time that a snapshot file or a must-gather gives itself.
 	RecordedAt time.Time
 	// NewestEvent is the latest past event in a dump: a lower bound on its age.
 	NewestEvent time.Time
 	// UnreadFiles names the damaged files of a dump that were passed over.
 	UnreadFiles []string
+	// Interruption is why a live cluster's changes may not be arriving, or "". It is
+	// set long before a kind turns stale.
+	Interruption string
+	// NotKept has, by the name of a definition, the fields that it reads and that a
+	// snapshot file is known to have left out.
+	NotKept map[string][]string
+	// FieldsUnknown is true of a snapshot file that does not say which fields it kept.
+	FieldsUnknown bool
 }
 
 // Snapshot is the cluster at one moment. Nothing in it may be changed.

@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"crypto/sha256"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -32,7 +34,15 @@ type Webhook struct {
 	ServiceNamespace, ServiceName string
 	// Guard is empty unless the webhook is Holdpoint's guard.
 	Guard v1.GuardMode
+	// Path is that at which a guard is called. A snapshot does not keep it.
+	Path PathDigest
 }
+
+// PathDigest stands for a webhook's path, which is a secret.
+type PathDigest [sha256.Size]byte
+
+// DigestOfPath returns what stands for a path.
+func DigestOfPath(path string) PathDigest { return sha256.Sum256([]byte(path)) }
 
 // Covers reports whether the webhook may be called for a namespace's pods, and
 // whether it surely is.

@@ -1,6 +1,8 @@
 package finding
 
 import (
+	"encoding/json"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -41,6 +43,15 @@ func Kubectl(namespace string, words ...string) string {
 	return Command(append([]string{"kubectl", "-n", namespace}, words...)...)
 }
 
+// Evict returns a command that evicts one pod. Unlike a deletion, that can be
+// refused by its PodDisruptionBudget and by the guard.
+func Evict(namespace, pod string) string {
+	name, _ := json.Marshal(pod) // A string always can be.
+	eviction := `{"apiVersion":"policy/v1","kind":"Eviction","metadata":{"name":` + string(name) + `}}`
+	address := "/api/v1/namespaces/" + url.PathEscape(namespace) + "/pods/" + url.PathEscape(pod) + "/eviction"
+	return Command("echo", eviction) + " | " + Command("kubectl", "create", "--raw", address, "-f", "-")
+}
+
 // subcommand returns the word after the program and its namespace.
 func subcommand(words []string) string {
 	switch {
@@ -60,7 +71,7 @@ func flagsOf(subcommand string) []string {
 	case "annotate":
 		return []string{"--overwrite"}
 	case "create":
-		return []string{"--selector", "--min-available"}
+		return []string{"--selector", "--min-available", "--raw", "-f", "-"}
 	case "drain":
 		return []string{"--ignore-daemonsets", "--timeout=*"}
 	case "exec":
@@ -75,6 +86,8 @@ func flagsOf(subcommand string) []string {
 		return []string{"-p", "--type", "--type=merge", "--subresource=status"}
 	case "rebalance":
 		return []string{"-n"}
+	case "wait":
+		return []string{"--for=*", "--field-selector", "--timeout=*"}
 	case "waive":
 		// A target has a slash, or is a namespace whose name has been validated, so it cannot equal --all.
 		return []string{"--all", "--check", "--reason", "--gate-only", "--for", "--why", "--state.configmap=*/*"}

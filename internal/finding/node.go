@@ -31,6 +31,9 @@ func (r *Report) ForNode(node string) (*Report, error) {
 	scoped := *r
 	scoped.Node, scoped.Gate, scoped.Measurements = node, nil, v1.Measurements{}
 	scoped.Checks, scoped.BlindSpots = slices.Clone(r.Checks), slices.Clone(r.BlindSpots)
+	if r.Interruption != "" {
+		scoped.BlindSpots = append(scoped.BlindSpots, v1.BlindSpot{Message: Printable(r.Interruption)})
+	}
 	scoped.Waivers = slices.DeleteFunc(slices.Clone(r.Waivers), func(w v1.Waiver) bool { return w.GateOnly })
 	scoped.Findings, scoped.Instances = []v1.Finding{}, Instances{}
 	for i := range r.Findings {

@@ -22,6 +22,9 @@ type Report struct {
 	Masks map[v1.Workload][]Mask `json:"-"`
 	// Layouts picture the workloads that have findings.
 	Layouts map[v1.Workload]Layout `json:"-"`
+	// Interruption is why the cluster's latest changes may be missing, or "". The
+	// verdict outlasts that, and the answer for a node does not.
+	Interruption string `json:"-"`
 	// KnownNodes is the sorted names of every node that the input mentions.
 	KnownNodes []string `json:"-"`
 }

@@ -41,16 +41,9 @@ func (r *Report) ApplyWaivers() {
 	}
 }
 
-// WaiverOf returns the first waiver that covers a finding, under its workload's
-// name or that of a controller which the workload joins. It is nil for none.
+// WaiverOf returns the first of the Report's waivers that covers a finding, or nil.
 func (r *Report) WaiverOf(key v1.Key) *v1.Waiver {
-	for _, name := range append([]v1.Workload{key.Workload}, r.FormerNames[key.Workload]...) {
-		key.Workload = name
-		if i := slices.IndexFunc(r.Waivers, func(w v1.Waiver) bool { return w.Covers(key) }); i >= 0 {
-			return &r.Waivers[i]
-		}
-	}
-	return nil
+	return Rules{Waivers: r.Waivers, FormerNames: r.FormerNames}.WaiverOf(key)
 }
 
 // Decide sorts and folds the findings, and sets the verdict and its summary.

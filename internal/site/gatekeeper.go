@@ -53,6 +53,7 @@ type Gatekeeper struct {
 // records Events until ctx ends.
 func (s *Site) Gatekeeper(ctx context.Context, o GatekeeperOptions) (*Gatekeeper, error) {
 	g := &Gatekeeper{metrics: o.Metrics}
+	s.guards = o.GuardMode != ""
 	options := gate.Options{FailClosed: o.FailClosed, Evaluated: o.Metrics.Evaluated, Log: s.Log}
 	var events record.EventRecorder
 	var err error

@@ -50,6 +50,9 @@ type Site struct {
 	// Asker is nil without a Prometheus to ask.
 	Asker *query.Asker
 	Log   *slog.Logger
+
+	// guards is true if a guard runs, which must know its webhook whichever checks are on.
+	guards bool
 }
 
 // name is empty for files that the user has not named.
@@ -72,6 +75,9 @@ func (s *Site) scopeOf(policy engine.Policy) source.Scope {
 	kinds := policy.Kinds()
 	if !slices.Contains(policy.Disabled, finding.CheckSpread) {
 		kinds = append(kinds, relocate.Kinds()...)
+	}
+	if s.guards {
+		kinds = append(kinds, cluster.KindValidatingWebhooks, cluster.KindNamespace)
 	}
 	return source.Scope{
 		Namespaces: s.Namespaces, Kinds: kinds,

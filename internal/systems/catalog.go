@@ -30,6 +30,9 @@ var builtin = sync.OnceValue(func() *Catalog {
 // Builtin returns the definitions that come with Holdpoint.
 func Builtin() *Catalog { return builtin() }
 
+// IsBuiltin is false of a definition from the configuration.
+func (d *Definition) IsBuiltin() bool { return Builtin().Named(d.Name) == d }
+
 // Catalog is a compiled set of definitions. It never changes.
 type Catalog struct {
 	// All is in order of precedence.

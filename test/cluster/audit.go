@@ -16,7 +16,9 @@ func (s *suite) readAuditLog(t lab.T) {
 		t.Errorf("%s has none of Holdpoint's requests; its policy must log service accounts", s.auditLog)
 	}
 	for _, request := range requests {
-		if request.Code == http.StatusForbidden || request.Code == http.StatusUnauthorized {
+		// Under an older chart's role, today's image asks for rights that came later.
+		isMismatched := s.previousImage == s.image && request.Time.Before(s.upgraded)
+		if !isMismatched && (request.Code == http.StatusForbidden || request.Code == http.StatusUnauthorized) {
 			t.Errorf("denied: %s", request)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -14,20 +15,25 @@ import (
 )
 
 const (
-	firstRelease = "b63bbe2"
-	replicas     = 2
+	lastRelease = "2ada863"
+	replicas    = 2
 	// storedWaiver is in the first release's format. It matches no workload.
 	storedWaiver = `[{"namespace": "elsewhere", "why": "stored by the first release", "expires": "2099-01-01T00:00:00Z"}]`
 )
 
-// firstValues are values that the first release's chart takes.
-const firstValues = `
-state: {enabled: true}
+// releasedValues are values that the last release's chart takes. The guard fails
+// closed, so that a call which it misses shows as an error.
+const releasedValues = `
 gate: {namespaces: [%q]}
 config:
   reasons:
     ReplicaUnavailable: {grace: 20s}
 extraArgs: [--gate.clear-after=1s, --leader-elect.retry-period=2s]
+guard:
+  mode: enforce
+  failurePolicy: Fail
+  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]q}}
+  tls: {secretName: guard-tls}
 `
 
 func imageValues(image string) string {
@@ -35,20 +41,23 @@ func imageValues(image string) string {
 	return fmt.Sprintf("--set-string=image.repository=%s,image.tag=%s", repository, tag)
 }
 
-func (s *suite) installFirstRelease(t lab.T) {
+func (s *suite) installLastRelease(t lab.T) {
 	s.createNamespace(t, s.release)
 	s.createNamespace(t, s.shop)
 	s.createLedger(t)
 	s.createConfigMap(t, s.release, s.release+"-waivers", map[string]string{"waivers.v1": storedWaiver})
 
 	chart := filepath.Join(t.TempDir(), "chart.tgz")
-	archive := lab.Command{Program: "git", Dir: lab.Path(t), Args: []string{"archive", "--prefix=holdpoint/", "--output", chart, firstRelease + ":deploy/chart"}}
+	archive := lab.Command{Program: "git", Dir: lab.Path(t), Args: []string{"archive", "--prefix=holdpoint/", "--output", chart, lastRelease + ":deploy/chart"}}
 	if result := lab.Run(t, archive); result.Code != 0 {
-		t.Fatalf("the first release's chart comes from the history; try `git fetch --unshallow`: %s", result)
+		t.Fatalf("the last release's chart comes from the history; try `git fetch --unshallow`: %s", result)
 	}
-	values := lab.WriteFile(t, "values.yaml", fmt.Sprintf(firstValues, s.shop))
-	lab.Output(t, s.helm("install", s.release, chart, "--values", values, imageValues(s.previousImage)))
+	certificate, key := lab.Certificate(t, fmt.Sprintf("%s-guard.%[1]s.svc", s.release))
+	s.kubectl(t, "--namespace", s.release, "create", "secret", "tls", "guard-tls", "--cert", certificate, "--key", key)
+	values := lab.WriteFile(t, "values.yaml", fmt.Sprintf(releasedValues, s.shop))
+	lab.Output(t, s.helm("install", s.release, chart, "--values", values, "--set-file=guard.tls.caBundle="+certificate, imageValues(s.previousImage)))
 	s.awaitRollout(t)
+	lab.Eventually(t, "the API server to reach the guard", func() error { return s.askTheGuard(t.Context()) })
 	s.awaitGate(t, http.StatusOK)
 }
 
@@ -72,17 +81,32 @@ func (s *suite) closeTheGate(t lab.T) {
 }
 
 // upgrade reuses the stored values whole, so the chart gets none of its new defaults.
+// The second upgrade gives the guard its token.
 func (s *suite) upgrade(t lab.T) {
 	before := s.sickFinding(t, s.report(t))
-	lab.Output(t, s.helm("upgrade", s.release, lab.Path(t, "deploy", "chart"), "--reuse-values", imageValues(s.image)))
-	s.awaitRollout(t)
-
+	s.whileAsking(t, func() {
+		for range 2 {
+			// The API server's proxy is a stranger to the exporter.
+			lab.Output(t, s.helm("upgrade", s.release, lab.Path(t, "deploy", "chart"), "--reuse-values", "--set=web.public=true", imageValues(s.image)))
+			s.awaitRollout(t)
+		}
+	}, s.expectHeld)
+	s.upgraded = time.Now()
+	if path := s.kubectl(t, "get", "validatingwebhookconfiguration", s.release+"-guard", "--output=jsonpath={..service.path}"); path == "/evictions" {
+		t.Errorf("the guard's path has no token")
+	}
+	lab.Eventually(t, "the notice about the guard's path to go", func() error {
+		if notices := s.report(t).Notices; len(notices) > 0 {
+			return fmt.Errorf("the notices are %q", notices)
+		}
+		return nil
+	})
 	report := s.report(t)
 	if after := s.sickFinding(t, report); after.State != v1.Firing || after.Since.Sub(before.Since).Abs().Seconds() > 2 {
 		t.Errorf("the finding was %s since %s, and is now %s since %s", before.State, before.Since, after.State, after.Since)
 	}
-	if len(report.Notices) > 0 || len(report.BlindSpots) > 0 || len(report.Waivers) != 1 || report.Gate.Upgradeable != v1.GateClosed {
-		t.Errorf("want a closed gate, the stored waiver and no trouble; have %+v, %+v, %q and %+v", report.Gate, report.Waivers, report.Notices, report.BlindSpots)
+	if len(report.BlindSpots) > 0 || len(report.Waivers) != 1 || report.Gate.Upgradeable != v1.GateClosed {
+		t.Errorf("want a closed gate, the stored waiver and no trouble; have %+v, %+v and %+v", report.Gate, report.Waivers, report.BlindSpots)
 	}
 }
 

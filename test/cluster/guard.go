@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -12,42 +13,35 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 
-// guardValues fail closed, so that a call that the guard misses shows as an error.
-const guardValues = `
-guard:
-  mode: enforce
-  failurePolicy: Fail
-  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %q}}
-  tls: {secretName: guard-tls}
-`
-
 // upgradeWith changes some values, and keeps the others.
 func (s *suite) upgradeWith(t lab.T, args ...string) lab.Command {
 	return s.helm(slices.Concat([]string{"upgrade", s.release, lab.Path(t, "deploy", "chart"), "--reset-then-reuse-values"}, args)...)
 }
 
-func (s *suite) switchOnTheGuard(t lab.T) {
-	service := fmt.Sprintf("%s-guard.%[1]s.svc", s.release)
-	certificate, key := lab.Certificate(t, service)
-	s.kubectl(t, "--namespace", s.release, "create", "secret", "tls", "guard-tls", "--cert", certificate, "--key", key)
-	values := lab.WriteFile(t, "guard.yaml", fmt.Sprintf(guardValues, s.shop))
-	lab.Output(t, s.upgradeWith(t, "--values", values, "--set-file=guard.tls.caBundle="+certificate))
-	s.awaitRollout(t)
-	lab.Eventually(t, "the API server to reach the guard", func() error { return s.rehearseEviction(t.Context()) })
+// rehearseEviction has the API server call the guard through its Service.
+func (s *suite) rehearseEviction(ctx context.Context, pod string) error {
+	return s.client.CoreV1().RESTClient().Post().Namespace(s.shop).Resource("pods").Name(pod).SubResource("eviction").
+		SetHeader("Content-Type", "application/json").MaxRetries(0).Body(&policyv1.Eviction{
+		ObjectMeta:    metav1.ObjectMeta{Namespace: s.shop, Name: pod},
+		DeleteOptions: &metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}},
+	}).Do(ctx).Error()
 }
 
-// rehearseEviction has the API server call the guard through its Service.
-func (s *suite) rehearseEviction(ctx context.Context) error {
-	return s.client.PolicyV1().Evictions(s.shop).Evict(ctx, &policyv1.Eviction{
-		ObjectMeta:    metav1.ObjectMeta{Namespace: s.shop, Name: "ledger-0-0"},
-		DeleteOptions: &metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}},
-	})
+func (s *suite) askTheGuard(ctx context.Context) error { return s.rehearseEviction(ctx, "ledger-0-0") }
+
+// expectHeld asks for the sick workload's last healthy pod.
+func (s *suite) expectHeld(ctx context.Context) error {
+	if err := s.rehearseEviction(ctx, "cache-0"); !apierrors.IsTooManyRequests(err) {
+		return errors.Join(errors.New("the guard did not hold pod cache-0"), err)
+	}
+	return nil
 }
 
 func (s *suite) askTheGate(ctx context.Context) error {
@@ -59,26 +53,30 @@ func (s *suite) askTheGate(ctx context.Context) error {
 }
 
 func (s *suite) rollUnderLoad(t lab.T) {
-	s.switchOnTheGuard(t)
-	s.awaitGate(t, http.StatusOK)
+	s.whileAsking(t, func() {
+		s.kubectl(t, "--namespace", s.release, "rollout", "restart", "deployment/"+s.release)
+		s.awaitRollout(t)
+	}, s.askTheGate, s.askTheGuard)
+}
 
-	rolling, rolled := context.WithCancel(t.Context())
+// whileAsking repeats each request every 50 ms for as long as a change takes. None may fail.
+func (s *suite) whileAsking(t lab.T, change func(), requests ...func(context.Context) error) {
+	changing, changed := context.WithCancel(t.Context())
 	var callers sync.WaitGroup
 	defer callers.Wait()
-	defer rolled()
+	defer changed()
 	var sent atomic.Int64
-	for _, request := range []func(context.Context) error{s.askTheGate, s.rehearseEviction} {
+	for _, request := range requests {
 		callers.Go(func() {
-			wait.UntilWithContext(rolling, func(context.Context) {
+			wait.UntilWithContext(changing, func(context.Context) {
 				sent.Add(1)
 				if err := request(t.Context()); err != nil {
-					t.Errorf("a request failed during the rolling update: %v", err)
+					t.Errorf("a request failed meanwhile: %v", err)
 				}
 			}, 50*time.Millisecond)
 		})
 	}
-	s.kubectl(t, "--namespace", s.release, "rollout", "restart", "deployment/"+s.release)
-	s.awaitRollout(t)
+	change()
 	t.Logf("%d requests were sent", sent.Load())
 }
 

@@ -1,4 +1,4 @@
-// Cluster tries the chart on a cluster with real kubelets. It installs the first
+// Cluster tries the chart on a cluster with real kubelets. It installs the last
 // release's chart, upgrades it, drains nodes under the guard, and uninstalls.
 // Run it with `make test-cluster`.
 package main
@@ -22,7 +22,7 @@ func main() {
 	flag.StringVar(&o.kubeconfig, "kubeconfig", "", "the cluster to use, in the file's current context")
 	flag.StringVar(&o.consent, "drain-nodes-of", "", "the name of that context, as consent to drain its nodes")
 	flag.StringVar(&o.image, "image", "", "Holdpoint's image as REPOSITORY:TAG, which the nodes must have or be able to pull")
-	flag.StringVar(&o.previousImage, "previous-image", "", "the first release's image, to write the state that is upgraded; by default -image")
+	flag.StringVar(&o.previousImage, "previous-image", "", "the last release's image, to write the state that is upgraded; by default -image")
 	flag.StringVar(&o.auditLog, "audit-log", "", "the API server's audit log, to look for denied requests")
 	flag.Parse()
 	os.Exit(lab.Main(func(t lab.T) { run(t, o) }))
@@ -36,9 +36,9 @@ func run(t lab.T, o options) {
 		name string
 		run  func(lab.T)
 	}{
-		{"Install the first release's chart", s.installFirstRelease},
+		{"Install the last release's chart", s.installLastRelease},
 		{"A sick workload closes the gate", s.closeTheGate},
-		{"An upgrade keeps the values and the state", s.upgrade},
+		{"An upgrade keeps the values, the state and the guard", s.upgrade},
 		{"The gate opens when the workload is mended", s.openTheGate},
 		{"A rolling update drops no request", s.rollUnderLoad},
 		{"Parallel drains under the guard keep a majority up", s.drainUnderTheGuard},

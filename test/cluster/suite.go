@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/client-go/kubernetes"
@@ -31,6 +32,8 @@ type suite struct {
 
 	// cordoned has the nodes that must be uncordoned again.
 	cordoned []string
+	// upgraded is when the last pod of the older chart had gone.
+	upgraded time.Time
 }
 
 // newSuite checks the options and the consent. It contacts nothing.

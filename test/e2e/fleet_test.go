@@ -116,9 +116,8 @@ func TestAFleet(t *testing.T) {
 	t.Run("a remedy says which cluster it is for", func(t *testing.T) {
 		for _, format := range []string{"text", "markdown"} {
 			output := check("--context=down", "--context=real", "--grace=0s", "-o", format).Stdout
-			_, details, _ := strings.Cut(output, "kubectl config use-context real\n")
-			if !strings.Contains(details, "holdpoint rebalance -n "+crowdedNamespace) {
-				t.Errorf("no command follows the context in the %s:\n%s", format, output)
+			if !strings.Contains(output, "holdpoint rebalance --kubeconfig="+kubeconfig+" --context=real -n "+crowdedNamespace) {
+				t.Errorf("no command names the context in the %s:\n%s", format, output)
 			}
 		}
 	})

@@ -75,7 +75,7 @@ func (s *guardSite) reviewer(b *testing.B) func(namespace, pod string) time.Dura
 	return func(namespace, pod string) time.Duration {
 		body := fmt.Sprintf(`{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {"uid": "1", "operation": "CREATE",
 			"resource": {"version": "v1", "resource": "pods"}, "subResource": "eviction", "namespace": %q, "name": %q, "object": {}}}`, namespace, pod)
-		request, _ := http.NewRequestWithContext(b.Context(), http.MethodPost, "https://"+s.addresses[0]+"/evictions", strings.NewReader(body))
+		request, _ := http.NewRequestWithContext(b.Context(), http.MethodPost, "https://"+s.addresses[0]+guardPath, strings.NewReader(body))
 		began := time.Now()
 		response, err := client.Do(request)
 		if err != nil {

@@ -20,7 +20,10 @@ import (
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 
-const guardLabel = "holdpoint.io/guard"
+const (
+	guardLabel = "holdpoint.io/guard"
+	guardPath  = "/evictions/0123456789abcdefghij"
+)
 
 // guardSite is exporters that guard the namespaces whose guardLabel has its name,
 // which is also that of their own namespace.
@@ -48,10 +51,7 @@ func startGuards(t lab.T, c *lab.Cluster, name, mode string, args ...string) *gu
 	for i, condition := range []string{`!request.name.matches("[13579]$")`, `request.name.matches("[13579]$")`} {
 		address := lab.Address(t)
 		s.addresses = append(s.addresses, address)
-		s.exporters = append(s.exporters, lab.SpawnServer(t, append([]string{
-			"--kubeconfig", c.Kubeconfig, "--state.configmap", s.state(), "--leader-elect", "--guard.mode", mode,
-			"--guard.listen-address", address, "--guard.tls-cert-file", s.certFile, "--guard.tls-key-file", s.keyFile,
-		}, args...)...))
+		s.exporters = append(s.exporters, s.spawn(t, address, mode, args...))
 		webhook := evictionWebhook(fmt.Sprintf("guard-%d.holdpoint.io", i), address, guardLabel, name, condition)
 		webhook.ClientConfig.CABundle = authority
 		configuration.Webhooks = append(configuration.Webhooks, webhook)
@@ -71,11 +71,19 @@ func startGuards(t lab.T, c *lab.Cluster, name, mode string, args ...string) *gu
 	return s
 }
 
+func (s *guardSite) spawn(t lab.T, address, mode string, args ...string) *lab.Server {
+	t.Helper()
+	return lab.SpawnServer(t, append([]string{
+		"--kubeconfig", s.Kubeconfig, "--state.configmap", s.state(), "--leader-elect", "--guard.mode", mode,
+		"--guard.listen-address", address, "--guard.tls-cert-file", s.certFile, "--guard.tls-key-file", s.keyFile,
+	}, args...)...)
+}
+
 func evictionWebhook(name, address, label, value, condition string) admissionv1.ValidatingWebhook {
 	return admissionv1.ValidatingWebhook{
 		Name: name, AdmissionReviewVersions: []string{"v1"}, SideEffects: new(admissionv1.SideEffectClassNoneOnDryRun),
 		FailurePolicy: new(admissionv1.Fail), TimeoutSeconds: new(int32(10)),
-		ClientConfig:      admissionv1.WebhookClientConfig{URL: new("https://" + address + "/evictions")},
+		ClientConfig:      admissionv1.WebhookClientConfig{URL: new("https://" + address + guardPath)},
 		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{label: value}},
 		MatchConditions:   []admissionv1.MatchCondition{{Name: "pods", Expression: condition}},
 		Rules: []admissionv1.RuleWithOperations{{

@@ -102,8 +102,8 @@ func writesWithoutTheOwner(t *testing.T, c *lab.Cluster) {
 func unreadableStateIsNotSafe(t *testing.T, c *lab.Cluster) {
 	c.Create(t, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "ops", Name: "damaged"}})
 	shared := []string{"--kubeconfig", c.Kubeconfig, "--state.configmap=ops/damaged", "--no-collector.spread"}
-	lenient := lab.Serve(t, shared...)
-	strict := lab.Serve(t, append(shared, "--gate.fail-closed")...)
+	lenient := lab.Serve(t, append(shared, "--no-gate.fail-closed")...)
+	strict := lab.Serve(t, shared...)
 	awaitGates := func(wantLenient, wantStrict string) {
 		t.Helper()
 		for server, want := range map[*lab.Server]string{lenient: wantLenient, strict: wantStrict} {

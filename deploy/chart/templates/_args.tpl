@@ -26,6 +26,9 @@
 {{- with $v.web.externalURL }}
 - --web.external-url={{ . }}
 {{- end }}
+{{- if $v.web.public }}
+- --web.public
+{{- end }}
 {{- if $v.web.kubernetesAuth }}
 - --web.kubernetes-auth
 {{- end }}
@@ -36,8 +39,8 @@
 {{- with $v.gate.namespaces }}
 - {{ printf "--gate.namespaces=%s" (join "," .) | quote }}
 {{- end }}
-{{- if $v.gate.failClosed }}
-- --gate.fail-closed
+{{- if not $v.gate.failClosed }}
+- --no-gate.fail-closed
 {{- end }}
 {{- if $v.gate.clusterOperator.enabled }}
 - --gate.cluster-operator={{ $v.gate.clusterOperator.name }}

@@ -45,3 +45,23 @@ gate-{{ .Values.gate.clusterOperator.name }}
 {{- define "holdpoint.guardSecret" -}}
 {{- if include "holdpoint.guards" . }}{{ .Values.guard.tls.secretName | default (printf "%s-guard-tls" (include "holdpoint.name" .)) }}{{ end -}}
 {{- end -}}
+
+{{/*
+The path at which the API server calls the guard. Only who knows it is answered.
+An older release's pods answer at /evictions alone, so that stays until they have been replaced.
+*/}}
+{{- define "holdpoint.guardPath" -}}
+{{- $name := include "holdpoint.name" . }}
+{{- $configurations := lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" "" }}
+{{- $installed := "" }}
+{{- range $configurations.items }}
+{{- if eq .metadata.name (printf "%s-guard" $name) }}{{ $installed = ((first .webhooks).clientConfig.service).path | default "" }}{{ end }}
+{{- end }}
+{{- $podsTakeAnyPath := lookup "apps/v1" "Deployment" .Release.Namespace $name | dig "metadata" "annotations" "holdpoint.io/guard-path" "" }}
+{{- if and (eq $installed "/evictions") (not $podsTakeAnyPath) }}/evictions
+{{- else if .Values.guard.token }}/evictions/{{ .Values.guard.token }}
+{{- else if hasPrefix "/evictions/" $installed }}{{ $installed }}
+{{- else if $configurations }}/evictions/{{ randBytes 32 | sha256sum | trunc 40 }}
+{{- else }}/evictions/{{ list .Release.Namespace $name .Values.guard.tls | toJson | sha256sum | trunc 40 }}
+{{- end }}
+{{- end -}}

@@ -26,6 +26,11 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- include "holdpoint.metadata" (dict "root" .) | nindent 2 }}
+  {{- if include "holdpoint.guards" . }}
+  annotations:
+    # This tells the next upgrade that these pods answer at whichever path their webhook names.
+    holdpoint.io/guard-path: any
+  {{- end }}
 spec:
   replicas: {{ $v.replicas }}
   selector:

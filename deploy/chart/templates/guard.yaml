@@ -38,7 +38,7 @@ webhooks:
     # An audit must refuse nothing, even while Holdpoint is down.
     failurePolicy: {{ eq $guard.mode "enforce" | ternary $guard.failurePolicy "Ignore" }}
     clientConfig:
-      service: {namespace: {{ .Release.Namespace | quote }}, name: {{ $name }}, port: 443, path: /evictions}
+      service: {namespace: {{ .Release.Namespace | quote }}, name: {{ $name }}, port: 443, path: {{ include "holdpoint.guardPath" . }}}
       {{- with $guard.tls.caBundle }}
       caBundle: {{ b64enc . }}
       {{- end }}

@@ -3,7 +3,9 @@
 package query
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -46,7 +48,7 @@ func connect(address, httpConfigFile string) (promv1.API, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--prometheus.url: %w", err)
 	}
-	return promv1.NewAPI(client), nil
+	return promv1.NewAPI(valueChecker{client}), nil
 }
 
 // boundedTransport fails the reading of a body that is over maxAnswerBytes.
@@ -60,13 +62,51 @@ func (t boundedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	return response, err
 }
 
-func ask(ctx context.Context, prometheus promv1.API, promQL string) cluster.Answer {
+var errNoValue = errors.New("a sample in its answer has no value")
+
+// valueChecker refuses a sample without a value, which the client library takes for 0.
+type valueChecker struct{ api.Client }
+
+func (c valueChecker) Do(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
+	response, body, err := c.Client.Do(ctx, request)
+	if err == nil && response.StatusCode == http.StatusOK && lacksValue(body) {
+		err = errNoValue
+	}
+	return response, body, err
+}
+
+// lacksValue leaves whatever else is wrong with an answer to the client library.
+func lacksValue(body []byte) bool {
+	var answer struct {
+		Data struct {
+			ResultType string
+			Result     []json.RawMessage
+		}
+	}
+	_ = json.Unmarshal(body, &answer)
+	isTimeAndValue := func(pair []json.RawMessage) bool { return len(pair) == 2 && bytes.HasPrefix(pair[1], []byte(`"`)) }
+	if answer.Data.ResultType == model.ValScalar.String() {
+		return !isTimeAndValue(answer.Data.Result)
+	}
+	return answer.Data.ResultType == model.ValVector.String() && slices.ContainsFunc(answer.Data.Result, func(text json.RawMessage) bool {
+		var sample struct{ Value, Histogram []json.RawMessage }
+		return json.Unmarshal(text, &sample) != nil || (!isTimeAndValue(sample.Value) && sample.Histogram == nil)
+	})
+}
+
+func ask(ctx context.Context, prometheus promv1.API, promQL string) (answer cluster.Answer) {
+	// Every replica asks the same server, so a crash would take them all down.
+	defer func() {
+		if cause := recover(); cause != nil {
+			answer = cluster.Answer{Doubt: fmt.Sprintf("Prometheus's answer could not be read: %.200v", cause)}
+		}
+	}()
 	// The zero time leaves the moment to Prometheus, whose clock dated the samples.
 	value, warnings, _, err := prometheus.Query(ctx, promQL, time.Time{})
 	if err != nil {
 		return cluster.Answer{Doubt: describeFailure(err)}
 	}
-	answer := interpret(value)
+	answer = interpret(value)
 	// A server that gathers data from several stores says in a warning that one is missing.
 	if len(warnings) > 0 && answer.Doubt == "" {
 		answer.Doubt = fmt.Sprintf("Prometheus warns that its answer may be wrong: %.200s", warnings[0])
@@ -77,6 +117,9 @@ func ask(ctx context.Context, prometheus promv1.API, promQL string) cluster.Answ
 func describeFailure(err error) string {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return "the answer is over 1 MiB; aggregate it, as with max()"
+	}
+	if errors.Is(err, errNoValue) {
+		return "Prometheus answered, but " + errNoValue.Error()
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return "Prometheus did not answer within --prometheus.timeout"

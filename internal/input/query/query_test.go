@@ -67,6 +67,9 @@ func TestOnlyAWholeAnswerAtOrBelowZeroIsWell(t *testing.T) {
 		"a part that is bad":       {body: vector(`"warnings":["a store is down"],`, "1"), aboveZero: 1, doubt: "a store is down"},
 		"too much":                 {body: vector("", strings.Fields(strings.Repeat("0 ", 40_000))...), doubt: "over 1 MiB"},
 		"a proxy's page":           {body: "<html>Sign in</html>", doubt: "did not run the query"},
+		"a sample that is null":    {body: `{"status":"success","data":{"resultType":"vector","result":[null]}}`, doubt: "value"},
+		"a sample without a value": {body: `{"status":"success","data":{"resultType":"vector","result":[{"metric":{}}]}}`, doubt: "value"},
+		"a scalar that is null":    {body: `{"status":"success","data":{"resultType":"scalar","result":null}}`, doubt: "value"},
 		"a success without result": {body: `{"status":"success"}`, doubt: "instant vector"},
 	} {
 		asker := askerOf(t, query.Options{}, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, c.body) })

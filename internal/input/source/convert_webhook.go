@@ -2,6 +2,7 @@ package source
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -37,6 +38,9 @@ func convertValidatingWebhooks(meta cluster.Meta, configuration *admissionv1.Val
 		}
 		record := convertWebhook(webhook, namespaces)
 		record.Guard = v1.GuardMode(configuration.Labels[cluster.GuardLabel])
+		if path := pathOf(webhook.ClientConfig); record.Guard != "" && path != "" {
+			record.Path = cluster.DigestOfPath(path)
+		}
 		webhooks = append(webhooks, record)
 	}
 	if webhooks == nil {
@@ -69,6 +73,18 @@ func convertWebhook(webhook *admissionv1.ValidatingWebhook, namespaces labels.Se
 		record.ServiceNamespace, record.ServiceName = service.Namespace, service.Name
 	}
 	return record
+}
+
+// pathOf returns "" for a webhook that names no path.
+func pathOf(client admissionv1.WebhookClientConfig) string {
+	if client.Service != nil {
+		return ptr.Deref(client.Service.Path, "")
+	}
+	address, err := url.Parse(ptr.Deref(client.URL, ""))
+	if err != nil {
+		return ""
+	}
+	return address.Path
 }
 
 func convertNamespace(meta cluster.Meta, namespace *corev1.Namespace) (cluster.Record, error) {

@@ -24,6 +24,44 @@ type health struct {
 	failure error
 	// unwatchable outlasts a list that succeeds, whose records would only age.
 	unwatchable error
+	// cutOff is when the watch broke, until the server answers again.
+	cutOff time.Time
+}
+
+// reconnectWithin is how long a watch may take to resume before it counts as
+// interrupted. Load balancers cut watches all the time.
+const reconnectWithin = 2 * time.Second
+
+// interrupted reports whether changes may be going unseen just now.
+func (f *feed) interrupted(now time.Time) bool {
+	f.health.mu.Lock()
+	defer f.health.mu.Unlock()
+	return !f.health.cutOff.IsZero() && now.Sub(f.health.cutOff) >= reconnectWithin
+}
+
+func (f *feed) noteCutOff() {
+	f.doubtVersion()
+	f.health.mu.Lock()
+	defer f.health.mu.Unlock()
+	if !f.health.cutOff.IsZero() {
+		return
+	}
+	f.health.cutOff = time.Now()
+	time.AfterFunc(reconnectWithin, func() {
+		if f.interrupted(time.Now()) {
+			f.live.Changed()
+		}
+	})
+}
+
+func (f *feed) noteReconnected() {
+	wasInterrupted := f.interrupted(time.Now())
+	f.health.mu.Lock()
+	f.health.cutOff = time.Time{}
+	f.health.mu.Unlock()
+	if wasInterrupted {
+		f.live.Changed()
+	}
 }
 
 func (f *feed) coverage(now time.Time) cluster.KindCoverage {
@@ -101,6 +139,7 @@ func (f *feed) failed(ctx context.Context, verb string, cause error) {
 		return
 	}
 	err := &refusal{verb, f.kind, f.selection, cause}
+	f.noteCutOff()
 	f.live.Failed(f.kind.Resource.Resource, verb)
 	f.update(func(h *health) {
 		if h.failure == nil && h.unwatchable == nil {

@@ -65,7 +65,10 @@ func (f *feed) serverVersion(ctx context.Context, kind Kind) (string, error) {
 }
 
 // confirmVersion notes that the API server has reached the feed's version.
-func (f *feed) confirmVersion() { f.versionConfirmed.Store(new(time.Now())) }
+func (f *feed) confirmVersion() {
+	f.versionConfirmed.Store(new(time.Now()))
+	f.noteReconnected()
+}
 
 // doubtVersion makes the next watch ask for the API server's version first.
 func (f *feed) doubtVersion() { f.versionConfirmed.Store(nil) }

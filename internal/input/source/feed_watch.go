@@ -54,7 +54,7 @@ func (f *feed) openWatch(ctx context.Context, kind Kind, options metav1.ListOpti
 	watchCtx, cancel := context.WithCancelCause(ctx)
 	r.cancel = cancel
 	r.watchdog = time.AfterFunc(r.patience(), func() {
-		f.doubtVersion()
+		f.noteCutOff()
 		cancel(errSilent)
 	})
 
@@ -115,7 +115,7 @@ func (r *relay) run(ctx context.Context, upstream watch.Interface) {
 				if !streamed && time.Since(r.began) >= r.length {
 					r.feed.heard()
 				} else {
-					r.feed.doubtVersion()
+					r.feed.noteCutOff()
 				}
 				return
 			}

@@ -172,6 +172,7 @@ func (f *files) origin(summary dump.Summary) cluster.Origin {
 		RecordedAt:  summary.GatheredAt,
 		NewestEvent: f.newestEvent,
 		UnreadFiles: summary.Unread,
+		NotKept:     fieldsNotKept(f.Scope.Catalog(), f.headers),
 	}
 	onlySnapshots := true
 	for groupKind, kind := range f.kinds {
@@ -188,7 +189,9 @@ func (f *files) origin(summary dump.Summary) cluster.Origin {
 		origin.RecordedAt = cluster.Latest(origin.RecordedAt, header.TakenAt.UTC())
 		origin.NewestEvent = cluster.Latest(origin.NewestEvent, header.NewestEvent.UTC())
 		origin.UnreadFiles = append(origin.UnreadFiles, header.UnreadFiles...)
+		origin.FieldsUnknown = origin.FieldsUnknown || header.Fields == nil
 	}
+	origin.OnlySnapshots = onlySnapshots
 	// A snapshot of one namespace does not limit the dump that it is added to.
 	if len(origin.Namespaces) == 0 && onlySnapshots {
 		origin.Namespaces = recordedNamespaces(f.headers)

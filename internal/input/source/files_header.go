@@ -32,6 +32,9 @@ type Header struct {
 	// Namespaces is empty for all.
 	Namespaces []string                        `json:"namespaces,omitempty"`
 	Coverage   map[cluster.Kind]HeaderCoverage `json:"coverage"`
+	// Fields has the paths that were kept for the definitions' sake, for Pods and for
+	// each custom kind that has an object here. It is nil in older snapshots.
+	Fields map[cluster.Kind][]string `json:"fields,omitempty"`
 	// UnreadFiles are those that were passed over in the dump that this is of.
 	UnreadFiles []string `json:"unreadFiles,omitempty"`
 }

@@ -164,8 +164,7 @@ func (k Kind) fromWholeJSON(data []byte) cluster.Record {
 		if err != nil {
 			return k.malformed(meta, err)
 		}
-		record, err := k.convertJSON(meta, data)
-		return k.recordOrMalformed(meta, record, err)
+		return k.recordOrMalformed(meta, func() (cluster.Record, error) { return k.convertJSON(meta, data) })
 	}
 	decoded := k.newObject()
 	if err := kjson.Unmarshal(data, decoded); err != nil {
@@ -185,8 +184,7 @@ func (k Kind) FromObject(o object) cluster.Record {
 		}
 		return k.FromJSON(data)
 	}
-	record, err := k.convertObject(meta, o)
-	return k.recordOrMalformed(meta, record, err)
+	return k.recordOrMalformed(meta, func() (cluster.Record, error) { return k.convertObject(meta, o) })
 }
 
 // decodeMeta returns as much of the metadata as can be read.
@@ -196,7 +194,15 @@ func (k Kind) decodeMeta(data []byte) (cluster.Meta, error) {
 	return k.convertMeta(&partial), err
 }
 
-func (k Kind) recordOrMalformed(meta cluster.Meta, record cluster.Record, err error) cluster.Record {
+// recordOrMalformed survives a panic. Every replica reads the same objects, so
+// one tenant's would take them all down.
+func (k Kind) recordOrMalformed(meta cluster.Meta, convert func() (cluster.Record, error)) (record cluster.Record) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			record = k.malformed(meta, fmt.Errorf("a bug in Holdpoint stopped its reading: %v", cause))
+		}
+	}()
+	record, err := convert()
 	if err != nil {
 		return k.malformed(meta, err)
 	}

@@ -67,6 +67,9 @@ func (l *Live) Snapshot(now time.Time) (*cluster.Snapshot, error) {
 		if coverage.Availability == cluster.Unsynced && f.neverAnswered() && now.Sub(l.started) < l.StaleAfter {
 			return nil, fmt.Errorf("the first evaluation is waiting: %s", coverage.Cause)
 		}
+		if coverage.Availability == cluster.Synced && f.interrupted(now) {
+			origin.Interruption = "the connection to the API server is broken, so pods may have gone unseen; ask again once it is back"
+		}
 		if other, ok := origin.Coverage[f.kind.Name]; ok {
 			coverage = worse(other, coverage)
 		}

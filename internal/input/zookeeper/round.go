@@ -53,10 +53,11 @@ func memberToAsk(members []pravega.Member) int {
 	return slices.IndexFunc(members, func(m pravega.Member) bool { return m.Mode.Serving() })
 }
 
-func (p *Prober) askMember(ctx context.Context, pod *cluster.Pod, address netip.AddrPort) pravega.Member {
+func (p *Prober) askMember(ctx context.Context, pod *cluster.Pod, address netip.AddrPort) (member pravega.Member) {
 	ctx, cancel := context.WithTimeout(ctx, p.options.Timeout)
 	defer cancel()
-	member := pravega.Member{Pod: pod.Name, PodUID: pod.UID}
+	defer p.survive(ctx, pod, func(problem string) { member = pravega.Member{Pod: pod.Name, PodUID: pod.UID, Problem: problem} })
+	member = pravega.Member{Pod: pod.Name, PodUID: pod.UID}
 	var err error
 	if member.Mode, err = ask(ctx, p, address, "srvr", parseMode); err != nil {
 		member.Problem = p.explain(ctx, pod, "srvr", err)
@@ -73,6 +74,7 @@ func (p *Prober) askMember(ctx context.Context, pod *cluster.Pod, address netip.
 func (p *Prober) askEnsemble(ctx context.Context, t target, pod *cluster.Pod, address netip.AddrPort, e *pravega.Ensemble) {
 	ctx, cancel := context.WithTimeout(ctx, p.options.Timeout)
 	defer cancel()
+	defer p.survive(ctx, pod, func(problem string) { e.Znodes = pravega.Znodes{Problem: "pod " + pod.Name + " " + problem} })
 	member := e.Member(pod)
 	err := p.inSession(ctx, address, func(s *zk.Conn) (err error) {
 		if e.Znodes, err = readZnodes(s, t.resource.Znode()); err == nil && member.Servers == nil {
@@ -89,6 +91,14 @@ func (p *Prober) askEnsemble(ctx context.Context, t target, pod *cluster.Pod, ad
 		} else {
 			p.log(pod, "mntr", err)
 		}
+	}
+}
+
+// survive, when deferred, makes a problem of a panic. What a tenant's pod replies
+// must not take Holdpoint down.
+func (p *Prober) survive(ctx context.Context, pod *cluster.Pod, report func(problem string)) {
+	if cause := recover(); cause != nil {
+		report(p.explain(ctx, pod, "any", fmt.Errorf("%w: %v", errMalformed, cause)))
 	}
 }
 

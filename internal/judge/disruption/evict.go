@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
@@ -34,8 +35,26 @@ func (v *View) MayEvict(w *cluster.Workload, pod string) *Wait {
 		if wait := v.waitFor(g, g.Members[i:i+1]); wait != nil {
 			return wait
 		}
+		if leaving := v.scaledAway(w); leaving != nil && g.Members[i].Healthy() {
+			return &Wait{Group: g, Peers: leaving}
+		}
 	}
 	return nil
+}
+
+// scaledAway returns the pods that a workload no longer wants, and that have yet
+// to go. Until they have, the others may still count them as members.
+func (v *View) scaledAway(w *cluster.Workload) []Peer {
+	if !v.Rules.Binds(v1.Key{Check: finding.CheckRollout, Reason: finding.TerminationStuck, Workload: w.Address}, false) {
+		return nil
+	}
+	var leaving []Peer
+	for _, pod := range w.Pods {
+		if replica, wanted := (Member{Pod: pod, Workload: w}).Replica(); !wanted && pod.Terminating() {
+			leaving = append(leaving, Peer{replica, replica.DescribeTrouble()})
+		}
+	}
+	return leaving
 }
 
 // waitFor returns what keeps some members of one node from leaving together.

@@ -13,26 +13,21 @@ import (
 // until MayEvict allows them. It is false wherever the input does not show that.
 func (v *View) Guards(w *cluster.Workload) bool {
 	covers := func(webhook *cluster.Webhook) bool { return GuardCovers(v.Snapshot, webhook, w.Namespace) }
-	return slices.ContainsFunc(v.enforcingGuards(), covers) && v.Guardable(w)
+	return slices.ContainsFunc(v.enforcingGuards(), covers) && v.Guardable(w) && v.WaitsForPeers(w)
 }
 
 // Guardable reports whether the guard judges a workload's evictions, if the API
 // server shows them to it.
 func (v *View) Guardable(w *cluster.Workload) bool {
 	hasPeers := w.Stateful && max(w.Desired, len(w.Pods)) > 1
-	return hasPeers && !platform.IsSystemNamespace(w.Namespace) && !v.Systems.LeavesUnguarded(w) && !v.waivesWaiting(w)
+	return hasPeers && !platform.IsSystemNamespace(w.Namespace) && !v.Systems.LeavesUnguarded(w) && !v.Rules.ExcusesDrain(peersKey(w))
 }
 
-// waivesWaiting is true if a waiver would excuse a node's drain from waiting for
-// the workload's other members. One that is for the gate alone excuses no drain.
-func (v *View) waivesWaiting(w *cluster.Workload) bool {
-	return slices.ContainsFunc(v.Waivers, func(waiver v1.Waiver) bool {
-		covers := func(name v1.Workload) bool {
-			return waiver.Covers(v1.Key{Check: finding.CheckRollout, Reason: finding.ReplicaUnavailable, Workload: name})
-		}
-		coversFormerName := slices.ContainsFunc(w.Formerly, func(former cluster.Former) bool { return covers(former.ShortAddress()) })
-		return !waiver.GateOnly && waiver.Active(v.Now) && (covers(w.Address) || coversFormerName)
-	})
+// WaitsForPeers is false if the user lets a drain go ahead while members are down.
+func (v *View) WaitsForPeers(w *cluster.Workload) bool { return v.Rules.Binds(peersKey(w), false) }
+
+func peersKey(w *cluster.Workload) v1.Key {
+	return v1.Key{Check: finding.CheckRollout, Reason: finding.ReplicaUnavailable, Workload: w.Address}
 }
 
 // MayEvictGiven is MayEvict for the guard, which goes by the pods that it has

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
@@ -81,7 +79,7 @@ func (v *View) backendOf(webhook *cluster.Webhook) (pods []Member, known bool) {
 	if named != nil {
 		return named, true
 	}
-	return all, all != nil || v.wouldSee(webhook.ServiceNamespace)
+	return all, all != nil || v.Snapshot.Sees(webhook.ServiceNamespace)
 }
 
 // definedBackend looks in the Service's namespace or, for a webhook that is called
@@ -98,22 +96,11 @@ func (v *View) definedBackend(webhook *cluster.Webhook, defined *systems.Webhook
 			}
 		}
 	}
-	return pods, pods != nil || (!byURL && v.wouldSee(webhook.ServiceNamespace))
+	return pods, pods != nil || (!byURL && v.Snapshot.Sees(webhook.ServiceNamespace))
 }
 
 // namedAlike matches a Service such as gate-webhook with a workload called gate,
 // and a Service called gate with a workload such as gate-controller.
 func namedAlike(service, workload string) bool {
 	return service == workload || strings.HasPrefix(service, workload+"-") || strings.HasPrefix(workload, service+"-")
-}
-
-// wouldSee reports whether a namespace without pods in the input has none in the
-// cluster. A dump is taken to be of every namespace if it has kube-system's pods.
-func (v *View) wouldSee(namespace string) bool {
-	if len(v.Snapshot.Namespaces) > 0 {
-		return slices.Contains(v.Snapshot.Namespaces, namespace)
-	}
-	return !v.Snapshot.FromFiles || slices.ContainsFunc(v.Snapshot.Pods, func(pod *cluster.Pod) bool {
-		return pod.Namespace == metav1.NamespaceSystem
-	})
 }

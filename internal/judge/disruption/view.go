@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/health"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/systems"
@@ -28,9 +28,8 @@ type Cluster struct {
 	Rebalanced []string
 	// OnDeleteBlocks is true when a drain may not apply a pending OnDelete change.
 	OnDeleteBlocks bool
-	// Waivers can open the guard. GuardUnreachable is true when it is known that
-	// the API server does not call it.
-	Waivers          []v1.Waiver
+	Rules          finding.Rules
+	// GuardUnreachable is true when it is known that the API server does not call the guard.
 	GuardUnreachable bool
 }
 
@@ -61,6 +60,13 @@ func New(c Cluster) *View {
 	v.hangs = sync.OnceValue(v.findHangs)
 	v.enforcingGuards = sync.OnceValue(v.findEnforcingGuards)
 	return v
+}
+
+// Of returns a View with the same settings, of objects that were read later.
+func (v *View) Of(snapshot *cluster.Snapshot, workloads *cluster.Workloads, now time.Time) *View {
+	c := v.Cluster
+	c.Snapshot, c.Workloads, c.Placement, c.Now = snapshot, workloads.All, placement.New(snapshot), now
+	return New(c)
 }
 
 func (v *View) indexPods() map[*cluster.Pod]*cluster.Workload {

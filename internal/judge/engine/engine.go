@@ -60,14 +60,16 @@ func Evaluate(inputs Inputs, memory Memory, policy Policy, moment Moment) (Evalu
 func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, policy Policy, moment Moment) (Evaluation, Memory) {
 	workloads := group.Gather(inputs.Snapshot, policy.Grouping)
 	waivers, names := activeWaivers(slices.Concat(policy.Waivers, inputs.Waivers), moment.Now), formerNames(workloads)
+	rules := policy.rules()
+	rules.Waivers, rules.FormerNames = waivers, names
 	view := disruption.New(disruption.Cluster{
 		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: placement.New(inputs.Snapshot),
 		Systems: policy.Grouping.Catalog(), Strategy: policy.Strategy, Now: moment.Now,
 		Rebalanced: policy.Rebalanced, OnDeleteBlocks: policy.OnDeleteBlocks,
-		Waivers: waivers, GuardUnreachable: inputs.Guard != nil && inputs.Guard.Unreachable != "",
+		Rules: rules, GuardUnreachable: inputs.Guard != nil && inputs.Guard.Unreachable != "",
 		Queries: policy.Grouping.Queries, Answers: inputs.Answers,
 	})
-	collected := collect(checks, &collectors.Input{View: view, Probes: inputs.Probes, ImageConfigs: policy.ImageConfigs}, policy, filer{gating: policy.Gating, waivers: &finding.Report{Report: v1.Report{Waivers: waivers}, FormerNames: names}})
+	collected := collect(checks, &collectors.Input{View: view, Probes: inputs.Probes, ImageConfigs: policy.ImageConfigs}, policy, filer{gating: policy.Gating, rules: rules})
 	a := &ageing{snapshot: inputs.Snapshot, policy: policy, moment: moment, past: memory.inheritClocks(workloads), checks: collected.statuses}
 	next, masks := a.ageAll(workloads, collected)
 
@@ -77,13 +79,10 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 			EvaluatedAt: wholeSeconds(moment.Now), TimeSource: moment.Source,
 			Findings: make([]v1.Finding, 0, len(next.findings)), Checks: collected.statuses, Measurements: collected.measurements,
 			BlindSpots: blindSpots(inputs, policy), Moves: inputs.Moves, Guard: inputs.Guard,
-			Waivers: waivers,
+			Waivers: waivers, Notices: notices(inputs, workloads, policy),
 		},
-		Instances: next.instances, Masks: masks,
+		Instances: next.instances, Masks: masks, Interruption: inputs.Snapshot.Interruption,
 		FormerNames: names, Rehearse: rehearser(view, workloads, policy, collected.statuses, moment.Now),
-	}
-	for _, notice := range slices.Concat(inputs.Notices, unreadFileNotices(inputs.Snapshot), unmatchedGlobNotices(inputs.Snapshot, workloads, policy.Gating)) {
-		report.Notices = append(report.Notices, finding.Printable(notice))
 	}
 	for _, f := range next.findings {
 		report.Findings = append(report.Findings, policy.apply(f))

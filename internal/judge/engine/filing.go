@@ -11,8 +11,7 @@ import (
 // filer chooses the workload under which to file a cause that holds up several.
 type filer struct {
 	gating NamespaceFilter
-	// waivers is a Report with only what it takes to look a waiver up.
-	waivers *finding.Report
+	rules  finding.Rules
 }
 
 // workloadFor returns the first of an observation's workloads for which it counts
@@ -23,7 +22,7 @@ func (f filer) workloadFor(check string, o *finding.Observation) v1.Workload {
 		return o.Workload
 	}
 	waiverOf := func(w v1.Workload) *v1.Waiver {
-		return f.waivers.WaiverOf(v1.Key{Check: check, Reason: o.Reason, Workload: w})
+		return f.rules.WaiverOf(v1.Key{Check: check, Reason: o.Reason, Workload: w})
 	}
 	return slices.MinFunc(append([]v1.Workload{o.Workload}, o.AlsoHoldsUp...), func(a, b v1.Workload) int {
 		return cmp.Or(

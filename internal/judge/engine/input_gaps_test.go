@@ -43,7 +43,8 @@ func (d partialDump) report(t *testing.T) *finding.Report {
 
 func TestBoundVolumesShowThatADumpLacksANamespace(t *testing.T) {
 	t.Parallel()
-	claim := &cluster.Claim{Meta: cluster.Meta{Kind: cluster.KindClaim, Namespace: "shop", Name: "data"}, Volume: "v"}
+	claim := &cluster.Claim{Meta: cluster.Meta{Kind: cluster.KindClaim, Namespace: "shop", Name: "data"}, Volume: "v", Phase: corev1.ClaimBound}
+	dns := &cluster.Pod{Meta: cluster.Meta{Kind: cluster.KindPod, Namespace: "kube-system", Name: "dns"}, Phase: corev1.PodSucceeded}
 	for about, tc := range map[string]struct {
 		change  func(*partialDump)
 		missing bool
@@ -57,7 +58,8 @@ func TestBoundVolumesShowThatADumpLacksANamespace(t *testing.T) {
 		"left out by -n":              {func(d *partialDump) { d.origin.Namespaces = []string{"platform"} }, false},
 		"the volume is Released":      {func(d *partialDump) { d.phase = corev1.VolumeReleased }, false},
 		"a live cluster":              {func(d *partialDump) { d.origin.FromFiles = false }, false},
-		"a claim that no pod uses":    {func(d *partialDump) { d.more = []cluster.Record{claim} }, false},
+		"a claim that no pod uses":    {func(d *partialDump) { d.more = []cluster.Record{claim, dns} }, false},
+		"a product's must-gather":     {func(d *partialDump) { d.more = []cluster.Record{claim} }, true},
 	} {
 		dump := partialDump{origin: cluster.Origin{FromFiles: true}, phase: corev1.VolumeBound}
 		tc.change(&dump)

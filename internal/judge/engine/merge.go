@@ -81,7 +81,7 @@ func falseFirst(a, b bool) int {
 
 // describe makes a finding of a merged observation, but for its age and state.
 func (o *observation) describe(w *cluster.Workload, policy Policy, stopped bool) (v1.Finding, []finding.Instance) {
-	f := v1.Finding{Key: o.key(), Message: printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: v1.Remedy(o.Remedy)}
+	f := v1.Finding{Key: o.key(), Message: printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: policy.Target.Aim(v1.Remedy(o.Remedy))}
 	var instances []finding.Instance
 	for i := range o.instances {
 		instances = append(instances, describeInstance(w, &o.instances[i], policy, stopped))
@@ -101,7 +101,7 @@ func describeInstance(w *cluster.Workload, o *finding.Observation, policy Policy
 	instance := finding.Instance{
 		Severity: policy.severity(o), Deliberate: o.Hold == v1.HeldOnPurpose, Nodes: sortedSet(o.Nodes), Replicas: o.Replicas,
 		FollowsFrom: o.FollowsFrom,
-		Message:     printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: v1.Remedy(o.Remedy),
+		Message:     printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: policy.Target.Aim(v1.Remedy(o.Remedy)),
 	}
 	if o.Nodes == nil {
 		instance.Nodes = w.Nodes()

@@ -50,6 +50,8 @@ type Policy struct {
 
 	// OneShot is true when no later evaluation will confirm this one.
 	OneShot bool
+	// Target is the cluster that remedies name.
+	Target finding.Target
 	// ExternalURL is where this exporter serves its runbooks from, if known.
 	ExternalURL string
 }
@@ -106,16 +108,21 @@ func (p Policy) grace(reason v1.Reason, class finding.Grace) time.Duration {
 	}
 }
 
-func (p Policy) severity(o *finding.Observation) v1.Severity {
-	severity := finding.SeverityOf(o.Reason)
-	if o.Advisory && severity == v1.Blocker {
-		severity = v1.Warning
+// rules leaves out the waivers, which depend on the time and the workloads.
+func (p Policy) rules() finding.Rules {
+	rules := finding.Rules{Disabled: p.Disabled, Severities: map[v1.Reason]v1.Severity{}}
+	for reason, configured := range p.Reasons {
+		rules.Severities[reason] = configured.Severity
 	}
-	return cmp.Or(p.Reasons[o.Reason].Severity, severity)
+	return rules
+}
+
+func (p Policy) severity(o *finding.Observation) v1.Severity {
+	return p.rules().Severity(o.Reason, o.Advisory)
 }
 
 func (p Policy) neverBlocks(reason v1.Reason) bool {
-	return cmp.Or(p.Reasons[reason].Severity, finding.SeverityOf(reason)) != v1.Blocker
+	return p.rules().Severity(reason, false) != v1.Blocker
 }
 
 // apply sets what can change even while a finding is stale.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
@@ -127,6 +128,10 @@ func (b *builder) findGaps() {
 		}
 	}
 	b.findGapsForHook()
+	if lacking := b.snapshot.NotKept[b.w.Definition]; lacking != nil {
+		b.noteMissing(cluster.PartResource|cluster.PartGroups, "the snapshot was taken under another definition of %s, and lacks %s; take it again under this one",
+			b.system, finding.List(lacking))
+	}
 	for _, c := range b.controllers {
 		b.findGapsOfPods(c)
 		if c.set != nil && b.snapshot.FromFiles && len(b.w.Pods) == 0 && b.shouldHavePods(c.set) {

@@ -301,7 +301,9 @@ func TestRemedy(t *testing.T) {
 		"the data stays on the released volume, but the replica starts empty": retained,
 		"to node b, if --rebalance.namespaces lists data. Its volumes follow it, and nothing is deleted:\n" +
 			"  kubectl -n data annotate --overwrite pvc data-db-1 holdpoint.io/move=yes": newScene(fixture.ZonalVolumes, "a", "a"),
-		"\n  kubectl cordon a\n  kubectl -n data delete pod db-1\n  kubectl uncordon a":                                  newScene(fixture.NoClaims, "a", "a"),
+		"/pods/db-1/eviction -f - && kubectl -n data wait --for=delete --timeout=10m pod --field-selector metadata.name=db-1,spec.nodeName=a\n" +
+			"  kubectl -n data wait --for=create --timeout=10m pod db-1\n" +
+			"  kubectl -n data wait --for=condition=PodScheduled --timeout=10m pod db-1\n  kubectl uncordon a": newScene(fixture.NoClaims, "a", "a"),
 		"while it is a follower and all the others serve.\nThe steps:\n  holdpoint explain WorkloadSinglePointOfFailure": ensemble,
 	} {
 		if _, move := s.best(); !strings.Contains(string(move.Remedy()), want) {

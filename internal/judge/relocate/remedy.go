@@ -81,9 +81,14 @@ func (m *Move) manualSteps() finding.Remedy {
 	case m.Fence == nil:
 		return m.askScheduler()
 	}
+	namespace := m.workload.Namespace
+	// The successor has the same name, so only its node tells the old pod from it.
+	oldPod := "metadata.name=" + m.Pod + ",spec.nodeName=" + m.From
 	return finding.Advise(fmt.Sprintf("Move pod %s to %s while the other replicas are Ready, and uncordon once it has a node. Nothing is lost:", m.Pod, m.destination()),
 		finding.Command(append([]string{"kubectl", "cordon"}, m.Fence...)...),
-		finding.Kubectl(m.workload.Namespace, "delete", "pod", m.Pod),
+		finding.Evict(namespace, m.Pod)+" && "+finding.Kubectl(namespace, "wait", "--for=delete", "--timeout=10m", "pod", "--field-selector", oldPod),
+		finding.Kubectl(namespace, "wait", "--for=create", "--timeout=10m", "pod", m.Pod),
+		finding.Kubectl(namespace, "wait", "--for=condition=PodScheduled", "--timeout=10m", "pod", m.Pod),
 		finding.Command(append([]string{"kubectl", "uncordon"}, m.Fence...)...))
 }
 

@@ -39,7 +39,7 @@ type Plan struct {
 }
 
 // NewSurvey plans for each workload that has a spread finding in a Report.
-func NewSurvey(view *disruption.View, workloads *cluster.Workloads, report *finding.Report) *Survey {
+func NewSurvey(view *disruption.View, workloads *cluster.Workloads, report *finding.Report, target finding.Target) *Survey {
 	s := &Survey{APIVersion: v1.APIVersion, Kind: "Plan", Plans: []Plan{}}
 	for _, check := range report.Checks {
 		switch {
@@ -62,20 +62,23 @@ func NewSurvey(view *disruption.View, workloads *cluster.Workloads, report *find
 		case f.Reason == finding.NotJudged:
 			s.Unknown = append(s.Unknown, f.Workload.String()+": "+f.Message)
 		case !planned[w]:
-			planned[w], s.Plans = true, append(s.Plans, planner.plan(w, f))
+			planned[w], s.Plans = true, append(s.Plans, planner.plan(w, f, target))
 		}
 	}
 	slices.SortFunc(s.Plans, func(a, b Plan) int { return a.Workload.Compare(b.Workload) })
 	return s
 }
 
-func (p *Planner) plan(w *cluster.Workload, f *v1.Finding) Plan {
+func (p *Planner) plan(w *cluster.Workload, f *v1.Finding, target finding.Target) Plan {
 	plan := Plan{Workload: f.Workload, Reason: f.Reason, Message: f.Message, Remedy: finding.Remedy(f.Remedy)}
 	m, ok := p.Best(w)
 	if !ok {
 		return plan
 	}
-	plan.Move, plan.Commands, plan.Remedy = &m, m.Commands(), m.Remedy()
+	plan.Move, plan.Remedy = &m, finding.Remedy(target.Aim(v1.Remedy(m.Remedy())))
+	for _, command := range m.Commands() {
+		plan.Commands = append(plan.Commands, target.AimCommand(command))
+	}
 	if m.Obstacle != "" {
 		return plan
 	}

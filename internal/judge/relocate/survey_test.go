@@ -9,6 +9,7 @@ import (
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -55,7 +56,7 @@ func TestSurvey(t *testing.T) {
 			inputs.Snapshot = s.Snapshot()
 			e, _ := engine.Evaluate(inputs, engine.Memory{}, engine.Policy{}, engine.At(fixture.At(0)))
 			var text strings.Builder
-			if err := render.SurveyText(&text, relocate.NewSurvey(e.Disruption, e.Workloads, e.Report), false); err != nil || !strings.Contains(text.String(), test.want) {
+			if err := render.SurveyText(&text, relocate.NewSurvey(e.Disruption, e.Workloads, e.Report, finding.Target{}), false); err != nil || !strings.Contains(text.String(), test.want) {
 				t.Errorf("error %v\nhave %s\nwant %s", err, &text, test.want)
 			}
 		})

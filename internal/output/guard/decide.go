@@ -7,20 +7,37 @@ import (
 	"strings"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 )
 
+// circumstances are what bears on an eviction besides the workload's own objects.
+type circumstances struct {
+	// reserved are those in the workload's Lease, and elsewhere those in the
+	// namespace's other Leases.
+	reserved, elsewhere reservations
+	// objection is nil unless the system cannot spare the pod, or does not say.
+	objection *disruption.Objection
+}
+
 // decide judges an eviction by a view that was read just now. It also returns
 // the reservations that must be stored before the answer is given, or nil.
-// degraded is why the workload's system cannot spare a member, or "".
-func decide(view *disruption.View, r request, reserved reservations, degraded string) (answer, reservations) {
-	w := workloadOf(view.Workloads, r.namespace, r.pod)
-	if w == nil || !takesServingPod(w, r) {
+func decide(view *disruption.View, r request, c circumstances) (answer, reservations) {
+	w, reserved := workloadOf(view.Workloads, r.namespace, r.pod), c.reserved
+	if w == nil || !mayTakeMember(w, r) {
 		return answer{result: resultAllowed}, nil
+	}
+	if !replicaOf(w, r.pod).Healthy() {
+		// Evicting a member that is down costs nothing, and may be its cure. But it
+		// may be Ready before the eviction lands, and no peer must count on it then.
+		return answer{result: resultAllowed}, reserved.with(w, r, view.Now)
 	}
 	if err := whatIsLacking(w); err != nil {
 		return notJudged(r, err), nil
+	}
+	if !view.WaitsForPeers(w) {
+		return objected(r, c.objection), nil
 	}
 	if why := reserved.whyShrunk(w, view.Now); why != "" {
 		return held(r, why), nil
@@ -32,14 +49,14 @@ func decide(view *disruption.View, r request, reserved reservations, degraded st
 	// The webhook is not told when a PodDisruptionBudget refuses after it. Such a
 	// pod must claim no turn, or it would keep its peers waiting for nothing.
 	budgetRefusal := askBudget(view, podOf(w, r.pod))
-	wait := view.MayEvictGiven(w, r.pod, reserved.inForce(w, view.Now))
+	wait := view.MayEvictGiven(w, r.pod, slices.Concat(reserved, c.elsewhere).inForce(w, view.Now))
 	switch {
 	case wait != nil && budgetRefusal != "":
 		return held(r, describeWait(wait)), nil
 	case wait != nil:
 		return held(r, describeWait(wait)), reserved.withWaiter(r.pod, wait.Peers, view.Now)
-	case degraded != "":
-		return held(r, degraded), nil
+	case c.objection != nil:
+		return objected(r, c.objection), nil
 	case budgetRefusal != "":
 		return answer{result: resultBudget, why: budgetRefusal}, nil
 	}
@@ -49,17 +66,25 @@ func decide(view *disruption.View, r request, reserved reservations, degraded st
 	return answer{result: resultAllowed}, reserved.with(w, r, view.Now)
 }
 
-// takesServingPod is false if the API server will find no such pod, and of a
-// pod that is down already: evicting it costs nothing, and may be its cure.
-func takesServingPod(w *cluster.Workload, r request) bool {
-	pod := podOf(w, r.pod)
-	if pod == nil || (r.uid != "" && r.uid != pod.UID) {
-		return false
+// mayTakeMember reports whether an eviction could take a member that serves, now
+// or by the time that it lands. One that goes by name can take a pod's successor.
+func mayTakeMember(w *cluster.Workload, r request) bool {
+	replica := replicaOf(w, r.pod)
+	if replica == nil || r.uid == "" {
+		return replica != nil
 	}
-	if replica := replicaOf(w, r.pod); replica != nil {
-		return replica.Healthy()
+	return replica.Pod != nil && replica.Pod.UID == r.uid && !replica.Pod.Terminating() && !replica.Pod.Finished()
+}
+
+// objected allows the eviction if there is no objection.
+func objected(r request, objection *disruption.Objection) answer {
+	switch {
+	case objection == nil:
+		return answer{result: resultAllowed}
+	case objection.Reason == finding.NotJudged:
+		return answer{result: resultNotJudged, why: held(r, objection.Why).why}
 	}
-	return pod.Healthy()
+	return held(r, objection.Why)
 }
 
 func whatIsLacking(w *cluster.Workload) error {

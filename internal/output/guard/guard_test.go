@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -19,6 +20,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
 
 // Each change is made after the evaluation, so only a live read can see it.
@@ -337,5 +339,49 @@ func TestABadReviewGetsAClearRefusal(t *testing.T) {
 				t.Errorf("%d %s, after %d writes", got.Code, got.Body, r.leases.writes)
 			}
 		})
+	}
+}
+
+func TestAPodThatIsLetGoWhileDownIsReservedToo(t *testing.T) {
+	for name, away := range map[string]func(*rig){
+		"starting":    func(r *rig) { r.down("x-0") },
+		"terminating": func(r *rig) { fixture.Terminate(r.Pod("x-0"), r.now, time.Minute) },
+		"missing":     func(r *rig) { r.Remove(r.Pod("x-0")) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "minority", "abc")
+			ready := r.Pod("x-0").DeepCopy()
+			away(r)
+			r.allows("x-0")
+			r.Objects = slices.DeleteFunc(r.Objects, func(o fixture.Object) bool { return o.GetName() == "x-0" })
+			r.Add(ready)
+			r.refuses("x-1", "pod x-0 was allowed to go")
+		})
+	}
+}
+
+func TestReplicasThatNameAWorkloadDifferentlyStillAgree(t *testing.T) {
+	for range 50 {
+		r := newRig(t, "minority", "abc")
+		before := r.cache
+		r.sets[0].Annotations[cluster.GroupAnnotation] = "renamed"
+		r.evaluate()
+		replicas := []*Guard{r.guard, r.replica(v1.GuardEnforce)}
+		replicas[1].options.Latest = func() *engine.Evaluation { return before }
+
+		var allowed atomic.Int32
+		var evictions sync.WaitGroup
+		for i, replica := range replicas {
+			evictions.Go(func() {
+				if r.ask(replica, fmt.Sprint("x-", i)).Allowed {
+					allowed.Add(1)
+				}
+			})
+		}
+		evictions.Wait()
+		// If each saw the other's reservation, neither goes.
+		if allowed.Load() > 1 || (allowed.Load() == 0 && len(r.leases.byName) != 2) {
+			t.Fatalf("%d were allowed, with %d Leases", allowed.Load(), len(r.leases.byName))
+		}
 	}
 }

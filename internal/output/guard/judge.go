@@ -17,6 +17,8 @@ import (
 // replica has written the Lease meanwhile.
 const maxAttempts = 4
 
+var errReservedMeanwhile = errors.New("a pod of the workload was reserved in another Lease")
+
 // result is how a review ended. It is the value of a metric's label.
 type result string
 
@@ -51,16 +53,23 @@ func notJudged(r request, cause error) answer {
 }
 
 // judge answers from memory unless the pod is guarded, or too new to be known.
-func (g *Guard) judge(ctx context.Context, r request) answer {
+// webhooks are those that name the path at which the review arrived.
+func (g *Guard) judge(ctx context.Context, evaluation *engine.Evaluation, webhooks []*cluster.Webhook, r request) answer {
 	if r.pod == ProbePod && r.dryRun {
 		return answer{result: resultProbe}
 	}
 	if g.isExempt(r) {
 		return answer{result: resultUnguarded}
 	}
-	evaluation := g.options.Latest()
 	if evaluation == nil {
 		return notJudged(r, errors.New("Holdpoint is still reading the cluster")) //nolint:staticcheck // It is a name.
+	}
+	if coverage := evaluation.Snapshot.Coverage.Of(cluster.KindValidatingWebhooks); webhooks == nil {
+		return notJudged(r, fmt.Errorf("the guard cannot read its ValidatingWebhookConfiguration, which is %s", coverage.Availability))
+	}
+	if !selectsNamespace(evaluation.Snapshot, webhooks, r.namespace) {
+		// The API server would not have sent this, unless the namespace was labelled a moment ago.
+		return notJudged(r, errors.New("the guard's webhook does not select its namespace"))
 	}
 	if watched := evaluation.Snapshot.Namespaces; len(watched) > 0 && !slices.Contains(watched, r.namespace) {
 		return answer{result: resultUnguarded}
@@ -121,7 +130,7 @@ func (g *Guard) judgeGuarded(ctx context.Context, evaluation *engine.Evaluation,
 	defer done()
 	for range maxAttempts {
 		a, err := g.attempt(ctx, evaluation, w, r)
-		if !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+		if !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) && !errors.Is(err, errReservedMeanwhile) {
 			return a, err
 		}
 	}
@@ -137,15 +146,28 @@ func (g *Guard) attempt(ctx context.Context, evaluation *engine.Evaluation, w *c
 		return answer{}, err
 	}
 	now := g.options.Now()
+	c := circumstances{reserved: reservationsIn(lease, now), objection: evaluation.Disruption.Objection(w, r.pod)}
+	if c.elsewhere, err = g.reservedElsewhere(ctx, lease, w, now); err != nil {
+		return answer{}, err
+	}
 	view, err := g.readLive(ctx, evaluation, w, r.pod, now)
 	if err != nil {
 		return answer{}, err
 	}
-	a, next := decide(view, r, reservationsIn(lease, now), whyDegraded(evaluation, w, r.pod))
+	a, next := decide(view, r, c)
 	if next == nil || r.dryRun {
 		return a, nil
 	}
-	return a, g.putLease(ctx, lease, next)
+	if err := g.putLease(ctx, lease, w.Namespace, next); err != nil || a.refuses() {
+		return a, err
+	}
+	// Each replica writes before it looks again, so of two that reserve at once in
+	// different Leases, at least one sees the other.
+	latest, err := g.reservedElsewhere(ctx, lease, w, now)
+	if err == nil && !slices.Equal(latest, c.elsewhere) {
+		err = errReservedMeanwhile
+	}
+	return a, err
 }
 
 // workloadOf finds a pod by name, also one that a StatefulSet is yet to create

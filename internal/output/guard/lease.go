@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +24,7 @@ const (
 	reservationsAnnotation = "holdpoint.io/reservations"
 	// workloadAnnotation is for people, who cannot read the hash in a Lease's name.
 	workloadAnnotation = "holdpoint.io/workload"
+	namespaceLabel     = "holdpoint.io/namespace"
 )
 
 func leaseLabels() labels.Set {
@@ -53,6 +55,24 @@ func (g *Guard) getLease(ctx context.Context, workload cluster.Ref) (*coordinati
 	return lease, nil
 }
 
+// reservedElsewhere returns the reservations of a workload's members in other
+// Leases than its own. A replica whose configuration is older or newer may know
+// the workload by another name.
+func (g *Guard) reservedElsewhere(ctx context.Context, own *coordinationv1.Lease, w *cluster.Workload, now time.Time) (reservations, error) {
+	selector := labels.Merge(leaseLabels(), labels.Set{namespaceLabel: w.Namespace})
+	list, err := g.options.Leases.List(ctx, metav1.ListOptions{LabelSelector: selector.String()})
+	if err != nil {
+		return nil, fmt.Errorf("cannot read its namespace's Leases: %w", err)
+	}
+	var found reservations
+	for i := range list.Items {
+		if lease := &list.Items[i]; lease.Name != own.Name {
+			found = append(found, reservationsIn(lease, now)...)
+		}
+	}
+	return slices.DeleteFunc(found, func(r reservation) bool { return replicaOf(w, r.Pod) == nil }), nil
+}
+
 // reservationsIn takes a Lease that it cannot decode for an empty one. The next
 // reservation then mends it, where a refusal would last for ever.
 func reservationsIn(lease *coordinationv1.Lease, now time.Time) reservations {
@@ -65,12 +85,13 @@ func reservationsIn(lease *coordinationv1.Lease, now time.Time) reservations {
 
 // putLease fails with a conflict if the Lease has changed since it was read. That
 // is what keeps the replicas apart, so there is no leadership to confirm.
-func (g *Guard) putLease(ctx context.Context, lease *coordinationv1.Lease, next reservations) error {
+func (g *Guard) putLease(ctx context.Context, lease *coordinationv1.Lease, namespace string, next reservations) error {
 	encoded, err := json.Marshal(next)
 	if err != nil {
 		return fmt.Errorf("cannot encode the reservations: %w", err)
 	}
 	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, reservationsAnnotation, string(encoded))
+	metav1.SetMetaDataLabel(&lease.ObjectMeta, namespaceLabel, namespace)
 	if lease.ResourceVersion == "" {
 		_, err = g.options.Leases.Create(ctx, lease, metav1.CreateOptions{})
 	} else {

@@ -18,7 +18,6 @@ import (
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
-	"github.com/holdpoint/holdpoint/internal/judge/placement"
 )
 
 // maxParallelReads bounds the requests that one review has under way.
@@ -59,10 +58,8 @@ func (g *Guard) readLive(ctx context.Context, evaluation *engine.Evaluation, w *
 	}
 	live = append(live, relabelled...)
 
-	c := evaluation.Disruption.Cluster
-	c.Snapshot = cluster.NewSnapshot(cached.Origin, append(live, surroundings(cached, w, live)...))
-	c.Workloads, c.Placement, c.Now = group.Gather(c.Snapshot, evaluation.Policy.Grouping).All, placement.New(c.Snapshot), now
-	return disruption.New(c), nil
+	snapshot := cluster.NewSnapshot(cached.Origin, append(live, surroundings(cached, w, live)...))
+	return evaluation.Disruption.Of(snapshot, group.Gather(snapshot, evaluation.Policy.Grouping), now), nil
 }
 
 func queriesFor(cached *cluster.Snapshot, w *cluster.Workload) []query {
@@ -170,8 +167,8 @@ func surroundings(cached *cluster.Snapshot, w *cluster.Workload, live []cluster.
 	return found.UnsortedList()
 }
 
-// mayBeMember reads a pod that the cache lacks, and reports whether it is Ready
-// and of a sort that groups are made of.
+// mayBeMember reads a pod that the cache lacks, and reports whether it may
+// serve, and is of a sort that groups are made of.
 func (g *Guard) mayBeMember(ctx context.Context, evaluation *engine.Evaluation, r request) (bool, error) {
 	records, err := g.read(ctx, evaluation, []query{podNamed(r.namespace, r.pod)})
 	if err != nil {
@@ -179,7 +176,11 @@ func (g *Guard) mayBeMember(ctx context.Context, evaluation *engine.Evaluation, 
 	}
 	alone := group.Gather(cluster.NewSnapshot(evaluation.Snapshot.Origin, records), evaluation.Policy.Grouping)
 	w := workloadOf(alone.All, r.namespace, r.pod)
-	return w != nil && w.Stateful && takesServingPod(w, r), nil
+	if w == nil || !w.Stateful {
+		return false, nil
+	}
+	pod := podOf(w, r.pod)
+	return pod != nil && !pod.Terminating() && !pod.Finished() && (r.uid == "" || r.uid == pod.UID), nil
 }
 
 func (g *Guard) read(ctx context.Context, evaluation *engine.Evaluation, queries []query) ([]cluster.Record, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -30,6 +31,11 @@ const (
 	failuresToReport = 3
 	sweepEvery       = 10 * time.Minute
 )
+
+var webhookURL = regexp.MustCompile(`(https://[^/\s"]+)/[^\s"]*`)
+
+// withoutPath is for the API server's errors, which quote the guard's secret path.
+func withoutPath(message string) string { return webhookURL.ReplaceAllString(message, "$1/...") }
 
 func probeReply(mode v1.GuardMode) string { return "Holdpoint's guard is in mode " + string(mode) }
 
@@ -82,7 +88,7 @@ func (g *Guard) probe(ctx context.Context, snapshot *cluster.Snapshot) error {
 	case err == nil || apierrors.IsNotFound(err):
 		return fmt.Errorf("an eviction in namespace %s was not shown to the guard; check the webhook's Service, port and certificate", namespace)
 	default:
-		return fmt.Errorf("a trial eviction in namespace %s failed: %w", namespace, err)
+		return fmt.Errorf("a trial eviction in namespace %s failed: %s", namespace, withoutPath(err.Error()))
 	}
 }
 

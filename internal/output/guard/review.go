@@ -21,9 +21,6 @@ import (
 )
 
 const (
-	// Path is where the API server sends its reviews.
-	Path = "/evictions"
-
 	// maxReviewBytes is ample: a review of an eviction is about a kilobyte, and
 	// only the caller's groups make it longer.
 	maxReviewBytes = 1 << 20
@@ -44,15 +41,22 @@ type request struct {
 	dryRun bool
 }
 
-// Handler returns the webhook's one route.
+// Handler answers at the paths that the guard's webhooks name.
 func (g *Guard) Handler() http.Handler {
 	routes := http.NewServeMux()
-	routes.HandleFunc("POST "+Path, g.serveReview)
+	routes.HandleFunc("POST /", g.serveReview)
 	return routes
 }
 
 func (g *Guard) serveReview(w http.ResponseWriter, r *http.Request) {
 	began := time.Now()
+	ctx, cancel := context.WithTimeout(r.Context(), deadline)
+	defer cancel()
+	evaluation, webhooks, isStranger := g.authenticate(ctx, r.URL.Path)
+	if isStranger {
+		http.NotFound(w, r)
+		return
+	}
 	review, eviction, err := decodeReview(http.MaxBytesReader(w, r.Body, maxReviewBytes))
 	if err != nil {
 		g.metrics.reviewed(resultMalformed, time.Since(began))
@@ -64,9 +68,7 @@ func (g *Guard) serveReview(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	ctx, cancel := context.WithTimeout(r.Context(), deadline)
-	defer cancel()
-	answer := g.judge(ctx, eviction)
+	answer := g.judge(ctx, evaluation, webhooks, eviction)
 	g.record(eviction, answer)
 	g.metrics.reviewed(answer.result, time.Since(began))
 

@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 
 	"strconv"
 	"strings"
@@ -42,6 +44,8 @@ type rig struct {
 	t       *testing.T
 	sets    []*appsv1.StatefulSet
 	waivers []v1.Waiver
+	policy  engine.Policy
+	answers cluster.Answers
 	now     time.Time
 	cache   *engine.Evaluation
 	leases  *memoryLeases
@@ -63,6 +67,7 @@ func newRig(t *testing.T, tolerates, layout string) *rig {
 		set.Annotations = map[string]string{cluster.GroupAnnotation: "db", cluster.ToleratesAnnotation: tolerates}
 		r.sets = append(r.sets, set)
 	}
+	r.Guard("f")
 	r.guard = r.replica(v1.GuardEnforce)
 	r.evaluate()
 	return r
@@ -78,7 +83,7 @@ func (r *rig) replica(mode v1.GuardMode) *Guard {
 }
 
 func (r *rig) evaluate() {
-	evaluation, _ := engine.Evaluate(engine.Inputs{Snapshot: r.Snapshot(), Waivers: r.waivers}, engine.Memory{}, engine.Policy{}, engine.At(r.now))
+	evaluation, _ := engine.Evaluate(engine.Inputs{Snapshot: r.Snapshot(), Waivers: r.waivers, Answers: r.answers}, engine.Memory{}, r.policy, engine.At(r.now))
 	r.cache = &evaluation
 }
 
@@ -139,7 +144,7 @@ func reviewOf(pod string, options ...option) []byte {
 
 func post(g *Guard, body []byte) *httptest.ResponseRecorder {
 	recorder := httptest.NewRecorder()
-	g.Handler().ServeHTTP(recorder, httptest.NewRequestWithContext(context.Background(), http.MethodPost, Path, bytes.NewReader(body)))
+	g.Handler().ServeHTTP(recorder, httptest.NewRequestWithContext(context.Background(), http.MethodPost, fixture.GuardPath, bytes.NewReader(body)))
 	return recorder
 }
 
@@ -207,9 +212,11 @@ func (m *memoryLeases) Update(_ context.Context, lease *coordinationv1.Lease, _ 
 }
 
 func (m *memoryLeases) List(context.Context, metav1.ListOptions) (*coordinationv1.LeaseList, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	list := &coordinationv1.LeaseList{}
-	for _, lease := range m.byName {
-		list.Items = append(list.Items, *lease)
+	for _, name := range slices.Sorted(maps.Keys(m.byName)) {
+		list.Items = append(list.Items, *m.byName[name])
 	}
 	return list, nil
 }

@@ -34,10 +34,12 @@ func newStatusView(report *finding.Report, answers *nodeAnswers, query url.Value
 		return statusView{Banner: banner{Headline: "No verdict yet", Tone: toneWaiting}}
 	}
 	view := statusView{Report: report, Banner: newBanner(report, now)}
-	switch query.Get("view") {
-	case "nodes":
+	switch part := query.Get("view"); {
+	case report.Redacted:
+		view.Listing = newListing(report, query)
+	case part == "nodes":
 		view.Nodes = newNodesView(report, answers, query, now)
-	case "plan":
+	case part == "plan":
 		view.Timeline = newPlanView(report, query, now)
 	default:
 		view.Nodes = nodesOnStatusPage(report, answers, query.Get("node"), now)

@@ -42,9 +42,6 @@ func FleetText(w io.Writer, list *v1.ReportList, colour bool) error {
 		p.report = report
 		p.line("", plain, "")
 		p.line("", bold, "=== "+report.Cluster.Name)
-		if hasCommands(report) {
-			p.line("", faint, switchFirst+" "+useContext(report))
-		}
 		p.whole()
 	}
 	return p.out.Flush()
@@ -57,10 +54,6 @@ func FleetMarkdown(w io.Writer, list *v1.ReportList) error {
 	m.table(fleetRows(list))
 	for _, report := range worthDetail(list) {
 		m.heading(2, report.Cluster.Name+": "+string(report.Verdict))
-		if hasCommands(report) {
-			m.paragraph(switchFirst)
-			m.commands([]string{useContext(report)})
-		}
 		m.report(3, report)
 	}
 	return m.out.Flush()
@@ -92,18 +85,4 @@ func worthDetail(list *v1.ReportList) []*finding.Report {
 	}
 	slices.SortStableFunc(reports, func(a, b *finding.Report) int { return finding.CompareVerdicts(a.Verdict, b.Verdict) })
 	return reports
-}
-
-// switchFirst warns that a remedy's commands name no context, and so would act
-// on whichever cluster is the current one.
-const switchFirst = "The commands below act on the current context. Switch to this cluster first:"
-
-func useContext(report *finding.Report) string {
-	return finding.Command("kubectl", "config", "use-context", report.Cluster.Name)
-}
-
-func hasCommands(report *finding.Report) bool {
-	return slices.ContainsFunc(report.Findings, func(f v1.Finding) bool {
-		return slices.ContainsFunc(f.Remedy.Lines(), func(line v1.RemedyLine) bool { return line.Command })
-	})
 }

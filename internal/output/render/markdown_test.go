@@ -73,8 +73,7 @@ func TestTextFromAClusterStaysTextInMarkdown(t *testing.T) {
 		if !slices.Equal(elements, wantElements) {
 			t.Errorf("%q changes the elements to %v", text, elements)
 		}
-		want := strings.ReplaceAll(ordinaryText, "use-context "+ordinary, "use-context "+finding.Printable(finding.Word(text)))
-		want = strings.ReplaceAll(want, ordinary, finding.Printable(text))
+		want := strings.ReplaceAll(ordinaryText, ordinary, finding.Printable(text))
 		if letters(shown) != letters(want) {
 			t.Errorf("%q is shown as:\n%s", text, shown)
 		}

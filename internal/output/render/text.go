@@ -87,7 +87,9 @@ func (p printer) finding(f *v1.Finding, explained []*v1.Finding) {
 	}
 	fmt.Fprintln(p.out)
 	p.line("", heading, fmt.Sprintf("%s  %s %s  [%s]", f.Reason, f.Workload.Kind, f.Workload, strings.Join(qualifiers(f), ", ")))
-	p.line("  ", plain, f.Message)
+	if f.Message != "" {
+		p.line("  ", plain, f.Message)
+	}
 	if !f.Since.IsZero() {
 		p.line("  Since:    ", plain, since(p.report, f))
 	}

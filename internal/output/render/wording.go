@@ -31,6 +31,9 @@ func remarks(r *finding.Report) []remark {
 	if r.Gate != nil {
 		all = append(all, remark{plain, fmt.Sprintf("gate: Upgradeable=%s (%s)", r.Gate.Upgradeable, r.Gate.Reason)})
 	}
+	if r.Redacted {
+		all = append(all, remark{plain, "the exporter withholds the details; " + finding.HowToSeeAll})
+	}
 	all = append(all, shortfalls(r.Checks)...)
 	for _, spot := range r.BlindSpots {
 		switch {
@@ -69,7 +72,7 @@ func shortfalls(checks []v1.CheckStatus) []remark {
 		if check.Waived {
 			status += ", waived"
 		}
-		all = append(all, remark{plain, fmt.Sprintf("%s (%s): %s", status, strings.Join(names, ", "), check.Note)})
+		all = append(all, remark{plain, strings.TrimSuffix(fmt.Sprintf("%s (%s): %s", status, strings.Join(names, ", "), check.Note), ": ")})
 	}
 	return all
 }

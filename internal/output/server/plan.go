@@ -8,6 +8,7 @@ import (
 	"time"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
+	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/output/render"
 )
 
@@ -18,6 +19,10 @@ const planPath = "/api/v1/plan"
 func (o Options) servePlan() http.HandlerFunc {
 	turn := make(chan struct{}, 1)
 	return func(w http.ResponseWriter, r *http.Request) {
+		if o.isStranger(r) {
+			reply(w, http.StatusForbidden, "a plan names every tenant's pods; "+finding.HowToSeeAll)
+			return
+		}
 		options, err := planOptionsInQuery(r.URL.RawQuery)
 		if err != nil {
 			reply(w, http.StatusBadRequest, err.Error())

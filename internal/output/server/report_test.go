@@ -44,7 +44,7 @@ func newSlowReaders(latest func() *finding.Report) *slowReaders {
 // start returns the buffer that the new request holds.
 func (r *slowReaders) start(tb testing.TB, target string) []byte {
 	bodies := make(chan []byte, 1)
-	request := httptest.NewRequestWithContext(tb.Context(), http.MethodGet, target, nil)
+	request := localRequest(tb, target)
 	r.running.Go(func() { r.handler.ServeHTTP(slowReader{httptest.NewRecorder(), bodies, r.release}, request) })
 	return <-bodies
 }

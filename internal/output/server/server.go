@@ -29,6 +29,10 @@ type Options struct {
 	MetricsPath string
 	// Guard, if set, wraps every route but the probes.
 	Guard func(http.Handler) http.Handler
+	// WebConfigFile is the exporter toolkit's, which may ask callers for a password.
+	WebConfigFile string
+	// Public shows everything to callers that nothing has authenticated.
+	Public bool
 }
 
 // Handler returns the routes. None of them evaluates or makes a request.
@@ -41,10 +45,7 @@ func Handler(o Options) http.Handler {
 	runbooks := page.Runbooks()
 	routes.Handle("GET /runbooks", runbooks)
 	routes.Handle("GET /runbooks/", runbooks)
-	routes.Handle("GET /{$}", page.Status(func() *finding.Report {
-		report, _ := o.Latest()
-		return report
-	}))
+	routes.Handle("GET /{$}", o.servePage())
 
 	var guarded http.Handler = routes
 	if o.Guard != nil {
@@ -63,6 +64,27 @@ func Handler(o Options) http.Handler {
 	return all
 }
 
+func (o Options) servePage() http.HandlerFunc {
+	show := func(shown func(*finding.Report) *finding.Report) http.Handler {
+		return page.Status(func() *finding.Report {
+			report, err := o.Latest()
+			if err != nil {
+				return nil
+			}
+			return shown(report)
+		})
+	}
+	whole := show(func(report *finding.Report) *finding.Report { return report })
+	redacted := show(finding.OncePerReport((*finding.Report).Redact))
+	return func(w http.ResponseWriter, r *http.Request) {
+		if o.isStranger(r) {
+			redacted.ServeHTTP(w, r)
+		} else {
+			whole.ServeHTTP(w, r)
+		}
+	}
+}
+
 // withReport passes on the latest Report, for one node if the query names one.
 func (o Options) withReport(serve func(http.ResponseWriter, *v1.Report)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -73,7 +95,7 @@ func (o Options) withReport(serve func(http.ResponseWriter, *v1.Report)) http.Ha
 		}
 		report, err := o.latestFor(r.Context(), node)
 		if err != nil {
-			reply(w, http.StatusServiceUnavailable, "not ready: "+err.Error())
+			reply(w, http.StatusServiceUnavailable, o.whyNotReady(r, err))
 			return
 		}
 		if node != "" {
@@ -81,6 +103,9 @@ func (o Options) withReport(serve func(http.ResponseWriter, *v1.Report)) http.Ha
 				reply(w, http.StatusNotFound, err.Error())
 				return
 			}
+		}
+		if o.isStranger(r) {
+			report = report.Redact()
 		}
 		serve(w, report.AsOf(time.Now()))
 	}

@@ -28,8 +28,14 @@ func get(t *testing.T, report *finding.Report, target string) *httptest.Response
 		Latest: func() (*finding.Report, error) { return report, nil }, Metrics: http.NotFoundHandler(), MetricsPath: "/metrics",
 	})
 	response := httptest.NewRecorder()
-	handler.ServeHTTP(response, httptest.NewRequestWithContext(t.Context(), http.MethodGet, target, nil))
+	handler.ServeHTTP(response, localRequest(t, target))
 	return response
+}
+
+func localRequest(tb testing.TB, target string) *http.Request {
+	request := httptest.NewRequestWithContext(tb.Context(), http.MethodGet, target, nil)
+	request.RemoteAddr = "127.0.0.1:40000"
+	return request
 }
 
 func TestOnlyAClearQueryIsAnswered(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/input/source"
@@ -93,7 +94,7 @@ func (r *Recorder) Len() int { return len(r.items) }
 // Write writes a List as kubectl would. Its kind comes last, so a copy that is
 // cut short is refused.
 func (r *Recorder) Write(w io.Writer, origin cluster.Origin) error {
-	header, err := headerItem(origin)
+	header, err := r.headerItem(origin)
 	if err != nil {
 		return err
 	}
@@ -107,8 +108,14 @@ func (r *Recorder) Write(w io.Writer, origin cluster.Origin) error {
 	return out.Flush()
 }
 
-func headerItem(origin cluster.Origin) ([]byte, error) {
-	data, err := json.Marshal(source.NewHeader(origin))
+func (r *Recorder) headerItem(origin cluster.Origin) ([]byte, error) {
+	kinds := sets.New[cluster.Kind]()
+	for at := range r.items {
+		kinds.Insert(at.Kind)
+	}
+	header := source.NewHeader(origin)
+	header.Fields = source.FieldsKept(r.scope.Catalog(), origin, kinds.Has)
+	data, err := json.Marshal(header)
 	if err != nil {
 		return nil, err
 	}
