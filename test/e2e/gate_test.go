@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -92,6 +93,15 @@ func runCheck(t *testing.T, wantCode int, args ...string) *finding.Report {
 	return &report
 }
 
+func withoutKubeconfig(text string) string {
+	return regexp.MustCompile(` --kubeconfig=\S+`).ReplaceAllString(text, "")
+}
+
+// inAnyKubeconfig compares remedies but for the kubeconfig that their commands name.
+func inAnyKubeconfig() cmp.Option {
+	return cmp.Transformer("withoutKubeconfig", func(remedy v1.Remedy) string { return withoutKubeconfig(string(remedy)) })
+}
+
 func awaitEvents(t *testing.T, c *lab.Cluster, subject string, want map[string]int32) {
 	t.Helper()
 	lab.Eventually(t, "the Events of "+subject, func() error {
@@ -146,10 +156,10 @@ func TestTheGateHoldsAnUpgradeForColocatedReplicas(t *testing.T) {
 	t.Log("A dump says what the cluster says.")
 	live := runCheck(t, 1, "--kubeconfig", c.Kubeconfig, "--grace=2s")
 	dump := lab.WriteFile(t, "dump.yaml", c.Kubectl(t, "get", "-A", "-o", "yaml", "nodes,pv,storageclasses,statefulsets,controllerrevisions,pods,pvc,pdb"))
-	if diff := cmp.Diff(live.Findings, runCheck(t, 1, "-f", dump, "--grace=2s").Findings); diff != "" {
+	if diff := cmp.Diff(live.Findings, runCheck(t, 1, "-f", dump, "--grace=2s").Findings, inAnyKubeconfig()); diff != "" {
 		t.Errorf("(-live +dump):\n%s", diff)
 	}
-	if diff := cmp.Diff(live.Findings, served.Findings, cmpopts.IgnoreFields(v1.Finding{}, "Since")); diff != "" {
+	if diff := cmp.Diff(live.Findings, served.Findings, inAnyKubeconfig(), cmpopts.IgnoreFields(v1.Finding{}, "Since")); diff != "" {
 		t.Errorf("(-live +served):\n%s", diff)
 	}
 

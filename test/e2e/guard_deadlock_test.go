@@ -186,7 +186,7 @@ func (s *guardSite) pinnedTogether(t *testing.T) {
 	scene.addSet(t, "db", "db", 2, "a")
 	scene.addSet(t, "far", "db", 1, "b")
 	scene.settle(t)
-	if forecast := scene.check(t, "a"); forecast.Code != 1 || !strings.Contains(forecast.Stdout, "DrainBlocked") || !strings.Contains(forecast.Stdout, "holdpoint waive pinned/db") {
+	if forecast := scene.check(t, "a"); forecast.Code != 1 || !strings.Contains(forecast.Stdout, "DrainBlocked") || !strings.Contains(withoutKubeconfig(forecast.Stdout), "holdpoint waive pinned/db") {
 		t.Errorf("the hang and the waiver should be foretold: %s", forecast)
 	}
 	drain := scene.drain(t, "a")

@@ -16,7 +16,7 @@ import (
 
 func TestWhatTheGuardBelieves(t *testing.T) {
 	t.Parallel()
-	prometheus := lab.StartPrometheus(t, nil)
+	prometheus := lab.StartPrometheus(t, nil, lab.Serve(t, "-f", lab.Path(t, "examples")))
 	c := lab.Start(t, lab.Options{})
 	s := startGuards(t, c, "guard", "enforce", "--prometheus.url", prometheus.URL, "--prometheus.interval=1s",
 		"--config.file", lab.WriteFile(t, "config.yaml", `queries: [{namespace: blind, promql: "0", why: it is behind}]`))
@@ -89,7 +89,7 @@ func TestGuardsThatNameAWorkloadDifferentlyShareItsTurns(t *testing.T) {
 	renamed := "workloads:\n"
 	for round := range rounds {
 		createReadySet(t, c, namespace, fmt.Sprint("db", round), "minority", 3)
-		renamed += fmt.Sprintf("  - {name: new%d, selector: app=db%[1]d, tolerates: minority}\n", round)
+		renamed += fmt.Sprintf("  - {namespace: renamed, name: new%d, selector: app=db%[1]d, tolerates: minority}\n", round)
 	}
 	// The exporters would both reload one file, so the second gets its own.
 	s.exporters[1].Kill()

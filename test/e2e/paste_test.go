@@ -32,18 +32,17 @@ func TestAPastedRemedyMendsTheClusterThatItIsAbout(t *testing.T) {
 		t.Helper()
 		for _, name := range []string{"a", "b", "c"} {
 			scene.addNodes(t, name)
-			scene.addSet(t, name, "db", 1, name)
+			c.Create(t, lab.LocalVolume(scene.node(name), scene.node(name)), lab.StatefulSet(scene.ns, name, 1, lab.Claims("data"), func(set *appsv1.StatefulSet) {
+				set.Annotations = map[string]string{"holdpoint.io/group": "db", "holdpoint.io/tolerates": "minority"}
+				set.Spec.Template.Spec.NodeSelector = map[string]string{corev1.LabelHostname: scene.node(name)}
+			}))
+			c.WaitReady(t, scene.ns, name)
 		}
-		c.Kubectl(t, "-n", scene.ns, "annotate", "statefulsets", "--all", "holdpoint.io/tolerates=minority")
 	}
-	crowded := func(t *testing.T, scene guardScene, claims ...string) {
+	crowded := func(t *testing.T, scene guardScene) {
 		t.Helper()
 		scene.addNodes(t, "a")
-		c.Create(t, lab.ZonalVolume(scene.ns+"-0", scene.ns), lab.ZonalVolume(scene.ns+"-1", scene.ns),
-			lab.StatefulSet(scene.ns, "db", 2, lab.Claims(claims...), func(set *appsv1.StatefulSet) {
-				set.Spec.Template.Spec.NodeSelector = map[string]string{corev1.LabelTopologyZone: scene.ns}
-			}))
-		c.WaitReady(t, scene.ns, "db")
+		scene.addSet(t, "db", "db", 2, "")
 		scene.addNodes(t, "b")
 	}
 	overAll := func(budget *policyv1.PodDisruptionBudget) { budget.Spec.Selector.MatchLabels = nil }
@@ -53,7 +52,7 @@ func TestAPastedRemedyMendsTheClusterThatItIsAbout(t *testing.T) {
 		command string
 		build   func(*testing.T, guardScene)
 	}{
-		"move":   {finding.WorkloadSinglePointOfFailure, "uncordon", func(t *testing.T, s guardScene) { crowded(t, s) }},
+		"move":   {finding.WorkloadSinglePointOfFailure, "uncordon", crowded},
 		"create": {finding.BudgetMissing, "create poddisruptionbudget", voters},
 		"replace": {finding.BudgetMissing, "delete pdb", func(t *testing.T, s guardScene) {
 			voters(t, s)

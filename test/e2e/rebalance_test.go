@@ -237,14 +237,14 @@ func expectMovePlan(t *testing.T, s *moveSite, server *lab.Server) {
 			t.Fatalf("%v: %s", err, result)
 		}
 		p := survey.Plans[0]
-		if have, want := fmt.Sprint(p.Move.Pod, p.Move.To, p.Refusal, p.Commands), fmt.Sprint("db-1", []string{s.node("b")}, "", []string{command}); have != want {
+		if have, want := fmt.Sprint(p.Move.Pod, p.Move.To, p.Refusal, p.Commands), fmt.Sprint("db-1", []string{s.node("b")}, "", []string{command}); withoutKubeconfig(have) != want {
 			t.Errorf("from %v the plan is %s, want %s", from, have, want)
 		}
 	}
 	if result := lab.Holdpoint(t, "rebalance", "-f", dump); !strings.Contains(result.Stdout, "Deletes:  claim data-db-1") || !strings.Contains(result.Stdout, command) {
 		t.Errorf("the text lacks the cost or the command: %s", result)
 	}
-	if response := server.Get(t, "/api/v1/report"); !strings.Contains(response.Body, command) || server.Get(t, "/gate").Code != http.StatusServiceUnavailable {
+	if response := server.Get(t, "/api/v1/report"); !strings.Contains(withoutKubeconfig(response.Body), command) || server.Get(t, "/gate").Code != http.StatusServiceUnavailable {
 		t.Errorf("the gate is open, or the report lacks the command: %s", response.Body)
 	}
 }

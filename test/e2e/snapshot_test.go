@@ -101,7 +101,7 @@ func TestSnapshot(t *testing.T) {
 				t.Errorf("the snapshot names its cluster: %+v", got.Cluster)
 			}
 			got.TimeSource, got.Cluster = want.TimeSource, want.Cluster
-			if diff := cmp.Diff(want, got); diff != "" {
+			if diff := cmp.Diff(want, got, inAnyKubeconfig()); diff != "" {
 				t.Errorf("(-live +snapshot):\n%s", diff)
 			}
 			missing := map[v1.Reason]bool{
