@@ -56,8 +56,9 @@ type Input struct {
 	Probes pravega.Probes
 	// ImageConfigs are the configured ConfigMaps of the imageconfig check.
 	ImageConfigs []cluster.Ref
-	// planner is made when a remedy first needs it.
-	planner *relocate.Planner
+	// These are made when a remedy first needs them.
+	planner         *relocate.Planner
+	podsByNamespace map[string][]*cluster.Pod
 }
 
 // observe starts an observation about a workload.

@@ -3,7 +3,6 @@ package collectors
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -21,193 +20,137 @@ func drain() Collector {
 		},
 		Wants: []cluster.Kind{
 			cluster.KindInfrastructure, cluster.KindReplicaSet, cluster.KindValidatingWebhooks, cluster.KindMutatingWebhooks, cluster.KindNamespace,
+			cluster.KindCSINode,
 		},
 		Collect: collectDrain,
 	}
 }
 
-// drainCheck is the state of one run of the check.
-type drainCheck struct {
-	*Input
-	// running says, by selector, whether a Ready pod matches it.
-	running map[string]bool
-	// podsByNamespace is made when a remedy first needs it.
-	podsByNamespace map[string][]*cluster.Pod
-	// machines are those that judgeMigration answers for.
-	machines map[cluster.Ref]*cluster.VirtualMachine
-	result   finding.Result
-}
-
 func collectDrain(in *Input) finding.Result {
-	d := &drainCheck{Input: in, running: map[string]bool{}, machines: migratingMachines(in.Snapshot)}
+	var result finding.Result
 	for _, w := range in.Workloads {
-		d.judgeMigration(w)
 		if w.Stateful {
 			// What is known of a workload can still be seen to fail.
-			judgeable(w, cluster.PartSets|cluster.PartPods|cluster.PartClaims, &d.result)
-			d.judgeLosses(w)
-			d.judgeExposure(w)
-			d.judgeGuard(w)
+			judgeable(w, cluster.PartSets|cluster.PartPods|cluster.PartClaims, &result)
+			judgeLosses(in, w, &result)
+			judgeExposure(in, w, &result)
 		}
-	}
-	for _, overlap := range d.Overlaps() {
-		d.report(blockedByOverlap(overlap))
-	}
-	for _, surveyed := range d.Budgets() {
-		b := budget{surveyed}
-		for _, blocked := range d.blockedBy(b) {
-			for _, part := range d.splitByExcuse(b, blocked) {
-				if !part.holds() {
-					d.report(part.blocked)
-				}
+		for _, h := range in.Forecast(w) {
+			if h.Kind == v1.CostHang {
+				result.Observe(in.describeHang(&h))
 			}
 		}
-		d.maskClosedBudget(b)
 	}
-	d.reportHangs()
-	d.result.Note = d.describeStrategy()
-	if webhooks := d.describeWebhooks(); webhooks != "" {
-		d.result.Note += "; " + webhooks
+	for _, hang := range in.Hangs() {
+		if o := in.describeHang(&hang); o.Reason == finding.DrainBlocked {
+			result.Observe(o)
+		}
+	}
+	for _, b := range in.Budgets() {
+		maskClosedBudget(b, &result)
+	}
+	result.Note = in.describeStrategy()
+	if webhooks := in.describeWebhooks(); webhooks != "" {
+		result.Note += "; " + webhooks
 	}
 	if namespaces := in.Snapshot.Namespaces; len(namespaces) > 0 {
-		d.result.Partial = append(d.result.Partial, "pods and budgets outside "+finding.List(namespaces)+" can hang a drain unseen")
+		result.Partial = append(result.Partial, "pods and budgets outside "+finding.List(namespaces)+" can hang a drain unseen")
 	}
-	return d.result
-}
-
-// blockedBy returns the ways in which one budget would hold a drain up.
-func (d *drainCheck) blockedBy(b budget) []*blockedDrain {
-	refused := b.Refused()
-	switch {
-	case refused != nil && b.SyncFailure != "":
-		return []*blockedDrain{b.uncomputable(refused)}
-	case refused != nil && !b.Observed:
-		return []*blockedDrain{b.unobserved(refused)}
-	case b.Slack <= 0 && !b.Growing():
-		if held := b.HeldAtBest(); held != nil {
-			return []*blockedDrain{b.neverAllows(held)}
-		}
-		return nil
-	}
-	all := d.deadlocks(b)
-	if refused != nil {
-		all = append(all, d.exhausted(b, refused))
-	}
-	return all
+	return result
 }
 
 // maskClosedBudget covers the workloads that a budget which never allows an
 // eviction does not hold now, only because their pods are not Ready.
-func (d *drainCheck) maskClosedBudget(b budget) {
+func maskClosedBudget(b *disruption.Budget, result *finding.Result) {
 	if b.Slack > 0 {
 		return
 	}
 	for w, pods := range disruption.ByWorkload(b.Members) {
 		if !slices.ContainsFunc(pods, disruption.Member.Healthy) {
-			d.result.Mask(w.Address, "none of the pods under its PodDisruptionBudget is Ready", finding.DrainBlocked)
+			result.Mask(w.Address, "none of the pods under its PodDisruptionBudget is Ready", finding.DrainBlocked)
 		}
 	}
 }
 
-// cause is why a drain would hang.
-type cause int
-
-const (
-	causeOverlap cause = iota
-	// causeStatus is a status that the controller cannot or does not write.
-	causeStatus
-	causeNever
-	causeExhausted
-	causeDeadlock
-)
-
-// blockedDrain is an observation in the making, which may span several workloads.
-type blockedDrain struct {
-	cause cause
-	// pods are those that cannot be evicted, in workload order.
-	pods []disruption.Member
-	// why completes "Draining node x would hang: ".
-	why        string
-	evidence   []string
-	remedy     finding.Remedy
-	since      time.Time
-	grace      finding.Grace
-	hold       v1.Hold
-	structural bool
-	// doubtful makes a warning of a hang that something unseen may resolve.
-	doubtful bool
-	// down is what a used-up budget waits for, and step changes as that does.
-	down []disruption.MissingReplica
-	step string
-	// followsFrom lists the reasons that would say why an operator keeps the budget closed.
-	followsFrom []v1.Reason
+// hangWords is an observation of a hang, with the clause that its message is made from.
+type hangWords struct {
+	finding.Observation
+	// why completes "Draining node x would hang: ". It is empty if Message is set.
+	why string
+	// outcome says what a platform does about the hang.
+	outcome func(*platform.Platform) string
 }
 
-// report observes a hang under each workload that has a pod in it.
-func (d *drainCheck) report(blocked *blockedDrain) {
+func (in *Input) describeHang(h *disruption.Harm) finding.Observation {
+	words := hangWords{Observation: observe(h.Workload, reasonOfHang(h)), outcome: (*platform.Platform).DescribeHang}
+	words.Nodes, words.Since, words.Advisory, words.Structural = h.Nodes, h.Since, !h.Certain, true
+	if !in.describeHeldPods(&words, h) {
+		words.AlsoHoldsUp, words.EvenIfStopped = otherWorkloads(h), true
+		in.describeOtherHang(&words, h)
+	}
+	if h.AwaitsCordon {
+		words.Hold = v1.HeldByCordon
+	}
+	if words.why != "" {
+		words.Message = in.sayHang(&words)
+	}
+	return words.Observation
+}
+
+// describeHeldPods returns false for a hang that is not of a rule on evictions.
+func (in *Input) describeHeldPods(words *hangWords, h *disruption.Harm) bool {
+	switch h.Cause {
+	case disruption.Overlapping:
+		describeOverlap(words, h)
+	case disruption.Uncomputable, disruption.Unobserved, disruption.Closed:
+		budget{h.Budget}.describeLasting(words, h.Cause)
+	case disruption.Exhausted:
+		budget{h.Budget}.describeExhausted(words, h)
+	case disruption.Deadlocked:
+		in.describeDeadlock(words, h)
+	case disruption.MustMigrate:
+		words.Since, words.why = h.Pods[0].Created, "virtual machine "+h.Pods[0].Owner().Name+" must migrate before its pod can be evicted"
+	default:
+		return false
+	}
+	if h.Opening != nil {
+		in.describeOpening(words, h)
+	}
 	// With no pod down to date it, what a cordon causes is as old as the cordon.
-	if blocked.hold == v1.HeldByCordon && len(blocked.down) == 0 {
-		blocked.since = cluster.Latest(blocked.since, d.Nodes.LastCordon)
+	if h.AwaitsCordon && len(words.Replicas) == 0 && h.Cause != disruption.Exhausted {
+		words.Since = cluster.Latest(words.Since, in.Nodes.LastCordon)
 	}
-	for w, pods := range disruption.ByWorkload(blocked.pods) {
-		o := observe(w, finding.DrainBlocked)
-		o.Since, o.Grace, o.Hold, o.Structural, o.Remedy = blocked.since, blocked.grace, blocked.hold, blocked.structural, blocked.remedy
-		o.Advisory, o.Evidence = blocked.doubtful, slices.Clone(blocked.evidence)
-		for _, m := range pods {
-			o.Nodes = append(o.Nodes, m.Node)
-			o.Evidence = append(o.Evidence, "pod "+m.Name+" cannot be evicted from node "+m.Node)
-		}
-		slices.Sort(o.Nodes)
-		o.Nodes = slices.Compact(o.Nodes)
-		o.Message = describeBlock(o.Nodes, blocked)
-		d.addOutcome(&o, (*platform.Platform).DescribeHang)
-		o.Replicas, o.FollowsFrom = ownReplicas(w, blocked.down), blocked.followsFrom
-		// The engine follows a stateful workload's progress itself.
-		if blocked.step != "" && !w.Stateful {
-			o.Milestones = []string{blocked.step}
-		}
-		d.result.Observe(o)
+	// Waiting can mend only what an operator or another drain has a hand in.
+	isLasting := h.Cause == disruption.Overlapping || h.Cause == disruption.Deadlocked || (h.Cause == disruption.Closed && h.Budget.Owner().Kind == "")
+	if isLasting && h.Certain && !h.AwaitsCordon && h.Opening == nil {
+		words.Grace = finding.GraceNone
 	}
+	for _, m := range h.Pods {
+		node := m.Node
+		if len(h.Nodes) == 1 {
+			node = h.Nodes[0]
+		}
+		words.Evidence = append(words.Evidence, "pod "+m.Name+" cannot be evicted from node "+node)
+	}
+	return true
 }
 
-// addOutcome says what the platforms of an observation's nodes do about a hang.
-// It is only a warning where none of them drains.
-func (d *drainCheck) addOutcome(o *finding.Observation, outcomeOn func(*platform.Platform) string) {
-	var seen []*platform.Platform
-	for _, node := range o.Nodes {
-		p := d.Platform(node)
-		if slices.Contains(seen, p) {
-			continue
-		}
-		seen = append(seen, p)
-		outcome := outcomeOn(p)
-		if outcome != "" && p.Recognised() {
-			o.Message += " " + outcome + "."
-		}
+// sayHang adds what the platforms of the nodes do about it.
+func (in *Input) sayHang(words *hangWords) string {
+	which, would := "node "+words.Nodes[0], "would"
+	if len(words.Nodes) > 1 {
+		which = "any of nodes " + finding.List(words.Nodes)
 	}
-	o.Advisory = o.Advisory || !slices.ContainsFunc(seen, (*platform.Platform).Drains)
-}
-
-func describeBlock(nodes []string, blocked *blockedDrain) string {
-	which, would := "node "+nodes[0], "would"
-	if len(nodes) > 1 {
-		which = "any of nodes " + finding.List(nodes)
-	}
-	if blocked.doubtful {
+	if words.Advisory {
 		would = "may"
 	}
-	return fmt.Sprintf("Draining %s %s hang: %s.", which, would, blocked.why)
-}
-
-// ownReplicas names the replicas that have used a budget up, if they are all the
-// workload's own. The hang then lasts just as long as they are down.
-func ownReplicas(w *cluster.Workload, down []disruption.MissingReplica) []string {
-	var names []string
-	for _, a := range down {
-		if a.Workload != w || !w.Stateful {
-			return nil
+	message := fmt.Sprintf("Draining %s %s hang: %s.", which, would, words.why)
+	var seen []*platform.Platform
+	for _, node := range words.Nodes {
+		p := in.Platform(node)
+		if outcome := words.outcome(p); !slices.Contains(seen, p) && outcome != "" && p.Recognised() {
+			seen, message = append(seen, p), message+" "+outcome+"."
 		}
-		names = append(names, a.Name)
 	}
-	return names
+	return message
 }

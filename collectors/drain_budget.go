@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
@@ -21,17 +20,16 @@ const maxInstances = 8
 // budget words what a PodDisruptionBudget does to a drain.
 type budget struct{ *disruption.Budget }
 
-func blockedByOverlap(o disruption.Overlap) *blockedDrain {
-	blocked := &blockedDrain{cause: causeOverlap, pods: o.Pods, structural: true, since: firstCreated(o.Pods)}
+func describeOverlap(words *hangWords, h *disruption.Harm) {
 	var names []string
-	for _, budget := range o.Budgets {
-		names, blocked.since = append(names, budget.Name), cluster.Latest(blocked.since, budget.Created)
-		blocked.evidence = append(blocked.evidence, fmt.Sprintf("PodDisruptionBudget %s selects %s", budget.Name, cmp.Or(budget.Selector.String(), "every pod in the namespace")))
+	words.Since = firstCreated(h.Pods)
+	for _, budget := range h.Overlap {
+		names, words.Since = append(names, budget.Name), cluster.Latest(words.Since, budget.Created)
+		words.Evidence = append(words.Evidence, fmt.Sprintf("PodDisruptionBudget %s selects %s", budget.Name, cmp.Or(budget.Selector.String(), "every pod in the namespace")))
 	}
-	blocked.why = fmt.Sprintf("PodDisruptionBudgets %s select pod %s together, and the API server evicts no pod that has more than one", finding.List(names), o.Pods[0].Name)
-	blocked.remedy = finding.Advise("Keep one of the budgets for these pods. Delete the others or narrow their selectors, at their source:",
-		finding.Kubectl(o.Budgets[0].Namespace, slices.Concat([]string{"get", "pdb"}, names, []string{"-o", "yaml"})...))
-	return blocked
+	words.why = fmt.Sprintf("PodDisruptionBudgets %s select pod %s together, and the API server evicts no pod that has more than one", finding.List(names), h.Pods[0].Name)
+	words.Remedy = finding.Advise("Keep one of the budgets for these pods. Delete the others or narrow their selectors, at their source:",
+		finding.Kubectl(h.Workload.Namespace, slices.Concat([]string{"get", "pdb"}, names, []string{"-o", "yaml"})...))
 }
 
 func firstCreated(pods []disruption.Member) time.Time {
@@ -42,48 +40,40 @@ func firstCreated(pods []disruption.Member) time.Time {
 	return first
 }
 
-// lastingBlock starts a hang that lasts until someone changes the budget. A
+// describeLasting words a hang that lasts until someone changes the budget. A
 // budget that selects nothing is closed too, so it is no older than its pods.
-func (b budget) lastingBlock(c cause, pods []disruption.Member) *blockedDrain {
-	return &blockedDrain{cause: c, pods: pods, structural: true, since: cluster.Latest(b.Created, b.Changed, firstCreated(b.Members))}
+func (b budget) describeLasting(words *hangWords, cause disruption.Cause) {
+	words.Since = cluster.Latest(b.Created, b.Changed, firstCreated(b.Members))
+	switch cause {
+	case disruption.Uncomputable:
+		words.why = fmt.Sprintf("PodDisruptionBudget %s cannot be computed, so it allows no eviction", b.Name)
+		words.Evidence = []string{b.describe(), "the disruption controller says: " + b.SyncFailure}
+		words.Remedy = b.change("Use a whole number for minAvailable, which does not ask the pods' controller for its size",
+			fmt.Sprintf(`{"spec":{"maxUnavailable":null,"minAvailable":%d}}`, max(b.Full-1, 0)))
+	case disruption.Unobserved:
+		words.why = fmt.Sprintf("the disruption controller has not processed PodDisruptionBudget %s since it changed, so it allows no eviction", b.Name)
+		words.Evidence = []string{b.describe(), "its status.observedGeneration is behind metadata.generation"}
+		words.Remedy = finding.Advise("Check that kube-controller-manager is running, and look at the budget's events:",
+			finding.Kubectl(b.Namespace, "describe", "pdb", b.Name))
+	default:
+		words.why = fmt.Sprintf("PodDisruptionBudget %s never allows an eviction", b.Name)
+		words.Evidence = []string{b.describe() + ": " + b.whyClosed()}
+		words.Remedy = b.change("Add a replica where that gives the budget one to spare, or let it allow one disruption", b.allowOne())
+	}
 }
 
-func (b budget) uncomputable(refused []disruption.Member) *blockedDrain {
-	blocked := b.lastingBlock(causeStatus, refused)
-	blocked.why = fmt.Sprintf("PodDisruptionBudget %s cannot be computed, so it allows no eviction", b.Name)
-	blocked.evidence = []string{b.describe(), "the disruption controller says: " + b.SyncFailure}
-	blocked.remedy = b.change("Use a whole number for minAvailable, which does not ask the pods' controller for its size",
-		fmt.Sprintf(`{"spec":{"maxUnavailable":null,"minAvailable":%d}}`, max(b.Full-1, 0)))
-	return blocked
-}
-
-func (b budget) unobserved(refused []disruption.Member) *blockedDrain {
-	blocked := b.lastingBlock(causeStatus, refused)
-	blocked.why = fmt.Sprintf("the disruption controller has not processed PodDisruptionBudget %s since it changed, so it allows no eviction", b.Name)
-	blocked.evidence = []string{b.describe(), "its status.observedGeneration is behind metadata.generation"}
-	blocked.remedy = finding.Advise("Check that kube-controller-manager is running, and look at the budget's events:",
-		finding.Kubectl(b.Namespace, "describe", "pdb", b.Name))
-	return blocked
-}
-
-func (b budget) neverAllows(held []disruption.Member) *blockedDrain {
-	blocked := b.lastingBlock(causeNever, held)
-	blocked.why = fmt.Sprintf("PodDisruptionBudget %s never allows an eviction", b.Name)
-	blocked.remedy = b.change("Add a replica where that gives the budget one to spare, or let it allow one disruption", b.allowOne())
-	var detail string
+func (b budget) whyClosed() string {
 	switch {
 	case b.MinAvailable == nil && b.MaxUnavailable == nil:
-		detail = "without either it expects no pods, and allows nothing"
+		return "without either it expects no pods, and allows nothing"
 	case eviction.Scaled(b.Budget.Budget) && b.ExpectedPods == 0 && b.Members[0].Bare():
-		detail = "that is measured against the size of the pods' controllers, and they have none"
-	default:
-		detail = fmt.Sprintf("it needs %s, and selects %d at best", finding.Plural(b.Needed, "healthy pod"), b.Full)
-		if b.MinAvailable != nil && b.MinAvailable.Type == intstr.String {
-			detail += "; percentages round up"
-		}
+		return "that is measured against the size of the pods' controllers, and they have none"
 	}
-	blocked.evidence = []string{b.describe() + ": " + detail}
-	return blocked
+	detail := fmt.Sprintf("it needs %s, and selects %d at best", finding.Plural(b.Needed, "healthy pod"), b.Full)
+	if b.MinAvailable != nil && b.MinAvailable.Type == intstr.String {
+		detail += "; percentages round up"
+	}
+	return detail
 }
 
 // allowOne returns a patch for one disruption. maxUnavailable follows scaling,
@@ -141,61 +131,60 @@ func (b budget) describe() string {
 	return fmt.Sprintf("PodDisruptionBudget %s has neither minAvailable nor maxUnavailable", b.Name)
 }
 
-// exhausted is a budget that will allow evictions again when its pods are back.
-func (d *drainCheck) exhausted(b budget, refused []disruption.Member) *blockedDrain {
-	blocked := &blockedDrain{cause: causeExhausted, pods: refused, down: b.Missing, since: cluster.Latest(b.Created, b.Changed)}
-	blocked.why = fmt.Sprintf("PodDisruptionBudget %s allows no more evictions", b.Name)
-	blocked.evidence = []string{fmt.Sprintf("%s: it needs %s and has %d", b.describe(), finding.Plural(b.DesiredHealthy, "healthy pod"), b.CurrentHealthy)}
+// describeExhausted words a budget that will allow evictions again when its pods are back.
+func (b budget) describeExhausted(words *hangWords, h *disruption.Harm) {
+	words.Structural, words.Since = false, cluster.Latest(b.Created, b.Changed)
+	words.why = fmt.Sprintf("PodDisruptionBudget %s allows no more evictions", b.Name)
+	words.Evidence = []string{fmt.Sprintf("%s: it needs %s and has %d", b.describe(), finding.Plural(b.DesiredHealthy, "healthy pod"), b.CurrentHealthy)}
 	if len(b.Missing) == 0 {
-		blocked.remedy = finding.Advise("Find out which pods the budget misses, or which evictions it still waits for:",
+		words.Remedy = finding.Advise("Find out which pods the budget misses, or which evictions it still waits for:",
 			finding.Kubectl(b.Namespace, "describe", "pdb", b.Name), finding.Kubectl(b.Namespace, "get", "events", "--field-selector", "type=Warning"))
-		return blocked
+		return
 	}
 	shown := make([]cluster.Replica, min(len(b.Missing), maxInstances))
 	for i := range shown {
 		shown[i] = b.Missing[i].Replica
 	}
-	blocked.evidence = append(blocked.evidence, describeDown(shown)...)
-	blocked.remedy = diagnoseRemedy(b.Missing[0].Workload, shown)
-	if slices.ContainsFunc(refused, func(m disruption.Member) bool { return !m.ReadyCondition }) {
-		blocked.why += ", and holds even the pods that are not Ready"
-		blocked.remedy += "\n" + b.change("Or let pods that are unready anyway be evicted", `{"spec":{"unhealthyPodEvictionPolicy":"AlwaysAllow"}}`)
+	words.Evidence, words.Remedy = append(words.Evidence, describeDown(shown)...), diagnoseRemedy(b.Missing[0].Workload, shown)
+	if slices.ContainsFunc(h.Pods, func(m disruption.Member) bool { return !m.ReadyCondition }) {
+		words.why += ", and holds even the pods that are not Ready"
+		words.Remedy += "\n" + b.change("Or let pods that are unready anyway be evicted", `{"spec":{"unhealthyPodEvictionPolicy":"AlwaysAllow"}}`)
 	}
-	d.date(blocked, max(b.Slack, 1), b.Created)
-	return blocked
+	// The hang lasts just as long as these are down, if they are all the workload's own.
+	if h.Workload.Stateful && !slices.ContainsFunc(b.Missing, func(m disruption.MissingReplica) bool { return m.Workload != h.Workload }) {
+		for _, missing := range b.Missing {
+			words.Replicas = append(words.Replicas, missing.Name)
+		}
+	}
+	b.date(words, h.Workload)
 }
 
-// date gives a used-up budget its age, grace and hold. It takes slack pods to
-// use it up, so fewer than that may be down without an excuse.
-func (d *drainCheck) date(blocked *blockedDrain, slack int, budgetCreated time.Time) {
+// date gives a used-up budget its age and grace. It takes as many pods as its slack
+// to use it up, so fewer than that may be down without an excuse.
+func (b budget) date(words *hangWords, w *cluster.Workload) {
 	var since []time.Time
 	var oldest *cluster.Pod
-	started, unexplained := 0, 0
-	for _, a := range blocked.down {
-		if a.Pod != nil {
-			since = append(since, downSince(a.Replica))
-			if oldest == nil || a.Pod.Created.Before(oldest.Created) {
-				oldest = a.Pod
+	slack, started := max(b.Slack, 1), 0
+	for _, missing := range b.Missing {
+		if missing.Pod != nil {
+			since = append(since, downSince(missing.Replica))
+			if oldest == nil || missing.Pod.Created.Before(oldest.Created) {
+				oldest = missing.Pod
 			}
 		}
-		if !starting(a.Workload, a.Replica) {
+		if !starting(missing.Workload, missing.Replica) {
 			started++
-		}
-		if unexplained < slack && !d.Placement.WaitsForCordon(a.Workload.Namespace, a.Replica) {
-			unexplained++
 		}
 	}
 	// The budget's own condition flips whenever a crash loop turns Ready.
 	if slices.SortFunc(since, time.Time.Compare); len(since) >= slack {
-		blocked.since = cluster.Latest(budgetCreated, since[slack-1])
+		words.Since = cluster.Latest(b.Created, since[slack-1])
 	}
-	if oldest != nil {
-		blocked.step = "waiting for pod " + oldest.Name
+	// The engine follows a stateful workload's progress itself.
+	if oldest != nil && !w.Stateful {
+		words.Milestones = []string{"waiting for pod " + oldest.Name}
 	}
-	if started < min(slack, len(blocked.down)) {
-		blocked.grace = finding.GraceStarting
-	}
-	if unexplained < min(slack, len(blocked.down)) {
-		blocked.hold = v1.HeldByCordon
+	if started < min(slack, len(b.Missing)) {
+		words.Grace = finding.GraceStarting
 	}
 }

@@ -81,6 +81,10 @@ func TestDrainBudgetsThatNeverAllow(t *testing.T) {
 		"new pods under an old budget": {func(c *drainCluster) {
 			c.deployment("web", "a")[0].CreationTimestamp = metav1.NewTime(fixture.At(55 * time.Minute))
 			c.budget("web", "min 1")
+		}, hangs("web", "a"), ""},
+		"and under an operator's, which may yet change it": {func(c *drainCluster) {
+			c.deployment("web", "a")[0].CreationTimestamp = metav1.NewTime(fixture.At(55 * time.Minute))
+			c.budget("web", "min 1").OwnerReferences = []metav1.OwnerReference{fixture.Owner("example.com/v1", "Site", "web")}
 		}, hangsLately("web", "a"), ""},
 	})
 }

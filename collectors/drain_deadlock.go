@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
@@ -13,124 +12,106 @@ import (
 	"github.com/holdpoint/holdpoint/internal/judge/relocate"
 )
 
-// deadlocks returns a blocked drain for each node, so that each names its own pods.
-func (d *drainCheck) deadlocks(b budget) []*blockedDrain {
-	var all []*blockedDrain
-	for _, deadlock := range d.Deadlocks(b.Budget) {
-		all = append(all, d.blockedByDeadlock(b, deadlock))
+func (in *Input) describeDeadlock(words *hangWords, h *disruption.Harm) {
+	deadlock, first := h.Deadlock, h.Deadlock.Stranded[0]
+	holder, rule := describeHold(deadlock.Hold)
+	words.why = fmt.Sprintf("once evicted, pod %s has nowhere to go, and %s waits for it before it lets pod %s follow", first.Name, holder, h.Pods[0].Name)
+	words.Since, words.Evidence, words.Remedy = deadlockedSince(deadlock), []string{rule}, in.deadlockRemedy(deadlock)
+	for _, d := range slices.Concat(deadlock.Stranded, deadlock.Left) {
+		if d.Primary && d.Budget != nil && !d.Budget.Selector.Matches(d.Pod.Labels) {
+			words.why = "the primary becomes a replica at the switchover, and " + words.why
+		}
 	}
-	return all
+	for _, d := range deadlock.Stranded[:min(len(deadlock.Stranded), maxInstances)] {
+		words.Evidence = append(words.Evidence, in.describeStranded(d))
+	}
+	switch {
+	case first.Earlier && first.From != nil && !slices.Contains(h.Nodes, first.From.Name):
+		words.why = fmt.Sprintf("pod %s has not come back from an earlier wave, and %s waits for it before it lets pod %s follow", first.Name, holder, h.Pods[0].Name)
+		words.Remedy = finding.Advise("Bring that pod back before this wave, on a node and a volume that it can use:",
+			finding.Kubectl(first.Workload.Namespace, "describe", "pod", first.Name))
+	case deadlock.Begun():
+		words.Remedy = finding.Advise("Stop the drain, and let the evicted pod back:", finding.Command("kubectl", "uncordon", h.Nodes[0])).And(words.Remedy)
+	}
+	if deadlock.Certainty == disruption.MayComeBack {
+		words.Evidence = append(words.Evidence, "a node added for the upgrade would resolve it, as would an autoscaler or preemption; none shows in the objects")
+	}
 }
 
-func (d *drainCheck) blockedByDeadlock(b budget, deadlock *disruption.Deadlock) *blockedDrain {
-	rule := fmt.Sprintf("%s, which lets %s be away at a time", b.describe(), finding.Plural(b.Slack, "pod"))
-	blocked := d.deadlockUnder("PodDisruptionBudget "+b.Name, rule, deadlock, d.deadlockRemedy(b, deadlock))
-	blocked.since = cluster.Latest(blocked.since, b.Created)
-	return blocked
-}
-
-// deadlockUnder words a deadlock. holder is what waits, and rule says why it does.
-func (d *drainCheck) deadlockUnder(holder, rule string, deadlock *disruption.Deadlock, remedy finding.Remedy) *blockedDrain {
-	blocked := &blockedDrain{
-		cause: causeDeadlock, structural: true, doubtful: deadlock.Certainty == disruption.MayComeBack, since: deadlockedSince(deadlock),
-		pods: slices.SortedStableFunc(slices.Values(deadlock.Left), func(a, b disruption.Member) int { return a.Workload.Compare(b.Workload.Ref) }),
-		why: fmt.Sprintf("once evicted, pod %s has nowhere to go, and %s waits for it before it lets pod %s follow",
-			deadlock.Stranded[0].Name, holder, deadlock.Left[0].Name),
-		evidence: []string{rule}, remedy: remedy,
-	}
-	for _, s := range deadlock.Stranded[:min(len(deadlock.Stranded), maxInstances)] {
-		blocked.evidence = append(blocked.evidence, d.describeStranded(s, deadlock.Node))
-	}
-	switch deadlock.Certainty {
-	case disruption.AwaitsOtherNode:
-		blocked.hold = v1.HeldByCordon
-	case disruption.MayComeBack:
-		blocked.evidence = append(blocked.evidence, "a node added for the upgrade would resolve it, as would an autoscaler or preemption; none shows in the objects")
+// describeHold names what waits, and says why it does.
+func describeHold(hold disruption.Hold) (holder, rule string) {
+	switch b := (budget{hold.Budget}); hold.By {
+	case disruption.ByGuard:
+		return "Holdpoint's guard", fmt.Sprintf("the guard lets the %d replicas%s leave only in turn", hold.Group.Desired, hold.Group.Of())
+	case disruption.BySystem:
+		return "its own system", fmt.Sprintf("the system holds the replicas%s back, as the group %s", hold.Group.Of(), hold.Group.DescribeNeed())
+	case disruption.ByOperator:
+		return "its operator", b.describe() + ", and the operator takes the pods past it one at a time"
 	default:
+		return "PodDisruptionBudget " + b.Name, fmt.Sprintf("%s, which lets %s be away at a time", b.describe(), finding.Plural(b.Slack, "pod"))
 	}
-	if deadlock.Begun {
-		blocked.remedy = finding.Advise("Stop the drain, and let the evicted pod back:", finding.Command("kubectl", "uncordon", deadlock.Node.Name)).And(blocked.remedy)
-	}
-	return blocked
 }
 
-// deadlockedSince is when the last of the pods came.
+// deadlockedSince is when the last of the pods came, or the budget did.
 func deadlockedSince(deadlock *disruption.Deadlock) time.Time {
 	var since time.Time
-	for _, m := range deadlock.Left {
-		since = cluster.Latest(since, m.Created, m.Scheduled)
+	if deadlock.Budget != nil {
+		since = deadlock.Budget.Created
 	}
-	for _, s := range deadlock.Stranded {
-		if s.Node() != "" {
-			since = cluster.Latest(since, s.Pod.Created, s.Pod.Scheduled)
+	for _, d := range slices.Concat(deadlock.Stranded, deadlock.Left) {
+		if d.Node() != "" {
+			since = cluster.Latest(since, d.Pod.Created, d.Pod.Scheduled)
 		}
 	}
 	return since
 }
 
-func (d *drainCheck) describeStranded(s disruption.Stranded, node *cluster.Node) string {
-	pod := fmt.Sprintf("pod %s cannot leave node %s: ", s.Name, node.Name)
-	if s.Pod != nil && s.Pod.Owner().Kind == "" {
-		return pod + "it has no controller to create it again"
+func (in *Input) describeStranded(d *disruption.Departure) string {
+	node := d.Node()
+	if d.From != nil {
+		node = d.From.Name
 	}
-	switch s.Obstacle {
-	case placement.VolumeAffinity:
-		return pod + fmt.Sprintf("the volume of claim %s reaches no other node that suits it", finding.List(d.confining(s)))
-	case placement.PodAffinity:
-		return pod + "required pod affinity keeps it off every other node that it could use"
-	case placement.AntiAffinity:
-		return pod + "required anti-affinity keeps it off every other node that it could use"
-	case placement.HostPort:
-		return pod + "a host port that it needs is taken on every other node that it could use"
-	case placement.TopologySpread:
-		return pod + "its topology spread constraint rules the other nodes out, as a cordoned node still counts as a domain"
-	case placement.NotReady:
-		return pod + "no other node that it could use is Ready"
-	case placement.NoRoom:
-		return pod + "no other node that it could use has room for it"
-	case placement.Cordoned:
-		return pod + "the other nodes that it could use are cordoned"
-	default:
-		return pod + "no other node suits its selectors and tolerations"
-	}
+	return fmt.Sprintf("pod %s cannot leave node %s: %s", d.Name, node, in.WhyStranded(d))
 }
 
-// confining names the claims whose volumes cannot be used from everywhere.
-func (d *drainCheck) confining(s disruption.Stranded) []string {
-	return slices.DeleteFunc(slices.Clone(s.Claims), func(claim string) bool {
-		volume := d.Snapshot.VolumeOf(s.Workload.Namespace, claim)
-		return volume == nil || volume.Reach.IsZero()
-	})
+func (in *Input) deadlockRemedy(deadlock *disruption.Deadlock) finding.Remedy {
+	remedy, d := in.strandedRemedy(deadlock), deadlock.Stranded[0]
+	if deadlock.By == disruption.ByGuard {
+		return remedy.Then("Or open the guard for this workload, so that its replicas on the node go down together:",
+			finding.Command("holdpoint", "waive", d.Workload.Address.String(), "--for", "4h", "--why", "REASON"))
+	}
+	return remedy
 }
 
-func (d *drainCheck) deadlockRemedy(b budget, deadlock *disruption.Deadlock) finding.Remedy {
-	switch s := deadlock.Stranded[0]; {
-	case s.Pod != nil && s.Pod.Owner().Kind == "":
+func (in *Input) strandedRemedy(deadlock *disruption.Deadlock) finding.Remedy {
+	d := deadlock.Stranded[0]
+	isPinned := d.Obstacle == placement.VolumeAffinity && slices.ContainsFunc(d.Successor.Volumes, in.Placement.TiedToNode)
+	switch {
+	case d.Pod != nil && d.Pod.Owner().Kind == "":
 		return finding.Advise("Run the pods under a controller, or create them on other nodes before the drain:",
-			finding.Kubectl(b.Namespace, "get", "pod", s.Name, "-o", "yaml"))
-	case s.Obstacle == placement.Cordoned, s.Obstacle == placement.NotReady:
+			finding.Kubectl(d.Workload.Namespace, "get", "pod", d.Name, "-o", "yaml"))
+	case d.Obstacle == placement.Cordoned, d.Obstacle == placement.NotReady:
 		return finding.Advise("Bring the other nodes back first:", "kubectl get nodes")
-	case s.Obstacle == placement.TopologySpread:
-		return finding.Advise("Give the topology spread constraint nodeTaintsPolicy: Honor, so that it leaves a cordoned node out:", editCommand(s.Workload))
-	case s.Obstacle == placement.VolumeAffinity && slices.ContainsFunc(s.Successor.Volumes, d.Placement.TiedToNode):
-		return pinnedDeadlockRemedy(b, deadlock)
-	case s.Obstacle == placement.VolumeAffinity:
-		return relocate.NodeFor(d.Placement, s.Successor)
-	default:
-		return finding.Advise("Add a node that the pod can use, or loosen its selectors, tolerations or anti-affinity:",
-			"kubectl get nodes --show-labels", editCommand(s.Workload))
+	case d.Obstacle == placement.TopologySpread:
+		return finding.Advise("Give the topology spread constraint nodeTaintsPolicy: Honor, so that it leaves a cordoned node out:", editCommand(d.Workload, d.Replica))
+	case isPinned && deadlock.By == disruption.ByBudget:
+		return pinnedDeadlockRemedy(budget{deadlock.Budget}, deadlock)
+	case isPinned:
+		return finding.Advise("Rebuild a replica on a new volume on another node. That deletes its copy of the data. The steps:",
+			finding.Command("holdpoint", "explain", string(finding.WorkloadSinglePointOfFailure)))
+	case d.Obstacle == placement.VolumeAffinity:
+		return relocate.NodeFor(in.Placement, d.Successor)
 	}
+	return finding.Advise("Add a node that the pod can use, or loosen its selectors, tolerations or anti-affinity:",
+		"kubectl get nodes --show-labels", editCommand(d.Workload, d.Replica))
 }
 
 // pinnedDeadlockRemedy offers the budget first, as that loses no data, unless a
 // group is known to need one of the pods.
 func pinnedDeadlockRemedy(b budget, deadlock *disruption.Deadlock) finding.Remedy {
 	var names []string
-	for _, s := range deadlock.Stranded {
-		names = append(names, s.Name)
-	}
-	for _, m := range deadlock.Left {
-		names = append(names, m.Name)
+	for _, d := range slices.Concat(deadlock.Stranded, deadlock.Left) {
+		names = append(names, d.Name)
 	}
 	slices.Sort(names)
 	needsOne := func(g cluster.Group) bool {

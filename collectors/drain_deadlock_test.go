@@ -141,11 +141,11 @@ func TestDrainDeadlocks(t *testing.T) {
 			c.barePods("lone", "a", "a", "b")
 			c.budget("lone", "min 2")
 		}, slices.Concat(hangs("lone-1", "a"), mayHang("lone-0", "a"), mayHang("lone-2", "b")), "no controller"},
-		"single-node OpenShift": {web(func(c *drainCluster, _ []*corev1.Pod) {
+		"single-node OpenShift, which evicts nothing": {build: web(func(c *drainCluster, _ []*corev1.Pod) {
 			c.Remove(c.Node("b"))
 			c.Remove(c.Node("c"))
 			c.Records = append(c.Records, &cluster.Infrastructure{ControlPlaneTopology: "SingleReplica"})
-		}), mayHang("web", "a"), "without a drain"},
+		})},
 		"nodes not in the input": {build: web(func(c *drainCluster, _ []*corev1.Pod) {
 			for _, node := range []string{"a", "b", "c"} {
 				c.Remove(c.Node(node))

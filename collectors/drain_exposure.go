@@ -5,86 +5,104 @@ import (
 	"slices"
 	"time"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
-	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 // judgeExposure observes the groups that nothing keeps up when nodes are drained
-// without waiting for one another.
-func (d *drainCheck) judgeExposure(w *cluster.Workload) {
-	if d.Snapshot.OneNode() || d.Guards(w) || w.Lacks(cluster.PartSets|cluster.PartPods|cluster.PartGroups) {
-		return
-	}
-	isProtected := func(member cluster.Replica) bool { return d.isProtected(w, member) }
-	var exposures []*disruption.Exposure
+// without waiting for one another, or when drains have put their members together.
+func judgeExposure(in *Input, w *cluster.Workload, result *finding.Result) {
+	forecast := in.Forecast(w)
+	gathering := slices.IndexFunc(forecast, func(h disruption.Harm) bool { return h.Cause == disruption.Gathered })
+	var exposures []*disruption.Harm
 	for i := range w.Groups {
-		if g := &w.Groups[i]; needsBudget(g) {
-			if exposure := d.Exposure(w, g, isProtected); exposure != nil {
-				exposures = append(exposures, exposure)
-			}
+		g := &w.Groups[i]
+		if exposure := in.Exposure(g); exposure != nil && (needsBudget(g) || (gathering >= 0 && forecast[gathering].Group == g)) {
+			exposures = append(exposures, exposure)
 		}
 	}
-	if exposures == nil {
-		return
-	}
-	replaced := d.replacedNodeOf(exposures)
-	knowsBudgets := d.Snapshot.Coverage.Has(cluster.KindBudget)
+	replaced := in.replacedNodeOf(exposures)
+	knowsBudgets := in.Snapshot.Coverage.Has(cluster.KindBudget)
 	// A dump that holds no budget may just have left them out.
-	if !knowsBudgets && replaced == "" {
+	if exposures == nil || (!knowsBudgets && replaced == "") {
 		return
 	}
-
 	o := observe(w, finding.BudgetMissing)
 	// It refuses no node: whoever asks before each drain needs no budget.
-	o.Structural, o.Nodes, o.Advisory = true, []string{}, replaced == "" || !knowsBudgets
-	o.Message = describeExposure(exposures[0])
+	o.Structural, o.Nodes, o.Advisory = true, []string{}, gathering < 0 && (replaced == "" || !knowsBudgets)
+	o.Message = in.describeExposure(exposures[0])
 	for i, exposure := range exposures {
 		if i > 0 {
-			o.Evidence = append(o.Evidence, describeExposure(exposure))
+			o.Evidence = append(o.Evidence, in.describeExposure(exposure))
 		}
-		for _, surveyed := range exposure.Budgets {
+		for _, surveyed := range in.BudgetsOver(exposure.Group.Members) {
 			o.Evidence = append(o.Evidence, fmt.Sprintf("%s, which lets %s go", budget{surveyed}.describe(), finding.Plural(surveyed.Slack, "pod")))
 		}
-		o.Evidence = append(o.Evidence, "pods "+finding.List(replicaNames(exposure.Together))+" may be evicted together")
+		o.Evidence = append(o.Evidence, "pods "+finding.List(replicaNames(exposure.Down))+" may be evicted together")
+	}
+	if gathering >= 0 {
+		o.Evidence = append(o.Evidence, whyGathered)
 	}
 	if replaced != "" {
-		o.Evidence = append(o.Evidence, fmt.Sprintf("an upgrade waits only for PodDisruptionBudgets before it replaces node %s%s", replaced, d.whyReplaced(replaced)))
+		o.Evidence = append(o.Evidence, fmt.Sprintf("an upgrade waits only for PodDisruptionBudgets before it replaces node %s%s", replaced, in.whyReplaced(replaced)))
 	}
 	if !knowsBudgets {
 		o.Evidence = append(o.Evidence, "the input holds no PodDisruptionBudget at all, so it may have left this workload's out")
 	}
-	o.Since, o.Remedy = exposedSince(w, exposures), d.budgetRemedy(w, exposures).And(d.guardRemedy(w))
-	d.result.Observe(o)
+	o.Since, o.Remedy = exposedSince(w, in.BudgetsOver(exposures[0].Group.Members)), in.exposureRemedy(w, exposures)
+	result.Observe(o)
 }
 
-// needsBudget is true of a group with data that is known to need more than any
-// one member, or to have a primary, and that has a member to spare.
-func needsBudget(g *cluster.Group) bool {
-	hasPrimary := slices.ContainsFunc(g.Members, func(r cluster.Replica) bool { return r.Primary })
-	if g.Tolerates.AllButOne() && !hasPrimary {
-		return false
+const whyGathered = "every node that the pods can use has one of them, so the first drain puts too many on a node that is drained later"
+
+// describeGathering words what a plan meets once drains have put members together.
+func (in *Input) describeGathering(h *disruption.Harm) finding.Observation {
+	o := observe(h.Workload, finding.BudgetMissing)
+	if h.Kind == v1.CostHang {
+		o.Reason = finding.DrainBlocked
+		o.Message = fmt.Sprintf("From this wave on, the scheduler may have put pod %s beside pod %s, which cannot leave its node. If that goes first, the other waits for it.",
+			h.Pods[0].Name, h.Deadlock.Stranded[0].Name)
+		o.Remedy = finding.Advise("Give the pods anti-affinity, so that no node comes to hold several:", editCommand(h.Workload, h.Deadlock.Left[0].Replica))
+		return o
 	}
-	return slices.ContainsFunc(g.Members, cluster.Replica.KeepsData) && g.UpWithout(g.Members[:1])
+	pods, need := finding.List(replicaNames(h.Down)), "the group"+h.Group.Of()+" "+h.Group.DescribeNeed()
+	o.Message = fmt.Sprintf("From this wave on, the scheduler may have put pods %s on nodes that are drained together, and %s.", pods, need)
+	if h.Certain {
+		o.Message = fmt.Sprintf("Pods such as %s go down together, and %s: %s.", pods, need, whyGathered)
+	}
+	o.Remedy = finding.Advise("Give the pods anti-affinity, so that no node comes to hold several:", editCommand(h.Workload, h.Down[0]))
+	if exposure := in.Exposure(h.Group); exposure != nil {
+		o.Remedy = in.exposureRemedy(h.Workload, []*disruption.Harm{exposure})
+	}
+	return o
 }
 
-// isProtected reports whether a hook or a webhook of the member's own system
-// holds it back while its group cannot spare it.
-func (d *drainCheck) isProtected(w *cluster.Workload, member cluster.Replica) bool {
-	return slices.ContainsFunc(d.Systems.Protections(w, member), func(p *systems.Protection) bool {
-		if p.Helper.IsSet() && !d.isRunning(p.Helper) {
-			return false
-		}
-		return p.SelectedBy == "" || systems.AnySelects(d.Snapshot, p.SelectedBy, w.Namespace, member.Labels())
-	})
+// exposureRemedy offers the guard as the second choice. It is the first for a group
+// that needs time to settle, which no PodDisruptionBudget waits for.
+func (in *Input) exposureRemedy(w *cluster.Workload, exposures []*disruption.Harm) finding.Remedy {
+	const guard = "have Holdpoint's guard enforce in this namespace. It holds drains only while Holdpoint runs."
+	switch g := exposures[0].Group; {
+	case g.Settles:
+		return finding.Advise("No PodDisruptionBudget waits for a pod to settle, so "+guard).
+			Then("Or keep the pods apart with anti-affinity, and ask Holdpoint before each drain:", editCommand(w, g.Members[0]))
+	case in.Guardable(w):
+		return in.budgetRemedy(w, exposures).Then("Or, if no budget can cover the group, " + guard)
+	}
+	return in.budgetRemedy(w, exposures)
+}
+
+// needsBudget is true of a group that is known to need more than any one member, or to have a primary.
+func needsBudget(g *cluster.Group) bool {
+	return !g.Tolerates.AllButOne() || slices.ContainsFunc(g.Members, func(r cluster.Replica) bool { return r.Primary })
 }
 
 // replacedNodeOf returns a node of an exposed member that an upgrade replaces, or "".
-func (d *drainCheck) replacedNodeOf(exposures []*disruption.Exposure) string {
+func (in *Input) replacedNodeOf(exposures []*disruption.Harm) string {
 	for _, exposure := range exposures {
 		for _, member := range exposure.Group.Members {
-			if node := member.Node(); node != "" && d.Replaces(d.Snapshot.Node(node)) {
+			if node := member.Node(); node != "" && in.Replaces(in.Snapshot.Node(node)) {
 				return node
 			}
 		}
@@ -92,16 +110,16 @@ func (d *drainCheck) replacedNodeOf(exposures []*disruption.Exposure) string {
 	return ""
 }
 
-func describeExposure(exposure *disruption.Exposure) string {
+func (in *Input) describeExposure(exposure *disruption.Harm) string {
 	g := exposure.Group
 	lets := "With no PodDisruptionBudget, drains can take"
-	switch names := budgetNames(exposure.Budgets); {
+	switch names := budgetNames(in.BudgetsOver(g.Members)); {
 	case len(names) == 1:
 		lets = "PodDisruptionBudget " + names[0] + " lets drains take"
 	case len(names) > 1:
 		lets = "PodDisruptionBudgets " + finding.List(names) + " together let drains take"
 	}
-	return fmt.Sprintf("%s %d of the %d replicas%s down at once, and the group %s.", lets, len(exposure.Together), g.Desired, g.Of(), g.DescribeNeed())
+	return fmt.Sprintf("%s %d of the %d replicas%s down at once, and the group %s.", lets, len(exposure.Down), g.Desired, g.Of(), g.DescribeNeed())
 }
 
 func budgetNames(budgets []*disruption.Budget) []string {
@@ -114,7 +132,7 @@ func budgetNames(budgets []*disruption.Budget) []string {
 }
 
 // exposedSince is when the oldest of the workload was made, or the newest budget.
-func exposedSince(w *cluster.Workload, exposures []*disruption.Exposure) time.Time {
+func exposedSince(w *cluster.Workload, budgets []*disruption.Budget) time.Time {
 	var since time.Time
 	for _, set := range w.Sets {
 		since = cluster.Earliest(since, set.Created)
@@ -122,7 +140,7 @@ func exposedSince(w *cluster.Workload, exposures []*disruption.Exposure) time.Ti
 	for _, pod := range w.Pods {
 		since = cluster.Earliest(since, pod.Created)
 	}
-	for _, b := range exposures[0].Budgets {
+	for _, b := range budgets {
 		since = cluster.Latest(since, b.Created)
 	}
 	return since

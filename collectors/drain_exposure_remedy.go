@@ -17,7 +17,7 @@ import (
 
 // proposal is one PodDisruptionBudget that would keep some groups up.
 type proposal struct {
-	*drainCheck
+	*Input
 	workload *cluster.Workload
 	groups   []*cluster.Group
 	members  []cluster.Replica
@@ -27,13 +27,13 @@ type proposal struct {
 }
 
 // budgetRemedy says how to give each exposed group a budget that keeps it up.
-func (d *drainCheck) budgetRemedy(w *cluster.Workload, exposures []*disruption.Exposure) finding.Remedy {
+func (in *Input) budgetRemedy(w *cluster.Workload, exposures []*disruption.Harm) finding.Remedy {
 	var remedy finding.Remedy
 	var covered []*cluster.Group
 	var names []string
 	for _, exposure := range exposures {
 		if !slices.Contains(covered, exposure.Group) {
-			p := d.propose(w, exposure.Group)
+			p := in.propose(w, exposure.Group)
 			name := p.freeName(names)
 			remedy = remedy.And(p.remedy(name))
 			covered, names = append(covered, p.groups...), append(names, name)
@@ -44,8 +44,8 @@ func (d *drainCheck) budgetRemedy(w *cluster.Workload, exposures []*disruption.E
 
 // propose takes in every group that shares a member or a budget with the first,
 // since a pod under two budgets can never be evicted.
-func (d *drainCheck) propose(w *cluster.Workload, first *cluster.Group) *proposal {
-	p := &proposal{drainCheck: d, workload: w, isMember: map[string]bool{}}
+func (in *Input) propose(w *cluster.Workload, first *cluster.Group) *proposal {
+	p := &proposal{Input: in, workload: w, isMember: map[string]bool{}}
 	for next := first; next != nil; next = p.nextEntangled() {
 		p.groups = append(p.groups, next)
 		for _, member := range next.Members {
@@ -53,7 +53,7 @@ func (d *drainCheck) propose(w *cluster.Workload, first *cluster.Group) *proposa
 				p.isMember[member.Name], p.members = true, append(p.members, member)
 			}
 		}
-		p.existing = d.BudgetsOver(p.members)
+		p.existing = in.BudgetsOver(p.members)
 	}
 	return p
 }
@@ -93,7 +93,7 @@ func (p *proposal) replaceOrChange(name string, spare int) finding.Remedy {
 	selector := p.selector()
 	if selector == nil {
 		return finding.Advise(fmt.Sprintf("The group needs %s, and no other budget over them. Their labels do not tell them from other pods, so first give them one that does:",
-			wanted), editCommand(p.workload))
+			wanted), editCommand(p.workload, p.members[0]))
 	}
 	create := finding.Kubectl(namespace, "create", "poddisruptionbudget", name, "--selector", selector.String(), "--min-available", strconv.Itoa(needed))
 	if p.existing == nil {
@@ -176,14 +176,14 @@ func (p *proposal) selectsJustMembers(selector labels.Selector) bool {
 	})
 }
 
-func (d *drainCheck) podsIn(namespace string) []*cluster.Pod {
-	if d.podsByNamespace == nil {
-		d.podsByNamespace = map[string][]*cluster.Pod{}
-		for _, pod := range d.Snapshot.Pods {
-			d.podsByNamespace[pod.Namespace] = append(d.podsByNamespace[pod.Namespace], pod)
+func (in *Input) podsIn(namespace string) []*cluster.Pod {
+	if in.podsByNamespace == nil {
+		in.podsByNamespace = map[string][]*cluster.Pod{}
+		for _, pod := range in.Snapshot.Pods {
+			in.podsByNamespace[pod.Namespace] = append(in.podsByNamespace[pod.Namespace], pod)
 		}
 	}
-	return d.podsByNamespace[namespace]
+	return in.podsByNamespace[namespace]
 }
 
 // selectorOf requires each lasting label that all the sets have. With

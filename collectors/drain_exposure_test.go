@@ -52,7 +52,14 @@ func TestBudgetMissing(t *testing.T) {
 		})
 	}
 	runDrainCases(t, map[string]drainCase{
-		"a quorum":                     {func(c *drainCluster) { c.quorum("a", "b", "c") }, warns, create},
+		"a quorum":                         {func(c *drainCluster) { c.quorum("a", "b", "c") }, blocks, create},
+		"with a node to spare":             {func(c *drainCluster) { c.quorum("a", "b", "c"); c.Add(fixture.New("d").Node("d")) }, warns, create},
+		"on volumes that cannot move":      {func(c *drainCluster) { c.member("db", "minority", fixture.LocalVolumes, "a", "b", "c") }, warns, create},
+		"two copies on the only two nodes": {func(c *drainCluster) { c.StatefulSet("db", fixture.NetworkVolumes, "a", "b"); c.taint("c") }, blocks, "--min-available 1"},
+		"a budget does not wait for a member to settle": {func(c *drainCluster) {
+			c.quorum("a", "b", "c").Annotations[cluster.SettleAnnotation] = "5m"
+			c.budget("db", "max 1")
+		}, blocks, "guard"},
 		"on nodes that get replaced":   {func(c *drainCluster) { c.quorum("a", "b", "c"); c.strategy(disruption.Replace) }, blocks, create},
 		"a budget that suffices":       {build: func(c *drainCluster) { c.quorum("a", "b", "c"); c.budget("db", "max 1") }},
 		"two of five":                  {build: func(c *drainCluster) { c.quorum("a", "a", "b", "b", "c"); c.budget("db", "min 3") }},
@@ -60,9 +67,9 @@ func TestBudgetMissing(t *testing.T) {
 		"replicas that nothing knows":  {build: func(c *drainCluster) { c.StatefulSet("db", fixture.NetworkVolumes, "a", "b", "c") }},
 		"two voters":                   {build: func(c *drainCluster) { c.quorum("a", "b") }},
 		"a system with a preStop hook": {build: func(c *drainCluster) { ofOperator(c, "tier=db") }},
-		"whose hook is turned off":     {func(c *drainCluster) { ofOperator(c, "skipPreStopChecks=true") }, warns, create},
+		"whose hook is turned off":     {func(c *drainCluster) { ofOperator(c, "skipPreStopChecks=true") }, blocks, create},
 		"a budget that is too loose": {func(c *drainCluster) { c.quorum("a", "b", "c"); c.budget("db", "max 50%") },
-			warns, `patch pdb db --type merge -p '{"spec":{"maxUnavailable":null,"minAvailable":2}}'`},
+			blocks, `patch pdb db --type merge -p '{"spec":{"maxUnavailable":null,"minAvailable":2}}'`},
 		"a budget for each set": {func(c *drainCluster) { twoSets(c); c.budget("db", "max 1"); c.budget("arbiter", "max 1") },
 			warns, "\n  kubectl -n data delete pdb arbiter db\n  kubectl -n data create poddisruptionbudget db --selector 'app in (arbiter,db)' --min-available 2"},
 		"an operator's budget over a part": {func(c *drainCluster) {
@@ -72,15 +79,15 @@ func TestBudgetMissing(t *testing.T) {
 		"labels that other pods have too": {func(c *drainCluster) {
 			c.quorum("a", "b", "c")
 			c.deployment("exporter", "a")[0].Labels["app"] = "db"
-		}, warns, "Their labels do not tell them from other pods"},
+		}, blocks, "Their labels do not tell them from other pods"},
 		"a name that is taken": {func(c *drainCluster) { c.quorum("a", "b", "c"); c.budget("other", "max 1").Name = "db" },
-			warns, "create poddisruptionbudget db-2 "},
+			blocks, "create poddisruptionbudget db-2 "},
 		"pairs that cannot leave their nodes": {func(c *drainCluster) { c.member("db", "minority", fixture.LocalVolumes, "a", "a", "b", "b", "c") },
 			warns, "--min-available 3"},
 		"a pair that cannot be spared": {func(c *drainCluster) { c.member("db", "1", fixture.LocalVolumes, "a", "a", "b", "c") },
 			warns, "Pods db-0, db-1 cannot leave node a"},
 		"zones with a zone-aware budget":  {build: func(c *drainCluster) { zones(c, "db") }},
-		"whose budget is another group's": {func(c *drainCluster) { zones(c, "cache") }, warns, "--selector rollout-group=db --min-available 2"},
+		"whose budget is another group's": {func(c *drainCluster) { zones(c, "cache") }, blocks, "--selector rollout-group=db --min-available 2"},
 		"a member that is away": {build: func(c *drainCluster) {
 			c.quorum("a", "a", "b", "b", "c")
 			c.budget("db", "min 3")

@@ -11,40 +11,23 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
-	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
-// reportHangs observes the hangs that are no PodDisruptionBudget's fault.
-func (d *drainCheck) reportHangs() {
-	for _, hang := range d.Hangs() {
-		if hasReasonOfItsOwn(hang) {
-			continue
-		}
-		o := observe(hang.Pods[0].Workload, finding.DrainBlocked)
-		o.Nodes, o.Since, o.Advisory, o.Structural = hang.Nodes, hang.Since, !hang.Certain, true
-		o.AlsoHoldsUp, o.EvenIfStopped = otherWorkloads(hang), true
-		d.describeHang(&o, hang)
-		d.result.Observe(o)
+// reasonOfHang is DrainBlocked, but for the hangs that have a finding of their own.
+func reasonOfHang(h *disruption.Harm) v1.Reason {
+	// TerminationStuck refuses only the nodes of a running workload's running pods.
+	isReplica := h.Workload.Stateful && h.Workload.Running() && !slices.ContainsFunc(h.Pods, disruption.Member.Finished)
+	switch {
+	case h.Cause == disruption.SlowTerminating, h.Cause == disruption.StuckTerminating && isReplica:
+		return finding.TerminationStuck
+	case h.Cause == disruption.BarePod && len(h.Pods[0].Claims) > 0:
+		return finding.ReplicaCannotReturn
 	}
+	return finding.DrainBlocked
 }
 
-// hasReasonOfItsOwn is true of the hangs that are reported as TerminationStuck
-// and as ReplicaCannotReturn.
-func hasReasonOfItsOwn(hang disruption.Hang) bool {
-	first := hang.Pods[0]
-	switch hang.Cause {
-	case disruption.StuckTerminating:
-		// TerminationStuck refuses only the nodes of a running workload's running pods.
-		return first.Workload.Stateful && first.Workload.Running() && !slices.ContainsFunc(hang.Pods, disruption.Member.Finished)
-	case disruption.BarePod:
-		return len(first.Claims) > 0
-	default:
-		return false
-	}
-}
-
-func otherWorkloads(hang disruption.Hang) []v1.Workload {
+func otherWorkloads(hang *disruption.Harm) []v1.Workload {
 	var workloads []v1.Workload
 	for w := range disruption.ByWorkload(hang.Pods) {
 		workloads = append(workloads, w.Address)
@@ -52,33 +35,29 @@ func otherWorkloads(hang disruption.Hang) []v1.Workload {
 	return workloads[1:]
 }
 
-func (d *drainCheck) describeHang(o *finding.Observation, hang disruption.Hang) {
+// describeOtherHang words the hangs that no rule on evictions is at fault for.
+func (in *Input) describeOtherHang(o *hangWords, hang *disruption.Harm) {
 	switch hang.Cause {
 	case disruption.DeadKubelet:
-		d.describeDeadKubelet(o, hang)
-	case disruption.StuckTerminating:
-		d.describeStuck(o, hang)
+		in.describeDeadKubelet(o, hang)
+	case disruption.StuckTerminating, disruption.SlowTerminating:
+		describeStuck(o, hang)
 	case disruption.DeadWebhook:
-		d.describeDeadWebhook(o, hang)
+		describeDeadWebhook(o, hang)
 	case disruption.BarePod:
-		d.describeBarePod(o, hang.Pods[0])
+		in.describeBarePod(o, hang.Pods[0])
 	case disruption.ToleratesCordon:
-		d.describeToleration(o, hang)
+		describeToleration(o, hang)
 	case disruption.AttachedVolume:
-		d.describeAttachment(o, hang)
+		in.describeAttachment(o, hang)
 	case disruption.PodOptsOut, disruption.NodeOptsOut:
-		d.describeOptOut(o, hang)
+		in.describeOptOut(o, hang)
 	case disruption.NeverBegins:
-		d.describeNeverBegins(o, hang)
+		in.describeNeverBegins(o, hang)
 	case disruption.DaemonSetBudget:
-		d.describeDaemonSetBudget(o, hang)
+		in.describeDaemonSetBudget(o, hang)
+	default:
 	}
-}
-
-// say gives an observation its message, with what its nodes' platforms then do.
-func (d *drainCheck) say(o *finding.Observation, why string, outcomeOn func(*platform.Platform) string) {
-	o.Message = describeBlock(o.Nodes, &blockedDrain{why: why, doubtful: o.Advisory})
-	d.addOutcome(o, outcomeOn)
 }
 
 // describePods has a line for each of the first few pods, which describe completes.
@@ -93,10 +72,10 @@ func describePods(pods []disruption.Member, describe func(disruption.Member) str
 	return lines
 }
 
-func (d *drainCheck) describeDeadKubelet(o *finding.Observation, hang disruption.Hang) {
-	node := d.Snapshot.Node(hang.Nodes[0])
-	d.say(o, "it is not Ready, and an evicted pod stays Terminating until the node's kubelet confirms that it has stopped",
-		(*platform.Platform).DescribeDeadNode)
+func (in *Input) describeDeadKubelet(o *hangWords, hang *disruption.Harm) {
+	node := in.Snapshot.Node(hang.Nodes[0])
+	o.why = "it is not Ready, and an evicted pod stays Terminating until the node's kubelet confirms that it has stopped"
+	o.outcome = (*platform.Platform).DescribeDeadNode
 	o.Evidence = describePods(hang.Pods, func(m disruption.Member) string {
 		if m.Terminating() {
 			return "is Terminating"
@@ -105,16 +84,15 @@ func (d *drainCheck) describeDeadKubelet(o *finding.Observation, hang disruption
 	})
 	o.Remedy = finding.Advise("Bring the node's kubelet back:", finding.Command("kubectl", "describe", "node", node.Name)).
 		Then("Or, once you know that the machine is off, delete the Node, which releases its pods:", finding.Command("kubectl", "delete", "node", node.Name))
-	// A node that reboots in its turn is not Ready for a while.
-	if placement.Draining(node) {
-		o.Hold = v1.HeldByCordon
-	}
 }
 
-func (d *drainCheck) describeStuck(o *finding.Observation, hang disruption.Hang) {
+func describeStuck(o *hangWords, hang *disruption.Harm) {
 	first := hang.Pods[0]
-	d.say(o, fmt.Sprintf("pod %s is still Terminating after its grace period, and a drain waits until it has gone", first.Name),
-		(*platform.Platform).DescribeStuckPod)
+	o.why = fmt.Sprintf("pod %s is still Terminating after its grace period, and a drain waits until it has gone", first.Name)
+	if hang.Cause == disruption.SlowTerminating {
+		o.why = fmt.Sprintf("pod %s has been Terminating for long, its grace period has not run out, and a drain waits until it has gone", first.Name)
+	}
+	o.outcome = (*platform.Platform).DescribeStuckPod
 	o.Evidence = describePods(hang.Pods, func(m disruption.Member) string {
 		if len(m.Deletion.Finalizers) > 0 {
 			return "is held by finalizer " + finding.List(m.Deletion.Finalizers)
@@ -125,10 +103,9 @@ func (d *drainCheck) describeStuck(o *finding.Observation, hang disruption.Hang)
 		finding.Kubectl(first.Namespace, "describe", "pod", first.Name), finding.Kubectl(first.Namespace, "get", "pod", first.Name, "-o", "yaml"))
 }
 
-func (d *drainCheck) describeDeadWebhook(o *finding.Observation, hang disruption.Hang) {
+func describeDeadWebhook(o *hangWords, hang *disruption.Harm) {
 	webhook := hang.Webhook
-	d.say(o, fmt.Sprintf("admission webhook %s fails closed and its backend is down, so the API server answers an eviction with an error", webhook.Name),
-		(*platform.Platform).DescribeHang)
+	o.why = fmt.Sprintf("admission webhook %s fails closed and its backend is down, so the API server answers an eviction with an error", webhook.Name)
 	o.Evidence = []string{fmt.Sprintf("%s %s has failurePolicy: Fail on pods/eviction", webhook.Configuration.Kind.Name(), webhook.Configuration.Name)}
 	for _, m := range webhook.Backend[:min(len(webhook.Backend), maxInstances)] {
 		o.Evidence = append(o.Evidence, fmt.Sprintf("its backend's pod %s/%s %s", m.Namespace, m.Name, m.DescribeTrouble()))
@@ -148,8 +125,8 @@ func (d *drainCheck) describeDeadWebhook(o *finding.Observation, hang disruption
 		Then("Or, if it was uninstalled and left its configuration behind, delete that:", finding.Command("kubectl", "delete", kind, webhook.Configuration.Name))
 }
 
-func (d *drainCheck) describeBarePod(o *finding.Observation, m disruption.Member) {
-	switch p := d.Platform(m.Node); p.Drain.BarePods {
+func (in *Input) describeBarePod(o *hangWords, m disruption.Member) {
+	switch p := in.Platform(m.Node); p.Drain.BarePods {
 	case platform.BarePodsDeleted:
 		o.Message = fmt.Sprintf("Pod %s has no controller: %s deletes it when it drains node %s, and nothing creates it again.", m.Name, p.Title, m.Node)
 	default:
@@ -159,65 +136,65 @@ func (d *drainCheck) describeBarePod(o *finding.Observation, m disruption.Member
 		finding.Kubectl(m.Namespace, "get", "pod", m.Name, "-o", "yaml"))
 }
 
-func (d *drainCheck) describeToleration(o *finding.Observation, hang disruption.Hang) {
+func describeToleration(o *hangWords, hang *disruption.Harm) {
 	first := hang.Pods[0]
-	d.say(o, fmt.Sprintf("pod %s tolerates the cordon, so its replacement can land on the same node again and again", first.Name), (*platform.Platform).DescribeHang)
+	o.why = fmt.Sprintf("pod %s tolerates the cordon, so its replacement can land on the same node again and again", first.Name)
 	o.Evidence = describePods(hang.Pods, func(disruption.Member) string { return "tolerates the taint " + corev1.TaintNodeUnschedulable })
-	o.Remedy = finding.Advise("Narrow the tolerations to the taints that the pods need, at their source:", editCommand(first.Workload))
+	o.Remedy = finding.Advise("Narrow the tolerations to the taints that the pods need, at their source:", editCommand(first.Workload, cluster.Replica{}))
 }
 
-func (d *drainCheck) describeAttachment(o *finding.Observation, hang disruption.Hang) {
+func (in *Input) describeAttachment(o *hangWords, hang *disruption.Harm) {
 	first := hang.Pods[0]
-	d.say(o, fmt.Sprintf("%s waits for the node's volumes to be detached, and no drain evicts pod %s of a DaemonSet, which holds one",
-		d.Platform(first.Node).Title, first.Name), (*platform.Platform).DescribeDetach)
+	o.why = fmt.Sprintf("%s waits for the node's volumes to be detached, and no drain evicts pod %s of a DaemonSet, which holds one",
+		in.Platform(first.Node).Title, first.Name)
+	o.outcome = (*platform.Platform).DescribeDetach
 	o.Evidence = describePods(hang.Pods, func(m disruption.Member) string {
-		return "uses PersistentVolumeClaim " + finding.List(d.AttachedClaims(m.Pod))
+		return "uses PersistentVolumeClaim " + finding.List(in.AttachedClaims(m.Pod))
 	})
 	o.Remedy = finding.Advise("See whether the volume is attached. If it is, limit the wait for it on the platform, or take the claim out of the DaemonSet:",
 		"kubectl get volumeattachments")
 }
 
-func (d *drainCheck) describeOptOut(o *finding.Observation, hang disruption.Hang) {
+func (in *Input) describeOptOut(o *hangWords, hang *disruption.Harm) {
 	first := hang.Pods[0]
-	p := d.Platform(first.Node)
+	p := in.Platform(first.Node)
 	if hang.Cause == disruption.NodeOptsOut {
-		key := p.HoldsOff(d.Snapshot.Node(first.Node).Annotations)
+		key := p.HoldsOff(in.Snapshot.Node(first.Node).Annotations)
 		o.Message = fmt.Sprintf("%s does not replace node %s while the node has the annotation %s.", p.Title, first.Node, key)
 		o.Remedy = finding.Advise("Remove the annotation when the node may be replaced:", finding.Command("kubectl", "annotate", "node", first.Node, key+"-"))
 		return
 	}
 	key := p.HoldsOff(first.Annotations)
-	d.say(o, fmt.Sprintf("%s does not evict pod %s while it has the annotation %s", p.Title, first.Name, key), (*platform.Platform).DescribeHang)
+	o.why = fmt.Sprintf("%s does not evict pod %s while it has the annotation %s", p.Title, first.Name, key)
 	o.Evidence = describePods(hang.Pods, func(disruption.Member) string { return "has the annotation" })
 	o.Remedy = finding.Advise("Remove the annotation from one pod at a time when it may move, or from the pod template for good:",
 		finding.Kubectl(first.Namespace, "annotate", "pod", first.Name, key+"-"))
 }
 
-func (d *drainCheck) describeNeverBegins(o *finding.Observation, hang disruption.Hang) {
+func (in *Input) describeNeverBegins(o *hangWords, hang *disruption.Harm) {
 	first := hang.Pods[0]
-	d.say(o, fmt.Sprintf("PodDisruptionBudget %s lets pod %s go once a drain has begun, and %s begins none while a budget is closed",
-		hang.Budget.Name, first.Name, d.Platform(first.Node).Title), (*platform.Platform).DescribeHang)
+	o.why = fmt.Sprintf("PodDisruptionBudget %s lets pod %s go once a drain has begun, and %s begins none while a budget is closed",
+		hang.Budget.Name, first.Name, in.Platform(first.Node).Title)
 	o.Evidence = describePods(hang.Pods, func(disruption.Member) string { return "is under the closed PodDisruptionBudget" })
 	o.Remedy = finding.Advise("When the node is due to be replaced, begin the drain yourself, so that the pod's operator sees it:",
 		finding.Command("kubectl", "drain", first.Node, "--ignore-daemonsets", "--timeout=30m"))
 }
 
-func (d *drainCheck) describeDaemonSetBudget(o *finding.Observation, hang disruption.Hang) {
+func (in *Input) describeDaemonSetBudget(o *hangWords, hang *disruption.Harm) {
 	first, b := hang.Pods[0], budget{hang.Budget}
-	p := d.Platform(first.Node)
-	d.say(o, fmt.Sprintf("%s evicts pod %s of a DaemonSet too, and PodDisruptionBudget %s allows no eviction", p.Title, first.Name, b.Name),
-		(*platform.Platform).DescribeHang)
+	p := in.Platform(first.Node)
+	o.why = fmt.Sprintf("%s evicts pod %s of a DaemonSet too, and PodDisruptionBudget %s allows no eviction", p.Title, first.Name, b.Name)
 	o.Evidence = append([]string{b.describe()}, describePods(hang.Pods, func(disruption.Member) string {
 		return "does not tolerate the taint " + p.Drain.Taints[0]
 	})...)
-	o.Remedy = finding.Advise("Let the DaemonSet tolerate the taint, so that its pods stay to the end:", editCommand(first.Workload)).
+	o.Remedy = finding.Advise("Let the DaemonSet tolerate the taint, so that its pods stay to the end:", editCommand(first.Workload, cluster.Replica{})).
 		Then("Or open the budget, which on a DaemonSet needs a whole number for minAvailable:", b.edit())
 }
 
 // describeWebhooks names the webhooks that see evictions, or returns "".
-func (d *drainCheck) describeWebhooks() string {
+func (in *Input) describeWebhooks() string {
 	var names []string
-	for _, configuration := range cluster.All[*cluster.WebhookConfiguration](d.Snapshot) {
+	for _, configuration := range cluster.All[*cluster.WebhookConfiguration](in.Snapshot) {
 		for _, webhook := range configuration.Webhooks {
 			names = append(names, webhook.Name)
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
-	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 // loss is something that an upgrade would cost a replica for good.
@@ -20,28 +19,51 @@ type loss struct {
 }
 
 // judgeLosses observes the replicas that would not come back, or not with their data.
-func (d *drainCheck) judgeLosses(w *cluster.Workload) {
+func judgeLosses(in *Input, w *cluster.Workload, result *finding.Result) {
 	var pinned []loss
 	for _, replica := range w.Replicas {
-		for _, found := range d.Losses(w, replica) {
-			switch l := (loss{found, replica}); l.Cause {
-			case disruption.VolumeOnNode, disruption.HostPathOnNode:
-				pinned = append(pinned, l)
-			case disruption.ClaimDeleted:
-				d.result.Observe(claimTerminating(w, l))
-			case disruption.VolumeDeleted:
-				d.result.Observe(volumeTerminating(w, l))
-			case disruption.NoController:
-				d.result.Observe(withoutController(w, l))
-			case disruption.NoSuitableNode, disruption.VolumesOutOfReach:
-				d.result.Observe(d.withoutNode(w, l))
-			case disruption.NamedNodesReplaced:
-				d.result.Observe(d.withoutNamedNodes(w, l))
+		for _, found := range in.Losses(w, replica) {
+			if reasonOfLoss(found.Cause) == finding.VolumePinned {
+				pinned = append(pinned, loss{found, replica})
+			} else {
+				result.Observe(in.describeLoss(w, loss{found, replica}))
 			}
 		}
 	}
 	if pinned != nil {
-		d.result.Observe(d.volumePinned(w, pinned))
+		result.Observe(in.volumePinned(w, pinned))
+	}
+}
+
+func reasonOfLoss(cause disruption.LossCause) v1.Reason {
+	switch cause {
+	case disruption.VolumeOnNode, disruption.HostPathOnNode:
+		return finding.VolumePinned
+	case disruption.ClaimDeleted, disruption.VolumeDeleted:
+		return finding.ClaimTerminating
+	default:
+		return finding.ReplicaCannotReturn
+	}
+}
+
+func (in *Input) describeLoss(w *cluster.Workload, l loss) finding.Observation {
+	switch l.Cause {
+	case disruption.VolumeOnNode, disruption.HostPathOnNode:
+		return in.volumePinned(w, []loss{l})
+	case disruption.ClaimDeleted:
+		return claimTerminating(w, l)
+	case disruption.VolumeDeleted:
+		return volumeTerminating(w, l)
+	case disruption.NoController:
+		return withoutController(w, l)
+	case disruption.NamedNodesReplaced:
+		return in.withoutNamedNodes(w, l)
+	case disruption.SpreadBars:
+		return barredBySpread(w, l)
+	case disruption.EmptyPrimary:
+		return emptyPrimary(w, l)
+	default:
+		return withoutNode(w, l)
 	}
 }
 
@@ -88,10 +110,30 @@ func keepDataRemedy(l loss) finding.Remedy {
 		finding.Command("kubectl", "patch", "pv", l.Claim.Volume, "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`))
 }
 
-// cannotReturn is only a warning for a pod that has no data to come back to.
+// cannotReturn is only a warning where an autoscaler may make a place for the pod.
 func cannotReturn(w *cluster.Workload, l loss) finding.Observation {
 	o := l.observe(w, finding.ReplicaCannotReturn)
-	o.Since, o.Advisory = l.replica.Pod.Created, !l.replica.KeepsData()
+	o.Since, o.Grace, o.Advisory = l.replica.Pod.Created, finding.GraceNone, l.PoolGrows
+	if l.PoolGrows {
+		o.Grace, o.Evidence = finding.GraceNormal, []string{"the autoscaler may add a node that suits it; Holdpoint does not read what it can add"}
+	}
+	return o
+}
+
+func barredBySpread(w *cluster.Workload, l loss) finding.Observation {
+	o := cannotReturn(w, l)
+	o.Message = fmt.Sprintf("Once evicted from node %s, pod %s would stay Pending: its topology spread constraint allows no node that it can use, not even its own.", l.Node, l.replica.Name)
+	o.Evidence = append(o.Evidence, "the constraint has whenUnsatisfiable: DoNotSchedule, and another domain has fewer of the pods")
+	o.Remedy = finding.Advise("Make the constraint ScheduleAnyway, raise its maxSkew, or keep the pods to the domains that have their volumes with a node affinity:",
+		editCommand(w, l.replica))
+	return o
+}
+
+func emptyPrimary(w *cluster.Workload, l loss) finding.Observation {
+	o := cannotReturn(w, l)
+	o.Message = fmt.Sprintf("Pod %s is the primary and has no volume. It comes back empty once node %s is drained, and its replicas copy that over their data.", l.replica.Name, l.Node)
+	o.Evidence = append(o.Evidence, "the replicas keep data on volumes, and nothing promotes one of them")
+	o.Remedy = finding.Advise("Back the data up, and then give the primary a volume too, at its source. That restarts it, so restore the data afterwards:", editCommand(w, l.replica))
 	return o
 }
 
@@ -107,31 +149,28 @@ func withoutController(w *cluster.Workload, l loss) finding.Observation {
 	return o
 }
 
-func (d *drainCheck) withoutNamedNodes(w *cluster.Workload, l loss) finding.Observation {
+func (in *Input) withoutNamedNodes(w *cluster.Workload, l loss) finding.Observation {
 	o := cannotReturn(w, l)
 	o.Message = fmt.Sprintf("Pod %s asks for its nodes by name, so it would stay Pending once the upgrade has replaced them.", l.replica.Name)
-	o.Evidence = []string{fmt.Sprintf("pod %s is on node %s%s", l.replica.Name, l.Node, d.whyReplaced(l.Node))}
+	o.Evidence = []string{fmt.Sprintf("pod %s is on node %s%s", l.replica.Name, l.Node, in.whyReplaced(l.Node))}
 	o.Remedy = finding.Advise("If the nodes keep their names through an upgrade, run Holdpoint with --upgrade.strategy=in-place. "+
-		"If not, select them by a label that their successors will have, such as the pool's:", editCommand(w))
+		"If not, select them by a label that their successors will have, such as the pool's:", editCommand(w, l.replica))
 	return o
 }
 
-func (d *drainCheck) withoutNode(w *cluster.Workload, l loss) finding.Observation {
+func withoutNode(w *cluster.Workload, l loss) finding.Observation {
 	o := cannotReturn(w, l)
 	o.Message = fmt.Sprintf("Once evicted from node %s, pod %s would stay Pending: no node suits it any more, not even its own.", l.Node, l.replica.Name)
-	o.Evidence = []string{"no node suits its selectors and tolerations"}
+	cause := "no node suits its selectors and tolerations"
 	if l.Cause == disruption.VolumesOutOfReach {
-		o.Evidence = []string{"its volumes cannot be used from any node that suits its selectors and tolerations"}
+		cause = "its volumes cannot be used from any node that suits its selectors and tolerations"
 	}
+	o.Evidence = append([]string{cause}, o.Evidence...)
 	if selector := l.replica.Scheduling().Nodes.Spec().NodeSelector; len(selector) > 0 {
 		o.Evidence = append(o.Evidence, "its nodeSelector is "+labels.Set(selector).String())
 	}
-	node := d.Snapshot.Node(l.Node)
-	if node != nil && platform.Grows(node) && d.Placement.SuitsNewNode(d.Placement.Successor(w.Namespace, l.replica), node) {
-		o.Advisory, o.Evidence = true, append(o.Evidence, "the autoscaler may add a node that suits it; Holdpoint does not read what it can add")
-	}
 	o.Remedy = finding.Advise("Give the node back the label that the pod asks for, or lift the taint that it does not tolerate:",
 		finding.Command("kubectl", "describe", "node", l.Node)).
-		Then("Or add a node that suits the pod and can use its volumes, or change the pod's selectors and tolerations:", editCommand(w))
+		Then("Or add a node that suits the pod and can use its volumes, or change the pod's selectors and tolerations:", editCommand(w, l.replica))
 	return o
 }

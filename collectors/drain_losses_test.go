@@ -98,7 +98,13 @@ func lossCases() map[string]drainCase {
 		}, []string{"db ReplicaCannotReturn blocker firing a"}, "its nodeSelector is ssd=yes"},
 		"the same without data": {func(c *drainCluster) {
 			c.EachPodSpec(c.StatefulSet("db", fixture.NoClaims, "a"), selecting("ssd"))
-		}, []string{"db ReplicaCannotReturn warning firing a"}, "not even its own"},
+		}, []string{"db ReplicaCannotReturn blocker firing a"}, "not even its own"},
+		"a hard spread that a new zone has made impossible": {func(c *drainCluster) { spreadOverZones(c, "east", "east", "west") },
+			[]string{"db ReplicaCannotReturn blocker firing a,b"}, "topology spread"},
+		"and one that holds": {build: func(c *drainCluster) { spreadOverZones(c, "east", "west", "west") }},
+		"a fixed primary without a volume": {func(c *drainCluster) { redis(c, fixture.NetworkVolumes) },
+			[]string{"db ReplicaCannotReturn blocker firing a", "db BudgetMissing warning firing "}, "copy that over their data"},
+		"a cache, which has no volume at all": {build: func(c *drainCluster) { redis(c, fixture.NoClaims) }},
 		"the same where an autoscaler may add one": {func(c *drainCluster) {
 			c.EachPodSpec(c.StatefulSet("db", fixture.NetworkVolumes, "a"), selecting("ssd"))
 			c.label("karpenter.sh/nodepool", "a")
@@ -188,4 +194,23 @@ func TestHostPath(t *testing.T) {
 		cases["the node's "+path] = drainCase{build: replaced(mountHostPath(path, "", corev1.VolumeMount{}))}
 	}
 	runDrainCases(t, cases)
+}
+
+// spreadOverZones puts nodes a, b and c in some zones, with a pinned pod on each of the first two.
+func spreadOverZones(c *drainCluster, zones ...string) {
+	for i, node := range []string{"a", "b", "c"} {
+		c.Zone(zones[i], node)
+	}
+	c.EachPodSpec(c.StatefulSet("db", fixture.LocalVolumes, "a", "b"), func(spec *corev1.PodSpec) {
+		spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
+			MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.DoNotSchedule,
+			LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "db"}},
+		}}
+	})
+}
+
+func redis(c *drainCluster, ofReplica fixture.Storage) {
+	const release = "app.kubernetes.io/name=redis,app.kubernetes.io/instance=db,app.kubernetes.io/component="
+	c.Label(c.StatefulSet("master", fixture.NoClaims, "a"), release+"master")
+	c.Label(c.StatefulSet("replicas", ofReplica, "b"), release+"replica")
 }

@@ -11,24 +11,24 @@ import (
 	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
-func (d *drainCheck) describeStrategy() string {
+func (in *Input) describeStrategy() string {
 	const prefix = "upgrade strategy: "
-	switch total := len(d.Snapshot.Nodes); {
-	case d.Strategy == disruption.Replace, d.Strategy == disruption.InPlace:
-		return prefix + string(d.Strategy) + ", as configured"
+	switch total := len(in.Snapshot.Nodes); {
+	case in.Strategy == disruption.Replace, in.Strategy == disruption.InPlace:
+		return prefix + string(in.Strategy) + ", as configured"
 	case total == 0:
 		return prefix + "in-place, assumed because no Node was read"
-	case d.Nodes.Pooled == 0:
+	case in.Nodes.Pooled == 0:
 		return prefix + "in-place, as no node is labelled as part of a managed pool"
-	case d.Nodes.Pooled == total:
+	case in.Nodes.Pooled == total:
 		return prefix + "replace, as every node is labelled as part of a managed pool"
 	default:
-		return fmt.Sprintf("%sreplace on the %d of %d nodes labelled as part of a managed pool, in-place on the others", prefix, d.Nodes.Pooled, total)
+		return fmt.Sprintf("%sreplace on the %d of %d nodes labelled as part of a managed pool, in-place on the others", prefix, in.Nodes.Pooled, total)
 	}
 }
 
 // volumePinned is about the data that would go with the nodes of a workload.
-func (d *drainCheck) volumePinned(w *cluster.Workload, pinned []loss) finding.Observation {
+func (in *Input) volumePinned(w *cluster.Workload, pinned []loss) finding.Observation {
 	o := observe(w, finding.VolumePinned)
 	for _, l := range pinned {
 		var what string
@@ -40,10 +40,10 @@ func (d *drainCheck) volumePinned(w *cluster.Workload, pinned []loss) finding.Ob
 			o.Since = cluster.Earliest(o.Since, l.Claim.Created)
 		}
 		o.Nodes = append(o.Nodes, l.Node)
-		o.Evidence = append(o.Evidence, fmt.Sprintf("%s, which exists only on node %s%s", what, l.Node, d.whyReplaced(l.Node)))
+		o.Evidence = append(o.Evidence, fmt.Sprintf("%s, which exists only on node %s%s", what, l.Node, in.whyReplaced(l.Node)))
 	}
 	slices.Sort(o.Nodes)
-	o.Nodes, o.Structural = slices.Compact(o.Nodes), true
+	o.Nodes, o.Structural, o.Grace = slices.Compact(o.Nodes), true, finding.GraceNone
 	o.Message = fmt.Sprintf("An upgrade replaces %s (%s), and this workload's data cannot leave.", finding.Plural(len(o.Nodes), "node"), finding.List(o.Nodes))
 	o.Remedy = finding.Advise("If these nodes keep their disks through an upgrade, run Holdpoint with --upgrade.strategy=in-place. "+
 		"If not, move the data to storage that can follow a pod, or rebuild one replica at a time on a new node:",
@@ -51,9 +51,9 @@ func (d *drainCheck) volumePinned(w *cluster.Workload, pinned []loss) finding.Ob
 	return o
 }
 
-func (d *drainCheck) whyReplaced(name string) string {
-	p, mark := platform.Of(d.Snapshot, d.Snapshot.Node(name))
-	if d.Strategy == disruption.Replace || !p.Replaces {
+func (in *Input) whyReplaced(name string) string {
+	p, mark := platform.Of(in.Snapshot, in.Snapshot.Node(name))
+	if in.Strategy == disruption.Replace || !p.Replaces {
 		return ""
 	}
 	return fmt.Sprintf(" (%s replaces it, going by %s)", p.Title, cmp.Or(mark.Label, mark.Annotation))

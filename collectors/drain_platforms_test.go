@@ -86,11 +86,11 @@ func TestOnlyAnAutoProvisionedPoolOfGKEHasASpareNode(t *testing.T) {
 		c := newDrainCluster("a", "b")
 		c.Node("a").Labels[gkeLabel], c.Node("b").Labels[gkeLabel] = pool, pool
 		c.Label(c.StatefulSet("db", fixture.NetworkVolumes, "a", "a", "b"), "app.kubernetes.io/name=etcd")
-		crowded := slices.ContainsFunc(c.evaluate(time.Hour).Findings, func(f v1.Finding) bool {
-			return f.Reason == finding.MajorityOnOneNode && f.Severity == v1.Blocker
+		hasSpare := slices.ContainsFunc(c.evaluate(time.Hour).Findings, func(f v1.Finding) bool {
+			return f.Reason == finding.MajorityOnOneNode && !strings.HasPrefix(string(f.Remedy), "Add a node")
 		})
-		if crowded != grows {
-			t.Errorf("pool %s: whether MajorityOnOneNode blocks is %t, want %t", pool, crowded, grows)
+		if hasSpare != grows {
+			t.Errorf("pool %s: whether a replica has a node to go to is %t, want %t", pool, hasSpare, grows)
 		}
 	}
 }

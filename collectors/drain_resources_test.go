@@ -143,13 +143,13 @@ func TestMissingKafkaBrokers(t *testing.T) {
 			test.build(c)
 			view := fixture.View(c.Snapshot(), time.Hour)
 			var missing []string
-			for _, replica := range cluster.Down(view.WorkloadOf(view.Snapshot.PodsOn("b")[0]).Replicas) {
+			for _, replica := range cluster.Down(view.World().PodsOn("b")[0].Workload.Replicas) {
 				missing = append(missing, replica.Name)
 			}
 			if diff := cmp.Diff(test.missing, missing); diff != "" {
 				t.Errorf("missing pods (-want +got):\n%s", diff)
 			}
-			if refusals := view.Drain("b").Refusals; (len(refusals) > 0) != (test.missing != nil) {
+			if refusals := view.Drain("b").Waits; (len(refusals) > 0) != (test.missing != nil) {
 				t.Errorf("refusals of a peer's node: %+v", refusals)
 			}
 		})
@@ -183,7 +183,7 @@ func TestCephDaemonsAreOneWorkload(t *testing.T) {
 	c := ceph(3)
 	c.Node("a").Spec.Taints = []corev1.Taint{{Key: "broken", Effect: corev1.TaintEffectNoSchedule}}
 	fixture.Unschedule(c.Pod("osd-0-0"), fixture.At(0))
-	if diff := cmp.Diff(want, c.blockers()); diff != "" {
-		t.Errorf("one OSD cannot return to its node, and its budget holds five (-want +got):\n%s", diff)
+	if diff := cmp.Diff([]string{"ceph ReplicaCannotReturn", "ceph ReplicaUnavailable"}, slices.Sorted(slices.Values(c.blockers()))); diff != "" {
+		t.Errorf("one OSD cannot return to its node, nor will its neighbour, and its budget holds five (-want +got):\n%s", diff)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -26,6 +27,9 @@ func stateRemedy(s *health.System, match systems.Match) finding.Remedy {
 	pod := "POD"
 	if pods := s.Refused(match.Refuses); len(pods) > 0 {
 		pod = pods[max(slices.IndexFunc(pods, (*cluster.Pod).Healthy), 0)].Name
+	}
+	if match.Advice != "" {
+		return match.Advice
 	}
 	if match.Remedy != nil {
 		return match.Remedy.For(systems.NamesOf(s.Lead()).WithPod(pod))
@@ -60,47 +64,58 @@ func paceState(in *Input, s *health.System, match systems.Match, o *finding.Obse
 	// The engine follows the lead's StatefulSets, but no other shard's, and no pod outside one.
 	if len(s.Workloads) > 1 || len(s.Lead().Sets) == 0 {
 		// Each pod counts only once, so that replacing one over and over is no progress.
-		o.Milestones = []string{fmt.Sprintf("newest pod %s on %s %s, Ready %t", newest.Name, newest.Image, newest.Revision(), newest.Healthy())}
+		o.Milestones = append(o.Milestones, fmt.Sprintf("newest pod %s on %s %s, Ready %t", newest.Name, newest.Image, newest.Revision(), newest.Healthy()))
 		if !o.Since.IsZero() {
 			o.Since = cluster.Latest(o.Since, newest.Created)
 		}
 	}
 }
 
-// judgeWork observes what an operator has begun and not finished, or has failed at.
-// The status is not believed while it is frozen, which the health check reports.
-func judgeWork(in *Input, s *health.System, result *finding.Result) {
-	if s.Frozen() {
+// judgeState observes what an operator has begun and not finished, or has failed at,
+// whether a definition's tests or a hook have found it.
+func judgeState(in *Input, s *health.System, match systems.Match, result *finding.Result) {
+	reason := map[systems.StateName]v1.Reason{
+		systems.Failed: finding.ActionFailed, systems.NeedsHuman: finding.ActionStuck, systems.Progressing: finding.ActionStuck,
+		systems.Unapplied: finding.SpecNotApplied, systems.Skewed: finding.RackRevisionSkew,
+	}[match.Is]
+	if reason == "" {
 		return
 	}
+	o := observeState(s, match, reason)
+	o.Milestones = match.Milestones
 	switch {
-	case s.Work.Missing:
-		result.Observe(doubtStatus(s, s.Work))
-	case s.Work.Is == systems.Failed:
-		o := observeState(s, s.Work, finding.ActionFailed)
-		o.Structural = true
-		result.Observe(o)
-	case s.Work.Is == systems.NeedsHuman:
-		o := observeState(s, s.Work, finding.ActionStuck)
+	case match.Is == systems.NeedsHuman, match.OnPurpose:
 		o.Hold = v1.HeldOnPurpose
-		result.Observe(o)
-	case s.Work.Is == systems.Progressing:
-		o := observeState(s, s.Work, finding.ActionStuck)
-		paceState(in, s, s.Work, &o)
-		o.Replicas = replicaNames(cluster.Down(s.Lead().Replicas))
-		result.Observe(o)
-		action := v1.Action{Workload: s.Lead().Address, Name: cmp.Or(s.Work.Action, "Reconcile")}
-		result.Measurements.Actions = append(result.Measurements.Actions, action)
+	case match.Is == systems.Failed, match.Idle:
+		o.Structural = true
+	default:
+		paceState(in, s, match, &o)
 	}
+	down := cluster.Down(s.Lead().Replicas)
+	if match.OncePodsAreUp != "" && down != nil && o.Grace != finding.GraceStreaming && !s.Lead().Lacks(cluster.PartPods) {
+		o.Remedy = diagnoseRemedy(s.Lead(), down).Then(match.OncePodsAreUp)
+	}
+	if match.Is == systems.Progressing && !match.Idle {
+		o.Replicas = replicaNames(down)
+		actions := match.Actions
+		if actions == nil {
+			actions = []v1.Action{{Name: cmp.Or(match.Action, "Reconcile")}}
+		}
+		for _, action := range actions {
+			action.Workload = s.Lead().Address
+			result.Measurements.Actions = append(result.Measurements.Actions, action)
+		}
+	}
+	result.Observe(o)
 }
 
-// judgeUnapplied observes a spec that the operator has not taken up.
-func judgeUnapplied(in *Input, s *health.System, result *finding.Result) {
-	if s.Work.Is == systems.Unapplied && !s.Frozen() {
-		o := observeState(s, s.Work, finding.SpecNotApplied)
-		paceState(in, s, s.Work, &o)
-		result.Observe(o)
-	}
+// cannotStream reports whether a replica is down for a cause that hours of
+// patience will not mend.
+func cannotStream(replica cluster.Replica) bool {
+	const crashLoop = 3
+	pod := replica.Pod
+	return pod != nil && (pod.Unscheduled() || pod.Restarts >= crashLoop ||
+		strings.HasSuffix(pod.Trouble, "BackOff") || strings.Contains(pod.Trouble, "Err"))
 }
 
 // unfinishedWork returns the reasons that say why a system's pods or StatefulSets lag behind.

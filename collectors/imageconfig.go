@@ -7,6 +7,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/systems"
 	"github.com/holdpoint/holdpoint/internal/systems/cassoperator"
 	"github.com/holdpoint/holdpoint/internal/systems/cassoperator/imageconfig"
 	"github.com/holdpoint/holdpoint/internal/systems/racks"
@@ -37,7 +38,7 @@ func collectImageConfig(in *Input) finding.Result {
 		case err != nil:
 			notePartial(&result, err.Error())
 		case source.Problem != "":
-			result.Observe(doubtImageConfig(s.workload, source))
+			result.Observe(doubtImageConfig(s.Workload, source))
 		case s.Skew() == 0 && len(s.Unmet()) == 0:
 			// Otherwise rackskew has the graver finding, of the same cause.
 			judgeImages(s, source, &result)
@@ -58,8 +59,8 @@ func doubtImageConfig(w *cluster.Workload, source *imageconfig.ConfigMap) findin
 		fmt.Sprintf("%s in ConfigMap %s/%s cannot be read: %s", imageconfig.Key, source.Namespace, source.Name, source.Problem))
 }
 
-func judgeImages(s surveyed, source *imageconfig.ConfigMap, result *finding.Result) {
-	o := observe(s.workload, finding.ImageConfigDrift)
+func judgeImages(s systems.Racked, source *imageconfig.ConfigMap, result *finding.Result) {
+	o := observe(s.Workload, finding.ImageConfigDrift)
 	location := source.Namespace + "/" + source.Name
 	running := s.Templates[0][0].Set.Template.Images
 	var drifted []string

@@ -12,9 +12,6 @@ import (
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 )
 
-// noSpareNode is the circumstance in which nothing can be done about a crowded node.
-const noSpareNode = "there is no spare node for its replicas"
-
 // concentration is where the members of one group are.
 type concentration struct {
 	*Input
@@ -22,6 +19,9 @@ type concentration struct {
 	group    *cluster.Group
 	// nodes has the node that the finding is about first.
 	nodes []domain
+	// outages are the nodes whose drain is sure to take the group down, and hangs
+	// those whose drain would not end.
+	outages, hangs []string
 }
 
 // judgeConcentration observes the worst way in which a group is bunched up.
@@ -34,21 +34,21 @@ func judgeConcentration(in *Input, w *cluster.Workload, g *cluster.Group, result
 	if len(c.nodes) == 0 {
 		return
 	}
-	onOneNode := len(c.nodes) == 1 && len(c.nodes[0].replicas) >= 2
+	for _, h := range in.Forecast(w) {
+		switch {
+		case h.Kind == v1.CostHang && slices.ContainsFunc(h.Pods, func(m disruption.Member) bool { return g.Has(m.Name) }):
+			c.hangs = append(c.hangs, h.Nodes...)
+		case h.Kind == v1.CostOutage && h.Cause == disruption.Crowded && h.Certain && h.Group == g:
+			c.outages = append(c.outages, h.Nodes...)
+		}
+	}
 	switch {
-	case onOneNode && !c.hasSpare():
-		// To this workload the cluster has one node.
-		result.Mask(w.Address, noSpareNode, finding.WorkloadSinglePointOfFailure, finding.MajorityOnOneNode)
-	case onOneNode:
+	case len(c.nodes) == 1 && len(c.nodes[0].replicas) >= 2:
 		result.Observe(c.singlePointOfFailure())
 	case g.Tolerates.Votes() && g.Desired == 2:
 		result.Observe(c.twoVoters())
 	case slices.ContainsFunc(c.nodes, c.isCrowded):
-		o := c.tooManyOnANode()
-		result.Observe(o)
-		if !c.hasSpare() {
-			result.Mask(w.Address, noSpareNode, o.Reason)
-		}
+		result.Observe(c.tooManyOnANode())
 	default:
 		if o, ok := c.singleZone(); ok {
 			result.Observe(o)
@@ -71,20 +71,20 @@ func (c *concentration) singlePointOfFailure() finding.Observation {
 		which = fmt.Sprintf("All %d scheduled replicas", len(crowd.replicas))
 	}
 	o.Message = fmt.Sprintf("%s%s are on node %s, so draining it takes the workload down.", which, c.group.Of(), crowd.name)
-	o.Advisory = !c.group.HasClaims()
+	o.Advisory = !c.group.HasClaims() && c.outages == nil
 	return o
 }
 
 // twoVoters is a group that no placement can save: it needs both its members.
 func (c *concentration) twoVoters() finding.Observation {
 	o := observe(c.workload, finding.MajorityOnOneNode)
-	o.Structural, o.Advisory = true, !c.group.HasClaims()
+	o.Structural, o.Advisory = true, !c.group.HasClaims() && c.outages == nil
 	o.Message = fmt.Sprintf("The 2 replicas%s vote, so draining the node of either leaves no majority.", c.group.Of())
 	for _, node := range c.nodes {
 		o.Nodes = append(o.Nodes, node.name)
 		o.Evidence = append(o.Evidence, c.describe(node.replicas[0], node.name))
 	}
-	o.Remedy = finding.Advise("Add a third member, on a node of its own:", editCommand(c.workload))
+	o.Remedy = finding.Advise("Add a third member, on a node of its own:", editCommand(c.workload, c.group.Members[0]))
 	return o
 }
 
@@ -97,7 +97,7 @@ func (c *concentration) tooManyOnANode() finding.Observation {
 			continue
 		}
 		crowded = append(crowded, node.name)
-		if !c.StaysUp(c.workload, c.group, node.name, node.replicas) {
+		if c.isFatal(node) {
 			fatal = append(fatal, node.name)
 		}
 	}
@@ -109,12 +109,21 @@ func (c *concentration) tooManyOnANode() finding.Observation {
 	c.nodes[0], c.nodes[worst] = c.nodes[worst], c.nodes[0]
 
 	crowd := c.nodes[0]
-	o := c.crowded(disruption.CrowdReason(c.group, len(crowd.replicas), true))
+	o := c.crowded(crowdReason(c.group, len(crowd.replicas), true))
 	o.Nodes = nodes
 	o.Message = fmt.Sprintf("%d of %d replicas%s are on node %s, %s.",
 		len(crowd.replicas), c.group.Desired, c.group.Of(), crowd.name, c.describeDrain(fatal != nil))
-	o.Advisory = fatal == nil || !c.group.HasClaims() || !c.hasSpare()
+	o.Advisory = c.outages == nil && (fatal == nil || !c.group.HasClaims())
 	return o
+}
+
+// isFatal is false of a node whose members the group can spare, or that a rule lets
+// leave in turn. It counts the members that are down, as they will be back.
+func (c *concentration) isFatal(node domain) bool {
+	if slices.Contains(c.outages, node.name) {
+		return true
+	}
+	return !c.group.UpWithout(node.replicas) && (slices.Contains(c.hangs, node.name) || !c.LeaveInTurn(c.workload, c.group, node.replicas))
 }
 
 // describeDrain speaks of a majority only where the members vote.
@@ -124,7 +133,7 @@ func (c *concentration) describeDrain(fatal bool) string {
 	case c.group.UpWithout(crowd):
 		return fmt.Sprintf("so draining it leaves only %d", c.group.Desired-len(crowd))
 	case !fatal:
-		return "more than the group can spare; a drain is safe only because a PodDisruptionBudget makes them leave in turn"
+		return "more than the group can spare; a drain is safe only because they are made to leave in turn"
 	case c.group.Tolerates.Votes():
 		return "so draining it leaves no majority"
 	}
@@ -142,10 +151,14 @@ func (c *concentration) crowded(reason v1.Reason) finding.Observation {
 	if c.spareIsCordoned() {
 		o.Hold = v1.HeldByCordon
 	}
+	isPinned := func(replica cluster.Replica) bool { return pinningClaim(c.Input, c.workload, replica) != nil }
+	if o.Hold == v1.NotHeld && slices.Contains(c.outages, crowd.name) && !slices.ContainsFunc(crowd.replicas, func(r cluster.Replica) bool { return !isPinned(r) }) {
+		o.Grace = finding.GraceNone
+	}
 	if !c.hasSpare() {
 		o.Evidence = append(o.Evidence, "no other node without a replica suits the pods' selectors and tolerations")
-		o.Remedy = finding.Advise("Add a node that suits the pods, or loosen their selectors and tolerations; then move a replica there.",
-			"kubectl get nodes --show-labels")
+		o.Remedy = finding.Advise("Add a node that suits the pods, or loosen their selectors and tolerations; then move a replica there. "+
+			"Or waive this finding, which accepts the outage.", "kubectl get nodes --show-labels")
 		return o
 	}
 	o.Remedy = moveRemedy(c.Input, c.workload, crowd.replicas[len(crowd.replicas)-1])
@@ -237,6 +250,6 @@ func (c *concentration) singleZone() (finding.Observation, bool) {
 		}
 	}
 	o.Remedy = finding.Advise("Give the pods a topologySpreadConstraint on topology.kubernetes.io/zone. "+
-		"A replica whose volume is zonal changes zone only with a new volume.", editCommand(c.workload))
+		"A replica whose volume is zonal changes zone only with a new volume.", editCommand(c.workload, c.group.Members[0]))
 	return o, true
 }

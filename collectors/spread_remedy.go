@@ -34,13 +34,17 @@ func pinningClaim(in *Input, w *cluster.Workload, replica cluster.Replica) *clus
 	return nil
 }
 
-// editCommand opens the object that a workload's pod template comes from.
-func editCommand(w *cluster.Workload) string {
+// editCommand opens the object that a replica's pod template comes from. The replica
+// may be zero, for a workload that has only pods.
+func editCommand(w *cluster.Workload, replica cluster.Replica) string {
 	switch {
 	case w.UID != "" || w.Kind == cluster.KindDeployment:
 		return finding.Kubectl(w.Namespace, "edit", w.Kind.ForKubectl(), w.Name)
-	case len(w.Sets) > 0:
-		return finding.Kubectl(w.Namespace, "edit", "statefulset", w.Sets[0].Name)
+	case replica.Set != nil && replica.Set.Owner().Kind.IsCustom():
+		// An operator would undo a change to its StatefulSet.
+		return finding.Kubectl(w.Namespace, "edit", replica.Set.Owner().Kind.ForKubectl(), replica.Set.Owner().Name)
+	case replica.Set != nil:
+		return finding.Kubectl(w.Namespace, "edit", "statefulset", replica.Set.Name)
 	}
 	return finding.Kubectl(w.Namespace, "get", "pods", "-o", "wide")
 }

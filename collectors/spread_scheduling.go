@@ -94,9 +94,9 @@ func describeLeftOver(in *Input, w *cluster.Workload, replica cluster.Replica) s
 
 func separationRemedy(in *Input, w *cluster.Workload, replica cluster.Replica) finding.Remedy {
 	if len(in.Placement.Successor(w.Namespace, replica).Volumes) > 0 && in.Placement.Eligible(replica.Scheduling().Nodes).Len() >= len(w.Replicas) {
-		return moveRemedy(in, w, replica).Then("Or make the anti-affinity preferred instead of required, and let the replicas share a node:", editCommand(w))
+		return moveRemedy(in, w, replica).Then("Or make the anti-affinity preferred instead of required, and let the replicas share a node:", editCommand(w, replica))
 	}
-	return finding.Advise("Add nodes that suit the pods, or make the anti-affinity preferred instead of required:", editCommand(w))
+	return finding.Advise("Add nodes that suit the pods, or make the anti-affinity preferred instead of required:", editCommand(w, replica))
 }
 
 // judgeUnscheduled observes the replicas that wait for a node, but for those

@@ -102,7 +102,7 @@ func TestSinglePointOfFailure(t *testing.T) {
 			c.StatefulSet("db", fixture.LocalVolumes, "a", "a")
 			taintNode(c, "b", "node-role.kubernetes.io/control-plane")
 			taintNode(c, "c", "node-role.kubernetes.io/control-plane")
-		}, nil, ""},
+		}, []string{"WorkloadSinglePointOfFailure blocker firing"}, "Add a node"},
 		{"the workload tolerates the masters", func(c *fixture.Cluster) {
 			c.EachPodSpec(c.StatefulSet("db", fixture.LocalVolumes, "a", "a"), func(spec *corev1.PodSpec) {
 				spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
@@ -114,7 +114,7 @@ func TestSinglePointOfFailure(t *testing.T) {
 			c.EachPodSpec(c.StatefulSet("db", fixture.LocalVolumes, "a", "a"), func(spec *corev1.PodSpec) {
 				spec.NodeSelector = map[string]string{corev1.LabelHostname: "a"}
 			})
-		}, nil, ""},
+		}, []string{"WorkloadSinglePointOfFailure blocker firing"}, "Or waive"},
 		{"the one node that a selector allows is autoscaled", func(c *fixture.Cluster) {
 			c.Node("a").Labels["karpenter.sh/nodepool"] = "db"
 			c.EachPodSpec(c.StatefulSet("db", fixture.NetworkVolumes, "a", "a"), func(spec *corev1.PodSpec) {
@@ -173,7 +173,7 @@ func TestMajorityAndZones(t *testing.T) {
 		{"a quorum with no spare node", func(c *fixture.Cluster) {
 			makeEtcd(c, c.StatefulSet("db", fixture.LocalVolumes, "a", "a", "b"))
 			taintNode(c, "c", "dedicated")
-		}, []string{"MajorityOnOneNode warning firing"}, "Add a node"},
+		}, []string{"MajorityOnOneNode blocker firing"}, "Add a node"},
 		{"no quorum system", func(c *fixture.Cluster) {
 			c.StatefulSet("db", fixture.LocalVolumes, "a", "a", "b")
 		}, []string{"MajorityOnOneNode warning firing"}, ""},

@@ -33,7 +33,7 @@ type zkScene struct {
 }
 
 func newZKScene() *zkScene {
-	s := &zkScene{Cluster: fixture.New("a", "b", "c"), dialling: true, now: fixture.At(time.Hour)}
+	s := &zkScene{Cluster: fixture.New("a", "b", "c", "spare"), dialling: true, now: fixture.At(time.Hour)}
 	s.resource, s.set = s.ZooKeeper("zk", "a", "b", "c")
 	s.heal()
 	return s

@@ -101,8 +101,16 @@ func faults() map[string]func(*site) {
 		}
 	}
 	return map[string]func(*site){
-		"together on local volumes":   together(fixture.LocalVolumes),
-		"together on network volumes": together(fixture.NetworkVolumes),
+		"together on local volumes": together(fixture.LocalVolumes),
+		"together on network volumes": func(s *site) {
+			together(fixture.NetworkVolumes)(s)
+			// On two nodes the upgrade would put them together again, unless they take turns.
+			move := s.mend
+			s.mend = func() {
+				move()
+				s.budget(1).Spec.UnhealthyPodEvictionPolicy = new(policyv1.AlwaysAllow)
+			}
+		},
 		"together in a small cluster": func(s *site) {
 			s.statefulSet(fixture.LocalVolumes, "a", "a")
 			s.Remove(s.Node("b"))
@@ -251,24 +259,31 @@ func TestAnOutageHoldsTheGateForNinetyMinutes(t *testing.T) {
 	}
 }
 
-func TestALostSpareNodeHoldsTheGateForNinetyMinutes(t *testing.T) {
-	for _, name := range []string{"together on local volumes", "together in a small cluster", "a majority on one node"} {
+func TestShrinkingToOneNodeHoldsTheGateForNinetyMinutes(t *testing.T) {
+	s := newSite(t)
+	faults()["together in a small cluster"](s)
+	s.expectFor(1, v1.GateClosed)
+	s.Remove(s.spare)
+	s.expectFor(80, v1.GateClosed)
+	// The finding comes back, and the 90 minutes start again.
+	s.Add(s.spare)
+	s.expectFor(5, v1.GateClosed)
+	s.Remove(s.spare)
+	s.expectFor(45, v1.GateClosed)
+	s.restart(false)
+	if message := s.expectFor(45, v1.GateClosed).Message; !strings.Contains(message, "remain until 2026-05-15T13:57:00Z") {
+		t.Errorf("the message does not say when it ends: %s", message)
+	}
+	s.expectReopening()
+}
+
+func TestHavingNoSpareNodeExcusesNothing(t *testing.T) {
+	for _, name := range []string{"together on local volumes", "a majority on one node"} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
 			faults()[name](s)
-			s.expectFor(1, v1.GateClosed)
 			s.Remove(s.spare)
-			s.expectFor(80, v1.GateClosed)
-			// The finding gets its grace anew, and the 90 minutes start again too.
-			s.Add(s.spare)
-			s.expectFor(5, v1.GateClosed)
-			s.Remove(s.spare)
-			s.expectFor(45, v1.GateClosed)
-			s.restart(false)
-			if message := s.expectFor(45, v1.GateClosed).Message; !strings.Contains(message, "remain until 2026-05-15T13:57:00Z") {
-				t.Errorf("the message does not say when it ends: %s", message)
-			}
-			s.expectReopening()
+			s.expectFor(180, v1.GateClosed)
 		})
 	}
 }

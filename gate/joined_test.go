@@ -23,7 +23,7 @@ func TestWhatIsStoredUnderASetCarriesOverToWhatItJoins(t *testing.T) {
 	)
 	c := fixture.New("a", "b", "c")
 	for name, nodes := range map[string][]string{"db": {"a", "a"}, "db-extra": {"b"}} {
-		c.Label(c.StatefulSet(name, fixture.LocalVolumes, nodes...), "app.kubernetes.io/name=thing,app.kubernetes.io/instance=shop")
+		c.Label(c.StatefulSet(name, fixture.NetworkVolumes, nodes...), "app.kubernetes.io/name=thing,app.kubernetes.io/instance=shop")
 	}
 	storedGate, err := os.ReadFile("testdata/gate.v1.json")
 	if err != nil {

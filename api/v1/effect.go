@@ -26,4 +26,6 @@ type PodEffect struct {
 	Workload Workload `json:"workload"`
 	Pod      string   `json:"pod"`
 	Effect   Effect   `json:"effect"`
+	// Why is the cause of a wait or of a downtime, as a phrase.
+	Why string `json:"why,omitempty"`
 }

@@ -67,13 +67,28 @@ type Cost struct {
 	// Possible is true of what depends on the scheduler's choices, or on something
 	// else that Holdpoint cannot see.
 	Possible bool `json:"possible,omitempty"`
-	// Waves has the numbers of the waves in which it falls, counting from 1. For a
-	// possible outage it has only the first.
-	Waves   []int  `json:"waves"`
+	// Waves has the numbers of the waves in which it falls, counting from 1. What
+	// depends on the scheduler may also fall in any later one.
+	Waves []int `json:"waves"`
+	// Seconds is how long a downtime is expected to last, each time.
+	Seconds int64 `json:"seconds,omitempty"`
+	// Excused says why a certain loss, outage or hang does not block the verdict.
+	Excused Excuse `json:"excused,omitempty"`
 	Message string `json:"message"`
 	// Remedy says what would avoid it.
 	Remedy Remedy `json:"remedy"`
 }
+
+// Excuse is what the user has done to take a harm out of the verdict.
+type Excuse string
+
+// The excuses.
+const (
+	ExcuseWaived Excuse = "waived"
+	// ExcuseLowered is a reason that was made a warning, or whose check is off.
+	ExcuseLowered     Excuse = "lowered"
+	ExcuseOutsideGate Excuse = "outside-gate"
+)
 
 // CostKind is a hang, or one of the effects that do harm.
 type CostKind string

@@ -181,6 +181,12 @@ type Totals struct {
 	// SingleReplicas counts the workloads in the gate that are down while their one
 	// replica's node is drained. In the answer for a node it counts that node's.
 	SingleReplicas int `json:"singleReplicas,omitempty"`
+	// Downtimes counts those and the others that are down for a while by their own
+	// design, such as those with a fixed primary.
+	Downtimes int `json:"downtimes,omitempty"`
+	// PossibleHarms counts the workloads in the gate that may lose a pod, go down or
+	// hang a drain, depending on what Holdpoint cannot foresee.
+	PossibleHarms int `json:"possibleHarms,omitempty"`
 }
 
 // Upgradeable is the position of the gate, spelt as a condition's status.

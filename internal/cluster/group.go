@@ -18,9 +18,11 @@ const (
 // Group is replicas that stand in for one another. A replica can be in several.
 type Group struct {
 	// Name completes "the replicas of ...". It is empty for a workload's only group.
-	Name      string
-	Desired   int
-	Members   []Replica
+	Name    string
+	Desired int
+	Members []Replica
+	// Down are those of Members that are not healthy.
+	Down      []Replica
 	Tolerates Tolerance
 	// Settles is true when a member that has turned Ready needs more time before
 	// it can be counted on, which no PodDisruptionBudget waits for.
@@ -180,3 +182,6 @@ func (g *Group) Of() string {
 func (g *Group) HasClaims() bool {
 	return slices.ContainsFunc(g.Members, func(r Replica) bool { return len(r.Claims) > 0 })
 }
+
+// KeepsData reports whether any member keeps data, on a claim or in a hostPath.
+func (g *Group) KeepsData() bool { return slices.ContainsFunc(g.Members, Replica.KeepsData) }

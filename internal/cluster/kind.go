@@ -16,6 +16,7 @@ const (
 	KindClaim              Kind = "PersistentVolumeClaim"
 	KindVolume             Kind = "PersistentVolume"
 	KindStorageClass       Kind = "StorageClass.storage.k8s.io"
+	KindCSINode            Kind = "CSINode.storage.k8s.io"
 	KindNode               Kind = "Node"
 	KindBudget             Kind = "PodDisruptionBudget.policy"
 	KindNamespace          Kind = "Namespace"

@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"cmp"
+	"iter"
+	"strconv"
 	"strings"
 	"time"
 
@@ -44,6 +46,9 @@ type Pod struct {
 
 	Scheduled    time.Time
 	ReadyChanged time.Time
+	// StartUp is how long a Ready pod last took to turn Ready. It is negative if
+	// that does not show.
+	StartUp time.Duration
 	// Trouble is the scheduler's refusal, or the reason a container is waiting.
 	Trouble string
 }
@@ -52,6 +57,20 @@ type Pod struct {
 type Resources struct {
 	MilliCPU int64
 	Memory   int64
+	// Extended has every other resource, such as GPUs, with its amount in decimal.
+	Extended Labels
+}
+
+// EachExtended yields the other resources and their amounts.
+func (r Resources) EachExtended() iter.Seq2[string, int64] {
+	return func(yield func(string, int64) bool) {
+		for name, text := range r.Extended.All() {
+			amount, _ := strconv.ParseInt(text, 10, 64) // The conversion has written it.
+			if !yield(name, amount) {
+				return
+			}
+		}
+	}
 }
 
 // Healthy reports whether the pod can be counted on as a replica.

@@ -58,8 +58,15 @@ type Volume struct {
 	Reach        Reach
 	// OnNode is true of local and hostPath volumes, whatever their Reach.
 	OnNode bool
-	// CSI is true of a volume that a CSI driver provides.
-	CSI bool
+	// Driver is the CSI driver that provides the volume, or "".
+	Driver string
+}
+
+// CSINode says which CSI drivers run on the node of its name.
+type CSINode struct {
+	Meta
+	// Limits has, for each driver, how many volumes it can attach. Zero is no limit.
+	Limits map[string]int64
 }
 
 // Zones returns the zones that the volume's node affinity names. Each CSI driver

@@ -49,6 +49,14 @@ type Workload struct {
 
 	// Gaps is what the Snapshot lacks of this workload.
 	Gaps []Gap
+
+	// places is nil unless the workload has too many replicas to search.
+	places map[string]place
+}
+
+type place struct {
+	replica int
+	groups  []*Group
 }
 
 // Former is a controller as a workload of its own.
@@ -86,6 +94,8 @@ type Replica struct {
 	// NotServing is why the system says that a Ready pod does not serve, or "".
 	NotServing string
 	Primary    bool
+	// Fixed is true of a primary that nothing replaces while it is away.
+	Fixed bool
 	// HoldsData is false without a claim, and of a member that only votes or routes.
 	HoldsData bool
 }
@@ -251,8 +261,47 @@ func Down(replicas []Replica) []Replica {
 	return down
 }
 
-// GroupsOf returns the groups that the replica of this name is a member of.
+// index spares a large workload's callers a search for each of its pods.
+func (w *Workload) index() {
+	const searchable = 16
+	if len(w.Replicas) <= searchable {
+		return
+	}
+	w.places = make(map[string]place, len(w.Replicas))
+	for i := range w.Replicas {
+		w.places[w.Replicas[i].Name] = place{replica: i}
+	}
+	for i := range w.Groups {
+		for _, member := range w.Groups[i].Members {
+			at := w.places[member.Name]
+			at.groups = append(at.groups, &w.Groups[i])
+			w.places[member.Name] = at
+		}
+	}
+}
+
+// Replica returns the replica of this name, or nil.
+func (w *Workload) Replica(name string) *Replica {
+	if w.places != nil {
+		if at, found := w.places[name]; found {
+			return &w.Replicas[at.replica]
+		}
+		return nil
+	}
+	for i := range w.Replicas {
+		if w.Replicas[i].Name == name {
+			return &w.Replicas[i]
+		}
+	}
+	return nil
+}
+
+// GroupsOf returns the groups that the replica of this name is a member of. The
+// caller must not change the result.
 func (w *Workload) GroupsOf(name string) []*Group {
+	if w.places != nil {
+		return w.places[name].groups
+	}
 	var groups []*Group
 	for i := range w.Groups {
 		if w.Groups[i].Has(name) {

@@ -26,6 +26,7 @@ func NewWorkloads(all []*Workload) *Workloads {
 		}
 	}
 	for _, w := range all {
+		w.index()
 		for _, former := range w.Formerly {
 			if ws.byAddress[former.ShortAddress()] == nil {
 				ws.byAddress[former.ShortAddress()] = w

@@ -2,7 +2,6 @@ package finding
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -18,6 +17,8 @@ type Rehearsal struct {
 	Effects   []v1.PodEffect
 	// Serving has the workloads that have a healthy pod on the node.
 	Serving map[v1.Workload]bool
+	// Downtimes and SingleReplicas are the node's share of the Totals.
+	Downtimes, SingleReplicas int
 }
 
 // ForNode answers "may I drain this node now?". A rehearsal says whether each
@@ -53,6 +54,10 @@ func (r *Report) ForNode(node string) (*Report, error) {
 
 // takeIn puts a rehearsal's word in place of the findings that only guess at it.
 func (r *Report) takeIn(rehearsal Rehearsal) {
+	// The finding has every hang that is certain, and the rehearsal may have only one of them.
+	rehearsal.Refusals = slices.DeleteFunc(rehearsal.Refusals, func(f v1.Finding) bool {
+		return f.Reason == DrainBlocked && r.Instances[f.Key] != nil
+	})
 	refusals := map[v1.Key]*v1.Finding{}
 	for i := range rehearsal.Refusals {
 		refusals[rehearsal.Refusals[i].Key] = &rehearsal.Refusals[i]
@@ -67,16 +72,12 @@ func (r *Report) takeIn(rehearsal Rehearsal) {
 		return !f.Stale && !outlastsRehearsal(&f, awaitsPeers, rehearsal.Serving[f.Workload])
 	})
 	r.Findings = append(r.Findings, rehearsal.Refusals...)
-	maps.Copy(r.Instances, rehearsal.Instances)
+	for key := range refusals {
+		r.Instances[key] = rehearsal.Instances[key]
+	}
 	r.Effects = rehearsal.Effects
 
-	down := map[v1.Workload]bool{}
-	for _, effect := range r.Effects {
-		if effect.Effect == v1.EffectDowntime {
-			down[effect.Workload] = true
-		}
-	}
-	r.Totals.SingleReplicas = len(down)
+	r.Totals.Downtimes, r.Totals.SingleReplicas, r.Totals.PossibleHarms = rehearsal.Downtimes, rehearsal.SingleReplicas, 0
 }
 
 // outlastsRehearsal reports whether a finding still bears on a node whose drain

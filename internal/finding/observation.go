@@ -68,6 +68,8 @@ const (
 	// GraceStreaming is for actions that stream data. It extends to the
 	// workload's GraceStarting observations, since a joining pod is unready.
 	GraceStreaming
+	// GraceNone is for a fault that waiting cannot mend.
+	GraceNone
 )
 
 // Result is what one collector returns.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/strictyaml"
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
@@ -115,7 +116,8 @@ func answerFor(c *fixture.Cluster) sampleAnswer {
 		}
 	}
 	for _, node := range view.Snapshot.Nodes {
-		if len(view.Drain(node.Name).Refusals) > 0 {
+		outcome := view.Drain(node.Name)
+		if outcome.Waits != nil || slices.ContainsFunc(outcome.Harms, func(h disruption.Harm) bool { return h.Cause == disruption.Crowded }) {
 			answer.Refused = append(answer.Refused, node.Name)
 		}
 	}

@@ -230,6 +230,9 @@ type Group struct {
 	// StatefulSet counts. Several values are added up.
 	Desired Path     `yaml:"desired"`
 	Primary Selector `yaml:"primary"`
+	// FixedPrimary says that nothing promotes another member, so that writes stop
+	// while the primary is away.
+	FixedPrimary bool `yaml:"fixedPrimary"`
 	// PrimaryInStatus is for a product that names its primary only in its resource.
 	PrimaryInStatus *PrimaryInStatus `yaml:"primaryInStatus"`
 	// WithoutData selects the members that hold no copy of the data, such as arbiters.

@@ -102,6 +102,9 @@ const (
 	Healthy StateName = "healthy"
 )
 
+// Skewed is RackRevisionSkew. Only a hook can find it, by comparing templates.
+const Skewed StateName = "skewed"
+
 // How the data is.
 const (
 	// Lost is SystemDegraded, after a short grace.

@@ -7,6 +7,8 @@ import (
 	"time"
 	"unicode"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
+
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
@@ -84,6 +86,17 @@ type Match struct {
 	Sets []*cluster.Set
 	// Missing is true when the resource lacks every field that could show it to be well.
 	Missing bool
+
+	// Only a hook can tell the rest. Advice stands in for the state's Remedy.
+	Advice finding.Remedy
+	// OncePodsAreUp follows the diagnosis of any pod that the work waits for.
+	OncePodsAreUp string
+	// Milestones are progress that pods and revisions do not show.
+	Milestones []string
+	// Actions are the unfinished ones, without their workload.
+	Actions []v1.Action
+	// Idle is true if the operator is not at work on it, and OnPurpose if it was told not to be.
+	Idle, OnPurpose bool
 }
 
 func (m *Match) addEvidence(line string) {

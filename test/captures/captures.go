@@ -32,7 +32,7 @@ type Capture struct {
 func All() []Capture {
 	at := func(minute, second int) time.Time { return time.Date(2026, 12, 25, 4, minute, second, 0, time.UTC) }
 	const skew, stuck, drift = "RackRevisionSkew blocker firing", "ActionStuck blocker firing", "ImageConfigDrift warning firing"
-	rolling := []string{"ActionStuck blocker pending", "RackRevisionSkew blocker pending", "ReplicaUnavailable blocker pending"}
+	rolling := []string{"ActionStuck blocker pending", "RackRevisionSkew blocker pending"}
 	return []Capture{
 		// cass-operator 1.22.1.
 		{Name: "cassop-healthy", Taken: at(15, 58), Verdict: v1.Safe},

@@ -10,7 +10,8 @@ import (
 // Every pod is Ready in these, so only the system's own word shows the risk.
 func TestThePlanWarnsOfADegradedSystem(t *testing.T) {
 	for name, want := range map[string][]int{
-		"rabbitmq-quorum-critical": {1, 2, 3},
+		// The status names two of the three members.
+		"rabbitmq-quorum-critical": {1, 2},
 		"rabbitmq-healthy":         nil,
 		// Archiving that fails is a warning, and takes nothing down.
 		"cnpg-archiving-failing": nil,

@@ -30,7 +30,7 @@ func TestRealDrainsBearOutTheAnswerForANode(t *testing.T) {
 		for seed := range *drainSeeds {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				t.Parallel()
-				r := newRandomCluster(t, c, seed)
+				r := newRandomCluster(t, c, seed, 5)
 				for _, node := range r.nodes {
 					tally.askAndDrain(t, r, node)
 				}

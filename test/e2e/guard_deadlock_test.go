@@ -115,6 +115,7 @@ func TestTheGuardDelaysDrainsAndEachOfThemEnds(t *testing.T) {
 		"a pod behind a closed budget":           s.closedBudget,
 		"a pod that another webhook refuses":     s.otherWebhook,
 		"two members pinned to one node":         s.pinnedTogether,
+		"a pinned member beside a movable one":   s.pinnedBesideMovable,
 		"a circle across nodes":                  s.circle,
 		"two unready members":                    s.bothUnready,
 		"a member that will not return":          s.lostMember,
@@ -206,13 +207,28 @@ func (s *guardSite) circle(t *testing.T) {
 		t.Errorf("a drainer that asks should be kept out of the circle: %s", second)
 	}
 	setCordon(t, s.Cluster, scene.node("b"), true)
+	scene.settle(t)
 	s.awaitEviction(t, scene.ns, "xa-0")
-	s.awaitEviction(t, scene.ns, "yb-0")
-	s.awaitHeld(t, scene.ns, "ya-0", "pod yb-0 is Pending")
-	s.awaitHeld(t, scene.ns, "xb-0", "pod xa-0 is Pending")
-
+	// Node b's pod would close the circle: ya-0 would wait for it, and xb-0 for xa-0.
+	s.awaitHeld(t, scene.ns, "yb-0", "whose drain began earlier")
+	second := scene.drain(t, "b")
+	expectDrained(t, scene.drain(t, "a"))
 	setCordon(t, s.Cluster, scene.node("a"), false)
-	expectDrained(t, scene.drain(t, "b"))
+	expectDrained(t, second)
+}
+
+func (s *guardSite) pinnedBesideMovable(t *testing.T) {
+	scene := s.scene(t, "beside", "a")
+	scene.addSet(t, "pinned", "db", 1, "a")
+	scene.addSet(t, "movable", "db", 1, "")
+	scene.addNodes(t, "b")
+	setCordon(t, s.Cluster, scene.node("a"), true)
+	scene.settle(t)
+	if answer := scene.check(t, "a"); answer.Code != 0 {
+		t.Errorf("no hang should be foretold: %s", answer)
+	}
+	s.awaitHeld(t, scene.ns, "pinned-0", "pod movable-0 can move")
+	expectDrained(t, scene.drain(t, "a"))
 }
 
 func (s *guardSite) bothUnready(t *testing.T) {

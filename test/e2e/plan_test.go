@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -45,10 +46,10 @@ func TestRealUpgradesBearOutThePlan(t *testing.T) {
 	// The upgrades mostly wait, so they do not queue for a processor as parallel tests would.
 	var upgrades sync.WaitGroup
 	for i := range 2 * *planSeeds {
-		seed, parallel := *planFirstSeed+i, []int{1, 3}[i%2]
+		seed, parallel, nodes := *planFirstSeed+i, []int{1, 3}[i%2], []int{2, 3, 4, 8}[i/2%4]
 		upgrades.Go(func() {
-			t.Run(fmt.Sprintf("seed %d, %d at a time", seed, parallel), func(t *testing.T) {
-				tally.planAndUpgrade(t, newRandomCluster(t, c, seed), parallel)
+			t.Run(fmt.Sprintf("seed %d, %d nodes, %d at a time", seed, nodes, parallel), func(t *testing.T) {
+				tally.planAndUpgrade(t, newRandomCluster(t, c, seed, nodes), parallel)
 			})
 		})
 	}
@@ -56,7 +57,7 @@ func TestRealUpgradesBearOutThePlan(t *testing.T) {
 	for _, what := range slices.Sorted(maps.Keys(tally.counts)) {
 		t.Logf("%s: %d", what, tally.counts[what])
 	}
-	for _, needed := range []string{"outage, foretold, happened", "downtime, foretold, happened", "hang, foretold, happened", "waves of several nodes"} {
+	for _, needed := range []string{"outage, certain, happened", "downtime, certain, happened", "waves of several nodes", "clusters that were safe"} {
 		if tally.counts[needed] == 0 {
 			t.Errorf("the seeds should give at least one of: %s", needed)
 		}
@@ -69,35 +70,27 @@ func (p *planTally) planAndUpgrade(t *testing.T, r *randomCluster, parallel int)
 	r.observer = observe(t, r.Cluster, r.namespace, r.groups)
 	r.waitForBudgets(t)
 
-	result := lab.Holdpoint(t, "plan", "--kubeconfig", r.Kubeconfig, "-n", r.namespace, "-o", "json",
+	result := lab.Holdpoint(t, "plan", "--kubeconfig", r.Kubeconfig, "-n", r.namespace, "-o", "json", "--grace=0s",
 		"--selector", "pool="+r.namespace, "--max-parallel", fmt.Sprint(parallel))
 	var plan v1.Plan
 	if err := json.Unmarshal([]byte(result.Stdout), &plan); err != nil || len(plan.Waves) == 0 {
 		t.Fatalf("no plan: %v, %s", err, result)
 	}
-	downLater := map[string]bool{}
+	p.count("clusters that were " + string(plan.Verdict))
+	// happened has the first wave in which each harm came to each group.
+	happened := map[groupHarm]int{}
 	for i, wave := range plan.Waves {
-		p.count("waves")
 		if len(wave.Nodes) > 1 {
 			p.count("waves of several nodes")
 		}
-		hung, down := r.upgradeWave(t, wave)
-		for _, node := range wave.Nodes {
-			p.compare(t, "hang", node, hangsOn(wave, node), false, slices.Contains(hung, node))
-		}
-		for _, g := range r.groups {
-			effect, possible := v1.EffectOutage, outageIsPossible(&plan, g.name, i+1)
-			if g.name == soloGroup {
-				effect, possible = v1.EffectDowntime, mayBeDownAgain(&plan, g.name, i+1)
-			}
-			foretold, happened := hasEffect(wave, g.name, effect), slices.Contains(down, g.name)
-			p.compare(t, string(effect), fmt.Sprint(g.name, " in wave ", i+1), foretold, possible, happened)
-			downLater[g.name] = downLater[g.name] || (possible && happened)
+		for _, harm := range r.upgradeWave(t, wave) {
+			happened[harm] = cmp.Or(happened[harm], i+1)
 		}
 	}
 	for _, g := range r.groups {
-		if outageIsPossible(&plan, g.name, len(plan.Waves)) && !downLater[g.name] {
-			p.count("outage, only possible, did not happen")
+		for _, kind := range []v1.CostKind{v1.CostOutage, v1.CostHang, v1.CostDowntime} {
+			harm := groupHarm{g.name, kind}
+			p.compare(t, &plan, harm, happened[harm], happened[groupHarm{g.name, v1.CostHang}] > 0)
 		}
 	}
 	if t.Failed() {
@@ -105,18 +98,29 @@ func (p *planTally) planAndUpgrade(t *testing.T, r *randomCluster, parallel int)
 	}
 }
 
-func (p *planTally) compare(t *testing.T, kind, where string, foretold, possible, happened bool) {
+type groupHarm struct {
+	group string
+	kind  v1.CostKind
+}
+
+// compare takes a wave of 0 for a harm that did not happen. After a hang the plan goes on
+// as if the pods had left, which they have not, so then nothing else must happen.
+func (p *planTally) compare(t *testing.T, plan *v1.Plan, harm groupHarm, wave int, hung bool) {
 	t.Helper()
+	i := slices.IndexFunc(plan.Costs, func(c v1.Cost) bool { return c.Kind == harm.kind && strings.HasPrefix(c.Workload.Name, harm.group) })
+	if i < 0 {
+		if wave > 0 {
+			t.Errorf("%v in wave %d was not in the plan", harm, wave)
+		}
+		return
+	}
+	cost := plan.Costs[i]
+	p.count(fmt.Sprintf("%s, %s, %s", harm.kind, map[bool]string{false: "certain", true: "possible"}[cost.Possible], map[bool]string{false: "did not happen", true: "happened"}[wave > 0]))
 	switch {
-	case foretold && happened:
-		p.count(kind + ", foretold, happened")
-	case foretold:
-		p.count(kind + ", foretold, did not happen")
-		t.Logf("the %s of %s did not happen", kind, where)
-	case possible && happened:
-		p.count(kind + ", only possible, happened")
-	case happened:
-		t.Errorf("the %s of %s was not in the plan", kind, where)
+	case !cost.Possible && wave == 0 && !hung:
+		t.Errorf("%v was certain, and did not happen", harm)
+	case !cost.Possible && harm.kind != v1.CostDowntime && plan.Verdict != v1.Blocked:
+		t.Errorf("%v is certain under the verdict %s", harm, plan.Verdict)
 	}
 }
 
@@ -124,27 +128,9 @@ func hangsOn(wave v1.Wave, node string) bool {
 	return slices.ContainsFunc(wave.Hangs, func(h v1.Hang) bool { return h.Node == node })
 }
 
-// hasEffect knows a group's pods by their names, which begin with the group's.
-func hasEffect(wave v1.Wave, group string, effect v1.Effect) bool {
-	return slices.ContainsFunc(wave.Effects, func(e v1.PodEffect) bool { return e.Effect == effect && strings.HasPrefix(e.Pod, group) })
-}
-
-func outageIsPossible(plan *v1.Plan, group string, wave int) bool {
-	return slices.ContainsFunc(plan.Costs, func(c v1.Cost) bool {
-		return c.Kind == v1.CostOutage && c.Possible && strings.HasPrefix(c.Workload.Name, group) && c.Waves[0] <= wave
-	})
-}
-
-// mayBeDownAgain is true once a single replica has moved, as its downtime says.
-func mayBeDownAgain(plan *v1.Plan, group string, wave int) bool {
-	return slices.ContainsFunc(plan.Costs, func(c v1.Cost) bool {
-		return c.Kind == v1.CostDowntime && strings.HasPrefix(c.Workload.Name, group) && c.Waves[0] < wave && strings.Contains(c.Message, "down again")
-	})
-}
-
 // upgradeWave drains some nodes at once, and brings them back when every drain has
-// ended. It returns the nodes whose drain hung, and the groups that went down.
-func (r *randomCluster) upgradeWave(t *testing.T, wave v1.Wave) (hung, down []string) {
+// ended. It returns what befell the groups.
+func (r *randomCluster) upgradeWave(t *testing.T, wave v1.Wave) (harms []groupHarm) {
 	t.Helper()
 	for _, node := range wave.Nodes {
 		setCordon(t, r.Cluster, node, true)
@@ -159,14 +145,24 @@ func (r *randomCluster) upgradeWave(t *testing.T, wave v1.Wave) (hung, down []st
 		drains = append(drains, lab.Spawn(t, r.Command("kubectl", "drain", node, "--timeout", timeout.String())))
 	}
 	for i, drain := range drains {
-		if drain.Wait(t) != 0 {
-			hung = append(hung, wave.Nodes[i])
+		if drain.Wait(t) == 0 {
+			continue
+		}
+		left := r.Kubectl(t, "-n", r.namespace, "get", "pods", "--field-selector=spec.nodeName="+wave.Nodes[i], "-o", "jsonpath={..labels.group}")
+		// Without a pod that waits for a node, a group was only still taking turns.
+		pending := r.Kubectl(t, "-n", r.namespace, "get", "pods", "--field-selector=spec.nodeName=", "-o", "jsonpath={..labels.group}")
+		for group := range strings.FieldsSeq(left) {
+			if strings.Contains(pending, group) {
+				harms = append(harms, groupHarm{group, v1.CostHang})
+			}
 		}
 	}
 	for _, node := range wave.Nodes {
 		setCordon(t, r.Cluster, node, false)
 	}
-	down = r.observer.outagesOnceRecovered(t, r.Cluster, r.namespace)
+	for _, group := range r.observer.outagesOnceRecovered(t, r.Cluster, r.namespace) {
+		harms = append(harms, groupHarm{group, map[bool]v1.CostKind{false: v1.CostOutage, true: v1.CostDowntime}[group == soloGroup]})
+	}
 	r.waitForBudgets(t)
-	return hung, down
+	return harms
 }

@@ -27,6 +27,9 @@ type randomCluster struct {
 	nodes     []string
 	groups    []watchedGroup
 	observer  *observer
+	// spreads puts the pods on one node after another, as in a cluster that is well kept.
+	spreads bool
+	placed  int
 }
 
 // groupShape is a tolerance, and the size of each of a group's StatefulSets.
@@ -42,13 +45,13 @@ func groupShapes() []groupShape {
 	}
 }
 
-// newRandomCluster scatters two groups over five nodes. The seeds go through
+// newRandomCluster scatters two groups over some nodes. The seeds go through
 // the shapes in turn, so that a few seeds cover every tolerance.
-func newRandomCluster(t *testing.T, c *lab.Cluster, seed int) *randomCluster {
+func newRandomCluster(t *testing.T, c *lab.Cluster, seed, nodes int) *randomCluster {
 	t.Helper()
-	r := &randomCluster{Cluster: c, random: rand.New(rand.NewPCG(uint64(seed), 0)), namespace: fmt.Sprint("seed-", seed)}
+	r := &randomCluster{Cluster: c, random: rand.New(rand.NewPCG(uint64(seed), 0)), namespace: fmt.Sprint("seed-", seed), spreads: seed%3 != 0 && nodes != 5}
 	r.Create(t, lab.Namespace(r.namespace))
-	for _, letter := range "abcde" {
+	for _, letter := range "abcdefgh"[:nodes] {
 		node := lab.Node(fmt.Sprintf("%s-%c", r.namespace, letter), "")
 		node.Labels["pool"], node.Labels[corev1.LabelTopologyZone] = r.namespace, r.namespace
 		r.Create(t, node)
@@ -97,6 +100,10 @@ func (r *randomCluster) addGroup(t *testing.T, name string, shape groupShape) {
 func (r *randomCluster) placePod(t *testing.T, set *appsv1.StatefulSet, ordinal int, local bool) string {
 	t.Helper()
 	name, node := fmt.Sprintf("%s-%d", set.Name, ordinal), r.nodes[r.random.IntN(len(r.nodes))]
+	if r.spreads {
+		node = r.nodes[r.placed%len(r.nodes)]
+	}
+	r.placed++
 	volume := lab.ZonalVolume(r.namespace+"-"+name, r.namespace)
 	if local {
 		volume = lab.LocalVolume(volume.Name, node)

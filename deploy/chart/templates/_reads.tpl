@@ -93,6 +93,6 @@
   resources: [infrastructures, clusterversions]
   verbs: [list, watch]
 - apiGroups: [storage.k8s.io]
-  resources: [storageclasses]
+  resources: [storageclasses, csinodes]
   verbs: [list, watch]
 {{- end }}

@@ -189,7 +189,7 @@ rules:
     resources: [infrastructures, clusterversions]
     verbs: [list, watch]
   - apiGroups: [storage.k8s.io]
-    resources: [storageclasses]
+    resources: [storageclasses, csinodes]
     verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

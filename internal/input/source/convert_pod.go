@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -76,6 +77,7 @@ func readConditions(status *corev1.PodStatus, record *cluster.Pod) {
 // are history, and would only make its record churn.
 func readContainers(status *corev1.PodStatus, record *cluster.Pod) {
 	if record.ReadyCondition {
+		record.StartUp = startUp(status, record)
 		return
 	}
 	for _, container := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
@@ -85,6 +87,26 @@ func readContainers(status *corev1.PodStatus, record *cluster.Pod) {
 		}
 	}
 	record.Trouble = cmp.Or(record.Trouble, status.Reason)
+}
+
+// startUp counts from the last restart of a container, if there was one, since
+// that is what the Ready condition last changed for.
+func startUp(status *corev1.PodStatus, record *cluster.Pod) time.Duration {
+	const unknown = -1
+	began := cluster.Latest(record.Created, record.Scheduled)
+	for _, container := range status.ContainerStatuses {
+		switch running := container.State.Running; {
+		case container.RestartCount == 0:
+		case running == nil || running.StartedAt.IsZero():
+			return unknown
+		default:
+			began = cluster.Latest(began, running.StartedAt.Time)
+		}
+	}
+	if record.ReadyChanged.IsZero() {
+		return unknown
+	}
+	return record.ReadyChanged.Sub(began)
 }
 
 func claimNames(spec *corev1.PodSpec) []string {
@@ -117,5 +139,11 @@ func clientPort(spec *corev1.PodSpec) int32 {
 }
 
 func convertResources(list corev1.ResourceList) cluster.Resources {
-	return cluster.Resources{MilliCPU: list.Cpu().MilliValue(), Memory: list.Memory().Value()}
+	extended := map[string]string{}
+	for name, amount := range list {
+		if name != corev1.ResourceCPU && name != corev1.ResourceMemory && name != corev1.ResourcePods && !amount.IsZero() {
+			extended[string(name)] = strconv.FormatInt(amount.Value(), 10)
+		}
+	}
+	return cluster.Resources{MilliCPU: list.Cpu().MilliValue(), Memory: list.Memory().Value(), Extended: shared(cluster.NewLabels(extended))}
 }

@@ -66,8 +66,10 @@ func convertVolume(meta cluster.Meta, volume *corev1.PersistentVolume) (cluster.
 		Phase:       volume.Status.Phase,
 		Reclaim:     volume.Spec.PersistentVolumeReclaimPolicy,
 		Reach:       cluster.NewReach(volumeSelector(volume)),
-		CSI:         volume.Spec.CSI != nil,
 		OnNode:      volume.Spec.Local != nil || volume.Spec.HostPath != nil,
+	}
+	if csi := volume.Spec.CSI; csi != nil {
+		record.Driver = shared(csi.Driver)
 	}
 	if claim := volume.Spec.ClaimRef; claim != nil {
 		record.ClaimedBy = cluster.Ref{Namespace: shared(claim.Namespace), Kind: cluster.KindClaim, Name: claim.Name}
@@ -149,6 +151,14 @@ func convertStorageClass(meta cluster.Meta, class *storagev1.StorageClass) (clus
 	}
 	if terms != nil {
 		record.Reach = cluster.NewReach(&corev1.NodeSelector{NodeSelectorTerms: terms})
+	}
+	return record, nil
+}
+
+func convertCSINode(meta cluster.Meta, node *storagev1.CSINode) (cluster.Record, error) {
+	record := &cluster.CSINode{Meta: meta, Limits: map[string]int64{}}
+	for _, driver := range node.Spec.Drivers {
+		record.Limits[shared(driver.Name)] = int64(ptr.Deref(ptr.Deref(driver.Allocatable, storagev1.VolumeNodeResources{}).Count, 0))
 	}
 	return record, nil
 }

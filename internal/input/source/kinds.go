@@ -101,6 +101,7 @@ func Kinds(scope Scope) []Kind {
 		builtin(cluster.KindBudget, policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"), namespaced, convertBudget),
 		builtin(cluster.KindVolume, core.WithResource("persistentvolumes"), clusterWide, convertVolume),
 		builtin(cluster.KindStorageClass, storagev1.SchemeGroupVersion.WithResource("storageclasses"), clusterWide, convertStorageClass),
+		builtin(cluster.KindCSINode, storagev1.SchemeGroupVersion.WithResource("csinodes"), clusterWide, convertCSINode),
 		builtin(cluster.KindNode, core.WithResource("nodes"), clusterWide, convertNode),
 		builtin(cluster.KindNamespace, core.WithResource("namespaces"), clusterWide, convertNamespace),
 		builtin(cluster.KindValidatingWebhooks, admission.WithResource("validatingwebhookconfigurations"), clusterWide, convertValidatingWebhooks),

@@ -19,18 +19,10 @@ type Member struct {
 // Replica returns the place that the pod fills, and whether its workload wants
 // that place filled. A stateless workload has no places.
 func (m Member) Replica() (replica cluster.Replica, wanted bool) {
-	for i := range m.Workload.Replicas {
-		if m.Workload.Replicas[i].Pod == m.Pod {
-			return m.Workload.Replicas[i], true
-		}
+	if replica := m.Workload.Replica(m.Name); replica != nil && replica.Pod == m.Pod {
+		return *replica, true
 	}
 	return cluster.Replica{Name: m.Name, Pod: m.Pod, Claims: m.Claims}, false
-}
-
-// Serves reports whether evicting the pod would take a working one away.
-func (m Member) Serves() bool {
-	replica, _ := m.Replica()
-	return replica.Healthy()
 }
 
 // Bare reports whether the pod has no controller to create it again.
@@ -79,41 +71,65 @@ type Budget struct {
 	Full, Needed, Slack int
 }
 
-// Overlap is the pods of one workload that several budgets select. The API
+// overlap is the pods of one workload that several budgets select. The API
 // server evicts none of them.
-type Overlap struct {
-	Pods []Member
-	// Budgets are those of the first pod.
-	Budgets []*cluster.Budget
+type overlap struct {
+	pods []Member
+	// budgets are those of the first pod.
+	budgets []*cluster.Budget
 }
 
 type budgetSurvey struct {
-	all      []*Budget
-	overlaps []Overlap
-	index    *eviction.Index
-	of       map[*cluster.Budget]*Budget
+	all       []*Budget
+	overlaps  []overlap
+	index     *eviction.Index
+	of        map[*cluster.Budget]*Budget
+	ofPod     map[*cluster.Pod][]*Budget
+	ofMissing map[podKey]*Budget
 }
 
 // Budgets returns the budgets that select a pod. The caller must not change them.
 func (v *View) Budgets() []*Budget { return v.budgets().all }
 
-// Overlaps returns the pods that a drain cannot evict for having several budgets.
-func (v *View) Overlaps() []Overlap { return v.budgets().overlaps }
-
-// BudgetOf returns the first budget that selects a pod, which may be nil.
-func (v *View) BudgetOf(pod *cluster.Pod) *Budget {
-	if pod == nil {
-		return nil
+// BudgetsOver returns the budgets that select the pod of any of some replicas.
+func (v *View) BudgetsOver(replicas []cluster.Replica) []*Budget {
+	var budgets []*Budget
+	for _, replica := range replicas {
+		for _, budget := range v.budgetsOfPod(replica.Pod) {
+			if !slices.Contains(budgets, budget) {
+				budgets = append(budgets, budget)
+			}
+		}
 	}
-	survey := v.budgets()
-	if selecting := survey.index.Selecting(pod); len(selecting) > 0 {
-		return survey.of[selecting[0]]
+	return budgets
+}
+
+func (v *View) budgetsOfPod(pod *cluster.Pod) []*Budget { return v.budgets().ofPod[pod] }
+
+// budgetOfReplica returns the budget that selects a replica or, if it is away, waits
+// for it. The result may be nil.
+func (v *View) budgetOfReplica(w *cluster.Workload, replica cluster.Replica) *Budget {
+	if budgets := v.budgetsOfPod(replica.Pod); budgets != nil {
+		return budgets[0]
+	}
+	return v.budgets().ofMissing[podKey{w, replica.Name}]
+}
+
+// budgetOfReplicas returns the first open budget over a workload's pods, or nil.
+func (v *View) budgetOfReplicas(w *cluster.Workload) *Budget {
+	for _, replica := range w.Replicas {
+		if b := v.budgetOfReplica(w, replica); b != nil && b.Slack > 0 {
+			return b
+		}
 	}
 	return nil
 }
 
 func (v *View) surveyBudgets() budgetSurvey {
-	survey := budgetSurvey{index: eviction.NewIndex(v.Snapshot.Budgets), of: make(map[*cluster.Budget]*Budget, len(v.Snapshot.Budgets))}
+	survey := budgetSurvey{
+		index: eviction.NewIndex(v.Snapshot.Budgets), of: make(map[*cluster.Budget]*Budget, len(v.Snapshot.Budgets)),
+		ofPod: map[*cluster.Pod][]*Budget{}, ofMissing: map[podKey]*Budget{},
+	}
 	if len(v.Snapshot.Budgets) == 0 {
 		return survey
 	}
@@ -123,12 +139,15 @@ func (v *View) surveyBudgets() budgetSurvey {
 	known := map[*cluster.Workload]readiness{}
 	for _, budget := range survey.all {
 		budget.count(known, v.Snapshot.FromFiles)
+		for _, missing := range budget.Missing {
+			survey.ofMissing[podKey{missing.Workload, missing.Name}] = budget
+		}
 	}
 	return survey
 }
 
 func (s *budgetSurvey) add(w *cluster.Workload) {
-	var overlap Overlap
+	var several overlap
 	var selecting []*cluster.Budget
 	for i, pod := range w.Pods {
 		if i == 0 || pod.Labels != w.Pods[i-1].Labels {
@@ -136,9 +155,9 @@ func (s *budgetSurvey) add(w *cluster.Workload) {
 		}
 		m := Member{Pod: pod, Workload: w, overlapped: len(selecting) > 1}
 		if eviction.Drained(pod) && eviction.Ask(pod, selecting) == eviction.Overlap {
-			overlap.Pods = append(overlap.Pods, m)
-			if overlap.Budgets == nil {
-				overlap.Budgets = selecting
+			several.pods = append(several.pods, m)
+			if several.budgets == nil {
+				several.budgets = selecting
 			}
 		}
 		for _, record := range selecting {
@@ -148,11 +167,11 @@ func (s *budgetSurvey) add(w *cluster.Workload) {
 				s.of[record] = budget
 				s.all = append(s.all, budget)
 			}
-			budget.Members = append(budget.Members, m)
+			budget.Members, s.ofPod[pod] = append(budget.Members, m), append(s.ofPod[pod], budget)
 		}
 	}
-	if overlap.Pods != nil {
-		s.overlaps = append(s.overlaps, overlap)
+	if several.pods != nil {
+		s.overlaps = append(s.overlaps, several)
 	}
 }
 
@@ -228,7 +247,7 @@ func (b *Budget) addUnselected(w *cluster.Workload, down []cluster.Replica, sele
 		if replica.Pod != nil && b.Selector.Matches(replica.Pod.Labels) {
 			continue
 		}
-		if !b.selectsSiblingOf(replica) {
+		if !b.selectsSiblingOf(w, replica) {
 			continue
 		}
 		if selectsAllReady || replica.Set == nil || b.Selector.Matches(replica.Labels()) {
@@ -240,11 +259,19 @@ func (b *Budget) addUnselected(w *cluster.Workload, down []cluster.Replica, sele
 // selectsSiblingOf is false of a replica whose controller has no pod under the
 // budget, and whose labels are not the budget's: a workload can join controllers
 // that have a budget each.
-func (b *Budget) selectsSiblingOf(replica cluster.Replica) bool {
+func (b *Budget) selectsSiblingOf(w *cluster.Workload, replica cluster.Replica) bool {
+	if replica.Set == nil && replica.Pod == nil {
+		// Outside a StatefulSet, a missing pod is known by its groups.
+		return slices.ContainsFunc(b.Members, func(m Member) bool { return m.Workload == w && sharesGroup(w, m.Name, replica.Name) })
+	}
 	if replica.Set == nil || b.Selector.Matches(replica.Labels()) {
 		return true
 	}
 	return slices.ContainsFunc(b.Members, func(m Member) bool { return m.Owner().UID == replica.Set.UID })
+}
+
+func sharesGroup(w *cluster.Workload, pod, other string) bool {
+	return slices.ContainsFunc(w.GroupsOf(pod), func(g *cluster.Group) bool { return slices.Contains(w.GroupsOf(other), g) })
 }
 
 // expectedWithoutStatus stands in for status.expectedPods.
@@ -258,16 +285,6 @@ func (b *Budget) expectedWithoutStatus() int {
 // Growing is true while an operator asks for more pods than it has yet made.
 func (b *Budget) Growing() bool {
 	return b.Owner().Kind != "" && b.Needed > b.Full && len(b.Missing) > 0
-}
-
-// Refused returns the pods that a drain would fail to evict now, for no other
-// reason than this budget.
-func (b *Budget) Refused() []Member { return b.evictedByDrain(b.refuses) }
-
-// HeldAtBest returns the pods that a budget without slack holds. A surge or a
-// stale status may let a Ready one go, but only for a moment.
-func (b *Budget) HeldAtBest() []Member {
-	return b.evictedByDrain(func(m Member) bool { return m.Healthy() || b.refuses(m) })
 }
 
 func (b *Budget) refuses(m Member) bool {

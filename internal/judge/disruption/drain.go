@@ -1,202 +1,248 @@
 package disruption
 
 import (
-	"fmt"
 	"slices"
+	"time"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/finding"
-	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 )
 
-// Drain is what the rehearsal of a drain shows.
-type Drain struct {
-	Refusals []Refusal
-	Effects  []v1.PodEffect
-	// Serving has the workloads that have a healthy pod on the nodes.
-	Serving map[v1.Workload]bool
+// Deadlock is a rule that waits for evicted pods which have nowhere to go.
+type Deadlock struct {
+	Hold
+	Stranded []*Departure
+	// Left are the pods that stay on their nodes.
+	Left      []*Departure
+	Certainty Certainty
 }
 
-// Refusal is a reason not to drain a node, in the name of the check whose
-// waivers and settings apply to it.
-type Refusal struct {
-	Check string
-	finding.Observation
+// Begun reports whether some of the stranded pods were evicted before this drain.
+func (d *Deadlock) Begun() bool {
+	return slices.ContainsFunc(d.Stranded, func(s *Departure) bool { return s.Earlier })
 }
 
-// Drain rehearses the drain of a node in the cluster as it is.
-func (v *View) Drain(node string) Drain { return v.Upgrade(nil).Drain(node) }
+// drain is some evictions that were asked for together.
+type drain struct {
+	*World
+	// waiting are those that have not been let go yet, and holds says what for.
+	waiting []*Departure
+	holds   []held
+	// together has, for each group, the members that left before any had to wait.
+	together  map[*cluster.Group][]cluster.Replica
+	outages   []Harm
+	deadlocks []*Deadlock
+}
 
-// Drain rehearses the drain of some nodes together. The evictions arrive at
-// once, and PodDisruptionBudgets hold some back. Whether one would hold them for
-// ever is for Deadlocks and the budget's own figures to say.
-func (u *Upgrade) Drain(nodes ...string) Drain {
-	drain := Drain{Serving: map[v1.Workload]bool{}}
-	pods := u.PodsOn(nodes...)
-	outages := map[*cluster.Pod]bool{}
-	seen := map[*cluster.Workload]bool{}
-	for _, m := range pods {
-		w := m.Workload
-		drain.Serving[w.Address] = drain.Serving[w.Address] || u.serves(m)
-		if seen[w] || !knowsGroups(w) {
+type held struct {
+	Hold
+	awaits []*Departure
+}
+
+// drainPods cordons some nodes, and evicts some of their pods.
+func (w *World) drainPods(nodes []string, pods []Member) *drain {
+	for _, name := range nodes {
+		if node := w.view.Snapshot.Node(name); node != nil {
+			w.placement.Cordon(node)
+		}
+		for _, earlier := range w.view.awaitingCordons().byNode[name] {
+			w.leave(earlier)
+		}
+	}
+	queue := make([]*Departure, len(pods))
+	for i, m := range pods {
+		queue[i] = w.departureFrom(m)
+		// The order matters only where a rule can hold a pod back.
+		if d := queue[i]; d.Budget != nil || d.guarded || d.protected {
+			w.foresee(d)
+		}
+	}
+	return w.run(queue)
+}
+
+// run evicts what the rules allow, lets the successors start, and asks again, until
+// no pod is left. It takes somebody to get off the pods that are held for good.
+func (w *World) run(queue []*Departure) *drain {
+	inWorstOrder(queue)
+	r := &drain{World: w, waiting: queue}
+	for len(r.waiting) > 0 {
+		gone := r.evictAllowed()
+		r.noteOutages(gone)
+		if len(gone) == 0 {
+			r.breakDeadlocks()
 			continue
 		}
-		seen[w] = true
-		for i := range w.Groups {
-			refusals, outage := u.view.rehearseGroup(w, u.groupNow(&w.Groups[i]), nodes)
-			drain.Refusals = append(drain.Refusals, refusals...)
-			for _, replica := range outage {
-				outages[replica.Pod] = true
+		w.stopWaitingFor(slices.DeleteFunc(gone, (*Departure).stranded))
+	}
+	return r
+}
+
+func (r *drain) evictAllowed() (gone []*Departure) {
+	asked, backAt := r.waiting, map[Hold]time.Duration{}
+	r.waiting, r.holds = nil, nil
+	for _, d := range asked {
+		hold, awaits := r.holdOn(d)
+		if hold == nil {
+			r.evict(d)
+			gone = append(gone, d)
+			continue
+		}
+		if _, known := backAt[*hold]; !known {
+			backAt[*hold] = whenBack(*hold, awaits)
+		}
+		d.begins = max(d.begins, backAt[*hold])
+		r.waiting, r.holds = append(r.waiting, d), append(r.holds, held{*hold, awaits})
+	}
+	return gone
+}
+
+// whenBack is how long into the drain a rule stops waiting. Only the guard waits for
+// a pod to settle.
+func whenBack(hold Hold, awaited []*Departure) time.Duration {
+	var back time.Duration
+	for _, d := range awaited {
+		switch {
+		case d.stranded():
+		case hold.By == ByGuard:
+			back = max(back, d.ends())
+		default:
+			back = max(back, d.ends()-d.Settle)
+		}
+	}
+	return back
+}
+
+// breakDeadlocks is for a drain in which nothing moves. It notes what each rule
+// waits for. Then it takes the pods that are least sure to stay away to come back,
+// so that a surer deadlock behind them shows too.
+func (r *drain) breakDeadlocks() {
+	found := map[Hold]*Deadlock{}
+	var doubtful []*Departure
+	asked := r.waiting
+	r.waiting = nil
+	for i, d := range asked {
+		hold := r.holds[i]
+		if found[hold.Hold] == nil && len(hold.awaits) > 0 {
+			deadlock := r.noteDeadlock(hold)
+			found[hold.Hold] = deadlock
+			doubtful = append(doubtful, slices.DeleteFunc(slices.Clone(deadlock.Stranded), func(s *Departure) bool {
+				return s.Certainty > deadlock.Certainty || s.Certainty == StaysAway
+			})...)
+		}
+		deadlock := found[hold.Hold]
+		if deadlock != nil {
+			deadlock.Left = append(deadlock.Left, d)
+		}
+		if deadlock != nil && deadlock.Certainty < StaysAway {
+			r.waiting = append(r.waiting, d)
+			continue
+		}
+		r.evict(d)
+		r.stopWaitingFor([]*Departure{d})
+	}
+	r.stopWaitingFor(doubtful)
+}
+
+// noteDeadlock replaces a less certain one under the same rule.
+func (r *drain) noteDeadlock(hold held) *Deadlock {
+	deadlock := &Deadlock{Hold: hold.Hold, Certainty: StaysAway}
+	for _, awaited := range hold.awaits {
+		if !slices.Contains(deadlock.Stranded, awaited) {
+			deadlock.Stranded, deadlock.Certainty = append(deadlock.Stranded, awaited), min(deadlock.Certainty, awaited.Certainty)
+		}
+	}
+	r.deadlocks = append(slices.DeleteFunc(r.deadlocks, func(d *Deadlock) bool { return d.Hold == hold.Hold }), deadlock)
+	return deadlock
+}
+
+// noteOutages looks at the groups of some pods that have just gone.
+func (r *drain) noteOutages(gone []*Departure) {
+	seen := map[*cluster.Group]bool{}
+	for _, d := range gone {
+		for _, g := range d.groups {
+			if seen[g] || g.Desired < 2 {
+				continue
+			}
+			seen[g] = true
+			if r.together == nil {
+				r.together = map[*cluster.Group][]cluster.Replica{}
+			}
+			if r.together[g] == nil {
+				r.together[g] = replicasOf(r.leftIn(g))
+			}
+			isNoted := slices.ContainsFunc(r.outages, func(h Harm) bool { return h.Group == g })
+			if outage, isDown := r.outageOf(d.Workload, g); isDown && !isNoted {
+				r.outages = append(r.outages, outage)
 			}
 		}
 	}
-	u.cordon(nodes)
-	drain.Effects = u.effects(pods, outages)
-	return drain
 }
 
-// knowsGroups is false of a workload that the checks report as not judged.
-func knowsGroups(w *cluster.Workload) bool {
-	return !w.Lacks(cluster.PartSets | cluster.PartPods | cluster.PartGroups)
+// leftIn returns the members of a group that this drain has taken down.
+func (r *drain) leftIn(g *cluster.Group) []*Departure {
+	return slices.DeleteFunc(slices.Clone(r.awayFrom[g]), func(d *Departure) bool { return d.Earlier })
 }
 
-// leavingOf returns the healthy members of a group that a drain of some nodes evicts.
-func leavingOf(g *cluster.Group, nodes []string) []cluster.Replica {
-	var leaving []cluster.Replica
-	for _, member := range g.Members {
-		if slices.Contains(nodes, member.Node()) && member.Healthy() && eviction.Drained(member.Pod) {
-			leaving = append(leaving, member)
+func (r *drain) outageOf(workload *cluster.Workload, g *cluster.Group) (outage Harm, isDown bool) {
+	left := r.leftIn(g)
+	down := replicasOf(r.awayFrom[g])
+	for _, member := range r.downBefore(workload, g) {
+		if !slices.ContainsFunc(r.awayFrom[g], func(d *Departure) bool { return d.Name == member.Name }) {
+			down = append(down, member)
 		}
 	}
-	return leaving
-}
-
-// rehearseGroup returns why a group's members on some nodes may not go, and those
-// of them whose going would take the group down.
-func (v *View) rehearseGroup(w *cluster.Workload, g *cluster.Group, nodes []string) (refusals []Refusal, outage []cluster.Replica) {
-	leaving := leavingOf(g, nodes)
-	// The only replica has no peer to wait for. Its downtime is an effect.
-	if leaving == nil || g.Desired < 2 {
-		return nil, nil
+	if g.UpWithout(down) {
+		return Harm{}, false
 	}
-	node, together := leaving[0].Node(), v.downTogether(w, g, leaving)
-	// The two refusals are independent, so that waiving one leaves the other.
-	if !g.UpWithout(together) {
-		refusals = append(refusals, refuseCrowd(w, g, node, together))
-		outage = together
-	}
-	if wait := v.waitFor(g, together); wait != nil {
-		refusals = append(refusals, refuseUntil(w, wait, node))
-		if !g.UpWithout(append(cluster.Down(g.Members), together...)) {
-			outage = together
+	outage = Harm{Kind: v1.CostOutage, Cause: Crowded, Certain: true, Workload: workload, Group: g, Down: replicasOf(left)}
+	for _, d := range left {
+		outage.Nodes, outage.Lasts = append(outage.Nodes, d.Node()), max(outage.Lasts, d.timeToStart())
+		outage.WaitsForNode = outage.WaitsForNode || d.stranded()
+		if r.successors[d.key()] != nil {
+			outage.Cause = Gathered
 		}
 	}
-	return refusals, outage
+	outage.Nodes = sortedSet(outage.Nodes)
+	stranded := strandedAmong(left)
+	switch {
+	case r.view.Snapshot.OneNode():
+		outage.Kind = v1.CostDowntime
+	case g.UpWithout(outage.Down):
+		// Where a budget misses those peers it lets nobody go, which is among the View's Hangs.
+		outage.Cause = PeersDown
+		return outage, slices.ContainsFunc(left, func(d *Departure) bool { return !r.isUsedUp(d.Budget) })
+	case !g.KeepsData() && g.UpWithout(replicasOf(stranded)):
+		outage.Kind = v1.CostDowntime
+	case !g.KeepsData():
+		outage.Certain = !slices.ContainsFunc(stranded, func(d *Departure) bool { return d.Certainty < StaysAway })
+	}
+	return outage, true
 }
 
-// downTogether returns the most harmful choice of a node's members that can be
-// down at one time, under their PodDisruptionBudgets and the guard.
-func (v *View) downTogether(w *cluster.Workload, g *cluster.Group, leaving []cluster.Replica) []cluster.Replica {
-	together := v.budgetsLet(g, leaving)
-	if len(together) > 1 && v.guardsOn(w, together[0].Node()) {
-		return guardLets(g, together)
-	}
-	return together
-}
-
-// budgetsLet is downTogether without the guard. Each PodDisruptionBudget lets
-// only so many of its pods be down.
-func (v *View) budgetsLet(g *cluster.Group, leaving []cluster.Replica) []cluster.Replica {
-	// Without a drain there is no eviction for a budget to hold back.
-	if len(leaving) < 2 || g.Settles || !v.Platform(leaving[0].Node()).Drains() {
-		return leaving
-	}
-	var together []cluster.Replica
-	evicted := map[*Budget]int{}
-	for _, member := range acrossDomains(leaving) {
-		budget := v.BudgetOf(member.Pod)
-		// An operator that gets pods past a closed budget takes them one at a time.
-		if budget != nil && evicted[budget] >= max(budget.Slack, budget.DisruptionsAllowed, 1) {
-			continue
-		}
-		evicted[budget]++
-		together = append(together, member)
-	}
-	return together
-}
-
-// acrossDomains puts one member of each rack or zone ahead of the rest.
-func acrossDomains(members []cluster.Replica) []cluster.Replica {
-	var first, rest []cluster.Replica
-	seen := map[string]bool{}
-	for _, member := range members {
-		if seen[member.Domain] {
-			rest = append(rest, member)
-		} else {
-			first = append(first, member)
-		}
-		seen[member.Domain] = true
-	}
-	return append(first, rest...)
-}
-
-// StaysUp reports whether a group would come through the drain of a node that
-// holds these members: a budget or the guard lets them leave in turn, and they can
-// come up elsewhere.
-func (v *View) StaysUp(w *cluster.Workload, g *cluster.Group, node string, members []cluster.Replica) bool {
-	if g.UpWithout(members) {
-		return true
-	}
-	if !g.UpWithout(v.downTogether(w, g, members)) {
+// isUsedUp reports whether a budget, which may be nil, still misses as many pods from
+// before the first drain as it can spare.
+func (w *World) isUsedUp(b *Budget) bool {
+	if b == nil || b.DisruptionsAllowed > 0 {
 		return false
 	}
-	isHere := func(deadlock *Deadlock) bool { return deadlock.Node.Name == node }
-	if v.Guards(w) && slices.ContainsFunc(v.GuardDeadlocks(w, g), isHere) {
-		return false
-	}
-	return !slices.ContainsFunc(members, func(member cluster.Replica) bool {
-		budget := v.BudgetOf(member.Pod)
-		return budget != nil && (budget.Slack <= 0 || v.deadlockOn(budget, v.Snapshot.Node(node)) != nil)
-	})
+	return slices.ContainsFunc(b.Missing, func(m MissingReplica) bool { return !w.now(m.Workload, m.Replica).Healthy() })
 }
 
-// CrowdReason returns the reason under which a node's share of a group is
-// reported. elsewhere is whether any member is on another node.
-func CrowdReason(g *cluster.Group, onNode int, elsewhere bool) v1.Reason {
-	if elsewhere && 2*onNode >= g.Desired {
-		return finding.MajorityOnOneNode
-	}
-	return finding.WorkloadSinglePointOfFailure
-}
-
-func refuseCrowd(w *cluster.Workload, g *cluster.Group, node string, together []cluster.Replica) Refusal {
-	onNode, elsewhere := 0, false
-	for _, member := range g.Members {
-		if member.Node() == node {
-			onNode++
-		} else if member.Node() != "" {
-			elsewhere = true
+// harms returns the outages and the hangs that the order of the evictions brings about.
+func (r *drain) harms() []Harm {
+	harms := slices.Clip(r.outages)
+	for _, deadlock := range r.deadlocks {
+		left := slices.SortedStableFunc(slices.Values(deadlock.Left), func(a, b *Departure) int { return a.Workload.Compare(b.Workload.Ref) })
+		var pods []Member
+		var nodes []string
+		for _, d := range left {
+			pods, nodes = append(pods, d.member), append(nodes, d.Node())
 		}
+		hang := Harm{
+			Kind: v1.CostHang, Cause: Deadlocked, Workload: left[0].Workload, Pods: pods, Nodes: sortedSet(nodes), Deadlock: deadlock,
+			Certain: deadlock.Certainty > MayComeBack, AwaitsCordon: deadlock.Certainty == AwaitsOtherNode, Budget: deadlock.Budget, Group: deadlock.Group,
+		}
+		harms = append(harms, r.view.unlessItOpens(hang)...)
 	}
-	o := finding.Observation{Workload: w.Address, Reason: CrowdReason(g, onNode, elsewhere), Nodes: []string{node}}
-	o.Message = fmt.Sprintf("Draining node %s takes %d of the %d replicas%s down at once, and the group %s.",
-		node, len(together), g.Desired, g.Of(), g.DescribeNeed())
-	for _, member := range together {
-		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is on node %s", member.Name, node))
-	}
-	o.Remedy = finding.Advise("Move a replica to another node first, adding a node that suits it if there is none:",
-		finding.Command("holdpoint", "explain", string(o.Reason))).
-		Then("Or accept the outage:", finding.Command("holdpoint", "waive", w.Address.String(), "--reason", string(o.Reason), "--for", "4h", "--why", "REASON"))
-	return Refusal{finding.CheckSpread, o}
-}
-
-func refuseUntil(w *cluster.Workload, wait *Wait, node string) Refusal {
-	o := finding.Observation{
-		Workload: w.Address, Reason: finding.ReplicaUnavailable, Nodes: []string{node},
-		Replicas: wait.peerNames(), Evidence: wait.Lines(), Remedy: wait.remedy(w.Namespace),
-	}
-	o.Message = fmt.Sprintf("Only %d of the %d replicas%s are up and staying, so draining node %s would take down one more.",
-		len(wait.Group.Members)-len(wait.Peers), wait.Group.Desired, wait.Group.Of(), node)
-	return Refusal{finding.CheckRollout, o}
+	return harms
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -228,9 +230,14 @@ func TestEffects(t *testing.T) {
 			s.sets[0].Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(2))}
 			s.Revise(s.sets[0], "x-2", fixture.At(0))
 		}, []string{"x-0 moves"}},
-		{"the primary", "a b", fixture.NetworkVolumes, func(s *scene) {
-			s.Label(s.sets[0], "app.kubernetes.io/name=postgresql,app.kubernetes.io/component=primary")
+		{"a primary that Patroni replaces", "ab", fixture.NetworkVolumes, func(s *scene) {
+			s.Label(s.sets[0], "application=spilo,cluster-name=db,spilo-role=replica")
+			s.Pod("x-0").Labels["spilo-role"] = "master"
 		}, []string{"x-0 moves", "x-0 failover"}},
+		{"replicas without data", "aa", fixture.NoClaims, nil, []string{"x-0 moves", "x-0 downtime", "x-1 moves", "x-1 downtime"}},
+		{"a fixed primary", "a b", fixture.NetworkVolumes, func(s *scene) {
+			s.Label(s.sets[0], "app.kubernetes.io/name=postgresql,app.kubernetes.io/component=primary")
+		}, []string{"x-0 moves", "x-0 downtime"}},
 		{"a disk that goes with its node", "ab", fixture.LocalVolumes, func(s *scene) { s.policy.Strategy = "replace" }, []string{"x-0 lost"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -287,5 +294,79 @@ func TestAnswersMayBeAskedForConcurrently(t *testing.T) {
 	askers.Wait()
 	if want != "abc" || slices.ContainsFunc(got, func(refused string) bool { return refused != want }) {
 		t.Errorf("refused %q alone and %q together, want abc", want, got)
+	}
+}
+
+// Each of these holds in one rule only, which no other test needs.
+func TestTheRulesThatDecideACrowdedNode(t *testing.T) {
+	for name, tc := range map[string]struct {
+		change  func(*scene)
+		refused string
+	}{
+		"a budget lets them go in turn": {func(*scene) {}, ""},
+		"unless its status allows two for now": {func(s *scene) {
+			fixture.Get[*policyv1.PodDisruptionBudget](s.Cluster, "db").Status = policyv1.PodDisruptionBudgetStatus{
+				ExpectedPods: 3, DesiredHealthy: 2, CurrentHealthy: 4, DisruptionsAllowed: 2,
+			}
+		}, "a"},
+		"or the platform restarts nodes without a drain": {func(s *scene) {
+			s.Records = append(s.Records, &cluster.Infrastructure{ControlPlaneTopology: "SingleReplica"})
+		}, "a"},
+	} {
+		s := newScene("minority", "aab", fixture.NetworkVolumes)
+		s.budget("group", "db", 1)
+		tc.change(s)
+		if refused := refusedNodes(t, s.report()); refused != tc.refused {
+			t.Errorf("%s: refused %q, want %q", name, refused, tc.refused)
+		}
+	}
+}
+
+func TestADrainMovesPodsAgainstTheRoomThatThereIs(t *testing.T) {
+	const gpu = corev1.ResourceName("example.com/gpu")
+	wants := func(s *scene, name corev1.ResourceName, amount string) {
+		s.EachPodSpec(s.sets[0], func(spec *corev1.PodSpec) {
+			spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{name: resource.MustParse(amount)}}}}
+		})
+	}
+	gpus := func(onB string) func(*scene) {
+		return func(s *scene) {
+			wants(s, gpu, "1")
+			s.Node("a").Status.Allocatable[gpu], s.Node("b").Status.Allocatable[gpu] = resource.MustParse("2"), resource.MustParse(onB)
+		}
+	}
+	attachments := func(limit int64) func(*scene) {
+		return func(s *scene) {
+			for _, pod := range []string{"x-0", "x-1"} {
+				fixture.Get[*corev1.PersistentVolume](s.Cluster, "pv-"+pod).Spec.CSI = &corev1.CSIPersistentVolumeSource{Driver: "disk"}
+			}
+			s.Records = append(s.Records, &cluster.CSINode{Meta: cluster.Meta{Kind: cluster.KindCSINode, Name: "b"}, Limits: map[string]int64{"disk": limit}})
+		}
+	}
+	for name, tc := range map[string]struct {
+		change func(*scene)
+		lacks  string
+	}{
+		"room for one":     {func(s *scene) { wants(s, corev1.ResourceCPU, "3") }, "CPU"},
+		"a GPU for one":    {gpus("1"), string(gpu)},
+		"a GPU for each":   {gpus("2"), ""},
+		"one attachment":   {attachments(1), "volumes of disk"},
+		"two attachments":  {attachments(2), ""},
+		"what no node has": {func(s *scene) { wants(s, gpu, "1") }, ""},
+	} {
+		s := newScene("all-but-one", "aa", fixture.NetworkVolumes)
+		for _, node := range []string{"c", "d", "e", "f"} {
+			s.Remove(s.Node(node))
+		}
+		tc.change(s)
+		var waits []string
+		for _, effect := range answer(t, s.report(), "a").Effects {
+			if effect.Effect == v1.EffectWaits {
+				waits = append(waits, effect.Why)
+			}
+		}
+		if len(waits) != min(len(tc.lacks), 1) || (waits != nil && !strings.HasSuffix(waits[0], tc.lacks)) {
+			t.Errorf("%s: pods wait as %q, want one that lacks %q", name, waits, tc.lacks)
+		}
 	}
 }

@@ -14,7 +14,10 @@ import (
 
 // Wait is why a pod may not go yet. Waiting cures it, if the peers recover.
 type Wait struct {
-	Group *cluster.Group
+	Workload *cluster.Workload
+	Group    *cluster.Group
+	// Node is that of the pods which wait.
+	Node string
 	// Peers are the other members that are down or about to be.
 	Peers []Peer
 }
@@ -32,11 +35,11 @@ type Peer struct {
 func (v *View) MayEvict(w *cluster.Workload, pod string) *Wait {
 	for _, g := range w.GroupsOf(pod) {
 		i := slices.IndexFunc(g.Members, func(r cluster.Replica) bool { return r.Name == pod })
-		if wait := v.waitFor(g, g.Members[i:i+1]); wait != nil {
+		if wait := v.waitFor(w, g, g.Members[i:i+1]); wait != nil {
 			return wait
 		}
 		if leaving := v.scaledAway(w); leaving != nil && g.Members[i].Healthy() {
-			return &Wait{Group: g, Peers: leaving}
+			return &Wait{Workload: w, Group: g, Node: g.Members[i].Node(), Peers: leaving}
 		}
 	}
 	return nil
@@ -58,13 +61,13 @@ func (v *View) scaledAway(w *cluster.Workload) []Peer {
 }
 
 // waitFor returns what keeps some members of one node from leaving together.
-func (v *View) waitFor(g *cluster.Group, leaving []cluster.Replica) *Wait {
+func (v *View) waitFor(w *cluster.Workload, g *cluster.Group, leaving []cluster.Replica) *Wait {
 	leaving = slices.DeleteFunc(slices.Clone(leaving), func(r cluster.Replica) bool { return !r.Healthy() })
 	if len(leaving) == 0 {
 		return nil
 	}
 	node := v.Snapshot.Node(leaving[0].Node())
-	wait := &Wait{Group: g}
+	wait := &Wait{Workload: w, Group: g, Node: leaving[0].Node()}
 	away := slices.Clip(leaving)
 	for _, member := range g.Members {
 		if slices.ContainsFunc(leaving, func(r cluster.Replica) bool { return r.Name == member.Name }) {
@@ -92,7 +95,7 @@ func (v *View) whyAway(member cluster.Replica, drained *cluster.Node) string {
 		return fmt.Sprintf("has been Ready for %s of the %s that it needs", duration.HumanDuration(ready), duration.HumanDuration(member.Settle))
 	case v.isReserved != nil && v.isReserved(member.Name):
 		return "was allowed to go less than a minute ago"
-	case v.isReserved == nil && v.drainsBefore(v.Snapshot.Node(member.Node()), drained):
+	case v.isReserved == nil && v.DrainsBefore(v.Snapshot.Node(member.Node()), drained):
 		return fmt.Sprintf("is on node %s, whose drain has begun", member.Node())
 	}
 	return ""
@@ -105,25 +108,4 @@ func (w *Wait) Lines() []string {
 		lines[i] = "pod " + peer.Name + " " + peer.Why
 	}
 	return lines
-}
-
-func (w *Wait) peerNames() []string {
-	names := make([]string, len(w.Peers))
-	for i, peer := range w.Peers {
-		names[i] = peer.Name
-	}
-	return names
-}
-
-// remedy goes by the first peer, since the answer changes as soon as it does.
-func (w *Wait) remedy(namespace string) finding.Remedy {
-	switch peer := w.Peers[0]; {
-	case peer.Pod == nil:
-		return finding.Advise("Wait for the missing pod, or find out why it is not being created:",
-			finding.Kubectl(namespace, "get", "events", "--field-selector", "type=Warning"))
-	case !peer.Healthy():
-		return finding.Advise("Wait for the pod, or find out why it is down:", finding.Kubectl(namespace, "describe", "pod", peer.Name))
-	default:
-		return finding.Advise("Wait and ask again, as `holdpoint check --node NODE --wait` does. If a cordon is not part of a drain, lift it.")
-	}
 }

@@ -69,19 +69,30 @@ func (v *View) findEnforcingGuards() []*cluster.Webhook {
 	})
 }
 
-// guardsOn is false on a platform that takes nodes away without evicting their pods.
-func (v *View) guardsOn(w *cluster.Workload, node string) bool {
-	return v.Guards(w) && v.Platform(node).Drains()
-}
-
-// guardLets returns those of some members that the guard lets be down at one
-// time, if their evictions arrive in this order.
-func guardLets(g *cluster.Group, members []cluster.Replica) []cluster.Replica {
-	var together []cluster.Replica
-	for _, member := range members {
-		if g.MayBeDownTogether(append(slices.Clip(together), member)) {
-			together = append(together, member)
+// GoFirst returns the members that should leave before a pod which cannot come up
+// while its node is cordoned, since they would have to wait for it for as long: those
+// that can move off the same node, and those on a node whose drain began earlier.
+func (v *View) GoFirst(w *cluster.Workload, pod string) []Peer {
+	replica := w.Replica(pod)
+	if replica == nil || !replica.Healthy() {
+		return nil
+	}
+	node := v.Snapshot.Node(replica.Node())
+	isStranded := func(r cluster.Replica) bool { return v.Foresee(Member{Pod: r.Pod, Workload: w}).stranded() }
+	if !v.DrainUnderWay(node) || !isStranded(*replica) {
+		return nil
+	}
+	var first []Peer
+	for _, g := range w.GroupsOf(pod) {
+		for _, peer := range g.Members {
+			switch {
+			case peer.Name == pod || !peer.Healthy() || g.MayBeDownTogether([]cluster.Replica{*replica, peer}):
+			case peer.Node() == node.Name && !isStranded(peer):
+				first = append(first, Peer{peer, "can move off the node, and so goes first"})
+			case v.DrainsBefore(v.Snapshot.Node(peer.Node()), node):
+				first = append(first, Peer{peer, "is on node " + peer.Node() + ", whose drain began earlier"})
+			}
 		}
 	}
-	return together
+	return first
 }

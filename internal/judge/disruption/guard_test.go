@@ -145,3 +145,16 @@ func TestAPlanAppliesTheGuardsRule(t *testing.T) {
 		t.Errorf("members that cannot move have %d outages, and hangs: %v", outages, hangs)
 	}
 }
+
+func TestUnderTheGuardAPodThatCanMoveGoesFirst(t *testing.T) {
+	s := newScene("minority", "a ab", fixture.NetworkVolumes)
+	s.EachPodSpec(s.sets[0], func(spec *corev1.PodSpec) { spec.NodeSelector = map[string]string{corev1.LabelHostname: "a"} })
+	s.Guard("f")
+	if report := s.report(); report.Verdict != v1.Safe {
+		t.Errorf("the pinned pod can wait for its turn: %s", report.Summary)
+	}
+	s.EachPodSpec(s.sets[1], func(spec *corev1.PodSpec) { spec.NodeSelector = map[string]string{corev1.LabelHostname: spec.NodeName} })
+	if f := findingOf(s.report(), finding.MajorityOnOneNode); f == nil || f.Severity != v1.Blocker {
+		t.Errorf("two pinned pods are not made safe by the guard: %+v", f)
+	}
+}

@@ -1,11 +1,13 @@
 package disruption
 
 import (
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/judge/eviction"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
@@ -13,65 +15,27 @@ import (
 // kubelet kills it and unmounts its volumes, before it counts as stuck.
 const terminationMargin = time.Minute
 
-// Cause is why a drain would hang though no PodDisruptionBudget is at fault.
-// What the budgets themselves do is for Budgets, Overlaps and Deadlocks to say.
-type Cause string
+// slowTermination is how long a stateful pod may take to stop before a plan warns of it.
+const slowTermination = 10 * time.Minute
 
-// The causes.
-const (
-	// DeadKubelet: evicted pods stay Terminating on a node that is not Ready.
-	DeadKubelet Cause = "dead-kubelet"
-	// StuckTerminating: a pod has outstayed its grace period.
-	StuckTerminating Cause = "stuck-terminating"
-	// DeadWebhook: a webhook on evictions fails closed, and nothing answers it.
-	DeadWebhook Cause = "dead-webhook"
-	// BarePod: a pod without a controller stops the drain, or is lost to it.
-	BarePod Cause = "bare-pod"
-	// ToleratesCordon: a Deployment's pod may land on the cordoned node again.
-	ToleratesCordon Cause = "tolerates-cordon"
-	// AttachedVolume: a DaemonSet's pod keeps a volume attached to the node.
-	AttachedVolume Cause = "attached-volume"
-	// PodOptsOut and NodeOptsOut: an annotation holds the platform off.
-	PodOptsOut  Cause = "pod-opts-out"
-	NodeOptsOut Cause = "node-opts-out"
-	// NeverBegins: a budget opens when a drain begins, and the platform does not
-	// begin one while a budget is closed.
-	NeverBegins Cause = "never-begins"
-	// DaemonSetBudget: the platform evicts a DaemonSet's pod, and a budget holds it.
-	DaemonSetBudget Cause = "daemonset-budget"
-)
-
-// Hang is one cause, with all that it holds up.
-type Hang struct {
-	Cause Cause
-	// Pods are in workload order, and there is at least one. They belong to one
-	// workload, unless the cause is a node or a webhook.
-	Pods []Member
-	// Nodes are the pods' nodes, sorted.
-	Nodes []string
-	// Certain is false where the drain may finish all the same.
-	Certain bool
-	Since   time.Time
-
-	// Webhook is set for DeadWebhook, and Budget for NeverBegins and DaemonSetBudget.
-	Webhook *DownWebhook
-	Budget  *Budget
+type hangIndex struct {
+	all []Harm
+	of  map[*cluster.Workload][]Harm
 }
 
-// Hangs returns the hangs of every node. The caller must not change them.
-func (v *View) Hangs() []Hang { return v.hangs() }
+// Hangs returns the hangs that need no rehearsal, as they hold a pod back however
+// the others leave. The caller must not change them.
+func (v *View) Hangs() []Harm { return v.hangs().all }
 
-func (v *View) findHangs() []Hang {
-	hangs := slices.Concat(v.hangsOfNodes(), v.hangsOfWebhooks(), v.hangsOfPods(), v.hangsOfPlatformsAndBudgets())
-	for i := range hangs {
-		hang := &hangs[i]
-		for _, m := range hang.Pods {
-			hang.Nodes = append(hang.Nodes, m.Node)
-		}
-		slices.Sort(hang.Nodes)
-		hang.Nodes = slices.Compact(hang.Nodes)
+func (v *View) findHangs() hangIndex {
+	index := hangIndex{of: map[*cluster.Workload][]Harm{}}
+	index.all = slices.Concat(v.hangsOfMachines(), v.hangsOfBudgets(), v.hangsOfNodes(), v.hangsOfWebhooks(), v.hangsOfPods(), v.hangsOfPlatformsAndBudgets())
+	for i := range index.all {
+		hang := &index.all[i]
+		hang.Certain = hang.Certain && slices.ContainsFunc(hang.Nodes, func(node string) bool { return v.Platform(node).Drains() })
+		index.of[hang.Workload] = append(index.of[hang.Workload], *hang)
 	}
-	return hangs
+	return index
 }
 
 // evicts reports whether an upgrade evicts a pod, and then waits for it to go.
@@ -79,54 +43,62 @@ func (v *View) evicts(pod *cluster.Pod) bool {
 	return eviction.Drained(pod) && v.Platform(pod.Node).Drains()
 }
 
-func (v *View) hangsOfNodes() []Hang {
-	var hangs []Hang
+func (v *View) hangsOfNodes() []Harm {
+	var hangs []Harm
 	for _, node := range v.Snapshot.Nodes {
 		p := v.Platform(node.Name)
 		optsOut := p.HoldsOff(node.Annotations) != ""
 		if !p.Drains() || (!node.Down && !optsOut) {
 			continue
 		}
-		pods := v.Upgrade(nil).PodsOn(node.Name)
-		if len(pods) == 0 {
-			continue
+		pods := v.World().PodsOn(node.Name)
+		if node.Down && len(pods) > 0 {
+			// A node that reboots in its turn is not Ready for a while.
+			hang := hangOf(DeadKubelet, true, pods...)
+			hang.Since, hang.AwaitsCordon = node.DownSince, placement.Draining(node)
+			hangs = append(hangs, hang)
 		}
-		if node.Down {
-			hangs = append(hangs, Hang{Cause: DeadKubelet, Pods: pods, Certain: true, Since: node.DownSince})
-		}
-		if optsOut {
-			hangs = append(hangs, Hang{Cause: NodeOptsOut, Pods: pods, Since: node.Created})
+		if optsOut && len(pods) > 0 {
+			hang := hangOf(NodeOptsOut, false, pods...)
+			hang.Since = node.Created
+			hangs = append(hangs, hang)
 		}
 	}
 	return hangs
 }
 
 // hangsOfPods returns one hang for each workload and cause.
-func (v *View) hangsOfPods() []Hang {
-	var hangs []Hang
+func (v *View) hangsOfPods() []Harm {
+	var hangs []Harm
+	held := map[Cause][]Member{}
 	for _, w := range v.Workloads {
-		first := len(hangs)
+		clear(held)
 		for _, pod := range w.Pods {
 			m := Member{Pod: pod, Workload: w}
 			for _, cause := range v.causesOf(m) {
-				i := slices.IndexFunc(hangs[first:], func(h Hang) bool { return h.Cause == cause })
-				if i < 0 {
-					i = len(hangs) - first
-					hangs = append(hangs, Hang{Cause: cause, Certain: cause == StuckTerminating})
-				}
-				hangs[first+i].add(m)
+				held[cause] = append(held[cause], m)
 			}
+		}
+		for _, cause := range slices.Sorted(maps.Keys(held)) {
+			hang := hangOf(cause, cause == StuckTerminating, held[cause]...)
+			hang.Since = firstSince(hang.Pods)
+			hangs = append(hangs, hang)
 		}
 	}
 	return hangs
 }
 
-func (h *Hang) add(m Member) {
-	since := m.Created
-	if m.Terminating() {
-		since = m.Deletion.Deadline
+// firstSince is when the first of some pods was made or, if it is terminating, was due to go.
+func firstSince(pods []Member) time.Time {
+	var first time.Time
+	for _, m := range pods {
+		since := m.Created
+		if m.Terminating() {
+			since = m.Deletion.Deadline
+		}
+		first = cluster.Earliest(first, since)
 	}
-	h.Pods, h.Since = append(h.Pods, m), cluster.Earliest(h.Since, since)
+	return first
 }
 
 func (v *View) causesOf(m Member) []Cause {
@@ -136,6 +108,8 @@ func (v *View) causesOf(m Member) []Cause {
 		return nil
 	case m.Terminating() && v.isStuck(m.Pod):
 		return []Cause{StuckTerminating}
+	case m.Terminating() && m.Workload.Stateful && v.Now.Before(m.Deletion.Deadline) && v.Now.Sub(m.Deleted()) >= slowTermination:
+		return []Cause{SlowTerminating}
 	case m.Terminating() || m.Finished():
 		return nil
 	}
@@ -175,7 +149,7 @@ func (v *View) AttachedClaims(pod *cluster.Pod) []string {
 	var claims []string
 	for _, claim := range pod.Claims {
 		volume := v.Snapshot.VolumeOf(pod.Namespace, claim)
-		if volume != nil && volume.CSI && !v.Placement.TiedToNode(volume) {
+		if volume != nil && volume.Driver != "" && !v.Placement.TiedToNode(volume) {
 			claims = append(claims, claim)
 		}
 	}

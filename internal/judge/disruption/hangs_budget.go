@@ -1,6 +1,7 @@
 package disruption
 
 import (
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -8,32 +9,78 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
-	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
-// hangsOfPlatformsAndBudgets returns the hangs on budgets that kubectl drain
-// would get past, and a platform with checks of its own would not.
-func (v *View) hangsOfPlatformsAndBudgets() []Hang {
-	var hangs []Hang
+// hangsOfBudgets returns the hangs on budgets that let no pod go now.
+func (v *View) hangsOfBudgets() []Harm {
+	var hangs []Harm
+	for _, overlap := range v.budgets().overlaps {
+		hang := hangOf(Overlapping, true, overlap.pods...)
+		hang.Overlap = overlap.budgets
+		hangs = append(hangs, hang)
+	}
 	for _, b := range v.Budgets() {
-		if b.DisruptionsAllowed > 0 {
-			continue
+		if cause, pods := b.whyItHolds(); pods != nil {
+			hang := hangOf(cause, true, pods...)
+			hang.Budget, hang.AwaitsCordon = b, cause == Exhausted && v.cordonExplains(b)
+			hangs = append(hangs, v.unlessItOpens(hang)...)
 		}
-		for _, members := range ByWorkload(b.Members) {
-			waiting, daemons := Hang{Cause: NeverBegins, Budget: b}, Hang{Cause: DaemonSetBudget, Budget: b}
-			for _, m := range members {
-				switch {
-				case m.Node == "" || !b.refuses(m):
-				case v.Platform(m.Node).Drain.AsksFirst && v.awaitsDrain(b, m):
-					waiting.add(m)
-				case m.OfDaemonSet() && v.evictsDaemon(m.Pod):
-					daemons.add(m)
-				}
+	}
+	return hangs
+}
+
+func (b *Budget) whyItHolds() (Cause, []Member) {
+	refused := b.evictedByDrain(b.refuses)
+	switch {
+	case refused != nil && b.SyncFailure != "":
+		return Uncomputable, refused
+	case refused != nil && !b.Observed:
+		return Unobserved, refused
+	case b.Slack <= 0 && !b.Growing():
+		// A surge or a stale status may let a Ready pod go, but only for a moment.
+		return Closed, b.evictedByDrain(func(m Member) bool { return m.Healthy() || b.refuses(m) })
+	}
+	return Exhausted, refused
+}
+
+// cordonExplains reports whether a budget would allow an eviction but for the pods
+// that wait for a cordoned node.
+func (v *View) cordonExplains(b *Budget) bool {
+	usedUpBy, unexplained := min(max(b.Slack, 1), len(b.Missing)), 0
+	for _, missing := range b.Missing {
+		if unexplained < usedUpBy && !v.Placement.WaitsForCordon(missing.Workload.Namespace, missing.Replica) {
+			unexplained++
+		}
+	}
+	return unexplained < usedUpBy
+}
+
+func (v *View) indexMachines() map[cluster.Ref]*cluster.VirtualMachine {
+	machines := map[cluster.Ref]*cluster.VirtualMachine{}
+	for _, machine := range cluster.All[*cluster.VirtualMachine](v.Snapshot) {
+		if machine.MustMigrate {
+			machines[machine.Ref()] = machine
+		}
+	}
+	return machines
+}
+
+// hangsOfMachines is for the virtual machines that must migrate and cannot. A
+// webhook holds their pods, so no PodDisruptionBudget need show it.
+func (v *View) hangsOfMachines() []Harm {
+	if len(v.machines()) == 0 {
+		return nil
+	}
+	var hangs []Harm
+	for _, w := range v.Workloads {
+		for _, pod := range w.Pods {
+			machine := v.machines()[pod.OwnerRef()]
+			if machine == nil || machine.Terminating() || pod.Terminating() || pod.Phase != corev1.PodRunning || !eviction.Drained(pod) {
+				continue
 			}
-			for _, hang := range []Hang{waiting, daemons} {
-				if hang.Pods != nil {
-					hang.Since = cluster.Latest(hang.Since, b.Created, b.Changed)
-					hangs = append(hangs, hang)
+			if rule := v.Systems.ExplainMigration(pod); rule != nil {
+				if hang := v.afterOpening(hangOf(MustMigrate, true, Member{Pod: pod, Workload: w}), rule); hang != nil {
+					hangs = append(hangs, *hang)
 				}
 			}
 		}
@@ -41,15 +88,33 @@ func (v *View) hangsOfPlatformsAndBudgets() []Hang {
 	return hangs
 }
 
-// awaitsDrain reports whether a budget is closed on purpose, until an operator
-// sees the cordon or the eviction.
-func (v *View) awaitsDrain(b *Budget, m Member) bool {
-	if b.Slack > 0 || !eviction.Drained(m.Pod) {
-		return false
+// hangsOfPlatformsAndBudgets returns the hangs on budgets that kubectl drain
+// would get past, and a platform with checks of its own would not.
+func (v *View) hangsOfPlatformsAndBudgets() []Harm {
+	var hangs []Harm
+	for _, b := range v.Budgets() {
+		if b.DisruptionsAllowed > 0 {
+			continue
+		}
+		for _, members := range ByWorkload(b.Members) {
+			held := map[Cause][]Member{}
+			for _, m := range members {
+				switch {
+				case m.Node == "" || !b.refuses(m):
+				case v.Platform(m.Node).Drain.AsksFirst && b.Slack <= 0 && eviction.Drained(m.Pod) && v.openingOf(b, m) != "":
+					held[NeverBegins] = append(held[NeverBegins], m)
+				case m.OfDaemonSet() && v.evictsDaemon(m.Pod):
+					held[DaemonSetBudget] = append(held[DaemonSetBudget], m)
+				}
+			}
+			for _, cause := range slices.Sorted(maps.Keys(held)) {
+				hang := hangOf(cause, false, held[cause]...)
+				hang.Budget, hang.Since = b, cluster.Latest(firstSince(hang.Pods), b.Created, b.Changed)
+				hangs = append(hangs, hang)
+			}
+		}
 	}
-	rule := v.Systems.Explain(b.Budget, m.Workload, m.Pod)
-	openedByDrain := []systems.Opening{systems.OpensOnSwitchover, systems.OpensOnHelper, systems.OpensOnMigration, systems.OpensOnHandover}
-	return rule != nil && slices.Contains(openedByDrain, rule.OpensOn)
+	return hangs
 }
 
 // evictsDaemon reports whether the platform of a DaemonSet's pod evicts it.

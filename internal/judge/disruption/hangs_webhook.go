@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
+
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
@@ -16,8 +18,8 @@ type DownWebhook struct {
 	Backend []Member
 }
 
-func (v *View) hangsOfWebhooks() []Hang {
-	var hangs []Hang
+func (v *View) hangsOfWebhooks() []Harm {
+	var hangs []Harm
 	for _, configuration := range cluster.All[*cluster.WebhookConfiguration](v.Snapshot) {
 		for i := range configuration.Webhooks {
 			webhook := &configuration.Webhooks[i]
@@ -30,6 +32,7 @@ func (v *View) hangsOfWebhooks() []Hang {
 			}
 			hang := v.hangOn(&DownWebhook{Webhook: webhook, Configuration: configuration, Backend: backend})
 			if hang.Pods != nil {
+				hang.hold(hang.Pods)
 				hangs = append(hangs, hang)
 			}
 		}
@@ -37,8 +40,8 @@ func (v *View) hangsOfWebhooks() []Hang {
 	return hangs
 }
 
-func (v *View) hangOn(webhook *DownWebhook) Hang {
-	hang := Hang{Cause: DeadWebhook, Webhook: webhook, Since: webhook.Configuration.Created}
+func (v *View) hangOn(webhook *DownWebhook) Harm {
+	hang := Harm{Kind: v1.CostHang, Cause: DeadWebhook, Webhook: webhook, Since: webhook.Configuration.Created}
 	for _, m := range webhook.Backend {
 		hang.Since = cluster.Latest(hang.Since, m.LastChange())
 	}

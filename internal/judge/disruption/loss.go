@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 // LossCause is why a replica would not come back from an upgrade, or not with its data.
@@ -27,6 +28,11 @@ const (
 	VolumesOutOfReach
 	// NamedNodesReplaced is a pod that asks by name for machines that the upgrade replaces.
 	NamedNodesReplaced
+	// SpreadBars is a pod that its own topology spread constraint keeps off every node.
+	SpreadBars
+	// EmptyPrimary is a fixed primary without a volume, whose replicas copy it when it
+	// comes back empty.
+	EmptyPrimary
 )
 
 // Loss is one reason why a replica or its data would not come back.
@@ -40,7 +46,11 @@ type Loss struct {
 	Volume *cluster.Volume
 	// Path is the hostPath.
 	Path string
+	// PoolGrows is true if an autoscaler may add a node that the pod can use.
+	PoolGrows bool
 }
+
+func (l Loss) certain() bool { return !l.PoolGrows }
 
 // Losses returns all that an upgrade would cost a replica for good. Both the
 // findings and the effect "lost" come from here.
@@ -56,7 +66,12 @@ func (v *View) Losses(w *cluster.Workload, replica cluster.Replica) []Loss {
 	}
 	losses = append(losses, v.lostWithPod(w, replica)...)
 	if cause, lost := v.whyNoReturn(w, replica); lost {
-		losses = append(losses, Loss{Cause: cause, Node: replica.Node()})
+		node := v.Snapshot.Node(replica.Node())
+		mayGetNode := cause != NoController && node != nil && platform.Grows(node) && v.Placement.SuitsNewNode(v.Placement.Successor(w.Namespace, replica), node)
+		losses = append(losses, Loss{Cause: cause, Node: replica.Node(), PoolGrows: mayGetNode})
+	}
+	if replica.Fixed && !replica.KeepsData() && slices.ContainsFunc(w.GroupsOf(replica.Name), (*cluster.Group).KeepsData) {
+		losses = append(losses, Loss{Cause: EmptyPrimary, Node: replica.Node()})
 	}
 	return losses
 }
@@ -145,12 +160,11 @@ func (v *View) whyNoReturn(w *cluster.Workload, replica cluster.Replica) (cause 
 	}
 	// Nearly every pod can return to its own node, which is the cheapest to ask about.
 	successor := v.Placement.Successor(w.Namespace, replica)
-	if eligible.Has(replica.Node()) && v.reachesAll(successor, replica.Node()) {
-		return 0, false
+	if !v.Placement.HasHome(successor, replica.Node()) && v.Placement.CountHomes(successor) == 0 {
+		return VolumesOutOfReach, true
 	}
-	return VolumesOutOfReach, v.Placement.CountHomes(successor) == 0
-}
-
-func (v *View) reachesAll(c placement.Candidate, node string) bool {
-	return !slices.ContainsFunc(c.Volumes, func(volume *cluster.Volume) bool { return !v.Placement.Reach(volume.Reach).Has(node) })
+	// A peer that is away leaves its domain emptier than it will be.
+	isAway := func(r cluster.Replica) bool { return r.Node() == "" || r.Pod.Terminating() }
+	return SpreadBars, v.Placement.Spreads(successor) && v.Placement.Fit(successor).Outlook().Obstacle == placement.TopologySpread &&
+		!slices.ContainsFunc(w.Replicas, isAway)
 }

@@ -60,10 +60,10 @@ func (v *View) DrainUnderWay(node *cluster.Node) bool {
 	return since.IsZero() || v.Now.Sub(since) < finding.MaxOutage
 }
 
-// drainsBefore reports whether the pods of one node will go before those of
+// DrainsBefore reports whether the pods of one node will go before those of
 // another may. Of two drains that are under way, the earlier goes first and then
 // the first by name, so that they never wait for each other.
-func (v *View) drainsBefore(first, second *cluster.Node) bool {
+func (v *View) DrainsBefore(first, second *cluster.Node) bool {
 	switch {
 	case first == second || !v.DrainUnderWay(first):
 		return false

@@ -63,6 +63,9 @@ func objectionsOfStatus(s *health.System, pod string) []Objection {
 		return []Objection{inDoubt(s.Lead(), s.Lead().Gaps[0].Detail)}
 	}
 	condition, match := s.Condition()
+	if condition == health.Well {
+		return nil
+	}
 	isThePod := func(p *cluster.Pod) bool { return p.Name == pod }
 	// A pod that the system's word predates cannot be told from those that it is about.
 	if slices.ContainsFunc(s.Pods(), isThePod) && !slices.ContainsFunc(s.Concerns(condition), isThePod) {

@@ -1,5 +1,9 @@
-// Package disruption decides whether a pod may be evicted and whether a node
-// may be drained. Everything that asks either question asks it here.
+// Package disruption is the simulator of drains. The verdict, the answer for a node,
+// the plan, the guard and the rebalancer all ask it, and none has a model of its own.
+//
+// A [View] is the cluster at one moment. A [World] lays imagined drains over it: it
+// evicts pods as the rules allow, and places their successors. What goes wrong is a
+// [Harm], which is data; the collectors put it into words.
 package disruption
 
 import (
@@ -8,6 +12,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 	"github.com/holdpoint/holdpoint/internal/judge/health"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/systems"
@@ -40,12 +45,17 @@ type View struct {
 	Nodes  NodeSummary
 	Health *health.View
 
-	workloadOf func() map[*cluster.Pod]*cluster.Workload
-	budgets    func() budgetSurvey
-	platforms  func() map[string]*platform.Platform
-	hangs      func() []Hang
-
+	residents       func() map[string][]Member
+	budgets         func() budgetSurvey
+	platforms       func() map[string]*platform.Platform
+	machines        func() map[cluster.Ref]*cluster.VirtualMachine
+	hangs           func() hangIndex
+	forecast        func() map[*cluster.Workload][]Harm
+	awaitingCordons func() cordonWaiters
 	enforcingGuards func() []*cluster.Webhook
+	exposures       func() map[*cluster.Group]*Harm
+	helpers         func() map[string]bool
+
 	// isReserved is set only for the guard's own questions.
 	isReserved func(pod string) bool
 }
@@ -54,7 +64,12 @@ type View struct {
 func New(c Cluster) *View {
 	v := &View{Cluster: c, Nodes: summariseNodes(c.Snapshot, c.Now)}
 	v.Health = health.New(c.Snapshot, c.Workloads, c.Systems, c.Now)
-	v.workloadOf = sync.OnceValue(v.indexPods)
+	v.exposures = sync.OnceValue(v.findExposures)
+	v.helpers = sync.OnceValue(v.findHelpers)
+	v.residents = sync.OnceValue(v.indexResidents)
+	v.machines = sync.OnceValue(v.indexMachines)
+	v.forecast = sync.OnceValue(v.makeForecast)
+	v.awaitingCordons = sync.OnceValue(v.findCordonWaiters)
 	v.budgets = sync.OnceValue(v.surveyBudgets)
 	v.platforms = sync.OnceValue(v.indexPlatforms)
 	v.hangs = sync.OnceValue(v.findHangs)
@@ -69,15 +84,14 @@ func (v *View) Of(snapshot *cluster.Snapshot, workloads *cluster.Workloads, now 
 	return New(c)
 }
 
-func (v *View) indexPods() map[*cluster.Pod]*cluster.Workload {
-	index := make(map[*cluster.Pod]*cluster.Workload, len(v.Snapshot.Pods))
+func (v *View) indexResidents() map[string][]Member {
+	residents := make(map[string][]Member, len(v.Snapshot.Nodes))
 	for _, w := range v.Workloads {
 		for _, pod := range w.Pods {
-			index[pod] = w
+			if eviction.Drained(pod) && !pod.Finished() {
+				residents[pod.Node] = append(residents[pod.Node], Member{Pod: pod, Workload: w})
+			}
 		}
 	}
-	return index
+	return residents
 }
-
-// WorkloadOf returns the workload of one of the Snapshot's pods, or nil.
-func (v *View) WorkloadOf(pod *cluster.Pod) *cluster.Workload { return v.workloadOf()[pod] }

@@ -1,142 +1,150 @@
 package disruption
 
 import (
-	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 )
 
-// BudgetDeadlock is a deadlock under a budget, in the cluster as an Upgrade has left it.
-type BudgetDeadlock struct {
-	// Budget is nil where it is the guard that waits.
-	Budget *Budget
-	*Deadlock
+// Wave is nodes that are to be drained together, in the making.
+type Wave struct {
+	world *World
+	nodes []*cluster.Node
+	// leaving has the members that the nodes take from each group, serving how many
+	// pods from each stateless workload, and under their pods under each budget.
+	leaving map[*cluster.Group][]cluster.Replica
+	serving map[*cluster.Workload]int
+	under   map[*Budget][]Member
+	// sound is how many of the nodes are known to drain together without a deadlock.
+	sound int
+	stuck bool
 }
 
-// MayJoin reports whether a node may be drained along with a wave: that must take
-// nothing down that the nodes one by one would not, and end in no deadlock.
-func (u *Upgrade) MayJoin(wave []string, node string) bool {
-	u.work++
-	inWave := map[*cluster.Workload]bool{}
-	for _, name := range wave {
-		for _, m := range u.Residents(name) {
-			inWave[m.Workload] = true
-		}
+// NewWave starts a wave with one node.
+func (w *World) NewWave(first *cluster.Node) *Wave {
+	wave := &Wave{
+		world: w, sound: 1,
+		leaving: map[*cluster.Group][]cluster.Replica{}, serving: map[*cluster.Workload]int{}, under: map[*Budget][]Member{},
 	}
-	nodes := append(slices.Clip(wave), node)
-	for _, m := range u.Residents(node) {
-		if inWave[m.Workload] && !u.maySpare(m.Workload, wave, node) {
-			return false
-		}
-		delete(inWave, m.Workload)
-	}
-	return u.Hangs(nodes...) == nil
+	wave.add(first, wave.departuresFrom(first))
+	return wave
 }
 
-// maySpare reports whether a workload's pods in a wave and on a node may go together.
-func (u *Upgrade) maySpare(w *cluster.Workload, wave []string, node string) bool {
-	nodes := append(slices.Clip(wave), node)
-	if !w.Stateful {
-		return slices.ContainsFunc(w.Pods, func(pod *cluster.Pod) bool {
-			m := Member{Pod: pod, Workload: w}
-			return u.serves(m) && !slices.Contains(nodes, u.NodeOf(m))
-		})
-	}
-	if !knowsGroups(w) {
+// Len returns the number of nodes that have joined.
+func (wave *Wave) Len() int { return len(wave.nodes) }
+
+// Stuck reports whether the wave has grown into a deadlock, and can take no more.
+func (wave *Wave) Stuck() bool { return wave.stuck }
+
+// Join adds a node, unless that would take something down that the nodes one by one would not.
+func (wave *Wave) Join(node *cluster.Node) bool {
+	wave.world.work++
+	departures := wave.departuresFrom(node)
+	if !wave.maySpare(departures) {
 		return false
 	}
-	for i := range w.Groups {
-		g := u.groupNow(&w.Groups[i])
-		ofWave, ofNode := leavingOf(g, wave), leavingOf(g, []string{node})
-		if ofWave != nil && ofNode != nil && !g.MayBeDownTogether(slices.Concat(cluster.Down(g.Members), ofWave, ofNode)) {
+	wave.add(node, departures)
+	// Rehearsing the wave after every node would take the square of its size.
+	if len(wave.nodes) > wave.sound+wave.sound/2 {
+		wave.rehearse()
+	}
+	return true
+}
+
+// Nodes returns the first of the nodes that have joined, as far as they drain
+// together without a deadlock.
+func (wave *Wave) Nodes() []*cluster.Node {
+	if !wave.stuck && wave.sound < len(wave.nodes) {
+		wave.rehearse()
+	}
+	return wave.nodes[:wave.sound]
+}
+
+func (wave *Wave) departuresFrom(node *cluster.Node) []*Departure {
+	var departures []*Departure
+	for _, m := range wave.world.Residents(node.Name) {
+		departures = append(departures, wave.world.departureFrom(m))
+	}
+	return departures
+}
+
+func (wave *Wave) add(node *cluster.Node, departures []*Departure) {
+	wave.nodes = append(wave.nodes, node)
+	for _, d := range departures {
+		if d.serves {
+			wave.serving[d.Workload]++
+		}
+		for _, g := range d.groups {
+			wave.leaving[g] = append(wave.leaving[g], d.Replica)
+		}
+		if d.Budget != nil {
+			wave.under[d.Budget] = append(wave.under[d.Budget], d.member)
+		}
+	}
+}
+
+func (wave *Wave) maySpare(departures []*Departure) bool {
+	w := wave.world
+	serving, leaving := map[*cluster.Workload]int{}, map[*cluster.Group][]cluster.Replica{}
+	for _, d := range departures {
+		if !d.serves || wave.serving[d.Workload] == 0 {
+			continue
+		}
+		serving[d.Workload]++
+		takesLastPod := !d.Workload.Stateful && wave.serving[d.Workload]+serving[d.Workload] >= w.healthyPods(d.Workload)
+		if takesLastPod || !knowsGroups(d.Workload) {
 			return false
+		}
+		for _, g := range d.groups {
+			leaving[g] = append(leaving[g], d.Replica)
+			if wave.leaving[g] != nil && !g.MayBeDownTogether(slices.Concat(w.downBefore(d.Workload, g), replicasOf(w.awayFrom[g]), wave.leaving[g], leaving[g])) {
+				return false
+			}
 		}
 	}
 	return true
 }
 
-// Hangs returns the deadlocks that draining some nodes together would end in. It
-// changes nothing. A budget that allows no eviction in the first place, or that its
-// operator opens and closes, is judged by the drain check alone.
-func (u *Upgrade) Hangs(nodes ...string) []BudgetDeadlock {
-	var budgets []*Budget
-	residents := map[*Budget][]Member{}
-	for _, m := range u.PodsOn(nodes...) {
-		budget := u.view.BudgetOf(m.Pod)
-		if budget == nil || budget.Slack <= 0 || !eviction.Counts(m.Pod) || !m.keepsItsPlace() {
-			continue
-		}
-		if residents[budget] == nil {
-			budgets = append(budgets, budget)
-		}
-		residents[budget] = append(residents[budget], m)
+func (w *World) healthyPods(workload *cluster.Workload) int {
+	count, known := w.healthy[workload]
+	if known {
+		return count
 	}
-	var hangs []BudgetDeadlock
-	for _, budget := range budgets {
-		pods, away := residents[budget], u.away[budget]
-		if len(pods)+len(away) <= budget.Slack || u.view.Systems.Explain(budget.Budget, pods[0].Workload, pods[0].Pod) != nil {
-			continue
-		}
-		var deadlock *Deadlock
-		u.placement.WhileCordoned(u.view.nodesNamed(nodes), func() { deadlock = u.surestDeadlock(budget.Slack, slices.Clone(away), pods) })
-		if deadlock != nil {
-			hangs = append(hangs, BudgetDeadlock{budget, deadlock})
+	for _, pod := range workload.Pods {
+		if pod.Healthy() {
+			count++
 		}
 	}
-	for _, deadlock := range u.guardDeadlocks(nodes) {
-		hangs = append(hangs, BudgetDeadlock{Deadlock: deadlock})
-	}
-	return hangs
+	put(w, &w.healthy, workload, count)
+	return count
 }
 
-// nodesNamed leaves out the nodes that the Snapshot lacks.
-func (v *View) nodesNamed(names []string) []*cluster.Node {
-	var nodes []*cluster.Node
-	for _, name := range names {
-		if node := v.Snapshot.Node(name); node != nil {
-			nodes = append(nodes, node)
+// rehearse drains the pods of the budgets that the wave would use up.
+func (wave *Wave) rehearse() {
+	w := wave.world
+	var pods []Member
+	for b, under := range wave.under {
+		if b.Slack > 0 && len(under)+len(w.awayUnder[b]) > b.Slack {
+			pods = append(pods, under...)
 		}
 	}
-	return nodes
+	if pods != nil {
+		defer w.Fork()()
+		w.AddSurgeNodes(wave.nodes...)
+		sortMembers(pods)
+		wave.stuck = slices.ContainsFunc(w.drainPods(Names(wave.nodes), pods).harms(), func(h Harm) bool { return h.Kind == v1.CostHang })
+	}
+	if !wave.stuck {
+		wave.sound = len(wave.nodes)
+	}
 }
 
-// AddSurgeNodes adds, and returns, a new node like each of these that the upgrade replaces.
-func (u *Upgrade) AddSurgeNodes(nodes ...*cluster.Node) []*cluster.Node {
-	var added []*cluster.Node
-	for _, node := range nodes {
-		if !u.view.Replaces(node) {
-			continue
-		}
-		surge := u.view.replacementOf(node)
-		u.placement.AddNode(surge)
-		u.placement.Uncordon(surge)
-		u.upgraded[surge.Name] = true
-		added = append(added, surge)
+// Names returns those of some nodes.
+func Names(nodes []*cluster.Node) []string {
+	names := make([]string, len(nodes))
+	for i, node := range nodes {
+		names[i] = node.Name
 	}
-	return added
-}
-
-func (v *View) replacementOf(node *cluster.Node) *cluster.Node {
-	surge := *node
-	// No real node has a space in its name.
-	surge.Name, surge.Labels = node.Name+" (new)", maps.Clone(node.Labels)
-	for key, value := range surge.Labels {
-		if value == node.Name || key == corev1.LabelHostname {
-			surge.Labels[key] = surge.Name
-		}
-	}
-	// The new node will run the same DaemonSets. A zero would stand for no limit.
-	less := func(amount, taken int64) int64 { return max(amount-taken, min(amount, 1)) }
-	for _, pod := range v.Snapshot.PodsOn(node.Name) {
-		if !eviction.Drained(pod) {
-			surge.Allocatable.MilliCPU = less(surge.Allocatable.MilliCPU, pod.Requests.MilliCPU)
-			surge.Allocatable.Memory = less(surge.Allocatable.Memory, pod.Requests.Memory)
-			surge.MaxPods = less(surge.MaxPods, 1)
-		}
-	}
-	return &surge
+	return names
 }

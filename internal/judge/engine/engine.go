@@ -73,6 +73,7 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 	a := &ageing{snapshot: inputs.Snapshot, policy: policy, moment: moment, past: memory.inheritClocks(workloads), checks: collected.statuses}
 	next, masks := a.ageAll(workloads, collected)
 
+	simulated := simulation{view: view, workloads: workloads, policy: policy, checks: collected.statuses}
 	report := &finding.Report{
 		Report: v1.Report{
 			APIVersion: v1.APIVersion, Kind: v1.ReportKind, Cluster: inputs.Cluster,
@@ -82,17 +83,20 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 			Waivers: waivers, Notices: notices(inputs, workloads, policy),
 		},
 		Instances: next.instances, Masks: masks, Interruption: inputs.Snapshot.Interruption,
-		FormerNames: names, Rehearse: rehearser(view, workloads, policy, collected.statuses, moment.Now),
+		FormerNames: names, Rehearse: simulated.rehearse,
 	}
 	for _, f := range next.findings {
 		report.Findings = append(report.Findings, policy.apply(f))
 	}
 	dateActions(report)
 	describeCluster(report, inputs.Snapshot, workloads, collected.racks)
-	report.Totals.SingleReplicas = countSingleReplicas(workloads, policy.Gating)
+	// A check that has failed may have failed in the simulator.
+	if !slices.ContainsFunc(collected.statuses, func(c v1.CheckStatus) bool { return c.Status == v1.Failed }) {
+		simulated.tally(&report.Totals)
+	}
 	report.ApplyWaivers()
 	report.Decide()
-	report.Planner = plan.NewCache(view, report).Plan
+	report.Planner = plan.NewCache(view, simulated.costs).Plan
 	return Evaluation{Report: report, Snapshot: inputs.Snapshot, Workloads: workloads, Disruption: view, Policy: policy}, next
 }
 

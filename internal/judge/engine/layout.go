@@ -27,19 +27,6 @@ func describeCluster(report *finding.Report, snapshot *cluster.Snapshot, workloa
 	}
 }
 
-// countSingleReplicas counts the workloads in the gate that any upgrade takes
-// down for a while, because a running replica has no other to stand in for it.
-func countSingleReplicas(workloads *cluster.Workloads, gating NamespaceFilter) int {
-	isAlone := func(g cluster.Group) bool { return g.Desired == 1 && g.Members[0].Healthy() }
-	count := 0
-	for _, w := range workloads.All {
-		if slices.ContainsFunc(w.Groups, isAlone) && gating.Matches(w.Namespace) {
-			count++
-		}
-	}
-	return count
-}
-
 // knownNodes falls back on the pods' word for it where Nodes cannot be read.
 func knownNodes(snapshot *cluster.Snapshot) []string {
 	names := make([]string, 0, len(snapshot.Nodes))

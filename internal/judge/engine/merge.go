@@ -66,6 +66,7 @@ func (p Policy) compareGravity(a, b *finding.Observation) int {
 		falseFirst(p.severity(a) == v1.Warning, p.severity(b) == v1.Warning),
 		falseFirst(a.Hold == v1.HeldByCordon, b.Hold == v1.HeldByCordon),
 		falseFirst(a.Advisory, b.Advisory),
+		falseFirst(a.Grace != finding.GraceNone, b.Grace != finding.GraceNone),
 	)
 }
 

@@ -97,6 +97,8 @@ func (p Policy) grace(reason v1.Reason, class finding.Grace) time.Duration {
 		return *override
 	}
 	switch class {
+	case finding.GraceNone:
+		return 0
 	case finding.GracePrompt:
 		return promptGrace
 	case finding.GraceStarting:

@@ -10,6 +10,7 @@ import (
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/health"
 )
 
 // statusOf derives a check's status from the coverage of the kinds it reads.
@@ -47,7 +48,7 @@ func hasSubject(input *collectors.Input, subjects []cluster.Kind) bool {
 // hasSystemToJudge is true of the checks that also judge whatever a definition's states describe.
 func hasSystemToJudge(c collectors.Collector, input *collectors.Input) bool {
 	judgesStates := c.Name == finding.CheckRackSkew || c.Name == finding.CheckStuckAction
-	return judgesStates && len(input.Health.Systems()) > 0
+	return judgesStates && slices.ContainsFunc(input.Health.Systems(), func(s *health.System) bool { return !s.Definition.HasHook() })
 }
 
 func brokenCauses(coverage cluster.Coverage, kinds []cluster.Kind) []string {
@@ -84,7 +85,7 @@ func notProvided(coverage cluster.Coverage, kinds []cluster.Kind) []string {
 func dispensable(kind cluster.Kind) bool {
 	return slices.Contains([]cluster.Kind{
 		cluster.KindInfrastructure, cluster.KindClusterVersion, cluster.KindReplicaSet, cluster.KindNamespace,
-		cluster.KindValidatingWebhooks, cluster.KindMutatingWebhooks,
+		cluster.KindValidatingWebhooks, cluster.KindMutatingWebhooks, cluster.KindCSINode,
 	}, kind)
 }
 

@@ -26,11 +26,18 @@ func (b *builder) addGroups() {
 		b.addMissing(d)
 		b.decideRebuild(d)
 	}
+	// Members that vote are there to replace a primary, wherever they run.
+	if slices.ContainsFunc(drafts, func(d *draft) bool { return d.rule != nil && d.rule.Tolerates.Votes() }) {
+		for i := range b.w.Replicas {
+			b.w.Replicas[i].Fixed = false
+		}
+	}
 	// A replica can be in two groups, so it is copied only once both have had their say.
 	b.w.Groups = make([]cluster.Group, len(drafts))
 	for i, d := range drafts {
 		b.w.Groups[i] = d.Group
 		b.w.Groups[i].Members = b.replicasAt(d.indexes)
+		b.w.Groups[i].Down = cluster.Down(b.w.Groups[i].Members)
 		if len(drafts) == 1 {
 			b.w.Groups[i].Name = ""
 		}
@@ -237,6 +244,7 @@ func (b *builder) describeByDefinition(replica *cluster.Replica, c *controller) 
 	for i := range c.Definition.Groups {
 		if rule := &c.Definition.Groups[i]; rule.Selects(c.labels()) {
 			replica.Primary = replica.Primary || rule.Primary.Selects(labels) || rule.PrimaryInStatus.Names(record, replica.Name)
+			replica.Fixed = replica.Fixed || (replica.Primary && rule.FixedPrimary)
 			replica.HoldsData = replica.HoldsData && !rule.WithoutData.Selects(labels)
 		}
 	}

@@ -25,11 +25,13 @@ type Candidate struct {
 	// Replaces is the Snapshot's pod whose place it takes, which is out of the
 	// way by then. It may be nil.
 	Replaces *cluster.Pod
+
+	claims []string
 }
 
 // Successor returns the pod that would take a replica's place.
 func (x *Index) Successor(namespace string, replica cluster.Replica) Candidate {
-	c := Candidate{Namespace: namespace, Name: replica.Name, Labels: replica.Labels(), Scheduling: replica.Scheduling(), Replaces: replica.Pod}
+	c := Candidate{Namespace: namespace, Name: replica.Name, Labels: replica.Labels(), Scheduling: replica.Scheduling(), Replaces: replica.Pod, claims: replica.Claims}
 	switch {
 	case replica.Pod != nil:
 		c.Name, c.Requests = replica.Pod.Name, replica.Pod.Requests
@@ -69,6 +71,16 @@ func (x *Index) Homes(c Candidate) iter.Seq[*cluster.Node] {
 			}
 		}
 	}
+}
+
+// HasHome reports whether Homes yields the node of this name.
+func (x *Index) HasHome(c Candidate, node string) bool {
+	for _, volume := range c.Volumes {
+		if !x.Reach(volume.Reach).Has(node) {
+			return false
+		}
+	}
+	return x.Eligible(c.Scheduling.Nodes).Has(node)
 }
 
 // CountHomes returns the number of nodes that Homes yields.

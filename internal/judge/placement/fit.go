@@ -77,7 +77,7 @@ func (r *Rehearsal) Fit(c Candidate) *Fit {
 		TopologySpread: r.satisfySpread(c.resident(), peers.spread, nodes, open, old),
 		HostPort:       r.freeOf(r.hostPortConflicts(c.resident(), old)),
 		NotReady:       r.openOrDraining(nodes),
-		NoRoom:         r.withRoom(c.Requests, old),
+		NoRoom:         r.withRoom(c.resident(), old),
 		Cordoned:       open,
 	}
 	return f

@@ -9,8 +9,7 @@
 // for each Index. A Fit therefore costs a few passes over one bit for each
 // node, however full the cluster is and however many replicas there are.
 //
-// Preemption, extended resources such as GPUs, limits on attached volumes and
-// claims that are not yet bound are not modelled. Nor is scoring: of the nodes
+// Preemption and claims that are not yet bound are not modelled. Nor is scoring: of the nodes
 // that a pod fits on, a Rehearsal takes the first by name, or the one that its
 // caller chooses.
 package placement
@@ -48,6 +47,7 @@ type Index struct {
 	antiAffinities func() *antiAffinities
 	hostPorts      func() *hostPortUsers
 	room           func() *room
+	supplies       func() *supplies
 }
 
 // New returns the Index of a Snapshot.
@@ -61,6 +61,7 @@ func New(snapshot *cluster.Snapshot) *Index {
 	x.podsByNamespace = sync.OnceValue(x.groupPodsByNamespace)
 	x.antiAffinities = sync.OnceValue(x.findAntiAffinities)
 	x.hostPorts = sync.OnceValue(x.findHostPortUsers)
+	x.supplies = sync.OnceValue(x.measureSupplies)
 	x.room = sync.OnceValue(x.measureRoom)
 	return x
 }

@@ -14,6 +14,7 @@ type resident struct {
 	labels      cluster.Labels
 	scheduling  cluster.Scheduling
 	requests    cluster.Resources
+	claims      []string
 	terminating bool
 	// hostNetworkOwner is the controller of a pod that uses the host's network.
 	hostNetworkOwner types.UID
@@ -21,14 +22,14 @@ type resident struct {
 
 func residentOf(pod *cluster.Pod) resident {
 	return resident{
-		namespace: pod.Namespace, labels: pod.Labels, scheduling: pod.Scheduling, requests: pod.Requests,
+		namespace: pod.Namespace, labels: pod.Labels, scheduling: pod.Scheduling, requests: pod.Requests, claims: pod.Claims,
 		terminating: pod.Terminating(), hostNetworkOwner: hostNetworkOwner(pod),
 	}
 }
 
 func (c *Candidate) resident() resident {
 	return resident{
-		namespace: c.Namespace, labels: c.Labels, scheduling: c.Scheduling, requests: c.Requests,
+		namespace: c.Namespace, labels: c.Labels, scheduling: c.Scheduling, requests: c.Requests, claims: c.claims,
 		hostNetworkOwner: hostNetworkOwner(c.Replaces),
 	}
 }

@@ -18,6 +18,8 @@ type Rehearsal struct {
 	index *Index
 	nodeChanges
 	podChanges
+	// journal is nil outside a Fork.
+	journal *[]whereabouts
 }
 
 // Rehearse starts from the cluster as it is, and drains the given nodes.
@@ -56,7 +58,11 @@ func (r *Rehearsal) NodeOf(c Candidate) *cluster.Node {
 // Evict takes the pod that a candidate replaces off its node, wherever the
 // rehearsal has it, and puts nothing in its place.
 func (r *Rehearsal) Evict(c Candidate) {
-	if old := r.current(c); old != nil {
+	old := r.current(c)
+	if r.journal != nil {
+		*r.journal = append(*r.journal, whereabouts{c, old})
+	}
+	if old != nil {
 		r.record(change{old, -1})
 	}
 	r.setCurrent(c, nil)
@@ -109,17 +115,6 @@ func (r *Rehearsal) Cordon(node *cluster.Node) {
 	if id, exists := r.idOf(node.Name); exists {
 		r.drained.Set(id)
 	}
-}
-
-// WhileCordoned calls a function with some nodes cordoned, and then leaves them
-// as they were.
-func (r *Rehearsal) WhileCordoned(nodes []*cluster.Node, call func()) {
-	before := r.drained.Clone()
-	for _, node := range nodes {
-		r.Cordon(node)
-	}
-	call()
-	r.drained = *before
 }
 
 // Uncordon brings a node back as an upgrade does: Ready, and with neither a

@@ -2,7 +2,6 @@ package placement
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"sort"
 
@@ -16,8 +15,7 @@ type capacity struct{ milliCPU, memory, pods int64 }
 
 // capacityOf takes an amount that the node does not report to suffice.
 func capacityOf(node *cluster.Node) capacity {
-	const plenty = math.MaxInt64 / 2
-	return capacity{cmp.Or(node.Allocatable.MilliCPU, plenty), cmp.Or(node.Allocatable.Memory, plenty), cmp.Or(node.MaxPods, plenty)}
+	return capacity{cmp.Or(node.Allocatable.MilliCPU, unlimited), cmp.Or(node.Allocatable.Memory, unlimited), cmp.Or(node.MaxPods, unlimited)}
 }
 
 // minus returns what is left after some pods have come or, if negative, gone.
@@ -136,13 +134,33 @@ func (r *Rehearsal) setFree(id uint, free capacity) {
 }
 
 // withRoom returns the nodes that hold a pod once the old one, if any, is gone.
-func (r *Rehearsal) withRoom(requests cluster.Resources, old *boundPod) *bitset.BitSet {
-	nodes := r.index.room().holding(requests)
+func (r *Rehearsal) withRoom(pod resident, old *boundPod) *bitset.BitSet {
+	nodes := r.index.room().holding(pod.requests)
 	for _, node := range r.free.nodes {
-		nodes.SetTo(node.id, node.holds(requests))
+		nodes.SetTo(node.id, node.holds(pod.requests))
 	}
 	if old != nil {
-		nodes.SetTo(old.node, r.freeOn(old.node).minus(old.requests, -1).holds(requests))
+		nodes.SetTo(old.node, r.freeOn(old.node).minus(old.requests, -1).holds(pod.requests))
+	}
+	for _, wanted := range r.index.demandsOf(pod) {
+		nodes.InPlaceIntersection(r.supplying(wanted, old))
 	}
 	return nodes
+}
+
+// Lacking names what a node has too little of for a candidate. It serves to explain NoRoom.
+func (r *Rehearsal) Lacking(c Candidate, node *cluster.Node) string {
+	id, _ := r.idOf(node.Name)
+	for _, wanted := range r.index.demandsOf(c.resident()) {
+		if !r.supplying(wanted, r.current(c)).Test(id) {
+			return wanted.String()
+		}
+	}
+	switch free := r.freeOn(id); {
+	case free.pods <= 0:
+		return "room for pods"
+	case c.Requests.MilliCPU > max(free.milliCPU, 0):
+		return "CPU"
+	}
+	return "memory"
 }

@@ -41,7 +41,7 @@ func (x *Index) Unplaceable(candidates []Candidate, topologyKey string) []int {
 func (x *Index) canAllStayApart(candidates []Candidate, topologyKey string) bool {
 	taken := map[string]bool{}
 	for _, c := range candidates {
-		if c.Replaces == nil || !x.isHome(c, c.Replaces.Node) {
+		if c.Replaces == nil || !x.HasHome(c, c.Replaces.Node) {
 			return false
 		}
 		domain := x.snapshot.Node(c.Replaces.Node).Labels[topologyKey]
@@ -51,16 +51,6 @@ func (x *Index) canAllStayApart(candidates []Candidate, topologyKey string) bool
 		taken[domain] = true
 	}
 	return true
-}
-
-// isHome reports whether a node suits a candidate and can use all its volumes.
-func (x *Index) isHome(c Candidate, node string) bool {
-	for _, volume := range c.Volumes {
-		if !x.Reach(volume.Reach).Has(node) {
-			return false
-		}
-	}
-	return x.Eligible(c.Scheduling.Nodes).Has(node)
 }
 
 // matching gives domains to candidates. A domain is known by its first node.

@@ -97,3 +97,6 @@ func (t *topology) over(limit int, counts podCounts, counted *bitset.BitSet) *bi
 	}
 	return over
 }
+
+// Spreads reports whether a candidate has a topology spread constraint with DoNotSchedule.
+func (x *Index) Spreads(c Candidate) bool { return len(x.peerRulesOf(c.resident()).spread) > 0 }

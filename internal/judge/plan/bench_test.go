@@ -14,7 +14,6 @@ import (
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
-	"github.com/holdpoint/holdpoint/internal/judge/plan"
 )
 
 // fleet has 1,000 nodes in three zones, with 30 pods each and room for 33. Half
@@ -77,9 +76,11 @@ func BenchmarkPlan(b *testing.B) {
 				s.policy.Strategy = strategy
 				evaluation := s.evaluate()
 				b.ReportAllocs()
-				start := processorTime(b)
+				start, runs := processorTime(b), 0
 				for b.Loop() {
-					made, err := plan.Make(evaluation.Disruption, evaluation.Report, v1.PlanOptions{MaxParallel: parallel}.WithDefaults())
+					// Other options keep the Report from answering with its last plan.
+					runs++
+					made, err := evaluation.Report.Plan(v1.PlanOptions{MaxParallel: parallel, NodeTime: time.Minute + time.Duration(runs)})
 					if err != nil || made.Unplanned != nil {
 						b.Fatal("there is no whole plan:", err)
 					}

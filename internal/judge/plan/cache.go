@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
-	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 )
 
@@ -15,8 +14,9 @@ const cachedPlans = 4
 // Cache makes the plans of one Report when they are asked for, one at a time, and
 // keeps the latest few. It is safe for concurrent use.
 type Cache struct {
-	view   *disruption.View
-	report *finding.Report
+	view *disruption.View
+	// words returns the Words for one plan.
+	words func() Words
 
 	mutex sync.Mutex
 	// made has the least recently asked for first.
@@ -29,8 +29,8 @@ type madePlan struct {
 }
 
 // NewCache plans nothing yet.
-func NewCache(view *disruption.View, report *finding.Report) *Cache {
-	return &Cache{view: view, report: report}
+func NewCache(view *disruption.View, words func() Words) *Cache {
+	return &Cache{view: view, words: words}
 }
 
 // Plan is Make. The caller must not change the result.
@@ -42,7 +42,7 @@ func (c *Cache) Plan(options v1.PlanOptions) (*v1.Plan, error) {
 		c.made = append(slices.Delete(c.made, i, i+1), made)
 		return made.plan, nil
 	}
-	plan, err := Make(c.view, c.report, options)
+	plan, err := Make(c.view, c.words(), options)
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ func (p *planner) order(nodes []*cluster.Node) []queued {
 	queue := make([]queued, len(nodes))
 	for i, node := range nodes {
 		q := queued{node: node, tier: ordinary}
-		for _, m := range p.upgrade.Residents(node.Name) {
+		for _, m := range p.world.Residents(node.Name) {
 			q.pods++
 			if replica, _ := m.Replica(); replica.Primary {
 				q.primaries++
@@ -60,9 +60,23 @@ func (p *planner) order(nodes []*cluster.Node) []queued {
 		queue[i] = q
 	}
 	slices.SortFunc(queue, func(a, b queued) int {
-		return cmp.Or(cmp.Compare(a.tier, b.tier), firstIf(p.view.DrainUnderWay(a.node), p.view.DrainUnderWay(b.node)),
+		return cmp.Or(cmp.Compare(a.tier, b.tier), firstIf(p.view.DrainsBefore(a.node, b.node), p.view.DrainsBefore(b.node, a.node)),
 			cmp.Compare(a.primaries, b.primaries), cmp.Compare(a.pods, b.pods), cmp.Compare(a.node.Name, b.node.Name))
 	})
+	return p.startWhereAllowed(queue)
+}
+
+// startWhereAllowed puts first a node that may be drained now, if the first may not and
+// another may: the control plane cannot go while it waits for a worker's drain to end.
+func (p *planner) startWhereAllowed(queue []queued) []queued {
+	for i, q := range queue {
+		if i == lookahead || (q.tier != queue[0].tier && q.tier != begun) {
+			break
+		}
+		if p.view.Drain(q.node.Name).Waits == nil {
+			return slices.Insert(slices.Delete(queue, i, i+1), 0, q)
+		}
+	}
 	return queue
 }
 
@@ -81,23 +95,26 @@ func firstIf(a, b bool) int {
 func (p *planner) nextWave() []*cluster.Node {
 	first := p.remaining[0]
 	p.remaining = p.remaining[1:]
-	nodes, names := []*cluster.Node{first.node}, []string{first.node.Name}
 	// The control plane's own quorum is in static pods, which no group describes.
-	if first.tier == controlPlane {
-		return nodes
+	if first.tier == controlPlane || p.options.MaxParallel == 1 {
+		return []*cluster.Node{first.node}
 	}
-	for i := 0; i < min(len(p.remaining), lookahead) && len(nodes) < p.options.MaxParallel; {
-		next := p.remaining[i]
-		if next.tier != p.remaining[0].tier {
+	wave, asked := p.world.NewWave(first.node), 0
+	// passed are those that could not join. A later tier waits until they have gone.
+	var passed []queued
+	for ; asked < len(p.remaining) && len(passed) < lookahead && wave.Len() < p.options.MaxParallel && !wave.Stuck(); asked++ {
+		next := p.remaining[asked]
+		if next.tier == controlPlane || (passed != nil && next.tier != passed[0].tier) {
 			break
 		}
-		if !p.upgrade.MayJoin(names, next.node.Name) {
-			i++
-			continue
+		if !wave.Join(next.node) {
+			passed = append(passed, next)
 		}
-		nodes, names = append(nodes, next.node), append(names, next.node.Name)
-		p.remaining = slices.Delete(p.remaining, i, i+1)
 	}
+	nodes := wave.Nodes()
+	left := slices.DeleteFunc(slices.Clone(p.remaining[:asked]), func(q queued) bool { return slices.Contains(nodes, q.node) })
+	p.remaining = p.remaining[asked-len(left):]
+	copy(p.remaining, left)
 	return nodes
 }
 
@@ -135,8 +152,8 @@ type choice struct {
 }
 
 func (p *planner) weigh(pod placement.Candidate, node *cluster.Node) choice {
-	residents := p.upgrade.Residents(node.Name)
-	c := choice{node: node, upgraded: p.upgrade.Upgraded(node.Name), pods: len(residents)}
+	residents := p.world.Residents(node.Name)
+	c := choice{node: node, upgraded: p.world.Upgraded(node.Name), pods: len(residents)}
 	owner := pod.Replaces.Owner().UID
 	for _, m := range residents {
 		if m.Owner().UID == owner {

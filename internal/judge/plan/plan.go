@@ -24,24 +24,23 @@ const maxWork = 250_000
 type planner struct {
 	view    *disruption.View
 	options v1.PlanOptions
-	upgrade *disruption.Upgrade
+	world   *disruption.World
 
 	// remaining are the nodes that are in no wave yet, in the order of their turns.
 	remaining []queued
 	// upgraded are the nodes that are done, and the surge nodes, oldest first.
 	upgraded []*cluster.Node
-	// knownHangs are those that the Report has found, by node.
-	knownHangs map[string][]hang
-	costs      costs
+	// hangs are the View's, by node. Their pods stay where they are until its turn.
+	hangs map[string][]*disruption.Harm
+	costs costs
 }
 
-// Make plans the upgrade of the cluster that a View and its Report are about. It
-// leaves the verdict for Report.Plan to fill in.
-func Make(view *disruption.View, report *finding.Report, options v1.PlanOptions) (*v1.Plan, error) {
-	return makeWithin(maxWork, view, report, options)
+// Make plans the upgrade of a cluster. It leaves the verdict for Report.Plan to fill in.
+func Make(view *disruption.View, words Words, options v1.PlanOptions) (*v1.Plan, error) {
+	return makeWithin(maxWork, view, words, options)
 }
 
-func makeWithin(work int, view *disruption.View, report *finding.Report, options v1.PlanOptions) (*v1.Plan, error) {
+func makeWithin(work int, view *disruption.View, words Words, options v1.PlanOptions) (*v1.Plan, error) {
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
@@ -49,23 +48,33 @@ func makeWithin(work int, view *disruption.View, report *finding.Report, options
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{view: view, options: options, knownHangs: hangsByNode(view, report), costs: newCosts(view, report)}
-	p.upgrade = view.Upgrade(p.chooseNode)
+	p := &planner{view: view, options: options, hangs: map[string][]*disruption.Harm{}}
+	p.costs = costs{words: words, nodeTime: options.NodeTime, found: map[costKey]*v1.Cost{}, said: map[*disruption.Harm]string{}}
+	for i, hang := range view.Hangs() {
+		for _, node := range hang.Nodes {
+			p.hangs[node] = append(p.hangs[node], &view.Hangs()[i])
+		}
+	}
+	p.world = view.Upgrade(nodes, p.chooseNode)
 	p.remaining = p.order(nodes)
 
 	plan := &v1.Plan{
 		APIVersion: v1.APIVersion, Kind: v1.PlanKind, Waves: []v1.Wave{},
 		Selector: options.Selector, MaxParallel: options.MaxParallel, NodeSeconds: seconds(options.NodeTime),
 	}
-	for len(p.remaining) > 0 && p.upgrade.Work() < work {
+	var waves [][]string
+	for len(p.remaining) > 0 && p.world.Work() < work {
 		wave := p.rehearse(len(plan.Waves)+1, p.nextWave())
-		plan.Waves = append(plan.Waves, wave)
+		plan.Waves, waves = append(plan.Waves, wave), append(waves, wave.Nodes)
 		plan.Seconds += wave.Seconds
+	}
+	for _, risk := range view.Risks(waves) {
+		p.costs.add(risk.Wave+1, &risk.Harm)
 	}
 	for _, next := range p.remaining {
 		plan.Unplanned = append(plan.Unplanned, next.node.Name)
 	}
-	plan.Costs, plan.Notes = p.costs.list(), notes(plan, view.Snapshot, report, work)
+	plan.Costs, plan.Notes = p.costs.list(), notes(plan, view.Snapshot, work)
 	return plan, nil
 }
 
@@ -83,38 +92,40 @@ func selectNodes(snapshot *cluster.Snapshot, text string) ([]*cluster.Node, erro
 
 // rehearse takes some nodes through their upgrade.
 func (p *planner) rehearse(number int, nodes []*cluster.Node) v1.Wave {
-	wave := v1.Wave{Effects: []v1.PodEffect{}, Hangs: []v1.Hang{}}
-	var kept []*cluster.Node
+	wave := v1.Wave{Nodes: disruption.Names(nodes)}
+	p.upgraded = append(p.upgraded, p.world.AddSurgeNodes(nodes...)...)
+	outcome := p.world.Drain(wave.Nodes...)
+	p.world.Restore(nodes...)
+
+	var hangs []*disruption.Harm
 	for _, node := range nodes {
-		wave.Nodes = append(wave.Nodes, node.Name)
 		if p.view.Replaces(node) {
 			wave.Replaced = append(wave.Replaced, node.Name)
 		} else {
-			kept = append(kept, node)
+			p.upgraded = append(p.upgraded, node)
+		}
+		for _, hang := range p.hangs[node.Name] {
+			if !slices.Contains(hangs, hang) {
+				hangs = append(hangs, hang)
+				p.costs.add(number, hang)
+			}
 		}
 	}
-	wave.Seconds = seconds(p.options.NodeTime + p.timeToRecover(p.upgrade.PodsOn(wave.Nodes...)))
-
-	p.upgraded = append(p.upgraded, p.upgrade.AddSurgeNodes(nodes...)...)
-	deadlocks, risks := p.deadlocks(wave.Nodes), p.upgrade.Risks(wave.Nodes...)
-	drain := p.upgrade.Drain(wave.Nodes...)
-	p.upgraded = append(p.upgraded, kept...)
-	p.upgrade.Finish(nodes...)
-
-	wave.Effects = append(wave.Effects, drain.Effects...)
-	for _, h := range p.hangsOf(wave.Nodes, deadlocks, drain.Refusals) {
-		wave.Hangs = append(wave.Hangs, h.Hang)
-		p.costs.addHang(number, h)
+	for i := range outcome.Harms {
+		h := &outcome.Harms[i]
+		if p.costs.add(number, h); h.Kind == v1.CostHang {
+			hangs = append(hangs, h)
+		}
 	}
-	p.costs.addDrain(number, drain)
-	p.costs.addRisks(number, risks)
+	wave.Seconds, wave.Effects = seconds(p.options.NodeTime+outcome.Took), append([]v1.PodEffect{}, outcome.Effects...)
+	wave.Hangs = p.costs.hangsOn(wave.Nodes, hangs)
 	return wave
 }
 
 func seconds(d time.Duration) int64 { return int64(d.Round(time.Second) / time.Second) }
 
 // notes says what a plan assumes, and what it could not see.
-func notes(plan *v1.Plan, snapshot *cluster.Snapshot, report *finding.Report, work int) []string {
+func notes(plan *v1.Plan, snapshot *cluster.Snapshot, work int) []string {
 	if len(snapshot.Nodes) == 0 {
 		return []string{"There are no waves, as no Node was read. Allow Holdpoint to list them, or add `kubectl get nodes -o yaml` to the files."}
 	}
@@ -129,8 +140,8 @@ func notes(plan *v1.Plan, snapshot *cluster.Snapshot, report *finding.Report, wo
 	if len(snapshot.Namespaces) > 0 {
 		notes = append(notes, finding.Printable("Pods outside "+finding.List(snapshot.Namespaces)+" were not read. They can hang a drain, or go down, unseen."))
 	}
-	if !slices.ContainsFunc(report.Checks, func(c v1.CheckStatus) bool { return c.Name == finding.CheckDrain && c.Ran() }) {
-		notes = append(notes, "The drain check did not run, so hangs may be missing.")
+	if !snapshot.Coverage.Has(cluster.KindBudget) {
+		notes = append(notes, "No PodDisruptionBudget was read, so hangs may be missing.")
 	}
 	if slices.ContainsFunc(plan.Waves, func(w v1.Wave) bool { return len(w.Hangs) > 0 }) {
 		notes = append(notes, "No time is counted for a hang. The later waves assume that somebody got the pods off the node.")

@@ -146,7 +146,7 @@ func TestWavesAndCosts(t *testing.T) {
 			},
 		},
 		{
-			name: "a member that is down stays down", nodes: "abc", waves: "a b c", costs: []string{"outage db [1 2]"},
+			name: "a member that is down stays down", nodes: "abc", waves: "c a b", costs: []string{"outage db [2 3]"},
 			build: func(s *scene) {
 				s.group("db", "minority", "abc", local)
 				fixture.SetReady(s.Pod("db-2"), false, fixture.At(0))
@@ -179,7 +179,7 @@ func TestWavesAndCosts(t *testing.T) {
 			build: func(s *scene) { s.group("db", "minority", "aab", local) },
 		},
 		{
-			name: "a crowd that the upgrade itself makes", nodes: "abc", waves: "a b c", costs: []string{"outage db [2]", "outage? db [2]"},
+			name: "a crowd that the upgrade itself makes", nodes: "abc", waves: "a b c", costs: []string{"outage db [2]"},
 			build: func(s *scene) { s.group("db", "minority", "abc", network) },
 		},
 		{
@@ -246,7 +246,7 @@ func TestWavesAndCosts(t *testing.T) {
 			},
 		},
 		{
-			name: "a deadlock once a pod has moved", nodes: "ab", waves: "a b", costs: []string{"hang web [2]"},
+			name: "a deadlock once a pod has moved", nodes: "ab", waves: "a b", costs: []string{"hang? web [2]"},
 			build: func(s *scene) {
 				s.stateless("web", "ab")
 				s.budget("web", "web", 1)
@@ -290,7 +290,7 @@ func TestWavesAndCosts(t *testing.T) {
 			},
 		},
 		{
-			name: "and use a budget up", nodes: "ab", waves: "a b", costs: []string{"lost db [1 2]", "outage db [2]", "hang db [2]"},
+			name: "and use a budget up", nodes: "ab", waves: "a b", costs: []string{"lost db [1 2]", "hang db [2]"},
 			build: func(s *scene) {
 				s.group("db", "all-but-one", "ab", local)
 				s.budget("db", "db", 1)
@@ -339,22 +339,29 @@ func TestAPodThatMovesTwiceIsUpdatedOnce(t *testing.T) {
 
 func TestDurations(t *testing.T) {
 	for name, tc := range map[string]struct {
-		readyAfter time.Duration
-		budget     bool
-		guard      bool
-		minReady   int32
-		want       int64
+		readyAfter, restartedAfter time.Duration
+		budget                     bool
+		guard                      bool
+		minReady                   int32
+		want                       int64
 	}{
 		"pods start side by side":           {readyAfter: 90 * time.Second, want: 300 + 90},
 		"a budget makes them take turns":    {readyAfter: 90 * time.Second, budget: true, want: 300 + 2*90},
 		"so does the guard":                 {readyAfter: 90 * time.Second, guard: true, minReady: 20, want: 300 + 2*(90+20)},
 		"minReadySeconds is added":          {readyAfter: 90 * time.Second, minReady: 20, want: 300 + 90 + 20},
+		"nor is a restart":                  {readyAfter: 3 * time.Minute, restartedAfter: 160 * time.Second, want: 300 + 20},
 		"a late change is not a slow start": {readyAfter: 2 * time.Hour, want: 300 + 60},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene("ab")
 			s.group("db", "all-but-one", "aa", fixture.NetworkVolumes).Spec.MinReadySeconds = tc.minReady
-			fixture.SetReady(s.Pod("db-0"), true, fixture.At(tc.readyAfter))
+			for _, pod := range []*corev1.Pod{s.Pod("db-0"), s.Pod("db-1")} {
+				fixture.SetReady(pod, true, fixture.At(tc.readyAfter))
+				if tc.restartedAfter > 0 {
+					running := &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(fixture.At(tc.restartedAfter))}
+					pod.Status.ContainerStatuses = []corev1.ContainerStatus{{RestartCount: 1, State: corev1.ContainerState{Running: running}}}
+				}
+			}
 			if tc.budget {
 				s.budget("db", "db", 1)
 			}
@@ -403,7 +410,7 @@ func TestAPlanSaysThatItWasCutShort(t *testing.T) {
 	s := newScene("abcd")
 	s.stateless("web", "abcd")
 	evaluation := s.evaluate()
-	made, err := plan.MakeWithin(2, evaluation.Disruption, evaluation.Report, v1.PlanOptions{}.WithDefaults())
+	made, err := plan.MakeWithin(2, evaluation.Disruption, func(*disruption.Harm) v1.Cost { return v1.Cost{} }, v1.PlanOptions{}.WithDefaults())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -414,7 +421,7 @@ func TestAPlanSaysThatItWasCutShort(t *testing.T) {
 
 func TestAReportKeepsItsLatestPlans(t *testing.T) {
 	evaluation := newScene("ab").evaluate()
-	cache := plan.NewCache(evaluation.Disruption, evaluation.Report)
+	cache := plan.NewCache(evaluation.Disruption, func() plan.Words { return nil })
 	ask := func(parallel int) *v1.Plan {
 		made, err := cache.Plan(v1.PlanOptions{MaxParallel: parallel}.WithDefaults())
 		if err != nil {

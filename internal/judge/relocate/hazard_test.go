@@ -44,6 +44,9 @@ func TestHazard(t *testing.T) {
 			fixture.SetReady(s.Pod("db-0"), false, fixture.At(0))
 			fixture.SetReady(s.Pod("db-1"), false, fixture.At(0))
 		}, "replica db-0 is not Ready"},
+		{"the peer has not settled", func(s *scene) {
+			s.set.Annotations = map[string]string{cluster.SettleAnnotation: "100h"}
+		}, "pod db-0 has been Ready for"},
 		{"the peer's node has died", func(s *scene) { s.Node("a").Status.Conditions = nil }, "the node of replica db-0 is not ready"},
 		{"the peer's claim is Terminating", func(s *scene) { s.claim("data-db-0").DeletionTimestamp = deleted }, "claim data-db-0 of replica db-0 is being deleted"},
 		{"the peer's volume is Terminating", func(s *scene) { s.volume("pv-db-0").DeletionTimestamp = deleted }, "the volume of claim data-db-0 of replica db-0 is being deleted"},

@@ -40,7 +40,7 @@ type Plan struct {
 
 // NewSurvey plans for each workload that has a spread finding in a Report.
 func NewSurvey(view *disruption.View, workloads *cluster.Workloads, report *finding.Report, target finding.Target) *Survey {
-	s := &Survey{APIVersion: v1.APIVersion, Kind: "Plan", Plans: []Plan{}}
+	s := &Survey{APIVersion: v1.APIVersion, Kind: "RebalancePlan", Plans: []Plan{}}
 	for _, check := range report.Checks {
 		switch {
 		case check.Name != finding.CheckSpread:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
@@ -19,7 +20,16 @@ type circumstances struct {
 	reserved, elsewhere reservations
 	// objection is nil unless the system cannot spare the pod, or does not say.
 	objection *disruption.Objection
+	// goFirst are the members that would have to wait for this pod until its node is
+	// back, and asked is when it was first refused.
+	goFirst []disruption.Peer
+	asked   time.Time
 }
+
+// deferral is how long a pod leaves its turn to the members that should go first.
+// Drainers ask again within 20 seconds, and one that does not ask for them at all must
+// not be held for ever.
+const deferral = time.Minute
 
 // decide judges an eviction by a view that was read just now. It also returns
 // the reservations that must be stored before the answer is given, or nil.
@@ -28,7 +38,7 @@ func decide(view *disruption.View, r request, c circumstances) (answer, reservat
 	if w == nil || !mayTakeMember(w, r) {
 		return answer{result: resultAllowed}, nil
 	}
-	if !replicaOf(w, r.pod).Healthy() {
+	if !w.Replica(r.pod).Healthy() {
 		// Evicting a member that is down costs nothing, and may be its cure. But it
 		// may be Ready before the eviction lands, and no peer must count on it then.
 		return answer{result: resultAllowed}, reserved.with(w, r, view.Now)
@@ -60,16 +70,40 @@ func decide(view *disruption.View, r request, c circumstances) (answer, reservat
 	case budgetRefusal != "":
 		return answer{result: resultBudget, why: budgetRefusal}, nil
 	}
+	if first := c.defersTo(view, w); first != nil {
+		return held(r, "pod "+first.Name+" "+first.Why), nil
+	}
 	if next := reserved.yieldsTo(w, r.pod); next != "" {
 		return held(r, fmt.Sprintf("it has had its turn, and pod %s has been waiting since", next)), nil
 	}
 	return answer{result: resultAllowed}, reserved.with(w, r, view.Now)
 }
 
+// defersTo returns a member that should go first, and has not yet had the time to.
+func (c circumstances) defersTo(view *disruption.View, w *cluster.Workload) *disruption.Peer {
+	turnCame := c.asked
+	for _, r := range c.reserved {
+		turnCame = cluster.Latest(turnCame, r.Expires)
+	}
+	for _, replica := range w.Replicas {
+		if replica.Healthy() {
+			turnCame = cluster.Latest(turnCame, replica.Pod.ReadyChanged.Add(replica.Settle))
+		}
+	}
+	for i, peer := range c.goFirst {
+		now := w.Replica(peer.Name)
+		isStillThere := now != nil && now.Healthy() && now.Pod.UID == peer.Pod.UID
+		if isStillThere && view.Now.Sub(turnCame) < deferral && askBudget(view, now.Pod) == "" {
+			return &c.goFirst[i]
+		}
+	}
+	return nil
+}
+
 // mayTakeMember reports whether an eviction could take a member that serves, now
 // or by the time that it lands. One that goes by name can take a pod's successor.
 func mayTakeMember(w *cluster.Workload, r request) bool {
-	replica := replicaOf(w, r.pod)
+	replica := w.Replica(r.pod)
 	if replica == nil || r.uid == "" {
 		return replica != nil
 	}

@@ -68,6 +68,16 @@ func (h *holds) extend(pod types.UID, hold v1.GuardHold) bool {
 	return !continues || hold.Why != earlier.Why
 }
 
+// since returns when a pod's hold began, or now if it has none.
+func (h *holds) since(pod types.UID, now time.Time) time.Time {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if hold, isHeld := h.byPod[pod]; isHeld && now.Sub(hold.Latest) <= holdLingers {
+		return hold.Since
+	}
+	return now
+}
+
 func (h *holds) end(pod types.UID) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -147,6 +147,10 @@ func (g *Guard) attempt(ctx context.Context, evaluation *engine.Evaluation, w *c
 	}
 	now := g.options.Now()
 	c := circumstances{reserved: reservationsIn(lease, now), objection: evaluation.Disruption.Objection(w, r.pod)}
+	// A dry run evicts nobody, so no member would ever have gone first.
+	if pod := podOf(w, r.pod); pod != nil && !r.dryRun {
+		c.goFirst, c.asked = evaluation.Disruption.GoFirst(w, r.pod), g.holds.since(pod.UID, now)
+	}
 	if c.elsewhere, err = g.reservedElsewhere(ctx, lease, w, now); err != nil {
 		return answer{}, err
 	}
@@ -182,7 +186,7 @@ func workloadOf(workloads []*cluster.Workload, namespace, pod string) *cluster.W
 		if podOf(w, pod) != nil {
 			return w
 		}
-		if replicaOf(w, pod) != nil {
+		if w.Replica(pod) != nil {
 			awaiting = w
 		}
 	}
@@ -193,15 +197,6 @@ func podOf(w *cluster.Workload, name string) *cluster.Pod {
 	for _, pod := range w.Pods {
 		if pod.Name == name {
 			return pod
-		}
-	}
-	return nil
-}
-
-func replicaOf(w *cluster.Workload, name string) *cluster.Replica {
-	for i := range w.Replicas {
-		if w.Replicas[i].Name == name {
-			return &w.Replicas[i]
 		}
 	}
 	return nil

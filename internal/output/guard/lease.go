@@ -70,7 +70,7 @@ func (g *Guard) reservedElsewhere(ctx context.Context, own *coordinationv1.Lease
 			found = append(found, reservationsIn(lease, now)...)
 		}
 	}
-	return slices.DeleteFunc(found, func(r reservation) bool { return replicaOf(w, r.Pod) == nil }), nil
+	return slices.DeleteFunc(found, func(r reservation) bool { return w.Replica(r.Pod) == nil }), nil
 }
 
 // reservationsIn takes a Lease that it cannot decode for an empty one. The next

@@ -66,7 +66,7 @@ func (rs reservations) inForce(w *cluster.Workload, now time.Time) []string {
 // that has gone and is yet to be created again would pass for a scale-down.
 func (rs reservations) whyShrunk(w *cluster.Workload, now time.Time) string {
 	for _, r := range rs {
-		if now.Before(r.Expires) && w.Desired < r.Replicas && replicaOf(w, r.Pod) == nil {
+		if now.Before(r.Expires) && w.Desired < r.Replicas && w.Replica(r.Pod) == nil {
 			return fmt.Sprintf("pod %s was evicted, and has not been created again", r.Pod)
 		}
 	}
@@ -94,7 +94,7 @@ func (rs reservations) withWaiter(pod string, peers []disruption.Peer, now time.
 // would renew its reservation for ever.
 func (rs reservations) yieldsTo(w *cluster.Workload, pod string) string {
 	for _, r := range rs {
-		if next := replicaOf(w, r.Next); r.Pod == pod && next != nil && next.Healthy() {
+		if next := w.Replica(r.Next); r.Pod == pod && next != nil && next.Healthy() {
 			return r.Next
 		}
 	}

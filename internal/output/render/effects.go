@@ -13,6 +13,7 @@ type affectedPod struct {
 	workload v1.Workload
 	name     string
 	effects  []v1.Effect
+	phrases  []string
 }
 
 // byPod gathers each pod's effects, with the pods that come to harm first.
@@ -24,7 +25,7 @@ func byPod(effects []v1.PodEffect) []affectedPod {
 			i = len(pods)
 			pods = append(pods, affectedPod{workload: e.Workload, name: e.Pod})
 		}
-		pods[i].effects = append(pods[i].effects, e.Effect)
+		pods[i].effects, pods[i].phrases = append(pods[i].effects, e.Effect), append(pods[i].phrases, DescribeEffect(e))
 	}
 	slices.SortStableFunc(pods, func(a, b affectedPod) int { return cmp.Compare(b.harm(), a.harm()) })
 	return pods
@@ -51,34 +52,28 @@ func (p affectedPod) harm() harm {
 
 func (p affectedPod) address() string { return p.workload.Namespace + "/" + p.name }
 
-func (p affectedPod) describe() string {
-	phrases := make([]string, len(p.effects))
-	for i, effect := range p.effects {
-		phrases[i] = describeEffect(effect)
-	}
-	return strings.Join(phrases, "; ")
-}
+func (p affectedPod) describe() string { return strings.Join(p.phrases, "; ") }
 
-// describeEffect begins with the effect's name, which is what the docs explain.
-func describeEffect(effect v1.Effect) string {
-	switch effect {
+// DescribeEffect begins with the effect's name, which is what the docs explain.
+func DescribeEffect(e v1.PodEffect) string {
+	switch e.Effect {
 	case v1.EffectMoves:
 		return "moves to another node"
 	case v1.EffectWaits:
-		return "waits for its node to return"
+		return strings.TrimSuffix("waits for its node to return, as "+e.Why, ", as ")
 	case v1.EffectFailover:
 		return "failover, as it is the primary"
 	case v1.EffectUpdate:
 		return "update, as it comes back on a newer revision"
 	case v1.EffectDowntime:
-		return "downtime, as it is the only replica"
+		return strings.TrimSuffix("downtime, as "+e.Why, ", as ")
 	case v1.EffectOutage:
 		return "outage, as its group does not stay up"
 	case v1.EffectLost:
 		return "lost, as it or its data does not come back"
 	}
 	// A newer exporter may know more effects.
-	return string(effect)
+	return string(e.Effect)
 }
 
 func (p printer) effects() {

@@ -61,6 +61,14 @@ groups:
   - name: members
     tolerates: one-domain
 
+# It starts Cassandra in each new pod, so an evicted member stays down without it.
+operator:
+  pods:
+    - name=cass-operator
+    - app.kubernetes.io/name=cass-operator
+  leases: [b569adb7.cassandra.datastax.com]
+  neededFor: drain
+
 claims:
   replace:
     - say: Cordon its node, and replace the member with a CassandraTask that runs replacenode on pod {pod}.

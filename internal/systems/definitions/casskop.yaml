@@ -32,6 +32,12 @@ groups:
     splitBy: cassandraclusters.db.orange.com.dc
     tolerates: one-domain
 
+operator:
+  pods:
+    - name in (casskop,cassandra-k8s-operator)
+    - app=casskop
+  neededFor: status
+
 claims:
   replace:
     - say: Cordon the node of pod {pod}, and replace the member with CassKop's remove operation, or with replace_address_first_boot.

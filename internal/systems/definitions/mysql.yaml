@@ -17,9 +17,11 @@ groups:
   - name: servers
     selector: app.kubernetes.io/component
     primary: app.kubernetes.io/component=primary
+    fixedPrimary: true
   - name: servers
     selector: "!app.kubernetes.io/component"
     primary: component=master
+    fixedPrimary: true
 
 # An empty replica only replays the binary logs that the primary still has.
 claims:

@@ -22,9 +22,11 @@ groups:
   - name: servers
     selector: app.kubernetes.io/name,role!=witness
     primary: app.kubernetes.io/component=primary
+    fixedPrimary: true
   - name: servers
     selector: "!app.kubernetes.io/name"
     primary: role=master
+    fixedPrimary: true
 
 # An empty replica copies the primary with pg_basebackup when it starts.
 claims:

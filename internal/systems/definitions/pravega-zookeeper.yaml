@@ -27,6 +27,12 @@ groups:
   - name: servers
     tolerates: minority
 
+operator:
+  pods:
+    - component=zookeeper-operator
+    - name=zookeeper-operator
+  neededFor: status
+
 claims:
   replace:
     - say: Cordon the node of pod {pod}, and replace the member while it is a follower and all the others serve.

@@ -20,9 +20,11 @@ groups:
   - name: servers
     selector: app.kubernetes.io/name,app.kubernetes.io/component notin (node,sentinel),!containers.holdpoint.io/sentinel,!containers.holdpoint.io/redis-sentinel
     primary: app.kubernetes.io/component in (master,primary)
+    fixedPrimary: true
   - name: servers
     selector: "!app.kubernetes.io/name,app=redis,!containers.holdpoint.io/sentinel"
     primary: role=master
+    fixedPrimary: true
   # A failover needs a majority of the Sentinels, which mostly run beside the servers.
   - name: Sentinels
     selector: app.kubernetes.io/component in (node,sentinel)

@@ -18,6 +18,7 @@ groups:
   - name: servers
     selector: app.kubernetes.io/component notin (node,sentinel),!containers.holdpoint.io/sentinel,!containers.holdpoint.io/valkey-sentinel
     primary: app.kubernetes.io/component in (master,primary)
+    fixedPrimary: true
   # A failover needs a majority of the Sentinels, which mostly run beside the servers.
   - name: Sentinels
     selector: app.kubernetes.io/component in (node,sentinel)

@@ -50,7 +50,7 @@ func podSpecMask() mask {
 }
 
 func podMask() mask {
-	container := whole("name ready restartCount").and(mask{"state": {"waiting": whole("reason")}})
+	container := whole("name ready restartCount").and(mask{"state": {"waiting": whole("reason"), "running": whole("startedAt")}})
 	return mask{
 		"metadata": metadataMask(corev1.MirrorPodAnnotationKey),
 		"spec":     podSpecMask(),
@@ -169,6 +169,7 @@ func builtinMasks() map[cluster.Kind]mask {
 			"spec":     whole("taints unschedulable"),
 			"status":   {"allocatable": nil, "conditions": whole("type status reason lastTransitionTime")},
 		},
+		cluster.KindCSINode:            {"spec": {"drivers": whole("name allocatable")}},
 		cluster.KindNamespace:          {},
 		cluster.KindValidatingWebhooks: webhooksMask(),
 		cluster.KindMutatingWebhooks:   webhooksMask(),

@@ -1,0 +1,107 @@
+package disruption
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	v1 "github.com/holdpoint/holdpoint/api/v1"
+	"github.com/holdpoint/holdpoint/internal/cluster"
+)
+
+// Forecast returns what the drain of each node does to a workload, and what the
+// upgrade of them all does whatever the scheduler chooses. Only what it calls
+// certain can be certain in a plan. The caller must not change the result.
+func (v *View) Forecast(w *cluster.Workload) []Harm { return v.forecast()[w] }
+
+func (v *View) makeForecast() map[*cluster.Workload][]Harm {
+	harms := map[*cluster.Workload][]Harm{}
+	suspects := v.findSuspects()
+	for _, at := range slices.SortedFunc(maps.Keys(suspects), func(a, b namespaceOnNode) int {
+		return cmp.Or(cmp.Compare(a.node, b.node), cmp.Compare(a.namespace, b.namespace))
+	}) {
+		w := v.World()
+		pods := slices.DeleteFunc(w.PodsOn(at.node), func(m Member) bool { return !suspects[at][m.Workload] })
+		for _, h := range w.drainPods([]string{at.node}, pods).harms() {
+			// That a peer is down is no forecast: the rollout check sees it.
+			if h.Cause != PeersDown {
+				harms[h.Workload] = append(harms[h.Workload], h)
+			}
+		}
+	}
+	for _, w := range v.Workloads {
+		for i := range w.Groups {
+			g := &w.Groups[i]
+			isCrowded := slices.ContainsFunc(harms[w], func(h Harm) bool { return h.Group == g && h.Kind == v1.CostOutage })
+			if outage := v.unavoidableGathering(w, g); outage != nil && !isCrowded {
+				harms[w] = append(harms[w], *outage)
+			}
+		}
+	}
+	return harms
+}
+
+// namespaceOnNode is pods whose evictions can bear on one another, since neither a
+// group nor a budget spans namespaces.
+type namespaceOnNode struct{ namespace, node string }
+
+// findSuspects returns the workloads whose pods on a node are worth a rehearsal.
+// Most have too few there for a group to go down, or for a rule to hold one.
+func (v *View) findSuspects() map[namespaceOnNode]map[*cluster.Workload]bool {
+	suspects := map[namespaceOnNode]map[*cluster.Workload]bool{}
+	suspect := func(w *cluster.Workload, node string) {
+		at := namespaceOnNode{w.Namespace, node}
+		if suspects[at] == nil {
+			suspects[at] = map[*cluster.Workload]bool{}
+		}
+		suspects[at][w] = true
+	}
+	onNode := map[string]int{}
+	for _, w := range v.Workloads {
+		clear(onNode)
+		needsEveryMember := slices.ContainsFunc(w.Groups, func(g cluster.Group) bool { return g.Desired > 1 && !g.UpWithoutAny(1) })
+		for _, replica := range w.Replicas {
+			if onNode[replica.Node()]++; replica.Node() != "" && (onNode[replica.Node()] > 1 || needsEveryMember) {
+				suspect(w, replica.Node())
+			}
+		}
+	}
+	for _, b := range v.Budgets() {
+		clear(onNode)
+		for _, m := range b.Members {
+			onNode[m.Node]++
+		}
+		for _, m := range b.Members {
+			if m.Node != "" && onNode[m.Node]+len(v.awaitingCordons().byNode[m.Node]) > max(b.Slack, 1) {
+				suspect(m.Workload, m.Node)
+			}
+		}
+	}
+	for node, waiters := range v.awaitingCordons().byNode {
+		for _, d := range waiters {
+			suspect(d.Workload, node)
+		}
+	}
+	return suspects
+}
+
+// Tally counts the workloads that an upgrade costs something, though nothing blocks it.
+type Tally struct{ SingleReplica, Downtime, PossibleHarm bool }
+
+// Tally says under which counts a workload falls.
+func (v *View) Tally(w *cluster.Workload) Tally {
+	var tally Tally
+	for _, h := range slices.Concat(v.Forecast(w), v.hangs().of[w]) {
+		tally.Downtime = tally.Downtime || !h.Grave()
+		tally.PossibleHarm = tally.PossibleHarm || (h.Grave() && !h.Certain)
+	}
+	for _, replica := range w.Replicas {
+		if cause := v.CauseOfDowntime(w, replica); cause != "" && replica.Healthy() {
+			tally.Downtime, tally.SingleReplica = true, tally.SingleReplica || cause == OnlyReplica
+		}
+	}
+	for i := range w.Groups {
+		tally.PossibleHarm = tally.PossibleHarm || v.mayGather(w, &w.Groups[i])
+	}
+	return tally
+}

@@ -1,0 +1,301 @@
+package disruption
+
+import (
+	"slices"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/judge/placement"
+)
+
+// An evicted member can land beside a peer whose node is yet to be drained. This
+// file says when the scheduler may do that to a group, and when it must.
+
+// together evicts some members of a group at once while all is well, wherever they
+// are. isStranded says which have nowhere to go.
+func (v *View) together(workload *cluster.Workload, g *cluster.Group, members []cluster.Replica, isStranded func(cluster.Replica) bool) []Harm {
+	w := v.World()
+	w.atRest = true
+	var queue []*Departure
+	for _, member := range members {
+		d := w.departureOf(workload, member)
+		d.groups = []*cluster.Group{g}
+		if isStranded(member) {
+			d.Certainty, d.Obstacle = StaysAway, placement.VolumeAffinity
+		}
+		// The API server evicts no pod that has several budgets.
+		if len(v.budgetsOfPod(member.Pod)) < 2 {
+			queue = append(queue, d)
+		}
+	}
+	return w.run(queue).harms()
+}
+
+// LeaveInTurn reports whether the rules keep a group up when some members that can
+// start elsewhere are evicted together.
+func (v *View) LeaveInTurn(w *cluster.Workload, g *cluster.Group, members []cluster.Replica) bool {
+	return len(v.together(w, g, members, func(cluster.Replica) bool { return false })) == 0
+}
+
+// Exposure returns the outage that comes of draining all of a group's nodes together,
+// or nil if its rules keep it up. It is nil too if the group cannot spare even one.
+func (v *View) Exposure(g *cluster.Group) *Harm { return v.exposures()[g] }
+
+func (v *View) findExposures() map[*cluster.Group]*Harm {
+	exposures := map[*cluster.Group]*Harm{}
+	for _, w := range v.Workloads {
+		for i := range w.Groups {
+			g := &w.Groups[i]
+			if g.Desired < 2 || !knowsGroups(w) || !g.UpWithoutAny(1) || !g.KeepsData() {
+				continue
+			}
+			if harms := v.together(w, g, g.Members, func(cluster.Replica) bool { return false }); len(harms) > 0 && harms[0].Grave() {
+				exposures[g] = &harms[0]
+			}
+		}
+	}
+	return exposures
+}
+
+// mostTries bounds the nodes that are tried for one choice. They are tried emptiest
+// first, so the rest could hardly do better.
+const mostTries = 16
+
+// unavoidableGathering returns the outage of a group that has members on every node
+// which they can use, and too many for one node fewer. Whichever node is first, its
+// members then crowd another that is yet to be drained.
+func (v *View) unavoidableGathering(workload *cluster.Workload, g *cluster.Group) *Harm {
+	// A dump that holds no budget may just have left them out.
+	if len(g.Down) > 0 || !v.Snapshot.KnowsNodes() || !v.Snapshot.Coverage.Has(cluster.KindBudget) || len(g.Members) < 2 {
+		return nil
+	}
+	var onNode map[string][]Member
+	tried := map[string]bool{}
+	for _, member := range g.Members {
+		successor := v.Placement.Successor(workload.Namespace, member)
+		if count := v.Placement.CountHomes(successor); tried[member.Node()] || count < 2 || count > len(g.Members) || v.Exposure(g) == nil {
+			continue
+		}
+		if onNode == nil {
+			onNode = map[string][]Member{}
+			for _, peer := range g.Members {
+				onNode[peer.Node()] = append(onNode[peer.Node()], Member{Pod: peer.Pod, Workload: workload})
+			}
+		}
+		homes := slices.Collect(v.Placement.Homes(successor))
+		for _, node := range homes {
+			tried[node.Name] = true
+		}
+		if outage := v.gatheringAmong(g, homes, onNode); outage != nil {
+			return outage
+		}
+	}
+	return nil
+}
+
+func (v *View) gatheringAmong(g *cluster.Group, homes []*cluster.Node, onNode map[string][]Member) *Harm {
+	// A node without a member, or a surge node, takes the first to leave, and an upgraded node the rest.
+	if slices.ContainsFunc(homes, func(node *cluster.Node) bool { return onNode[node.Name] == nil || v.Replaces(node) }) {
+		return nil
+	}
+	slices.SortStableFunc(homes, func(a, b *cluster.Node) int { return len(onNode[a.Name]) - len(onNode[b.Name]) })
+	var outage *Harm
+	for _, first := range homes[:min(len(homes), mostTries)] {
+		if outage = v.gatheringAfter(g, first, homes, onNode); outage == nil {
+			return nil
+		}
+	}
+	outage.Cause, outage.Nodes = Gathered, nil
+	for _, node := range homes {
+		outage.Nodes = append(outage.Nodes, node.Name)
+	}
+	slices.Sort(outage.Nodes)
+	return outage
+}
+
+// gatheringAfter gives each member of the first node the best place that it can
+// have, and returns the outage that even that leads to, or nil.
+func (v *View) gatheringAfter(g *cluster.Group, first *cluster.Node, homes []*cluster.Node, onNode map[string][]Member) *Harm {
+	w := v.World()
+	w.placement.Cordon(first)
+	arrived := map[string][]cluster.Replica{}
+	for _, m := range onNode[first.Name] {
+		d := w.departureFrom(m)
+		fit, tries := w.placement.Fit(d.Successor), 0
+		var outage *Harm
+		for _, node := range homes {
+			if node == first || tries == mostTries || fit.On(node) != placement.NoObstacle {
+				continue
+			}
+			tries++
+			crowd := append(slices.Clip(arrived[node.Name]), d.Replica)
+			for _, resident := range onNode[node.Name] {
+				crowd = append(crowd, *m.Workload.Replica(resident.Name))
+			}
+			harms := v.together(m.Workload, g, crowd, func(cluster.Replica) bool { return false })
+			if len(harms) == 0 {
+				outage, arrived[node.Name] = nil, append(arrived[node.Name], d.Replica)
+				w.placement.Bind(d.Successor, node)
+				break
+			}
+			outage = &harms[0]
+		}
+		// A member with other homes than these may have a better one there.
+		if outage != nil && fit.Outlook().Count <= len(homes)-1 && v.Placement.CountHomes(d.Successor) <= len(homes) {
+			return outage
+		}
+	}
+	return nil
+}
+
+// drifter is a group whose fate depends on where the scheduler puts its members.
+type drifter struct {
+	*View
+	workload   *cluster.Workload
+	group      *cluster.Group
+	successors []placement.Candidate
+	homes      []int
+	// apart is true if anti-affinity keeps each member off the nodes of its peers.
+	apart bool
+}
+
+// drifterOf returns nil for a group that has no member that can move, or that is safe
+// wherever they are: its rules keep it up, and none can wait for a pod that is stuck.
+func (v *View) drifterOf(w *cluster.Workload, g *cluster.Group) *drifter {
+	if g.Desired < 2 || !knowsGroups(w) || !g.KeepsData() || v.Snapshot.OneNode() {
+		return nil
+	}
+	d := &drifter{View: v, workload: w, group: g}
+	for _, member := range g.Members {
+		successor := v.Placement.Successor(w.Namespace, member)
+		d.successors, d.homes = append(d.successors, successor), append(d.homes, v.Placement.CountHomes(successor))
+	}
+	if slices.Max(d.homes) < 2 || (slices.Min(d.homes) > 1 && v.Exposure(g) == nil) {
+		return nil
+	}
+	d.apart = !slices.ContainsFunc(d.successors, func(c placement.Candidate) bool { return !v.keepsApart(c, g) })
+	return d
+}
+
+// keepsApart goes by the Snapshot's places, as the rules move with the pods.
+func (v *View) keepsApart(member placement.Candidate, g *cluster.Group) bool {
+	if member.Scheduling.Peers.IsZero() {
+		return false
+	}
+	fit := v.Placement.Fit(member)
+	return !slices.ContainsFunc(g.Members[:min(len(g.Members), mostTries)], func(peer cluster.Replica) bool {
+		node := v.Snapshot.Node(peer.Node())
+		return peer.Name != member.Name && node != nil && !fit.Meets(placement.AntiAffinity, node)
+	})
+}
+
+// worstOn drains some nodes with as many members on them as there can be. hasLeft
+// says which members have been evicted before.
+func (d *drifter) worstOn(nodes []string, hasLeft func(cluster.Replica) bool) []Harm {
+	var crowd []cluster.Replica
+	stranded, anyCame := map[string]bool{}, false
+	for i, member := range d.group.Members {
+		homesDrained := 0
+		for _, node := range nodes {
+			if d.Placement.HasHome(d.successors[i], node) {
+				homesDrained++
+			}
+		}
+		stayed := slices.Contains(nodes, member.Node())
+		if came := !stayed && homesDrained > 0 && hasLeft(member); member.Healthy() && (stayed || came) {
+			crowd, anyCame = append(crowd, member), anyCame || came
+			stranded[member.Name] = homesDrained == d.homes[i] && !d.Replaces(d.Snapshot.Node(member.Node()))
+		}
+	}
+	if d.apart {
+		crowd = crowd[:min(len(crowd), len(nodes))]
+	}
+	if !anyCame || len(crowd) < 2 {
+		return nil
+	}
+	harms := d.together(d.workload, d.group, crowd, func(member cluster.Replica) bool { return stranded[member.Name] })
+	for i := range harms {
+		harms[i].Cause, harms[i].Certain, harms[i].Nodes = Gathered, false, nodes
+	}
+	return harms
+}
+
+// mayGather reports whether some order of the nodes, one at a time, can do a group harm.
+func (v *View) mayGather(w *cluster.Workload, g *cluster.Group) bool {
+	d := v.drifterOf(w, g)
+	if d == nil || d.apart {
+		return false
+	}
+	type kindOfNode struct {
+		zone   string
+		pinned bool
+	}
+	tried := map[kindOfNode]bool{}
+	for i, member := range g.Members {
+		node := v.Snapshot.Node(member.Node())
+		if node == nil || tried[kindOfNode{node.Zone(), d.homes[i] < 2}] {
+			continue
+		}
+		tried[kindOfNode{node.Zone(), d.homes[i] < 2}] = true
+		if d.worstOn([]string{node.Name}, func(cluster.Replica) bool { return true }) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// Risk is a harm that the scheduler can bring about from some wave on.
+type Risk struct {
+	Harm
+	// Wave is an index into the waves.
+	Wave int
+}
+
+// Risks returns the worst that the scheduler can do to each group, if the nodes are
+// drained in these waves.
+func (v *View) Risks(waves [][]string) []Risk {
+	waveOf, largest := map[string]int{}, 0
+	for i, nodes := range waves {
+		largest = max(largest, len(nodes))
+		for _, node := range nodes {
+			waveOf[node] = i
+		}
+	}
+	var risks []Risk
+	for _, w := range v.Workloads {
+		for i := range w.Groups {
+			g := &w.Groups[i]
+			if d := v.drifterOf(w, g); d != nil && (largest > 1 || v.mayGather(w, g)) {
+				risks = append(risks, d.firstRisks(waves, waveOf)...)
+			}
+		}
+	}
+	return risks
+}
+
+func (d *drifter) firstRisks(waves [][]string, waveOf map[string]int) []Risk {
+	var turns []int
+	for _, member := range d.group.Members {
+		if wave, isDrained := waveOf[member.Node()]; isDrained {
+			turns = append(turns, wave)
+		}
+	}
+	slices.Sort(turns)
+	// No wave can take more members than have had their turn by then.
+	needed := 2
+	for slices.Min(d.homes) > 1 && !d.group.Tolerates.ByDomain() && needed <= len(turns) && d.group.UpWithoutAny(needed) {
+		needed++
+	}
+	if needed > len(turns) {
+		return nil
+	}
+	var risks []Risk
+	for wave := turns[needed-1]; wave < len(waves) && risks == nil; wave++ {
+		for _, h := range d.worstOn(waves[wave], func(member cluster.Replica) bool {
+			turn, isDrained := waveOf[member.Node()]
+			return isDrained && turn < wave
+		}) {
+			risks = append(risks, Risk{h, wave})
+		}
+	}
+	return risks
+}

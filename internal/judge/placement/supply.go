@@ -1,0 +1,153 @@
+package placement
+
+import (
+	"math"
+	"slices"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+)
+
+// supply is something that few pods ask a node for: an extended resource, or the
+// attachment of a CSI driver's volume.
+type supply struct{ resource, driver string }
+
+func (s supply) String() string {
+	if s.driver != "" {
+		return "attachments left for volumes of " + s.driver
+	}
+	return s.resource
+}
+
+type demand struct {
+	supply
+	amount int64
+}
+
+// supplies is what each of the Snapshot's nodes has left, by id. It lacks what no
+// node limits, as the scheduler then leaves that to an extender or to nobody.
+type supplies struct {
+	free    map[supply][]int64
+	limits  map[string]*cluster.CSINode
+	holders memo[demand, *bitset.BitSet]
+}
+
+const unlimited = math.MaxInt64 / 2
+
+func (x *Index) measureSupplies() *supplies {
+	s := &supplies{free: map[supply][]int64{}, limits: map[string]*cluster.CSINode{}}
+	for _, node := range cluster.All[*cluster.CSINode](x.snapshot) {
+		s.limits[node.Name] = node
+		for driver, limit := range node.Limits {
+			if limit > 0 {
+				s.free[supply{driver: driver}] = nil
+			}
+		}
+	}
+	for _, node := range x.snapshot.Nodes {
+		for resource := range node.Allocatable.EachExtended() {
+			s.free[supply{resource: resource}] = nil
+		}
+	}
+	for what := range s.free {
+		for _, node := range x.snapshot.Nodes {
+			s.free[what] = append(s.free[what], s.capacity(node, what))
+		}
+	}
+	for id, node := range x.snapshot.Nodes {
+		for _, pod := range x.snapshot.PodsOn(node.Name) {
+			for _, taken := range s.demands(x.snapshot, residentOf(pod)) {
+				s.free[taken.supply][id] -= taken.amount
+			}
+		}
+	}
+	return s
+}
+
+func (s *supplies) capacity(node *cluster.Node, what supply) int64 {
+	if what.driver != "" {
+		if limits := s.limits[node.Name]; limits != nil && limits.Limits[what.driver] > 0 {
+			return limits.Limits[what.driver]
+		}
+		return unlimited
+	}
+	for resource, amount := range node.Allocatable.EachExtended() {
+		if resource == what.resource {
+			return amount
+		}
+	}
+	return 0
+}
+
+func (x *Index) demandsOf(pod resident) []demand {
+	if pod.requests.Extended == "" && pod.claims == nil {
+		return nil
+	}
+	return x.supplies().demands(x.snapshot, pod)
+}
+
+func (s *supplies) demands(snapshot *cluster.Snapshot, pod resident) []demand {
+	var demands []demand
+	want := func(what supply, amount int64) {
+		switch i := slices.IndexFunc(demands, func(d demand) bool { return d.supply == what }); {
+		case s.free[what] == nil:
+		case i >= 0:
+			demands[i].amount += amount
+		default:
+			demands = append(demands, demand{what, amount})
+		}
+	}
+	for resource, amount := range pod.requests.EachExtended() {
+		want(supply{resource: resource}, amount)
+	}
+	for _, claim := range pod.claims {
+		if volume := snapshot.VolumeOf(pod.namespace, claim); volume != nil && volume.Driver != "" {
+			want(supply{driver: volume.Driver}, 1)
+		}
+	}
+	return demands
+}
+
+// takeSupplies records a pod's arrival or departure.
+func (r *Rehearsal) takeSupplies(c change) {
+	for _, d := range r.index.demandsOf(c.resident) {
+		if r.taken == nil {
+			r.taken = map[supply]map[uint]int64{}
+		}
+		if r.taken[d.supply] == nil {
+			r.taken[d.supply] = map[uint]int64{}
+		}
+		r.taken[d.supply][c.node] += int64(c.delta) * d.amount
+	}
+}
+
+// supplying returns a new set of the nodes that meet a demand once the old pod,
+// if any, is gone.
+func (r *Rehearsal) supplying(wanted demand, old *boundPod) *bitset.BitSet {
+	s := r.index.supplies()
+	free := s.free[wanted.supply]
+	nodes := s.holders.get(wanted, func() *bitset.BitSet {
+		nodes := r.index.noNodes()
+		for id, amount := range free {
+			nodes.SetTo(uint(id), amount >= wanted.amount)
+		}
+		return nodes
+	}).Clone()
+	left := func(id uint) int64 {
+		if int(id) < len(free) {
+			return free[id] - r.taken[wanted.supply][id]
+		}
+		return s.capacity(r.node(id), wanted.supply) - r.taken[wanted.supply][id]
+	}
+	for id := range r.taken[wanted.supply] {
+		nodes.SetTo(id, left(id) >= wanted.amount)
+	}
+	for id := uint(len(free)); id < r.size(); id++ {
+		nodes.SetTo(id, left(id) >= wanted.amount)
+	}
+	if old != nil && slices.Contains(r.index.demandsOf(old.resident), wanted) {
+		nodes.SetTo(old.node, left(old.node) >= 0)
+	}
+	return nodes
+}

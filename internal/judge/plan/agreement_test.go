@@ -1,0 +1,326 @@
+package plan_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	v1 "github.com/holdpoint/holdpoint/api/v1"
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+	"github.com/holdpoint/holdpoint/internal/judge/engine"
+)
+
+// seededGroup is a group as a test has built it. Its methods share no code with the simulator.
+type seededGroup struct {
+	name, tolerates string
+	members         []seededMember
+	// budget is "", "set" for one over each StatefulSet, or "group".
+	budget                    string
+	slack                     int
+	settles, apart, keepsData bool
+}
+
+type seededMember struct {
+	set    string
+	node   byte
+	homes  string
+	pinned bool
+}
+
+type seededCluster struct {
+	*scene
+	nodes    string
+	groups   []*seededGroup
+	guarded  bool
+	replaces bool
+}
+
+func newSeededCluster(seed uint64) *seededCluster {
+	random := rand.New(rand.NewPCG(seed, 3))
+	nodes := allNodes[:1+seed%8]
+	c := &seededCluster{scene: newScene(nodes), nodes: nodes, guarded: random.IntN(5) == 0, replaces: random.IntN(5) == 0}
+	for i, node := range strings.Split(nodes, "") {
+		c.Zone(fmt.Sprint(i%2), node)
+	}
+	for _, name := range []string{"x", "y"}[:1+random.IntN(2)] {
+		c.addGroup(random, name)
+	}
+	if c.guarded {
+		c.Guard("a")
+	}
+	if c.replaces {
+		c.policy.Strategy = disruption.Replace
+	}
+	return c
+}
+
+func (c *seededCluster) addGroup(random *rand.Rand, name string) {
+	g := &seededGroup{
+		name: name, tolerates: []string{"minority", "all-but-one", "1", "2", "one-domain"}[random.IntN(5)],
+		budget: []string{"", "set", "group", "group"}[random.IntN(4)], slack: 1 + random.IntN(4)/3,
+		settles: random.IntN(6) == 0, keepsData: random.IntN(8) > 0,
+	}
+	sizes := [][]int{{1}, {2}, {3}, {3}, {5}, {2, 1}, {1, 1, 1}, {2, 1, 1}}[random.IntN(8)]
+	places := random.Perm(len(c.nodes))
+	isSpread, storages := random.IntN(4) > 0, []fixture.Storage{fixture.LocalVolumes, fixture.ZonalVolumes, fixture.NetworkVolumes, fixture.NetworkVolumes}
+	storage := storages[random.IntN(4)]
+	g.apart = isSpread && random.IntN(4) == 0 && len(c.nodes) >= 5
+	for i, size := range sizes {
+		if random.IntN(4) == 0 {
+			storage = storages[random.IntN(4)]
+		}
+		if !g.keepsData {
+			storage = fixture.NoClaims
+		}
+		setName, layout := fmt.Sprint(name, i), ""
+		for range size {
+			place := random.IntN(len(c.nodes))
+			if isSpread {
+				place = places[len(g.members)%len(places)]
+			}
+			layout += c.nodes[place : place+1]
+			g.members = append(g.members, seededMember{set: setName, node: c.nodes[place], homes: c.homes(storage, place), pinned: storage == fixture.LocalVolumes})
+		}
+		c.addSet(g, setName, layout, storage)
+	}
+	if g.budget == "group" {
+		c.budget(name, "", int32(g.slack))
+		fixture.Get[*policyv1.PodDisruptionBudget](c.Cluster, name).Spec.Selector.MatchLabels = map[string]string{"group": name}
+	}
+	c.groups = append(c.groups, g)
+}
+
+func (c *seededCluster) homes(storage fixture.Storage, place int) (homes string) {
+	for i := range c.nodes {
+		if i == place || (storage != fixture.LocalVolumes && (storage != fixture.ZonalVolumes || i%2 == place%2)) {
+			homes += c.nodes[i : i+1]
+		}
+	}
+	return homes
+}
+
+func (c *seededCluster) addSet(g *seededGroup, name, layout string, storage fixture.Storage) {
+	set := c.group(name, g.tolerates, layout, storage)
+	set.Annotations[cluster.GroupAnnotation] = g.name
+	c.Label(set, "group="+g.name)
+	if g.settles {
+		set.Annotations[cluster.SettleAnnotation] = "5m"
+	}
+	if g.apart {
+		c.EachPodSpec(set, func(spec *corev1.PodSpec) {
+			spec.Affinity = fixture.Apart("", corev1.LabelHostname)
+			spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].LabelSelector.MatchLabels = map[string]string{"group": g.name}
+		})
+	}
+	if g.budget == "set" {
+		c.budget(name, name, int32(g.slack))
+	}
+}
+
+// domainOf is a member's StatefulSet if the group has several, and else its zone.
+func (g *seededGroup) domainOf(i int) string {
+	if g.members[0].set != g.members[len(g.members)-1].set {
+		return g.members[i].set
+	}
+	return fmt.Sprint(g.members[i].node % 2)
+}
+
+func (g *seededGroup) staysUp(down []int) bool {
+	size := len(g.members)
+	switch g.tolerates {
+	case "minority":
+		return 2*len(down) < size
+	case "all-but-one":
+		return len(down) < size
+	case "one-domain":
+		all, hit := map[string]bool{}, map[string]bool{}
+		for i := range g.members {
+			all[g.domainOf(i)] = true
+		}
+		for _, i := range down {
+			hit[g.domainOf(i)] = true
+		}
+		return len(down) < size && (len(down) <= 1 || (len(all) >= 3 && len(hit) == 1))
+	}
+	most, _ := strconv.Atoi(g.tolerates)
+	return len(down) <= most && len(down) < size
+}
+
+// upgrade follows some waves in place, with a scheduler and an order of evictions that
+// are random, and returns the first harm that comes to the group.
+func (c *seededCluster) upgrade(random *rand.Rand, g *seededGroup, waves []v1.Wave) v1.CostKind {
+	at := make([]byte, len(g.members))
+	for i, member := range g.members {
+		at[i] = member.node
+	}
+	for _, wave := range waves {
+		if harm := c.drain(random, g, at, strings.Join(wave.Nodes, "")); harm != "" {
+			return harm
+		}
+	}
+	return ""
+}
+
+func (c *seededCluster) drain(random *rand.Rand, g *seededGroup, at []byte, nodes string) v1.CostKind {
+	refuges := func(i int) []byte {
+		return slices.DeleteFunc([]byte(g.members[i].homes), func(node byte) bool {
+			return strings.IndexByte(nodes, node) >= 0 || (g.apart && slices.Contains(at, node))
+		})
+	}
+	waiting := slices.DeleteFunc(random.Perm(len(at)), func(i int) bool { return strings.IndexByte(nodes, at[i]) < 0 })
+	if c.guarded {
+		slices.SortStableFunc(waiting, func(a, b int) int { return min(len(refuges(b)), 1) - min(len(refuges(a)), 1) })
+	}
+	var pending, settling []int
+	for len(waiting) > 0 {
+		var starting, held []int
+		for _, i := range waiting {
+			if c.holds(g, i, slices.Concat(pending, starting)) {
+				held = append(held, i)
+			} else if places := refuges(i); len(places) > 0 {
+				at[i], starting = places[random.IntN(len(places))], append(starting, i)
+			} else {
+				pending = append(pending, i)
+			}
+		}
+		switch {
+		case len(held) == len(waiting):
+			return v1.CostHang
+		case len(g.members) > 1 && !g.staysUp(slices.Concat(pending, starting, settling)):
+			return v1.CostOutage
+		case g.settles && !c.guarded:
+			settling = append(settling, starting...)
+		}
+		waiting = held
+	}
+	return ""
+}
+
+func (c *seededCluster) holds(g *seededGroup, i int, away []int) bool {
+	underBudget := slices.DeleteFunc(slices.Clone(away), func(j int) bool { return g.budget == "set" && g.members[j].set != g.members[i].set })
+	leaveTogether := g.tolerates != "minority" && g.tolerates != "all-but-one" && g.staysUp(append(slices.Clone(away), i))
+	return (g.budget != "" && len(underBudget) >= g.slack) || (c.guarded && len(away) > 0 && !leaveTogether)
+}
+
+func isGrave(cost v1.Cost) bool { return cost.Kind != v1.CostDowntime && cost.Kind != v1.CostFailover }
+
+func isCertainHarm(cost v1.Cost) bool { return isGrave(cost) && !cost.Possible }
+
+func TestTheVerdictTheNodesAndThePlanAgree(t *testing.T) {
+	seen := map[string]int{}
+	for seed := range uint64(1600) {
+		c := newSeededCluster(seed)
+		report := c.evaluate().Report
+		for _, parallel := range []int{1, 3} {
+			made, err := report.Plan(v1.PlanOptions{MaxParallel: parallel})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, fault := range slices.Concat(disagreements(report, made), c.surprises(seed, made, seen)) {
+				t.Errorf("seed %d, %d at a time: %s\n%s; waves %q; costs %q; guard %t; groups %+v", seed, parallel, fault, report.Summary, wavesOf(made), costsOf(made), c.guarded, c.describe())
+			}
+			for _, cost := range made.Costs {
+				seen[fmt.Sprint(cost.Kind, " ", cost.Possible)]++
+			}
+		}
+		seen[string(report.Verdict)]++
+	}
+	for _, what := range []string{"safe", "blocked", "lost false", "outage false", "outage true", "hang false", "hang true", "downtime false", "real outage", "real hang"} {
+		if seen[what] < 10 {
+			t.Errorf("the seeds give only %d of %q", seen[what], what)
+		}
+	}
+}
+
+func (c *seededCluster) describe() (groups []seededGroup) {
+	for _, g := range c.groups {
+		groups = append(groups, *g)
+	}
+	return groups
+}
+
+func disagreements(report *finding.Report, made *v1.Plan) (faults []string) {
+	if report.Verdict != v1.Blocked && slices.ContainsFunc(made.Costs, isCertainHarm) {
+		faults = append(faults, "the plan has a certain harm that the verdict has not seen")
+	}
+	for i, cost := range made.Costs {
+		if slices.ContainsFunc(made.Costs[:i], func(other v1.Cost) bool { return other.Kind == cost.Kind && other.Workload == cost.Workload }) {
+			faults = append(faults, "a cost is listed twice")
+		}
+	}
+	for _, node := range report.KnownNodes {
+		answer, _ := report.ForNode(node)
+		alone, _ := report.Plan(v1.PlanOptions{Selector: corev1.LabelHostname + "=" + node})
+		if harms := slices.ContainsFunc(alone.Costs, isCertainHarm); harms != (answer.Verdict == v1.Blocked) {
+			faults = append(faults, fmt.Sprintf("node %s is %s, and its own plan costs %q", node, answer.Verdict, costsOf(alone)))
+		}
+		if report.Verdict == v1.Safe && answer.Verdict != v1.Safe {
+			faults = append(faults, "node "+node+" is refused under safe")
+		}
+	}
+	return faults
+}
+
+// surprises upgrades the cluster a few times, and compares what happens with the plan.
+func (c *seededCluster) surprises(seed uint64, made *v1.Plan, seen map[string]int) (faults []string) {
+	if c.replaces || len(c.nodes) == 1 {
+		return nil
+	}
+	random := rand.New(rand.NewPCG(seed, 4))
+	for _, g := range c.groups {
+		costs := slices.DeleteFunc(slices.Clone(made.Costs), func(cost v1.Cost) bool { return !strings.HasPrefix(cost.Workload.Name, g.name) || !isGrave(cost) })
+		// Where only some members can move, the order of the evictions decides a hang.
+		dependsOnOrder := slices.ContainsFunc(g.members, func(m seededMember) bool { return len(m.homes) == 1 }) &&
+			slices.ContainsFunc(g.members, func(m seededMember) bool { return len(m.homes) > 1 })
+		for range 8 {
+			harm := c.upgrade(random, g, made.Waves)
+			seen["real "+string(harm)]++
+			switch {
+			case harm != "" && len(costs) == 0 && g.keepsData:
+				return append(faults, fmt.Sprintf("group %s had an %s that was not in the plan", g.name, harm))
+			case harm == "" && slices.ContainsFunc(costs, isCertainHarm) && !dependsOnOrder && g.tolerates != "one-domain":
+				return append(faults, fmt.Sprintf("group %s came through a certain harm", g.name))
+			}
+		}
+	}
+	return faults
+}
+
+func TestAPlanSaysWhyACertainHarmDoesNotBlock(t *testing.T) {
+	for want, excuse := range map[v1.Excuse]func(*scene){
+		"":              func(*scene) {},
+		v1.ExcuseWaived: func(s *scene) { s.policy.Waivers = []v1.Waiver{{Reason: finding.BudgetMissing}} },
+		v1.ExcuseLowered: func(s *scene) {
+			s.policy.Reasons = map[v1.Reason]engine.ReasonPolicy{finding.BudgetMissing: {Severity: v1.Warning}}
+		},
+		v1.ExcuseOutsideGate: func(s *scene) { s.policy.Gating, _ = engine.ParseNamespaceFilter("!" + fixture.Namespace) },
+	} {
+		s := newScene("abc")
+		s.group("db", "minority", "abc", fixture.NetworkVolumes)
+		s.OwnedPod("web", fixture.Owner("apps/v1", "ReplicaSet", "web"), fixture.NoClaims, "a").Namespace = "shop"
+		excuse(s)
+		made := s.plan(t, v1.PlanOptions{})
+		if len(made.Costs) != 1 || made.Costs[0].Possible || made.Costs[0].Excused != want || (made.Verdict == v1.Safe) != (want != "") {
+			t.Errorf("want a certain outage that is %q; have %s and %+v", want, made.Verdict, made.Costs)
+		}
+	}
+}
+
+func TestTheFirstNodeIsAllowedThoughAWorkerIsCordoned(t *testing.T) {
+	s := newScene("abc")
+	s.group("db", "minority", "abc", fixture.LocalVolumes)
+	s.budget("db", "db", 1)
+	s.Node("a").Labels["node-role.kubernetes.io/control-plane"], s.Node("c").Spec.Unschedulable = "", true
+	if waves := wavesOf(s.plan(t, v1.PlanOptions{})); waves != "c a b" {
+		t.Errorf("waves %q", waves)
+	}
+}
