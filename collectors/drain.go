@@ -34,6 +34,9 @@ func collectDrain(in *Input) finding.Result {
 			judgeable(w, cluster.PartSets|cluster.PartPods|cluster.PartClaims, &result)
 			judgeLosses(in, w, &result)
 			judgeExposure(in, w, &result)
+			if cause := in.AfterRestart(w); cause != "" {
+				result.Observe(in.describeRestart(w, cause))
+			}
 		}
 		for _, h := range in.Forecast(w) {
 			if h.Kind == v1.CostHang {

@@ -118,7 +118,14 @@ func (b budget) edit() string {
 	if b.Owner().Kind == "" {
 		return finding.Kubectl(b.Namespace, "edit", "pdb", b.Name)
 	}
-	return finding.Kubectl(b.Namespace, "edit", b.Owner().Kind.ForKubectl(), b.Owner().Name)
+	owner := b.Owner()
+	// An operator may hang its budget on a StatefulSet, and writes both from its resource.
+	for w := range disruption.ByWorkload(b.Members) {
+		if i := slices.IndexFunc(w.Sets, func(set *cluster.Set) bool { return set.Ref() == b.OwnerRef() }); i >= 0 && w.Sets[i].Owner().Kind.IsCustom() {
+			owner = w.Sets[i].Owner()
+		}
+	}
+	return finding.Kubectl(b.Namespace, "edit", owner.Kind.ForKubectl(), owner.Name)
 }
 
 func (b budget) describe() string {

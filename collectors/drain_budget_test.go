@@ -55,7 +55,7 @@ func TestDrainBudgetsThatNeverAllow(t *testing.T) {
 			c.budget("web", "min 1")
 		}},
 		"one pod of a set, measured against all": {func(c *drainCluster) {
-			c.StatefulSet("db", fixture.NetworkVolumes, "a", "b", "c")
+			c.member("db", "all-but-one", fixture.NetworkVolumes, "a", "b", "c")
 			c.Pod("db-0").Labels["app"] = "leader"
 			c.budget("leader", "max 1").Status = policyv1.PodDisruptionBudgetStatus{ExpectedPods: 3, DesiredHealthy: 2, CurrentHealthy: 1}
 		}, hangs("db", "a"), "never allows"},

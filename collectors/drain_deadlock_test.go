@@ -44,8 +44,11 @@ func TestDrainDeadlocks(t *testing.T) {
 		}
 	}
 	runDrainCases(t, map[string]drainCase{
-		"two local volumes on one node":    {db(fixture.LocalVolumes, "max 1", "a", "a", "b"), hangs("db", "a"), "the volume of claim data-db-0"},
-		"local volumes within the budget":  {build: db(fixture.LocalVolumes, "max 2", "a", "a", "b")},
+		"two local volumes on one node": {db(fixture.LocalVolumes, "max 1", "a", "a", "b"), hangs("db", "a"), "the volume of claim data-db-0"},
+		"local volumes within the budget": {build: func(c *drainCluster) {
+			c.member("db", "all-but-one", fixture.LocalVolumes, "a", "a", "b")
+			c.budget("db", "max 2")
+		}},
 		"local volumes on their own nodes": {build: db(fixture.LocalVolumes, "max 1", "a", "b", "c")},
 		"volumes that follow their pods":   {build: db(fixture.NetworkVolumes, "max 1", "a", "a", "a")},
 		"zonal volumes, in a zone of one":  {db(fixture.ZonalVolumes, "max 1", "a", "a", "c", "c"), hangs("db", "c"), "Add a node"},

@@ -52,6 +52,9 @@ func judgeExposure(in *Input, w *cluster.Workload, result *finding.Result) {
 		o.Evidence = append(o.Evidence, "the input holds no PodDisruptionBudget at all, so it may have left this workload's out")
 	}
 	o.Since, o.Remedy = exposedSince(w, in.BudgetsOver(exposures[0].Group.Members)), in.exposureRemedy(w, exposures)
+	if g := exposures[0].Group; g.Guessed() {
+		o.Remedy = o.Remedy.And(toleranceRemedy(w, g))
+	}
 	result.Observe(o)
 }
 
@@ -87,7 +90,7 @@ func (in *Input) exposureRemedy(w *cluster.Workload, exposures []*disruption.Har
 	case g.Settles:
 		return finding.Advise("No PodDisruptionBudget waits for a pod to settle, so "+guard).
 			Then("Or keep the pods apart with anti-affinity, and ask Holdpoint before each drain:", editCommand(w, g.Members[0]))
-	case in.Guardable(w):
+	case in.GuardSuits(w):
 		return in.budgetRemedy(w, exposures).Then("Or, if no budget can cover the group, " + guard)
 	}
 	return in.budgetRemedy(w, exposures)
@@ -99,10 +102,11 @@ func needsBudget(g *cluster.Group) bool {
 }
 
 // replacedNodeOf returns a node of an exposed member that an upgrade replaces, or "".
+// A group whose needs are a guess does not count.
 func (in *Input) replacedNodeOf(exposures []*disruption.Harm) string {
 	for _, exposure := range exposures {
 		for _, member := range exposure.Group.Members {
-			if node := member.Node(); node != "" && in.Replaces(in.Snapshot.Node(node)) {
+			if node := member.Node(); node != "" && in.Replaces(in.Snapshot.Node(node)) && !exposure.Group.Guessed() {
 				return node
 			}
 		}

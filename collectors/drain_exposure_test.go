@@ -60,14 +60,15 @@ func TestBudgetMissing(t *testing.T) {
 			c.quorum("a", "b", "c").Annotations[cluster.SettleAnnotation] = "5m"
 			c.budget("db", "max 1")
 		}, blocks, "guard"},
-		"on nodes that get replaced":   {func(c *drainCluster) { c.quorum("a", "b", "c"); c.strategy(disruption.Replace) }, blocks, create},
-		"a budget that suffices":       {build: func(c *drainCluster) { c.quorum("a", "b", "c"); c.budget("db", "max 1") }},
-		"two of five":                  {build: func(c *drainCluster) { c.quorum("a", "a", "b", "b", "c"); c.budget("db", "min 3") }},
-		"no data":                      {build: func(c *drainCluster) { c.member("db", "minority", fixture.NoClaims, "a", "b", "c") }},
-		"replicas that nothing knows":  {build: func(c *drainCluster) { c.StatefulSet("db", fixture.NetworkVolumes, "a", "b", "c") }},
-		"two voters":                   {build: func(c *drainCluster) { c.quorum("a", "b") }},
-		"a system with a preStop hook": {build: func(c *drainCluster) { ofOperator(c, "tier=db") }},
-		"whose hook is turned off":     {func(c *drainCluster) { ofOperator(c, "skipPreStopChecks=true") }, blocks, create},
+		"on nodes that get replaced":    {func(c *drainCluster) { c.quorum("a", "b", "c"); c.strategy(disruption.Replace) }, blocks, create},
+		"a budget that suffices":        {build: func(c *drainCluster) { c.quorum("a", "b", "c"); c.budget("db", "max 1") }},
+		"two of five":                   {build: func(c *drainCluster) { c.quorum("a", "a", "b", "b", "c"); c.budget("db", "min 3") }},
+		"no data":                       {build: func(c *drainCluster) { c.member("db", "minority", fixture.NoClaims, "a", "b", "c") }},
+		"replicas that nothing knows":   {func(c *drainCluster) { c.StatefulSet("db", fixture.NetworkVolumes, "a", "b", "c") }, []string{"db BudgetMissing warning firing "}, "assumed to spare only 1"},
+		"replicas of which one will do": {build: func(c *drainCluster) { c.member("db", "all-but-one", fixture.NetworkVolumes, "a", "b", "c") }},
+		"two voters":                    {build: func(c *drainCluster) { c.quorum("a", "b") }},
+		"a system with a preStop hook":  {build: func(c *drainCluster) { ofOperator(c, "tier=db") }},
+		"whose hook is turned off":      {func(c *drainCluster) { ofOperator(c, "skipPreStopChecks=true") }, blocks, create},
 		"a budget that is too loose": {func(c *drainCluster) { c.quorum("a", "b", "c"); c.budget("db", "max 50%") },
 			blocks, `patch pdb db --type merge -p '{"spec":{"maxUnavailable":null,"minAvailable":2}}'`},
 		"a budget for each set": {func(c *drainCluster) { twoSets(c); c.budget("db", "max 1"); c.budget("arbiter", "max 1") },
@@ -154,7 +155,7 @@ func TestRemediesLeadSomewhere(t *testing.T) {
 			pods[1].Spec.Volumes = pods[0].Spec.Volumes
 		}, finding.WorkloadSinglePointOfFailure, "Pod wiki-0 cannot move as things are: claim data-wiki-0 is shared with another replica, and its volume serves one node at a time.\nCopy the data to a ReadWriteMany", "rebalance"},
 		"a deadlock that the budget can end": {func(c *drainCluster) {
-			c.StatefulSet("db", fixture.LocalVolumes, "a", "a", "b", "b", "c", "c")
+			c.member("db", "all-but-one", fixture.LocalVolumes, "a", "a", "b", "b", "c", "c")
 			c.budget("db", "max 1")
 		}, finding.DrainBlocked, "If the workload can stand pods db-0, db-1 being away together", "rebalance"},
 		"a deadlock of a majority": {func(c *drainCluster) {

@@ -48,8 +48,12 @@ func (in *Input) describeOtherHang(o *hangWords, hang *disruption.Harm) {
 		in.describeBarePod(o, hang.Pods[0])
 	case disruption.ToleratesCordon:
 		describeToleration(o, hang)
-	case disruption.AttachedVolume:
-		in.describeAttachment(o, hang)
+	case disruption.AwaitsController:
+		describeAwaitedController(o, hang.Pods[0])
+	case disruption.AwaitedToEnd:
+		in.describeAwaitedEnd(o, hang)
+	case disruption.HelperRefuses:
+		describeRefusingHelper(o, hang)
 	case disruption.PodOptsOut, disruption.NodeOptsOut:
 		in.describeOptOut(o, hang)
 	case disruption.NeverBegins:
@@ -143,28 +147,43 @@ func describeToleration(o *hangWords, hang *disruption.Harm) {
 	o.Remedy = finding.Advise("Narrow the tolerations to the taints that the pods need, at their source:", editCommand(first.Workload, cluster.Replica{}))
 }
 
-func (in *Input) describeAttachment(o *hangWords, hang *disruption.Harm) {
+func describeAwaitedController(o *hangWords, m disruption.Member) {
+	machine := m.Owner()
+	o.Since, o.why = m.Created, fmt.Sprintf("a webhook refuses to evict virtual machine %s until another controller removes it", machine.Name)
+	o.Evidence = []string{"its evictionStrategy is External"}
+	o.Remedy = finding.Advise("Check that the controller which manages the machine is running, or stop the machine for the upgrade:",
+		finding.Kubectl(m.Namespace, "describe", machine.Kind.ForKubectl(), machine.Name))
+}
+
+func (in *Input) describeAwaitedEnd(o *hangWords, hang *disruption.Harm) {
 	first := hang.Pods[0]
-	o.why = fmt.Sprintf("%s waits for the node's volumes to be detached, and no drain evicts pod %s of a DaemonSet, which holds one",
-		in.Platform(first.Node).Title, first.Name)
-	o.outcome = (*platform.Platform).DescribeDetach
-	o.Evidence = describePods(hang.Pods, func(m disruption.Member) string {
-		return "uses PersistentVolumeClaim " + finding.List(in.AttachedClaims(m.Pod))
-	})
-	o.Remedy = finding.Advise("See whether the volume is attached. If it is, limit the wait for it on the platform, or take the claim out of the DaemonSet:",
-		"kubectl get volumeattachments")
+	p := in.Platform(first.Node)
+	o.why = fmt.Sprintf("%s does not evict pod %s and waits for it to end, which it never does", p.Title, first.Name)
+	o.Evidence = describePods(hang.Pods, func(disruption.Member) string { return "has the label " + p.Drain.AwaitsEndOf.String() })
+	o.Remedy = finding.Advise("Take the label out of the pod template, at its source:", editCommand(first.Workload, cluster.Replica{}))
+}
+
+func describeRefusingHelper(o *hangWords, hang *disruption.Harm) {
+	first := hang.Pods[0]
+	o.why = fmt.Sprintf("a webhook answers the eviction of pod %s with an error while its operator restarts it, and kubectl drain gives up at that", first.Name)
+	o.Evidence = describePods(hang.Pods, func(disruption.Member) string { return "is restarted by its operator, and not evicted" })
+	o.Remedy = finding.Advise("Repeat kubectl drain until it succeeds, or use holdpoint drain, which does.")
+	if hang.Certain {
+		o.why = fmt.Sprintf("a webhook refuses to evict pod %s so that its operator can restart it, and that is paused", first.Name)
+		o.Remedy, o.FollowsFrom = finding.Advise("End the pause before the upgrade."), []v1.Reason{finding.NotReconciled}
+	}
 }
 
 func (in *Input) describeOptOut(o *hangWords, hang *disruption.Harm) {
 	first := hang.Pods[0]
 	p := in.Platform(first.Node)
 	if hang.Cause == disruption.NodeOptsOut {
-		key := p.HoldsOff(in.Snapshot.Node(first.Node).Annotations)
+		key := p.HoldsOff(in.Snapshot.Node(first.Node).Annotations, 0)
 		o.Message = fmt.Sprintf("%s does not replace node %s while the node has the annotation %s.", p.Title, first.Node, key)
 		o.Remedy = finding.Advise("Remove the annotation when the node may be replaced:", finding.Command("kubectl", "annotate", "node", first.Node, key+"-"))
 		return
 	}
-	key := p.HoldsOff(first.Annotations)
+	key := p.HoldsOff(first.Annotations, 0)
 	o.why = fmt.Sprintf("%s does not evict pod %s while it has the annotation %s", p.Title, first.Name, key)
 	o.Evidence = describePods(hang.Pods, func(disruption.Member) string { return "has the annotation" })
 	o.Remedy = finding.Advise("Remove the annotation from one pod at a time when it may move, or from the pod template for good:",

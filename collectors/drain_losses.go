@@ -10,6 +10,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 // loss is something that an upgrade would cost a replica for good.
@@ -172,5 +173,23 @@ func withoutNode(w *cluster.Workload, l loss) finding.Observation {
 	o.Remedy = finding.Advise("Give the node back the label that the pod asks for, or lift the taint that it does not tolerate:",
 		finding.Command("kubectl", "describe", "node", l.Node)).
 		Then("Or add a node that suits the pod and can use its volumes, or change the pod's selectors and tolerations:", editCommand(w, l.replica))
+	return o
+}
+
+// describeRestart only warns: the owner may not care about the data, and may have the keys at hand.
+func (in *Input) describeRestart(w *cluster.Workload, cause disruption.Cause) finding.Observation {
+	o := observe(w, finding.ReplicaCannotReturn)
+	o.Structural, o.Advisory, o.Since = true, true, exposedSince(w, nil)
+	if cause == disruption.Sealed {
+		o.Message = "Each pod that is evicted comes back sealed, and serves nobody until a person unseals it."
+		o.Evidence = []string{"its configuration has no seal stanza, and its pods have no variable or sidecar that unseals them"}
+		o.Remedy = finding.Advise("Set up auto-unseal, or have the keys at hand and ask Holdpoint before each drain.").
+			And(in.Systems.Named(w.Definition).Unseal.For(systems.NamesOf(w).WithPod(w.Sets[0].PodName(w.Sets[0].FirstOrdinal))))
+		return o
+	}
+	o.Message = "Every copy of this database is in an emptyDir, which each eviction deletes."
+	o.Evidence = []string{"no pod has a PersistentVolumeClaim, so only what its peers copy back in time survives an upgrade"}
+	o.Remedy = finding.Advise("Back the data up, and give the pods volumes at their source. Or waive this finding if the data may go:",
+		editCommand(w, cluster.Replica{Set: w.Sets[0]}))
 	return o
 }

@@ -34,7 +34,7 @@ func (in *Input) describeOpening(words *hangWords, h *disruption.Harm) {
 			words.Evidence = append(words.Evidence, fmt.Sprintf("node %s was cordoned at %s", first.Node, cordoned.UTC().Format(time.RFC3339)))
 		}
 	case disruption.NoHelper:
-		words.why += ", and no " + opening.HelperName + " is running"
+		words.why += ", and no " + opening.HelperName + " is running for its namespace"
 	case disruption.HelperUnseen:
 		describeUnseenOpening(words, h, "whether the "+opening.HelperName+" runs in a namespace outside the input")
 	case disruption.Unseen:

@@ -51,7 +51,7 @@ func TestDrainOtherOperatorsBudgets(t *testing.T) {
 		c.podsOf(fixture.Owner("core.strimzi.io/v1beta2", "StrimziPodSet", "kafka"), "kafka", fixture.NetworkVolumes, "a", "b", "c")
 		c.budget("kafka", "min 3")
 	}
-	cleaner := func(c *drainCluster) *corev1.Pod { return c.deployment("strimzi-drain-cleaner", "a")[0] }
+	cleaner := func(c *drainCluster) *corev1.Pod { return c.drainCleaner(false) }
 	search := func(c *drainCluster) {
 		c.StatefulSet("es", fixture.LocalVolumes, "a", "b", "c")
 		c.budget("es", "min 3").OwnerReferences = []metav1.OwnerReference{fixture.Owner("elasticsearch.k8s.elastic.co/v1", "Elasticsearch", "es")}
@@ -71,6 +71,7 @@ func TestDrainOtherOperatorsBudgets(t *testing.T) {
 	}
 	runDrainCases(t, map[string]drainCase{
 		"Strimzi with its Drain Cleaner": {build: func(c *drainCluster) { kafka(c); cleaner(c) }},
+		"one that denies evictions":      {func(c *drainCluster) { kafka(c); c.drainCleaner(true) }, mayHang("kafka", "a,b,c"), "kubectl drain gives up"},
 		"Strimzi without":                {kafka, hangs("kafka", "a,b,c"), "no Strimzi Drain Cleaner is running"},
 		"Strimzi with one that is down": {func(c *drainCluster) {
 			kafka(c)

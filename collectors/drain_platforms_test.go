@@ -151,9 +151,7 @@ func TestDrainKnowsEachPlatformsOwnChecks(t *testing.T) {
 		"the DaemonSet tolerates its taint":   {build: guardedDaemon(karpenterLabel, everything)},
 		"GKE leaves the DaemonSet alone":      {build: guardedDaemon(gkeLabel)},
 
-		"a DaemonSet's volume on Cluster API": {daemonWith(fixture.ZonalVolumes, true), mayHang("agent", "a"), "detach timeout"},
-		"a local volume is not attached":      {build: daemonWith(fixture.LocalVolumes, true)},
-		"a DaemonSet's volume elsewhere":      {build: daemonWith(fixture.ZonalVolumes, false)},
+		"Cluster API does not wait for a DaemonSet's volume": {build: daemonWith(fixture.ZonalVolumes, true)},
 	})
 }
 

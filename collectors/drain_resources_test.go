@@ -55,17 +55,17 @@ func TestDrainVirtualMachines(t *testing.T) {
 		}
 	}
 	runDrainCases(t, map[string]drainCase{
-		"cordoned a minute ago":            {build: machine("LiveMigrate", "True", cordoned(59*time.Minute))},
-		"still there long after a cordon":  {machine("LiveMigrate", "True", cordoned(-3*time.Hour)), hangs("vm", "a"), "still there"},
-		"migratable":                       {build: machine("LiveMigrate", "True")},
-		"migratable, with a budget":        {build: machine("LiveMigrate", "True", budget)},
-		"not migratable":                   {machine("LiveMigrate", "False"), hangs("vm", "a"), "DisksNotLiveMigratable"},
-		"not migratable, with a budget":    {machine("LiveMigrate", "False", budget), hangs("vm", "a"), "says that it cannot"},
-		"nowhere to go":                    {machine("LiveMigrate", "True", noOtherNode), hangs("vm", "a"), "nowhere to migrate"},
-		"if possible, with nowhere to go":  {machine("LiveMigrateIfPossible", "True", noOtherNode), hangs("vm", "a"), "nowhere to migrate"},
-		"if possible, and it is not":       {build: machine("LiveMigrateIfPossible", "False")},
-		"shut down by an eviction":         {build: machine("None", "False", noOtherNode)},
-		"left to another program's budget": {machine("External", "True", budget), mayHang("vm", "a"), "cannot see"},
+		"cordoned a minute ago":           {build: machine("LiveMigrate", "True", cordoned(59*time.Minute))},
+		"still there long after a cordon": {machine("LiveMigrate", "True", cordoned(-3*time.Hour)), hangs("vm", "a"), "still there"},
+		"migratable":                      {build: machine("LiveMigrate", "True")},
+		"migratable, with a budget":       {build: machine("LiveMigrate", "True", budget)},
+		"not migratable":                  {machine("LiveMigrate", "False"), hangs("vm", "a"), "DisksNotLiveMigratable"},
+		"not migratable, with a budget":   {machine("LiveMigrate", "False", budget), hangs("vm", "a"), "says that it cannot"},
+		"nowhere to go":                   {machine("LiveMigrate", "True", noOtherNode), hangs("vm", "a"), "nowhere to migrate"},
+		"if possible, with nowhere to go": {machine("LiveMigrateIfPossible", "True", noOtherNode), hangs("vm", "a"), "nowhere to migrate"},
+		"if possible, and it is not":      {build: machine("LiveMigrateIfPossible", "False")},
+		"shut down by an eviction":        {build: machine("None", "False", noOtherNode)},
+		"left to another controller":      {machine("External", "True", budget), mayHang("vm", "a"), "another controller removes it"},
 	})
 }
 

@@ -17,6 +17,8 @@ func (in *Input) Describe(h *disruption.Harm) (check string, o finding.Observati
 	switch {
 	case !h.Grave():
 		return "", in.describeInterruption(h)
+	case h.Cause == disruption.Emptied, h.Cause == disruption.Sealed:
+		check, o = finding.CheckDrain, in.describeRestart(h.Workload, h.Cause)
 	case h.Kind == v1.CostLost:
 		check, o = finding.CheckDrain, in.describeLoss(h.Workload, loss{*h.Loss, h.Down[0]})
 	case h.Cause == disruption.Gathered:
@@ -27,6 +29,8 @@ func (in *Input) Describe(h *disruption.Harm) (check string, o finding.Observati
 		check, o = finding.CheckHealth, describeObjection(h)
 	case h.Cause == disruption.PeersDown:
 		check, o = finding.CheckRollout, describePeersDown(h)
+	case h.Guessed:
+		check, o = finding.CheckSpread, doubtGuess(h)
 	default:
 		check, o = finding.CheckSpread, describeCrowd(h)
 	}
@@ -82,6 +86,36 @@ func describeCrowd(h *disruption.Harm) finding.Observation {
 	o.Remedy = o.Remedy.Then("Or accept the outage:",
 		finding.Command("holdpoint", "waive", h.Workload.Address.String(), "--reason", string(o.Reason), "--for", "4h", "--why", "REASON"))
 	return o
+}
+
+// doubtGuess is for an outage that comes about only if a guess is right.
+func doubtGuess(h *disruption.Harm) finding.Observation {
+	g := h.Group
+	o := observe(h.Workload, finding.NotJudged)
+	o.Message = fmt.Sprintf("Draining node %s takes %d of the %d replicas%s down at once, and nothing says whether they can be spared.",
+		finding.List(h.Nodes), len(h.Down), g.Desired, g.Of())
+	o.Nodes, o.Structural, o.Remedy = h.Nodes, true, toleranceRemedy(h.Workload, g)
+	for _, member := range h.Down {
+		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is on node %s", member.Name, member.Node()))
+		o.Since = cluster.Latest(o.Since, member.Pod.Created, member.Pod.Scheduled)
+	}
+	return o
+}
+
+// toleranceRemedy has the owner say what a group tolerates.
+func toleranceRemedy(w *cluster.Workload, g *cluster.Group) finding.Remedy {
+	const advice = "If any one replica keeps the workload up, say so. If it needs a majority, write minority instead"
+	const annotation = cluster.ToleratesAnnotation + "=all-but-one"
+	var sets []string
+	for _, member := range g.Members {
+		if member.Set != nil && !slices.Contains(sets, member.Set.Name) {
+			sets = append(sets, member.Set.Name)
+		}
+	}
+	if sets == nil {
+		return finding.Advise(advice + ". Give its pods the annotation " + annotation + ", at their source.")
+	}
+	return finding.Advise(advice+":", finding.Kubectl(w.Namespace, slices.Concat([]string{"annotate", "statefulset"}, sets, []string{annotation})...))
 }
 
 // crowdReason returns the reason under which a node's share of a group is

@@ -22,7 +22,7 @@ func systemHealth() Collector {
 }
 
 func collectHealth(in *Input) finding.Result {
-	result := finding.Result{Partial: slices.Concat(unreadResources(in), unreadLeases(in), unknownFields(in)), Note: describeUnseen(in)}
+	result := finding.Result{Partial: slices.Concat(unreadResources(in), unreadOwners(in), unreadLeases(in), unknownFields(in)), Note: describeUnseen(in)}
 	for _, s := range in.Health.Systems() {
 		if !judgeable(s.Lead(), cluster.PartResource, &result) {
 			continue

@@ -1,6 +1,7 @@
 package collectors
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,8 +36,8 @@ func describeUnseen(in *Input) string {
 		case definition != nil && len(definition.CannotSee) > 0:
 			unseen["for "+definition.String()+" the API does not show "+strings.Join(definition.CannotSee, ", or ")] = true
 		}
-		if controller := customController(w); w.Stateful && controller != "" && !catalog.Knows(controller) {
-			undefined[string(controller)] = true
+		if w.Owner != nil {
+			undefined[string(w.Owner.Kind)] = true
 		}
 	}
 	for _, s := range in.Health.Systems() {
@@ -46,7 +47,7 @@ func describeUnseen(in *Input) string {
 	}
 	var notes []string
 	if len(undefined) > 0 {
-		notes = append(notes, "no definition reads the status of "+finding.List(slices.Sorted(maps.Keys(undefined))))
+		notes = append(notes, "the status of "+finding.List(slices.Sorted(maps.Keys(undefined)))+" is read by convention")
 	}
 	if len(unfound) > 0 {
 		notes = append(notes, "no operator was found for "+finding.List(slices.Sorted(maps.Keys(unfound)))+", and one is taken to be running")
@@ -54,24 +55,26 @@ func describeUnseen(in *Input) string {
 	return strings.Join(append(notes, slices.Sorted(maps.Keys(unseen))...), "; ")
 }
 
-// customController returns the kind of the custom resource that runs a workload, or "".
-func customController(w *cluster.Workload) cluster.Kind {
-	kind := w.Kind
-	if len(w.Sets) > 0 {
-		kind = w.Sets[0].Owner().Kind
+// unreadOwners names the kinds that own a workload, and whose status could not be read.
+func unreadOwners(in *Input) []string {
+	var notes []string
+	for kind, coverage := range in.Snapshot.Coverage {
+		if in.Systems.ReadsByConvention(kind) && coverage.Availability != cluster.Synced && coverage.Availability != cluster.NotInstalled {
+			notes = append(notes, fmt.Sprintf("the status of %s is not read: %s", kind, cmp.Or(coverage.Cause, "the input lacks it")))
+		}
 	}
-	if !kind.IsCustom() {
-		return ""
-	}
-	return kind
+	slices.Sort(notes)
+	return notes
 }
 
-// unknownFields is for a snapshot that does not say which fields it kept. It has
-// those of the built-in definitions, but the user's own may have changed since.
+// unknownFields is for a snapshot that is older than a definition, or may be.
 func unknownFields(in *Input) []string {
 	var notes []string
 	for _, definition := range in.Systems.All {
 		isInUse := func(w *cluster.Workload) bool { return w.Definition == definition.Name }
+		if lacking := in.Snapshot.NotKept[definition.Name]; lacking != nil && definition.IsBuiltin() && slices.ContainsFunc(in.Workloads, isInUse) {
+			notes = append(notes, fmt.Sprintf("%s is judged without %s, which the snapshot lacks; take it again", definition, finding.List(lacking)))
+		}
 		if in.Snapshot.FieldsUnknown && !definition.IsBuiltin() && len(definition.FieldsRead()) > 0 && slices.ContainsFunc(in.Workloads, isInUse) {
 			notes = append(notes, fmt.Sprintf("the snapshot does not say whether it kept the fields that %s reads; take it again", definition))
 		}

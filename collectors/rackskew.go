@@ -33,8 +33,9 @@ func collectRackSkew(in *Input) finding.Result {
 		}
 	}
 	for _, s := range in.Health.Systems() {
-		// The racks of a resource with a hook have been compared whole.
-		if s.Definition.HasHook() {
+		// The racks of a resource with a hook have been compared whole, and an unknown
+		// operator may mean its StatefulSets to differ.
+		if s.Definition.HasHook() || s.Owner != nil {
 			continue
 		}
 		if s.Work.Is == systems.Unapplied && !s.Frozen() {

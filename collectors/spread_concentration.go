@@ -34,13 +34,22 @@ func judgeConcentration(in *Input, w *cluster.Workload, g *cluster.Group, result
 	if len(c.nodes) == 0 {
 		return
 	}
+	var doubts []finding.Observation
 	for _, h := range in.Forecast(w) {
 		switch {
+		case h.Guessed && h.Group == g:
+			doubts = append(doubts, doubtGuess(&h))
 		case h.Kind == v1.CostHang && slices.ContainsFunc(h.Pods, func(m disruption.Member) bool { return g.Has(m.Name) }):
 			c.hangs = append(c.hangs, h.Nodes...)
 		case h.Kind == v1.CostOutage && h.Cause == disruption.Crowded && h.Certain && h.Group == g:
 			c.outages = append(c.outages, h.Nodes...)
 		}
+	}
+	for _, o := range doubts {
+		if c.spareIsCordoned() {
+			o.Hold = v1.HeldByCordon
+		}
+		result.Observe(o)
 	}
 	switch {
 	case len(c.nodes) == 1 && len(c.nodes[0].replicas) >= 2:
@@ -113,7 +122,7 @@ func (c *concentration) tooManyOnANode() finding.Observation {
 	o.Nodes = nodes
 	o.Message = fmt.Sprintf("%d of %d replicas%s are on node %s, %s.",
 		len(crowd.replicas), c.group.Desired, c.group.Of(), crowd.name, c.describeDrain(fatal != nil))
-	o.Advisory = c.outages == nil && (fatal == nil || !c.group.HasClaims())
+	o.Advisory = c.outages == nil && (fatal == nil || !c.group.HasClaims() || c.group.Guessed())
 	return o
 }
 

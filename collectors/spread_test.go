@@ -176,7 +176,7 @@ func TestMajorityAndZones(t *testing.T) {
 		}, []string{"MajorityOnOneNode blocker firing"}, "Add a node"},
 		{"no quorum system", func(c *fixture.Cluster) {
 			c.StatefulSet("db", fixture.LocalVolumes, "a", "a", "b")
-		}, []string{"MajorityOnOneNode warning firing"}, ""},
+		}, []string{"NotJudged unknown firing", "MajorityOnOneNode warning firing"}, ""},
 		{"half of four", func(c *fixture.Cluster) {
 			makeEtcd(c, c.StatefulSet("db", fixture.LocalVolumes, "a", "a", "b", "b"))
 		}, []string{"MajorityOnOneNode blocker firing"}, ""},

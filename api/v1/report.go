@@ -37,6 +37,9 @@ type Report struct {
 	// Findings has those that matter most first.
 	Findings []Finding     `json:"findings"`
 	Checks   []CheckStatus `json:"checks"`
+	// Workloads says what the answer for each stateful workload rests on. The answer
+	// for a node has those with a pod that serves there.
+	Workloads []WorkloadBasis `json:"workloads,omitempty"`
 	// BlindSpots are what Holdpoint does not know, besides what failed checks would say.
 	BlindSpots []BlindSpot `json:"blindSpots,omitempty"`
 	// Notices are troubles of Holdpoint's own, such as an unusable state.

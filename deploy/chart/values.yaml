@@ -21,7 +21,8 @@ podDisruptionBudget:
 # The namespaces to read. Empty means all.
 namespaces: []
 
-# The imageconfig check reads cass-operator's ConfigMap, which takes the right to
+# The imageconfig check reads cass-operator's ConfigMap, and the drain check whether
+# Vault's has a seal. That takes the right to
 # list all ConfigMaps. Without that operator, turn off both.
 readImageConfig: true
 
@@ -123,6 +124,9 @@ monitoring:
 
 rbac:
   create: true
+  # Custom resources that own your StatefulSets and have no definition, such as
+  # [starrocksclusters.starrocks.com]. Holdpoint then reads their status.
+  owners: []
 serviceAccount:
   create: true
   # Defaults to the name of the Deployment.

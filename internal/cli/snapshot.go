@@ -9,12 +9,12 @@ import (
 
 	"github.com/alecthomas/kingpin/v2"
 
+	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/output/snapshot"
 	"github.com/holdpoint/holdpoint/internal/site"
-	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 func snapshotCommand(app *kingpin.Application) command {
@@ -42,7 +42,7 @@ func runSnapshot(ctx context.Context, env *environment) error {
 	for _, gap := range coverageGaps(origin.Coverage) {
 		fmt.Fprintln(env.err, "The snapshot is incomplete:", finding.Printable(gap))
 	}
-	if lacksRequiredKind(origin.Coverage, s.Scope().Catalog()) {
+	if lacksRequiredKind(origin.Coverage) {
 		return exitError(exitUnknown)
 	}
 	return nil
@@ -60,22 +60,11 @@ func recordObjects(ctx context.Context, s *site.Site, recorder *snapshot.Recorde
 	return origin, ctx.Err()
 }
 
-// lacksRequiredKind passes over the kinds that a role written for the first
-// release does not grant, and without which a check is only partial.
-func lacksRequiredKind(coverage cluster.Coverage, catalog *systems.Catalog) bool {
-	optional := append(catalog.KindsWith(systems.SelectingModel),
-		cluster.KindValidatingWebhooks, cluster.KindMutatingWebhooks, cluster.KindNamespace, cluster.KindLease)
-	for _, resource := range catalog.Resources() {
-		if resource.Hook == "" {
-			optional = append(optional, resource.GroupKind())
-		}
-	}
-	for kind, c := range coverage {
-		if c.Availability.Broken() && !slices.Contains(optional, kind) {
-			return true
-		}
-	}
-	return false
+// lacksRequiredKind passes over the kinds without which a check is only partial.
+func lacksRequiredKind(coverage cluster.Coverage) bool {
+	return slices.ContainsFunc(collectors.All(), func(c collectors.Collector) bool {
+		return slices.ContainsFunc(slices.Concat(c.Needs, c.Subjects), func(kind cluster.Kind) bool { return coverage.Of(kind).Availability.Broken() })
+	})
 }
 
 // coverageGaps returns the distinct reasons for which kinds could not be read.

@@ -24,6 +24,8 @@ type Group struct {
 	// Down are those of Members that are not healthy.
 	Down      []Replica
 	Tolerates Tolerance
+	// Assumed is true when no definition, sign or owner says what the group tolerates.
+	Assumed bool
 	// Settles is true when a member that has turned Ready needs more time before
 	// it can be counted on, which no PodDisruptionBudget waits for.
 	Settles bool
@@ -53,6 +55,9 @@ const (
 
 // Minority is the tolerance of members that vote.
 func Minority() Tolerance { return Tolerance{rule: ruleMinority} }
+
+// OneMember is the tolerance of a group that can spare exactly one.
+func OneMember() Tolerance { return Tolerance{rule: ruleCount, count: 1} }
 
 // Votes reports whether the group needs a majority.
 func (t Tolerance) Votes() bool { return t.rule == ruleMinority }
@@ -112,6 +117,9 @@ func (g *Group) UpWithout(down []Replica) bool {
 	return true
 }
 
+// Guessed reports whether the group is taken to need several members without proof.
+func (g *Group) Guessed() bool { return g.Assumed && !g.Tolerates.AllButOne() }
+
 // UpWithoutAny reports whether the group is up while so many members are down,
 // whichever they are.
 func (g *Group) UpWithoutAny(count int) bool { return g.UpWithout(make([]Replica, count)) }
@@ -158,6 +166,8 @@ func shareDomain(members []Replica) bool {
 // DescribeNeed completes "the group ...".
 func (g *Group) DescribeNeed() string {
 	switch {
+	case g.Guessed():
+		return "is assumed to spare only 1 member"
 	case g.Tolerates.rule == ruleMinority:
 		return fmt.Sprintf("needs a majority, %d of its %d members", g.Desired/2+1, g.Desired)
 	case g.Tolerates.rule == ruleCount:

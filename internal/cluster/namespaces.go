@@ -17,14 +17,7 @@ type Namespace struct {
 
 // Namespace returns the namespace with this name, or nil.
 func (s *Snapshot) Namespace(name string) *Namespace {
-	compare := func(record Record, at Ref) int { return record.Metadata().Ref().Compare(at) }
-	i, found := slices.BinarySearchFunc(s.others, Ref{Kind: KindNamespace, Name: name}, compare)
-	if !found {
-		return nil
-	}
-	// A malformed one is of another type.
-	namespace, _ := s.others[i].(*Namespace)
-	return namespace
+	return Find[*Namespace](s, Ref{Kind: KindNamespace, Name: name})
 }
 
 // SeesEveryNamespace reports whether a namespace without pods in the input has

@@ -196,6 +196,16 @@ func All[T Record](s *Snapshot) []T {
 	return all
 }
 
+// Find returns the one of All that has an address. It returns nil for none, and for
+// a record of another type, as a malformed one is.
+func Find[T Record](s *Snapshot, at Ref) T {
+	var record T
+	if i, found := slices.BinarySearchFunc(s.others, at, func(r Record, at Ref) int { return r.Metadata().Ref().Compare(at) }); found {
+		record, _ = s.others[i].(T)
+	}
+	return record
+}
+
 // KnowsNodes reports whether Nodes is, for all that shows, every node.
 func (s *Snapshot) KnowsNodes() bool { return len(s.Nodes) > 0 && !s.lacksNodes }
 

@@ -27,6 +27,8 @@ type Workload struct {
 	Definition string
 	// Resource is nil unless the workload's custom resource is in the Snapshot.
 	Resource Record
+	// Owner is the status of a custom resource that no definition reads, or nil.
+	Owner *OwnerStatus
 	// Stopped is true when the resource says that nothing should run, and nothing
 	// does. The workload then has no replicas.
 	Stopped bool
@@ -41,6 +43,8 @@ type Workload struct {
 	// empty for a stateless workload.
 	Desired  int
 	Replicas []Replica
+	// Retired are those of Pods that are down, and that their system no longer counts on.
+	Retired []*Pod
 	// Groups has each replica once or more.
 	Groups []Group
 

@@ -76,6 +76,7 @@ func (r *Report) takeIn(rehearsal Rehearsal) {
 		r.Instances[key] = rehearsal.Instances[key]
 	}
 	r.Effects = rehearsal.Effects
+	r.Workloads = slices.DeleteFunc(slices.Clone(r.Workloads), func(w v1.WorkloadBasis) bool { return !rehearsal.Serving[w.Workload] })
 
 	r.Totals.Downtimes, r.Totals.SingleReplicas, r.Totals.PossibleHarms = rehearsal.Downtimes, rehearsal.SingleReplicas, 0
 }

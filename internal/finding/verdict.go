@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
@@ -94,8 +95,25 @@ func (r *Report) describeSafe() string {
 	if count := r.Totals.PossibleHarms; count > 0 {
 		summary += "; " + Plural(count, "workload") + " may come to harm, as `holdpoint plan` shows"
 	}
-	return summary
+	return summary + r.describeBases()
 }
+
+// describeBases counts the workloads by what their answers rest on.
+func (r *Report) describeBases() string {
+	var counts []string
+	for _, basis := range Bases() {
+		if count := r.Count(basis); count > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", count, basis))
+		}
+	}
+	if counts == nil {
+		return ""
+	}
+	return " (basis: " + strings.Join(counts, ", ") + ")"
+}
+
+// Bases returns every basis, surest first.
+func Bases() []v1.Basis { return []v1.Basis{v1.BasisVerified, v1.BasisReadiness, v1.BasisAssumed} }
 
 func (r *Report) hangsOutsideGate() []string {
 	var names []string

@@ -60,7 +60,8 @@ func (b *Budget) Validate() error {
 
 func (b Budget) matchesAll() bool { return b.Name == "" && b.Owner == "" && !b.Pods.IsSet() }
 
-func (b *Budget) matches(budget *cluster.Budget) bool {
+// Matches reports whether this describes a PodDisruptionBudget, whichever pods that holds.
+func (b *Budget) Matches(budget *cluster.Budget) bool {
 	return b.Name.Allows(budget.Name) && b.Namespace.Allows(budget.Namespace) && b.Owner.matches(budget.Owner().Kind)
 }
 

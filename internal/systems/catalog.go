@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/strictyaml"
@@ -45,6 +47,7 @@ type Catalog struct {
 	rulesByOwner map[cluster.Kind][]Membership
 	rulesByLabel map[string][]Membership
 	annotations  []annotationReader
+	helpers      []Selector
 }
 
 // Membership is the rule by which a definition recognises some pods.
@@ -144,6 +147,7 @@ func compile(definitions []*Definition) (*Catalog, error) {
 			rules++
 		}
 		c.annotations = append(c.annotations, d.annotationReaders()...)
+		c.addHelpers(d)
 	}
 	return c, nil
 }
@@ -214,9 +218,10 @@ func (c *Catalog) Leases() []string {
 	return slices.Compact(names)
 }
 
-// Knows reports whether a definition reads a kind, or takes in the pods that it controls.
-func (c *Catalog) Knows(kind cluster.Kind) bool {
-	return c.byKind[kind] != nil || c.rulesByOwner[kind] != nil
+// ReadsByConvention reports whether a kind's status is read as any owner's is.
+func (c *Catalog) ReadsByConvention(kind cluster.Kind) bool {
+	isPlatforms := strings.HasSuffix(kind.Group(), ".k8s.io") || kind.Group() == "config.openshift.io"
+	return kind.IsCustom() && !isPlatforms && c.byKind[kind] == nil && len(validation.IsDNS1123Subdomain(kind.Group())) == 0
 }
 
 // Named returns the definition of this name, or nil.
@@ -274,7 +279,7 @@ func (c *Catalog) Explain(budget *cluster.Budget, w *cluster.Workload, pod *clus
 			if ofMembersOnly && w.Definition != d.Name {
 				continue
 			}
-			if rule.matches(budget) && rule.Pods.Matches(cluster.LabelLayers{pod.Labels}, pod.Owner().Kind) {
+			if rule.Matches(budget) && rule.Pods.Matches(cluster.LabelLayers{pod.Labels}, pod.Owner().Kind) {
 				return rule
 			}
 		}

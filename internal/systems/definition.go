@@ -41,6 +41,8 @@ type Definition struct {
 	Groups  []Group   `yaml:"groups"`
 	// Down lists the signs that a member does not serve, though it is Ready.
 	Down []Down `yaml:"down"`
+	// Unseal is for a server that starts sealed. It says how to unseal {pod}.
+	Unseal Remedy `yaml:"unseal"`
 	// JSONAnnotations names the pod annotations that hold a JSON object. A
 	// selector reads a member of one as NAME.MEMBER.
 	JSONAnnotations []string `yaml:"jsonAnnotations"`
@@ -235,6 +237,8 @@ type Group struct {
 	FixedPrimary bool `yaml:"fixedPrimary"`
 	// PrimaryInStatus is for a product that names its primary only in its resource.
 	PrimaryInStatus *PrimaryInStatus `yaml:"primaryInStatus"`
+	// Votes is for a product that gives only some of the members a vote.
+	Votes Votes `yaml:"votes"`
 	// WithoutData selects the members that hold no copy of the data, such as arbiters.
 	WithoutData Selector `yaml:"withoutData"`
 }
@@ -260,6 +264,25 @@ func (g *Group) Validate() error {
 // Selects reports whether the pods of a controller are in the group.
 func (g *Group) Selects(labels cluster.LabelLayers) bool {
 	return g.Selector.Allows(labels) || slices.ContainsFunc(g.Or, func(s Selector) bool { return s.Selects(labels) })
+}
+
+// Votes says how many of a group's members vote. The last that hold data go without.
+type Votes struct {
+	Most int `yaml:"most"`
+	// Odd takes one more vote away where their number would be even.
+	Odd bool `yaml:"odd"`
+}
+
+// Among returns the number of votes in a group of some size.
+func (v Votes) Among(members int) int {
+	if v.Most > 0 {
+		members = min(members, v.Most)
+	}
+	// Of two members, either may be the one that the clients need.
+	if v.Odd && members > 2 && members%2 == 0 {
+		members--
+	}
+	return members
 }
 
 // Down is a sign that a Ready member does not serve.

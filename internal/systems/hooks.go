@@ -39,7 +39,7 @@ const (
 	OwnModel Model = iota
 	// PodSetModel records are a cluster.PodSet.
 	PodSetModel
-	// VirtualMachineModel records are a cluster.VirtualMachine.
+	// VirtualMachineModel records are a cluster.VirtualMachine or their cluster.MachineDefaults.
 	VirtualMachineModel
 	// RacksModel records are a racks.Cluster, whose templates are compared whole.
 	RacksModel
@@ -52,6 +52,7 @@ const (
 func hooks() map[HookName]Hook {
 	return map[HookName]Hook{
 		"kubevirt-instance": {Convert: kubevirt.ConvertInstance, Model: VirtualMachineModel},
+		"kubevirt-settings": {Convert: kubevirt.ConvertSettings, Model: VirtualMachineModel},
 		"strimzi-pod-set":   {Convert: strimzi.ConvertPodSet, Model: PodSetModel},
 		"casskop": {
 			Convert: casskop.Convert, Describe: casskop.Describe, Model: RacksModel, ComparedValue: casskop.ComparedValue,

@@ -60,17 +60,3 @@ func (c *Catalog) IsTask(pod *cluster.Pod) bool {
 		})
 	})
 }
-
-// Helpers returns the selectors of the programs that budgets and protections count on.
-func (c *Catalog) Helpers() []Selector {
-	var helpers []Selector
-	for _, d := range c.All {
-		for i := range d.Budgets {
-			helpers = append(helpers, d.Budgets[i].Helper)
-		}
-		for i := range d.ProtectedBy {
-			helpers = append(helpers, d.ProtectedBy[i].Helper)
-		}
-	}
-	return slices.DeleteFunc(helpers, func(s Selector) bool { return !s.IsSet() })
-}

@@ -3,6 +3,12 @@
 {{- if .Values.readImageConfig }}
 {{ include "holdpoint.reads.configMaps" . }}
 {{- end }}
+{{- range .Values.rbac.owners }}
+{{- $name := splitn "." 2 . }}
+- apiGroups: [{{ quote $name._1 }}]
+  resources: [{{ quote $name._0 }}]
+  verbs: [list, watch]
+{{- end }}
 {{- range (.Values.config | default dict).systems }}
 {{- range prepend (.relatedResources | default list) .resource | compact }}
 - apiGroups: [{{ quote .group }}]

@@ -71,6 +71,14 @@ func (a *API) request(kind Kind, selection Selection, options *metav1.ListOption
 		Resource(kind.Resource.Resource).SpecificallyVersionedParams(options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
 }
 
+// custom asks for a custom kind. That of an owner can turn out to have no namespaces.
+func (a *API) custom(kind Kind, selection Selection) dynamic.ResourceInterface {
+	if !kind.Namespaced {
+		return a.dynamic.Resource(kind.Resource)
+	}
+	return a.dynamic.Resource(kind.Resource).Namespace(selection.Namespace)
+}
+
 func (s Selection) narrow(options metav1.ListOptions) metav1.ListOptions {
 	options.LabelSelector = s.LabelSelector
 	if s.Name != "" {
@@ -83,7 +91,7 @@ func (a *API) watch(ctx context.Context, kind Kind, selection Selection, options
 	options = selection.narrow(options)
 	options.Watch = true
 	if kind.Custom {
-		return a.dynamic.Resource(kind.Resource).Namespace(selection.Namespace).Watch(ctx, options)
+		return a.custom(kind, selection).Watch(ctx, options)
 	}
 	return a.request(kind, selection, &options).Watch(ctx)
 }
@@ -93,7 +101,7 @@ func (a *API) page(ctx context.Context, kind Kind, selection Selection, options 
 	defer cancel()
 	options = selection.narrow(options)
 	if kind.Custom {
-		return a.dynamic.Resource(kind.Resource).Namespace(selection.Namespace).List(ctx, options)
+		return a.custom(kind, selection).List(ctx, options)
 	}
 	return a.request(kind, selection, &options).Do(ctx).Get()
 }
@@ -140,24 +148,35 @@ func ListBuiltin(ctx context.Context, client kubeclient.Interface, kind Kind, se
 // Served returns a custom resource in the version asked for or, failing that,
 // in another that the API server has. It returns ErrNotInstalled for none.
 func (a *API) Served(ctx context.Context, resource schema.GroupVersionResource) (schema.GroupVersionResource, error) {
-	var group metav1.APIGroup
-	if err := discover(ctx, a, &group, resource.Group); err != nil {
+	served, err := a.serving(ctx, resource, func(r metav1.APIResource) bool { return r.Name == resource.Resource })
+	if err != nil {
 		return resource, err
 	}
+	return resource.GroupResource().WithVersion(served.Version), nil
+}
+
+// serving returns the first resource of an API group that is wanted, trying one version first.
+func (a *API) serving(ctx context.Context, preferred schema.GroupVersionResource, isWanted func(metav1.APIResource) bool) (metav1.APIResource, error) {
+	var group metav1.APIGroup
+	if err := discover(ctx, a, &group, preferred.Group); err != nil {
+		return metav1.APIResource{}, err
+	}
 	versions := group.Versions
-	if i := slices.IndexFunc(versions, func(v metav1.GroupVersionForDiscovery) bool { return v.Version == resource.Version }); i > 0 {
+	if i := slices.IndexFunc(versions, func(v metav1.GroupVersionForDiscovery) bool { return v.Version == preferred.Version }); i > 0 {
 		versions[0], versions[i] = versions[i], versions[0]
 	}
 	for _, version := range versions {
 		var list metav1.APIResourceList
 		if err := discover(ctx, a, &list, version.GroupVersion); err != nil {
-			return resource, err
+			return metav1.APIResource{}, err
 		}
-		if slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == resource.Resource }) {
-			return resource.GroupResource().WithVersion(version.Version), nil
+		if i := slices.IndexFunc(list.APIResources, isWanted); i >= 0 {
+			resource := list.APIResources[i]
+			resource.Group, resource.Version = preferred.Group, version.Version
+			return resource, nil
 		}
 	}
-	return resource, ErrNotInstalled
+	return metav1.APIResource{}, ErrNotInstalled
 }
 
 // discover leaves into empty for a group or version that is not served.
@@ -181,6 +200,9 @@ var errOutOfSight = errors.New("nodes, volumes and other cluster-wide objects ar
 // asks before reading a cluster-wide kind, since to be refused there is
 // expected, and should not look like an intrusion in the audit log.
 func (a *API) locate(ctx context.Context, kind Kind, scope Scope) (Kind, error) {
+	if kind.ofOwners {
+		return a.locateOwners(ctx, kind, scope)
+	}
 	var err error
 	if kind.Custom {
 		if kind.Resource, err = a.Served(ctx, kind.Resource); err != nil {
@@ -190,20 +212,20 @@ func (a *API) locate(ctx context.Context, kind Kind, scope Scope) (Kind, error) 
 	if kind.Namespaced || len(scope.Namespaces) == 0 {
 		return kind, nil
 	}
-	allowed, err := a.mayList(ctx, kind)
+	allowed, err := a.mayList(ctx, kind, metav1.NamespaceAll)
 	if err == nil && !allowed {
 		err = errOutOfSight
 	}
 	return kind, err
 }
 
-// mayList asks whether these credentials may list a kind in the whole cluster.
-func (a *API) mayList(ctx context.Context, kind Kind) (bool, error) {
+// mayList asks whether these credentials may list a kind in a namespace, or in all.
+func (a *API) mayList(ctx context.Context, kind Kind, namespace string) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	review, err := a.typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
 		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: "list", Group: kind.Resource.Group, Resource: kind.Resource.Resource,
+			Verb: "list", Namespace: namespace, Group: kind.Resource.Group, Resource: kind.Resource.Resource,
 		}},
 	}, metav1.CreateOptions{})
 	return err == nil && review.Status.Allowed, err

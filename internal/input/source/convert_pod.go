@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -21,6 +22,11 @@ func podConverter(catalog *systems.Catalog) func(cluster.Meta, *corev1.Pod) (clu
 	return func(meta cluster.Meta, pod *corev1.Pod) (cluster.Record, error) {
 		record := convertPod(meta, pod)
 		record.Annotations = shared(catalog.ReadAnnotations(pod.Annotations, record.Labels))
+		if signs := catalog.HelperSigns(record.Labels, pod.Annotations[systems.SignsAnnotation], func() *corev1.PodSpec { return &pod.Spec }); signs != "" {
+			annotations := maps.Collect(record.Annotations.All())
+			annotations[systems.SignsAnnotation] = signs
+			record.Annotations = cluster.NewLabels(annotations)
+		}
 		return record, nil
 	}
 }

@@ -28,7 +28,7 @@ func APIServiceKind() Kind {
 // first, since no check needs that right and a refusal would look like a fault.
 func (l *Live) watchAPIServices(ctx context.Context) {
 	for backoff := retryBackoff(); ctx.Err() == nil; kubeclient.Pause(ctx, backoff.Step()) {
-		allowed, err := l.api.mayList(ctx, l.apiServices.kind)
+		allowed, err := l.api.mayList(ctx, l.apiServices.kind, "")
 		if err != nil {
 			// The other feeds report an API server that does not answer.
 			continue

@@ -46,6 +46,9 @@ func (f *feed) run(ctx context.Context) {
 		switch {
 		case err == nil:
 			f.follow(ctx, kind)
+		case f.kind.ofOwners && (errors.Is(err, ErrNotInstalled) || coverageAfter(err).Availability == cluster.Forbidden):
+			f.absent(err)
+			kubeclient.Pause(ctx, f.live.StaleAfter/2)
 		case errors.Is(err, ErrNotInstalled):
 			f.absent(err)
 			f.awaitInstallation(ctx)

@@ -68,7 +68,10 @@ func (f *feed) coverage(now time.Time) cluster.KindCoverage {
 	h := &f.health
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	resource := f.kind.Resource.GroupResource()
+	resource := f.kind.Resource.GroupResource().String()
+	if f.kind.ofOwners {
+		resource = "the resources of kind " + string(f.kind.Name)
+	}
 	switch {
 	case h.absence != nil && h.unwatchable == nil:
 		return coverageAfter(h.absence)

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -36,8 +37,8 @@ type FileOptions struct {
 // ReadFiles makes a Snapshot of the objects in files, folders and archives.
 // Of an object that appears more than once, the newest copy counts.
 func ReadFiles(ctx context.Context, paths []string, opts FileOptions) (*cluster.Snapshot, error) {
-	f := &files{FileOptions: opts, kinds: map[schema.GroupKind]*fileKind{}, lookalikes: map[string]Kind{}}
-	read := dump.Options{Want: f.wants, Stdin: opts.Stdin, Progress: opts.Progress}
+	f := &files{FileOptions: opts, kinds: map[schema.GroupKind]*fileKind{}, lookalikes: map[string]Kind{}, candidates: map[cluster.Ref]candidate{}}
+	read := dump.Options{Want: f.wants, Also: f.mayOwn, Stdin: opts.Stdin, Progress: opts.Progress}
 	for _, kind := range Kinds(opts.Scope) {
 		read.Resources = append(read.Resources, kind.Resource.GroupResource())
 		f.kinds[kind.GroupKind()] = &fileKind{Kind: kind, selections: opts.Scope.Selections(kind), copies: map[digest]*objectCopy{}}
@@ -50,7 +51,9 @@ func ReadFiles(ctx context.Context, paths []string, opts FileOptions) (*cluster.
 	if err := f.checkRacks(); err != nil {
 		return nil, err
 	}
-	return cluster.NewSnapshot(f.origin(summary), f.records()), nil
+	origin, records := f.origin(summary), f.records()
+	owners, err := f.ownersOf(records, origin.Coverage)
+	return cluster.NewSnapshot(origin, append(records, owners...)), err
 }
 
 // files gathers the records of one ReadFiles.
@@ -60,6 +63,8 @@ type files struct {
 	// lookalikes finds a kind that is misspelt, which must not pass for an unrelated one.
 	lookalikes map[string]Kind
 	copies     []*objectCopy
+	// candidates are the custom resources that may turn out to own a workload.
+	candidates map[cluster.Ref]candidate
 	// headers are those of the snapshots in the input; headed is the file of the last.
 	headers     []Header
 	headed      string
@@ -100,7 +105,11 @@ func (f *files) add(o dump.Object) error {
 	}
 	kind := f.kinds[o.GVK.GroupKind()]
 	if kind == nil {
-		meant := f.lookalikes[looksOf(o.GVK.GroupKind())]
+		meant, isMisspelt := f.lookalikes[looksOf(o.GVK.GroupKind())]
+		if !isMisspelt {
+			f.addCandidate(o)
+			return nil
+		}
 		return fmt.Errorf("there is no kind %q in %q; write %s in %s", o.GVK.Kind, o.GVK.GroupVersion(), meant.Name.Name(), meant.Resource.GroupVersion())
 	}
 	offered := objectCopy{version: versionOf(o.Identity)}
@@ -139,7 +148,9 @@ func (f *files) checkRacks() error {
 func (k *fileKind) selects(o dump.Object) bool {
 	return len(k.selections) == 0 || slices.ContainsFunc(k.selections, func(s Selection) bool {
 		return (s.Namespace == "" || s.Namespace == o.Namespace) && (s.Name == "" || s.Name == o.Name) &&
-			(s.LabelSelector == "" || hasLabels(o.JSON, s.LabelSelector))
+			(s.LabelSelector == "" || hasLabels(o.JSON, s.LabelSelector) ||
+				// A watch needs labels, which a renamed chart changes. In a file the key will do.
+				(s.LabelSelector == systems.ServerConfigSelector && bytes.Contains(o.JSON, []byte(systems.ServerConfigKey))))
 	})
 }
 

@@ -6,12 +6,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems"
 	"github.com/holdpoint/holdpoint/internal/systems/cassoperator/imageconfig"
 )
 
 // ImageConfigs returns the value for Scope.ConfigMaps: the configured locations
 // of cass-operator's ImageConfig or, without any, the places where it usually
-// is. No other ConfigMap is read.
+// is.
 func ImageConfigs(configured []cluster.Ref) []Selection {
 	var selections []Selection
 	for _, at := range configured {
@@ -39,6 +40,9 @@ func configMapKind() Kind {
 // convertConfigMap keeps an unreadable ImageConfig as a record of its own,
 // since it casts doubt only on the datacenters that use it.
 func convertConfigMap(meta cluster.Meta, configMap *corev1.ConfigMap) (cluster.Record, error) {
+	if text := configMap.Data[systems.ServerConfigKey]; text != "" {
+		return systems.ReadServerConfig(meta, text), nil
+	}
 	text := configMap.Data[imageconfig.Key]
 	if text == "" {
 		return nil, nil

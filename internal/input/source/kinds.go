@@ -47,7 +47,7 @@ type Selection struct {
 func (s Scope) Selections(kind Kind) []Selection {
 	picks := []Selection{{}}
 	if kind.Name == cluster.KindConfigMap {
-		picks = s.ConfigMaps
+		picks = append(slices.Clip(s.ConfigMaps), Selection{LabelSelector: systems.ServerConfigSelector})
 	}
 	if kind.Name == cluster.KindLease {
 		picks = leaseSelections(s.Catalog())
@@ -74,7 +74,9 @@ type Kind struct {
 	// Custom kinds come from a CustomResourceDefinition that may be absent.
 	Custom bool
 
-	catalog *systems.Catalog
+	// ofOwners is true of a kind whose status is read by convention.
+	ofOwners bool
+	catalog  *systems.Catalog
 	// newObject is set for built-in kinds, and convertJSON for custom ones.
 	newObject     func() object
 	convertObject func(cluster.Meta, object) (cluster.Record, error)
@@ -211,6 +213,6 @@ func (k Kind) recordOrMalformed(meta cluster.Meta, convert func() (cluster.Recor
 }
 
 func (k Kind) malformed(meta cluster.Meta, err error) cluster.Record {
-	ofOneWorkload := k.Name == cluster.KindPod || k.Name == cluster.KindStatefulSet || k.catalog.OfResource(k.Name) != nil
+	ofOneWorkload := k.Name == cluster.KindPod || k.Name == cluster.KindStatefulSet || k.ofOwners || k.catalog.OfResource(k.Name) != nil
 	return &cluster.Malformed{Meta: meta, OfOneWorkload: ofOneWorkload, Problem: cluster.DescribeDecodeError(err)}
 }

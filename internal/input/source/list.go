@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
@@ -19,30 +18,35 @@ const maxListRestarts = 3
 // Snapshot's coverage.
 func (a *API) Snapshot(ctx context.Context, scope Scope) *cluster.Snapshot {
 	origin := cluster.Origin{Coverage: cluster.Coverage{}, Namespaces: scope.Namespaces}
+	records := a.listAll(ctx, Kinds(scope), scope, origin.Coverage)
+	records = append(records, a.listAll(ctx, ownersAmong(scope, records).Kinds(), scope, origin.Coverage)...)
+	return cluster.NewSnapshot(origin, records)
+}
+
+// listAll lists some kinds at once, and notes how completely it could.
+func (a *API) listAll(ctx context.Context, kinds []Kind, scope Scope, coverage cluster.Coverage) []cluster.Record {
 	var records []cluster.Record
 	var mu sync.Mutex
 	var listing sync.WaitGroup
-	for _, kind := range Kinds(scope) {
+	for _, kind := range kinds {
 		listing.Go(func() {
 			var listed []cluster.Record
-			coverage := a.List(ctx, kind, scope, func(o runtime.Object) error {
-				if typed, ok := o.(object); ok {
-					listed = appendRecord(listed, kind.FromObject(typed))
-				}
+			covered := a.List(ctx, kind, scope, func(o object) error {
+				listed = appendRecord(listed, kind.FromObject(o))
 				return nil
 			})
 			mu.Lock()
 			defer mu.Unlock()
-			origin.Coverage[kind.Name], records = coverage, append(records, listed...)
+			coverage[kind.Name], records = covered, append(records, listed...)
 		})
 	}
 	listing.Wait()
-	return cluster.NewSnapshot(origin, records)
+	return records
 }
 
 // List visits each object of a kind within a scope once, holding only a page
 // of them at a time, and says how completely it could.
-func (a *API) List(ctx context.Context, kind Kind, scope Scope, visit func(runtime.Object) error) cluster.KindCoverage {
+func (a *API) List(ctx context.Context, kind Kind, scope Scope, visit func(Object) error) cluster.KindCoverage {
 	kind, err := a.locate(ctx, kind, scope)
 	if err != nil {
 		return coverageAfter(&refusal{"discover", kind, Selection{}, err})
@@ -82,6 +86,9 @@ func appendRecord(records []cluster.Record, record cluster.Record) []cluster.Rec
 
 // coverageAfter is the coverage of a kind that an error kept from being read.
 func coverageAfter(err error) cluster.KindCoverage {
+	if refusal, ok := errors.AsType[*notGranted](err); ok {
+		return cluster.KindCoverage{Availability: cluster.Forbidden, Cause: refusal.Error()}
+	}
 	switch {
 	case errors.Is(err, ErrNotInstalled):
 		return cluster.KindCoverage{Availability: cluster.NotInstalled}

@@ -204,12 +204,14 @@ func readinessOf(w *cluster.Workload, known map[*cluster.Workload]readiness) rea
 // count works out what the budget allows at best. That takes the spec and the
 // workloads, since the status forgets a pod as soon as it is missing.
 func (b *Budget) count(known map[*cluster.Workload]readiness, fromFiles bool) {
-	healthy, selectsWholeWorkloads := 0, true
+	healthy, retired, selectsWholeWorkloads := 0, 0, true
 	for w, members := range ByWorkload(b.Members) {
 		counted := 0
 		for _, m := range members {
 			if eviction.Counts(m.Pod) {
 				counted++
+			} else if slices.Contains(w.Retired, m.Pod) {
+				retired++
 			} else if m.keepsItsPlace() {
 				replica, _ := m.Replica()
 				b.Missing = append(b.Missing, MissingReplica{replica, w})
@@ -233,7 +235,7 @@ func (b *Budget) count(known map[*cluster.Workload]readiness, fromFiles bool) {
 		expected = b.ExpectedPods
 		// The controllers' size leaves out a surge, and includes what is missing.
 		if selectsWholeWorkloads && expected > 0 && !slices.ContainsFunc(b.Members, Member.Bare) {
-			b.Full = expected
+			b.Full = expected - retired
 		}
 	}
 	best := eviction.Compute(b.Budget, expected, b.Full)

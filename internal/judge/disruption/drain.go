@@ -202,7 +202,7 @@ func (r *drain) outageOf(workload *cluster.Workload, g *cluster.Group) (outage H
 			outage.Cause = Gathered
 		}
 	}
-	outage.Nodes = sortedSet(outage.Nodes)
+	outage.Nodes, outage.Guessed = sortedSet(outage.Nodes), g.Guessed() && len(down) < len(g.Members)
 	stranded := strandedAmong(left)
 	switch {
 	case r.view.Snapshot.OneNode():
@@ -240,7 +240,8 @@ func (r *drain) harms() []Harm {
 		}
 		hang := Harm{
 			Kind: v1.CostHang, Cause: Deadlocked, Workload: left[0].Workload, Pods: pods, Nodes: sortedSet(nodes), Deadlock: deadlock,
-			Certain: deadlock.Certainty > MayComeBack, AwaitsCordon: deadlock.Certainty == AwaitsOtherNode, Budget: deadlock.Budget, Group: deadlock.Group,
+			Certain:      deadlock.Certainty > MayComeBack && slices.ContainsFunc(nodes, r.view.surelyDrains),
+			AwaitsCordon: deadlock.Certainty == AwaitsOtherNode, Budget: deadlock.Budget, Group: deadlock.Group,
 		}
 		harms = append(harms, r.view.unlessItOpens(hang)...)
 	}

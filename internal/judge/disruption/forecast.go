@@ -95,6 +95,7 @@ func (v *View) Tally(w *cluster.Workload) Tally {
 		tally.Downtime = tally.Downtime || !h.Grave()
 		tally.PossibleHarm = tally.PossibleHarm || (h.Grave() && !h.Certain)
 	}
+	tally.PossibleHarm = tally.PossibleHarm || v.AfterRestart(w) != ""
 	for _, replica := range w.Replicas {
 		if cause := v.CauseOfDowntime(w, replica); cause != "" && replica.Healthy() {
 			tally.Downtime, tally.SingleReplica = true, tally.SingleReplica || cause == OnlyReplica

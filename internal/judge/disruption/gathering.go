@@ -65,7 +65,8 @@ const mostTries = 16
 // members then crowd another that is yet to be drained.
 func (v *View) unavoidableGathering(workload *cluster.Workload, g *cluster.Group) *Harm {
 	// A dump that holds no budget may just have left them out.
-	if len(g.Down) > 0 || !v.Snapshot.KnowsNodes() || !v.Snapshot.Coverage.Has(cluster.KindBudget) || len(g.Members) < 2 {
+	// Of a group whose needs are a guess, the lack of one is only a warning.
+	if len(g.Down) > 0 || g.Guessed() || !v.Snapshot.KnowsNodes() || !v.Snapshot.Coverage.Has(cluster.KindBudget) || len(g.Members) < 2 {
 		return nil
 	}
 	var onNode map[string][]Member

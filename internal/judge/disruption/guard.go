@@ -19,8 +19,13 @@ func (v *View) Guards(w *cluster.Workload) bool {
 // Guardable reports whether the guard judges a workload's evictions, if the API
 // server shows them to it.
 func (v *View) Guardable(w *cluster.Workload) bool {
+	return v.GuardSuits(w) && !v.Rules.ExcusesDrain(peersKey(w))
+}
+
+// GuardSuits is Guardable, whatever has been waived.
+func (v *View) GuardSuits(w *cluster.Workload) bool {
 	hasPeers := w.Stateful && max(w.Desired, len(w.Pods)) > 1
-	return hasPeers && !platform.IsSystemNamespace(w.Namespace) && !v.Systems.LeavesUnguarded(w) && !v.Rules.ExcusesDrain(peersKey(w))
+	return hasPeers && !platform.IsSystemNamespace(w.Namespace) && !v.Systems.LeavesUnguarded(w)
 }
 
 // WaitsForPeers is false if the user lets a drain go ahead while members are down.

@@ -8,6 +8,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
+	"github.com/holdpoint/holdpoint/internal/systems"
 	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
@@ -32,7 +33,7 @@ func (v *View) findHangs() hangIndex {
 	index.all = slices.Concat(v.hangsOfMachines(), v.hangsOfBudgets(), v.hangsOfNodes(), v.hangsOfWebhooks(), v.hangsOfPods(), v.hangsOfPlatformsAndBudgets())
 	for i := range index.all {
 		hang := &index.all[i]
-		hang.Certain = hang.Certain && slices.ContainsFunc(hang.Nodes, func(node string) bool { return v.Platform(node).Drains() })
+		hang.Certain = hang.Certain && slices.ContainsFunc(hang.Nodes, v.surelyDrains)
 		index.of[hang.Workload] = append(index.of[hang.Workload], *hang)
 	}
 	return index
@@ -40,14 +41,19 @@ func (v *View) findHangs() hangIndex {
 
 // evicts reports whether an upgrade evicts a pod, and then waits for it to go.
 func (v *View) evicts(pod *cluster.Pod) bool {
-	return eviction.Drained(pod) && v.Platform(pod.Node).Drains()
+	return eviction.Drained(pod) && v.Platform(pod.Node).Evicts(pod)
+}
+
+func (v *View) surelyDrains(node string) bool {
+	p := v.Platform(node)
+	return p.Drains() && p.Drain.OnlyIf == ""
 }
 
 func (v *View) hangsOfNodes() []Harm {
 	var hangs []Harm
 	for _, node := range v.Snapshot.Nodes {
 		p := v.Platform(node.Name)
-		optsOut := p.HoldsOff(node.Annotations) != ""
+		optsOut := p.HoldsOff(node.Annotations, v.Now.Sub(node.Created)) != ""
 		if !p.Drains() || (!node.Down && !optsOut) {
 			continue
 		}
@@ -80,7 +86,7 @@ func (v *View) hangsOfPods() []Harm {
 			}
 		}
 		for _, cause := range slices.Sorted(maps.Keys(held)) {
-			hang := hangOf(cause, cause == StuckTerminating, held[cause]...)
+			hang := hangOf(cause, cause == StuckTerminating || cause == AwaitedToEnd || (cause == HelperRefuses && v.isPaused(w)), held[cause]...)
 			hang.Since = firstSince(hang.Pods)
 			hangs = append(hangs, hang)
 		}
@@ -120,10 +126,13 @@ func (v *View) causesOf(m Member) []Cause {
 	if p.Drain.WaitsUntilEmpty && m.Owner().Kind == cluster.KindReplicaSet && v.Placement.ToleratesCordon(m.Scheduling.Nodes) {
 		causes = append(causes, ToleratesCordon)
 	}
-	if p.Drain.DetachTimeout != "" && m.OfDaemonSet() && len(v.AttachedClaims(m.Pod)) > 0 {
-		causes = append(causes, AttachedVolume)
+	if p.AwaitsEndOf(m.Pod) && !m.RunsOnce && !m.OfDaemonSet() {
+		causes = append(causes, AwaitedToEnd)
 	}
-	if p.HoldsOff(m.Annotations) != "" {
+	if v.helperStopsDrain(m) {
+		causes = append(causes, HelperRefuses)
+	}
+	if p.HoldsOff(m.Annotations, v.Now.Sub(m.Created)) != "" {
 		causes = append(causes, PodOptsOut)
 	}
 	return causes
@@ -143,15 +152,20 @@ func (v *View) isStuck(pod *cluster.Pod) bool {
 	return !node.Down || pod.Finished()
 }
 
-// AttachedClaims names a pod's claims whose volumes a CSI driver may have
-// attached to its node.
-func (v *View) AttachedClaims(pod *cluster.Pod) []string {
-	var claims []string
-	for _, claim := range pod.Claims {
-		volume := v.Snapshot.VolumeOf(pod.Namespace, claim)
-		if volume != nil && volume.Driver != "" && !v.Placement.TiedToNode(volume) {
-			claims = append(claims, claim)
-		}
+// helperStopsDrain reports whether a helper refuses a pod's eviction, and either the
+// drain gives up at that, or the operator that should restart the pod is paused.
+func (v *View) helperStopsDrain(m Member) bool {
+	definition := v.Systems.Named(m.Workload.Definition)
+	if definition == nil {
+		return false
 	}
-	return claims
+	refuses := slices.ContainsFunc(definition.Budgets, func(rule systems.Budget) bool {
+		return slices.ContainsFunc(v.helpersFor(rule.Helper, m.Namespace), systems.HelperRefuses)
+	})
+	return refuses && (v.Platform(m.Node).Drain.StopsAtErrors || v.isPaused(m.Workload))
+}
+
+func (v *View) isPaused(w *cluster.Workload) bool {
+	system := v.Health.Of(w)
+	return system != nil && system.Paused()
 }

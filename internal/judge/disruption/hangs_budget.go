@@ -20,7 +20,8 @@ func (v *View) hangsOfBudgets() []Harm {
 		hangs = append(hangs, hang)
 	}
 	for _, b := range v.Budgets() {
-		if cause, pods := b.whyItHolds(); pods != nil {
+		cause, pods := b.whyItHolds()
+		if pods = slices.DeleteFunc(pods, func(m Member) bool { return v.Platform(m.Node).Skips(m.Pod) }); len(pods) > 0 {
 			hang := hangOf(cause, true, pods...)
 			hang.Budget, hang.AwaitsCordon = b, cause == Exhausted && v.cordonExplains(b)
 			hangs = append(hangs, v.unlessItOpens(hang)...)
@@ -55,16 +56,6 @@ func (v *View) cordonExplains(b *Budget) bool {
 	return unexplained < usedUpBy
 }
 
-func (v *View) indexMachines() map[cluster.Ref]*cluster.VirtualMachine {
-	machines := map[cluster.Ref]*cluster.VirtualMachine{}
-	for _, machine := range cluster.All[*cluster.VirtualMachine](v.Snapshot) {
-		if machine.MustMigrate {
-			machines[machine.Ref()] = machine
-		}
-	}
-	return machines
-}
-
 // hangsOfMachines is for the virtual machines that must migrate and cannot. A
 // webhook holds their pods, so no PodDisruptionBudget need show it.
 func (v *View) hangsOfMachines() []Harm {
@@ -78,7 +69,9 @@ func (v *View) hangsOfMachines() []Harm {
 			if machine == nil || machine.Terminating() || pod.Terminating() || pod.Phase != corev1.PodRunning || !eviction.Drained(pod) {
 				continue
 			}
-			if rule := v.Systems.ExplainMigration(pod); rule != nil {
+			if machine.OnEviction == cluster.AwaitsController {
+				hangs = append(hangs, hangOf(AwaitsController, false, Member{Pod: pod, Workload: w}))
+			} else if rule := v.Systems.ExplainMigration(pod); rule != nil {
 				if hang := v.afterOpening(hangOf(MustMigrate, true, Member{Pod: pod, Workload: w}), rule); hang != nil {
 					hangs = append(hangs, *hang)
 				}

@@ -15,6 +15,8 @@ type Harm struct {
 	// Certain is true if no choice of the scheduler avoids it, and nothing that
 	// Holdpoint cannot see is known to.
 	Certain bool
+	// Guessed is true of an outage that would not be one if any member kept its group up.
+	Guessed bool
 	// AwaitsCordon is true of what ends with a drain that is under way.
 	AwaitsCordon bool
 
@@ -75,8 +77,12 @@ const (
 	BarePod Cause = "bare-pod"
 	// ToleratesCordon: a Deployment's pod may land on the cordoned node again.
 	ToleratesCordon Cause = "tolerates-cordon"
-	// AttachedVolume: a DaemonSet's pod keeps a volume attached to the node.
-	AttachedVolume Cause = "attached-volume"
+	// AwaitsController: a webhook holds a virtual machine's pod until another controller removes it.
+	AwaitsController Cause = "awaits-controller"
+	// AwaitedToEnd: the platform waits for a pod to end, and the pod runs for good.
+	AwaitedToEnd Cause = "awaited-to-end"
+	// HelperRefuses: a helper answers a pod's eviction with an error, and has its operator restart it.
+	HelperRefuses Cause = "helper-refuses"
 	// PodOptsOut and NodeOptsOut: an annotation holds the platform off.
 	PodOptsOut  Cause = "pod-opts-out"
 	NodeOptsOut Cause = "node-opts-out"
@@ -106,6 +112,10 @@ const (
 	// Primary is the cause of a failover, and NoReturn that of a loss.
 	Primary  Cause = "primary"
 	NoReturn Cause = "no-return"
+	// Emptied: a database comes back without the data in its emptyDir.
+	Emptied Cause = "emptied"
+	// Sealed: a server comes back sealed, and waits for a person.
+	Sealed Cause = "sealed"
 )
 
 // Grave reports whether the harm is of a kind that blocks an upgrade when it is certain.

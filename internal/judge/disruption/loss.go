@@ -5,6 +5,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
+	"github.com/holdpoint/holdpoint/internal/systems"
 	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
@@ -167,4 +168,20 @@ func (v *View) whyNoReturn(w *cluster.Workload, replica cluster.Replica) (cause 
 	isAway := func(r cluster.Replica) bool { return r.Node() == "" || r.Pod.Terminating() }
 	return SpreadBars, v.Placement.Spreads(successor) && v.Placement.Fit(successor).Outlook().Obstacle == placement.TopologySpread &&
 		!slices.ContainsFunc(w.Replicas, isAway)
+}
+
+// AfterRestart returns Emptied or Sealed for a workload whose pods do not come back as
+// they were, and otherwise "".
+func (v *View) AfterRestart(w *cluster.Workload) Cause {
+	definition := v.Systems.Named(w.Definition)
+	for _, set := range w.Sets {
+		switch {
+		case set.Replicas == 0:
+		case definition != nil && definition.StaysSealed(v.Snapshot, set):
+			return Sealed
+		case len(set.ClaimTemplates) == 0 && systems.IsDatabaseInEmptyDir(set) && !slices.ContainsFunc(w.Replicas, cluster.Replica.KeepsData):
+			return Emptied
+		}
+	}
+	return ""
 }

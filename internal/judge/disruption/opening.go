@@ -221,22 +221,37 @@ func (v *View) hasOutstayedCordon(m Member, rule *systems.Budget) bool {
 // helperRuns takes the helper's Ready pods for its webhook.
 func helperRuns(v *View, hang Harm, rule *systems.Budget) *Harm {
 	switch {
-	case v.isRunning(rule.Helper):
+	case v.helpersFor(rule.Helper, hang.Workload.Namespace) != nil:
 		return nil
-	case v.Snapshot.SeesEveryNamespace():
+	case v.Snapshot.SeesEveryNamespace(), v.helpers()[rule.Helper.String()] != nil:
 		return unmet(hang, Opening{Budget: rule, Unmet: NoHelper})
 	}
 	hang.Certain = false
 	return unmet(hang, Opening{Budget: rule, Unmet: HelperUnseen})
 }
 
-// isRunning reports whether a definition's helper has a Ready pod in any namespace.
-func (v *View) isRunning(helper systems.Selector) bool { return v.helpers()[helper.String()] }
+// helpersFor returns the Ready pods of a definition's helper that watch a namespace, or nil.
+func (v *View) helpersFor(helper systems.Selector, namespace string) []*cluster.Pod {
+	if !helper.IsSet() {
+		return nil
+	}
+	var watching []*cluster.Pod
+	for _, pod := range v.helpers()[helper.String()] {
+		if systems.HelperWatches(pod, namespace) {
+			watching = append(watching, pod)
+		}
+	}
+	return watching
+}
 
-func (v *View) findHelpers() map[string]bool {
-	running := map[string]bool{}
+func (v *View) findHelpers() map[string][]*cluster.Pod {
+	running := map[string][]*cluster.Pod{}
 	for _, helper := range v.Systems.Helpers() {
-		running[helper.String()] = slices.ContainsFunc(v.Snapshot.Pods, func(pod *cluster.Pod) bool { return pod.Healthy() && helper.Selects(&pod.Labels) })
+		for _, pod := range v.Snapshot.Pods {
+			if pod.Healthy() && helper.Selects(&pod.Labels) {
+				running[helper.String()] = append(running[helper.String()], pod)
+			}
+		}
 	}
 	return running
 }

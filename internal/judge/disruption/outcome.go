@@ -139,6 +139,13 @@ func (v *View) harmsToPod(d *Departure) []Harm {
 	case d.Primary && !v.Snapshot.OneNode():
 		harm(v1.CostFailover, Primary)
 	}
+	switch cause := v.AfterRestart(d.Workload); cause {
+	case Emptied:
+		harm(v1.CostLost, cause).Certain = false
+	case Sealed:
+		harm(v1.CostOutage, cause).Certain = false
+	default:
+	}
 	objections := v.Objections(d.Workload, d.Name)
 	if i := slices.IndexFunc(objections, func(o Objection) bool { return o.Reason == finding.SystemDegraded && !o.Advisory }); i >= 0 {
 		// The system may have recovered by the time of the drain.
@@ -185,7 +192,7 @@ func (v *View) effectsOn(d *Departure, harms []Harm) []v1.PodEffect {
 	}
 	for _, h := range harms {
 		switch {
-		case h.Cause == Degraded:
+		case h.Cause == Degraded, h.Cause == Sealed:
 		case h.Kind == v1.CostDowntime:
 			add(v1.EffectDowntime, v.WhyDowntime(&h))
 		default:

@@ -36,7 +36,7 @@ type rule func(*World, *Departure) (hold *Hold, awaits []*Departure)
 // holdOn asks every rule. None holds a pod that is down already.
 func (w *World) holdOn(d *Departure) (*Hold, []*Departure) {
 	// Without a drain there is no eviction to hold back.
-	isEvicted := w.atRest || w.view.Platform(d.Node()).Drains()
+	isEvicted := w.atRest || w.view.Platform(d.Node()).Evicts(d.Pod)
 	if !isEvicted || !d.serves {
 		return nil, nil
 	}
@@ -117,7 +117,7 @@ func systemHolds(w *World, d *Departure) (*Hold, []*Departure) {
 // holds it back while its group cannot spare it.
 func (v *View) isProtected(w *cluster.Workload, member cluster.Replica) bool {
 	return slices.ContainsFunc(v.Systems.Protections(w, member), func(p *systems.Protection) bool {
-		if p.Helper.IsSet() && !v.isRunning(p.Helper) {
+		if p.Helper.IsSet() && v.helpersFor(p.Helper, w.Namespace) == nil {
 			return false
 		}
 		return p.SelectedBy == "" || systems.AnySelects(v.Snapshot, p.SelectedBy, w.Namespace, member.Labels())

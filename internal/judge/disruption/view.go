@@ -54,7 +54,7 @@ type View struct {
 	awaitingCordons func() cordonWaiters
 	enforcingGuards func() []*cluster.Webhook
 	exposures       func() map[*cluster.Group]*Harm
-	helpers         func() map[string]bool
+	helpers         func() map[string][]*cluster.Pod
 
 	// isReserved is set only for the guard's own questions.
 	isReserved func(pod string) bool
@@ -67,7 +67,7 @@ func New(c Cluster) *View {
 	v.exposures = sync.OnceValue(v.findExposures)
 	v.helpers = sync.OnceValue(v.findHelpers)
 	v.residents = sync.OnceValue(v.indexResidents)
-	v.machines = sync.OnceValue(v.indexMachines)
+	v.machines = sync.OnceValue(c.Snapshot.HeldMachines)
 	v.forecast = sync.OnceValue(v.makeForecast)
 	v.awaitingCordons = sync.OnceValue(v.findCordonWaiters)
 	v.budgets = sync.OnceValue(v.surveyBudgets)

@@ -48,6 +48,10 @@ func (s simulation) rehearse(node string) finding.Rehearsal {
 		for _, o := range observations {
 			o.merge(s.policy)
 			f, instances := o.describe(s.workloads.At(address), s.policy, false)
+			// A guess is reason enough to refuse a node, though not to call the cluster blocked.
+			if f.Severity == v1.SeverityUnknown {
+				f.Severity = v1.Blocker
+			}
 			f.State, f.Since, rehearsal.Instances[f.Key] = v1.Firing, wholeSeconds(s.view.Now), instances
 			rehearsal.Refusals = append(rehearsal.Refusals, s.policy.apply(f))
 		}

@@ -20,10 +20,12 @@ type controller struct {
 	// set is nil unless the controller is a StatefulSet in the Snapshot.
 	set *cluster.Set
 	// podSet is nil unless the controller is a pod set in the Snapshot.
-	podSet     *cluster.PodSet
-	pods       []*cluster.Pod
-	malformed  []*cluster.Malformed
-	stateful   bool
+	podSet    *cluster.PodSet
+	pods      []*cluster.Pod
+	malformed []*cluster.Malformed
+	stateful  bool
+	// retired is true if its operator has given its pod up.
+	retired    bool
 	configured *Configured
 	systems.Membership
 }
@@ -123,11 +125,11 @@ func (x *controllerIndex) addPod(pod *cluster.Pod) *controller {
 	return c
 }
 
-// keepsData is false of tasks, and of pods that belong to their node. A pod that
-// may land on any node finds an empty hostPath there, so it keeps nothing in one.
+// keepsData is false of tasks, and of pods that belong to their node or to another pod.
+// A pod that may land on any node finds an empty hostPath there, so it keeps nothing in one.
 func (g *gatherer) keepsData(pod *cluster.Pod) bool {
 	hasData := len(pod.Claims) > 0 || (len(pod.HostData) > 0 && placement.NamesMachine(pod.Scheduling.Nodes, pod.Node))
-	if !hasData || pod.OfJob() || pod.OfDaemonSet() || pod.Mirror {
+	if !hasData || pod.OfJob() || pod.OfDaemonSet() || pod.Mirror || pod.Owner().Kind == cluster.KindPod {
 		return false
 	}
 	return !g.catalog.IsTask(pod) && !g.migratesLive[pod.OwnerRef()]

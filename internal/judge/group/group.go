@@ -74,8 +74,8 @@ type gatherer struct {
 
 func (g *gatherer) indexResources() {
 	g.migratesLive = map[cluster.Ref]bool{}
-	for _, machine := range cluster.All[*cluster.VirtualMachine](g.snapshot) {
-		g.migratesLive[machine.Ref()] = machine.MustMigrate && machine.WhyNotMigratable == ""
+	for at, machine := range g.snapshot.HeldMachines() {
+		g.migratesLive[at] = machine.OnEviction != cluster.AwaitsController && machine.WhyNotMigratable == ""
 	}
 	g.resourceAt = map[cluster.Ref]cluster.Record{}
 	for _, record := range cluster.All[cluster.Record](g.snapshot) {

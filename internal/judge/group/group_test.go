@@ -122,7 +122,7 @@ func annotate(object metav1.Object, pairs ...string) {
 const release = "app.kubernetes.io/name=thing,app.kubernetes.io/instance=rel"
 
 func TestGather(t *testing.T) {
-	const resembling = "[the StatefulSets that resemble one another 3 all-but-one] [StatefulSet x 2 all-but-one] [StatefulSet y 1 all-but-one]"
+	const resembling = "[the StatefulSets that resemble one another 3 1] [StatefulSet x 2 all-but-one] [StatefulSet y 1 all-but-one]"
 	zookeeper := func(s *site, apiVersion, uid string) {
 		s.owned(apiVersion, "ZookeeperCluster", s.set("zk", 3, ""))
 		meta := cluster.Meta{Kind: pravega.Kind, Namespace: fixture.Namespace, Name: "main", UID: fixture.Owner("", "", uid).UID}
@@ -138,11 +138,11 @@ func TestGather(t *testing.T) {
 		},
 		"a later resource of the same name does not": {
 			func(s *site) { zookeeper(s, "zookeeper.pravega.io/v1beta1", "later") },
-			[]string{"ZookeeperCluster/main:", "StatefulSet/zk: [3 all-but-one]"},
+			[]string{"ZookeeperCluster/main:", "StatefulSet/zk: [3 1]"},
 		},
 		"nor does another project's kind of that name": {
 			func(s *site) { zookeeper(s, "zookeeper.example.com/v1", "main") },
-			[]string{"ZookeeperCluster/main:", "StatefulSet/zk: [3 all-but-one]"},
+			[]string{"ZookeeperCluster/main:", "StatefulSet/zk: [3 1]"},
 		},
 		"two kinds of one name have an address each": {
 			func(s *site) {

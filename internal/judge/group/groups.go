@@ -16,18 +16,20 @@ type draft struct {
 	rule        *systems.Group
 	indexes     []int
 	controllers []*controller
+	// isSigned is true if a sign has given the tolerance.
+	isSigned bool
 }
 
 func (b *builder) addGroups() {
 	b.describeReplicas()
-	drafts := b.draftGroups()
+	drafts := b.leaveOutNonVoters(b.draftGroups())
 	for _, d := range drafts {
 		b.applyStated(d)
 		b.addMissing(d)
 		b.decideRebuild(d)
 	}
 	// Members that vote are there to replace a primary, wherever they run.
-	if slices.ContainsFunc(drafts, func(d *draft) bool { return d.rule != nil && d.rule.Tolerates.Votes() }) {
+	if slices.ContainsFunc(drafts, func(d *draft) bool { return d.isSigned || (d.rule != nil && d.rule.Tolerates.Votes()) }) {
 		for i := range b.w.Replicas {
 			b.w.Replicas[i].Fixed = false
 		}
@@ -167,6 +169,8 @@ func (b *builder) applyStated(d *draft) {
 	}
 	if said.tolerates != nil {
 		d.Tolerates = *said.tolerates
+	} else if d.Tolerates.AllButOne() {
+		b.inferTolerance(d)
 	}
 	d.Settles = settle > 0
 	for _, i := range d.indexes {

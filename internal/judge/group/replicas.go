@@ -19,6 +19,7 @@ func (b *builder) addReplicas() {
 	for _, c := range b.controllers {
 		before := len(w.Replicas)
 		switch {
+		case c.retired:
 		case c.set == nil:
 			w.Replicas = append(w.Replicas, b.replicasOutsideSets(c)...)
 			w.Desired += len(w.Replicas) - before

@@ -39,6 +39,8 @@ func (g *gatherer) build(u *union) *cluster.Workload {
 	if w.Stopped {
 		return w
 	}
+	b.addOwner()
+	b.retire()
 	b.addReplicas()
 	b.addGroups()
 	b.findGaps()
@@ -89,6 +91,20 @@ func (b *builder) addSystem() {
 	}
 }
 
+// addOwner finds the status of an owner that no definition reads. It may be cluster-wide.
+func (b *builder) addOwner() {
+	for _, c := range b.controllers {
+		owner := c.operator()
+		for _, namespace := range [...]string{c.Namespace, ""} {
+			status := cluster.Find[*cluster.OwnerStatus](b.snapshot, cluster.Ref{Namespace: namespace, Kind: owner.Kind, Name: owner.Name})
+			if status != nil && status.UID == owner.UID {
+				b.w.Owner = status
+				return
+			}
+		}
+	}
+}
+
 // addFormerNames lists what the workload's controllers were called while each
 // was judged alone. Those of a resource with a hook never were.
 func (b *builder) addFormerNames() {
@@ -128,7 +144,8 @@ func (b *builder) findGaps() {
 		}
 	}
 	b.findGapsForHook()
-	if lacking := b.snapshot.NotKept[b.w.Definition]; lacking != nil {
+	// A built-in definition must do without the fields that it has gained since a release.
+	if lacking := b.snapshot.NotKept[b.w.Definition]; lacking != nil && !b.system.IsBuiltin() {
 		b.noteMissing(cluster.PartResource|cluster.PartGroups, "the snapshot was taken under another definition of %s, and lacks %s; take it again under this one",
 			b.system, finding.List(lacking))
 	}

@@ -11,11 +11,13 @@ import (
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
-// System is one instance of a definition that has states or an operator.
+// System is one instance of a definition that has states or an operator, or of any other operator.
 type System struct {
 	systems.Instance
 	Definition *systems.Definition
-	Operator   Liveness
+	// Owner is set if the status is read by convention. The Definition is then empty.
+	Owner    *cluster.OwnerStatus
+	Operator Liveness
 	// Work is what the operator last said that it was at, and Data how the data was.
 	Work, Data systems.Match
 }
@@ -78,23 +80,32 @@ func (v *View) assess(workloads []*cluster.Workload, catalog *systems.Catalog) i
 	found := index{of: map[*cluster.Workload]*System{}}
 	byResource := map[cluster.Record]*System{}
 	for _, w := range workloads {
-		definition := catalog.Named(w.Definition)
-		if definition == nil || !definition.DescribesHealth() || !isMeantToRun(w) {
+		definition, resource := catalog.Named(w.Definition), w.Resource
+		isDescribed := definition != nil && definition.DescribesHealth()
+		if (!isDescribed && w.Owner == nil) || !isMeantToRun(w) {
 			continue
 		}
-		s := byResource[w.Resource]
+		var owner *cluster.OwnerStatus
+		if !isDescribed {
+			definition, resource, owner = &systems.Definition{Name: string(w.Owner.Kind)}, w.Owner, w.Owner
+		}
+		s := byResource[resource]
 		if s == nil {
-			record, _ := w.Resource.(*systems.Record)
-			s = &System{Definition: definition, Instance: systems.Instance{Record: record, ReadAt: v.readAt}}
+			record, _ := resource.(*systems.Record)
+			s = &System{Definition: definition, Owner: owner, Instance: systems.Instance{Record: record, ReadAt: v.readAt}}
 			found.all = append(found.all, s)
 		}
-		if w.Resource != nil {
-			byResource[w.Resource] = s
+		if resource != nil {
+			byResource[resource] = s
 		}
 		s.Workloads = append(s.Workloads, w)
 		found.of[w] = s
 	}
 	for _, s := range found.all {
+		if s.Owner != nil {
+			s.Work, s.Data = systems.OwnerStates(s.Owner, s.Instance)
+			continue
+		}
 		s.Operator = v.OperatorOf(s.Definition, s.Lead().Namespace)
 		s.Work, s.Data = s.Definition.Work(s.Instance), s.Definition.Data(s.Instance)
 	}
@@ -103,6 +114,6 @@ func (v *View) assess(workloads []*cluster.Workload, catalog *systems.Catalog) i
 
 func isMeantToRun(w *cluster.Workload) bool {
 	scaledToZero := len(w.Sets) > 0 && w.Desired == 0
-	beingDeleted := w.Resource != nil && w.Resource.Metadata().Terminating()
+	beingDeleted := (w.Resource != nil && w.Resource.Metadata().Terminating()) || (w.Owner != nil && w.Owner.Terminating())
 	return !w.Stopped && !scaledToZero && !beingDeleted
 }

@@ -31,7 +31,7 @@ type costKey struct {
 // isPossible is true of a workload that has stopped, too: the verdict takes it to have
 // nothing left to lose.
 func isPossible(h *disruption.Harm) bool {
-	return !h.Certain || h.AwaitsCordon || !h.Workload.Running()
+	return !h.Certain || h.Guessed || h.AwaitsCordon || !h.Workload.Running()
 }
 
 // add files a harm. A cost has the words and the waves of what is certain, if any of

@@ -143,7 +143,9 @@ func TestBest(t *testing.T) {
 		want    string
 	}{
 		{"well spread", local, "a b", nil, "no move"},
-		{"a pair among five is no crowd", local, "a a b c d", nil, "no move"},
+		{"a pair among five is no crowd", local, "a a b c d", func(s *scene) {
+			s.set.Annotations = map[string]string{cluster.ToleratesAnnotation: "all-but-one"}
+		}, "no move"},
 		{"local volumes are dropped", local, "a a", nil, "db-1 to [b c] fence [a] drop [data-db-1]"},
 		{"a zonal volume follows within its zone", zonal, "a a", nil, "db-1 to [b] fence [a] drop []"},
 		{"a network volume follows anywhere", network, "a a", nil, "db-1 to [b c] fence [a] drop []"},

@@ -150,6 +150,9 @@ func surroundings(cached *cluster.Snapshot, w *cluster.Workload, live []cluster.
 			found.Insert(set)
 		}
 	}
+	if w.Owner != nil {
+		found.Insert(w.Owner)
+	}
 	if w.Definition == "" {
 		return found.UnsortedList()
 	}

@@ -56,6 +56,13 @@ func verdictGauges() []Gauge {
 		Name: "holdpoint_workloads", Help: "Stateful workloads that were evaluated.",
 		samples: func(r *finding.Report, emit emit) { emit(v1.Workload{}, float64(r.Totals.Workloads)) },
 	}, {
+		Name: "holdpoint_workloads_by_basis", Help: "Stateful workloads by what their answer rests on: verified, readiness or assumed.", Labels: []string{"basis"},
+		samples: func(r *finding.Report, emit emit) {
+			for _, basis := range finding.Bases() {
+				emit(v1.Workload{}, float64(r.Count(basis)), string(basis))
+			}
+		},
+	}, {
 		Name: "holdpoint_notices", Help: "Troubles of Holdpoint's own, such as a ClusterOperator or state that it cannot write. The report lists them.",
 		samples: func(r *finding.Report, emit emit) { emit(v1.Workload{}, float64(len(r.Notices))) },
 	}}

@@ -57,6 +57,7 @@ func (r redactor) redact(meta *cluster.Meta, data []byte) (map[string]any, error
 	switch {
 	case meta.Kind == cluster.KindConfigMap:
 		hideImageConfig(object(kept["data"]))
+		hideServerConfig(object(kept["data"]))
 	case meta.Kind.IsCustom():
 		for _, keys := range r.catalog.Hashed(meta.Kind) {
 			r.hasher(string(meta.UID)).hideObjects(kept, keys)
@@ -112,6 +113,14 @@ func hideImageConfig(data map[string]any) {
 	known["apiVersion"], known["kind"] = header.APIVersion, header.Kind
 	rewritten, _ := json.Marshal(known) // It was decoded from JSON.
 	data[imageconfig.Key] = string(rewritten)
+}
+
+// hideServerConfig keeps only whether the server has a seal, as the rest may hold its credentials.
+func hideServerConfig(data map[string]any) {
+	if value, found := data[systems.ServerConfigKey]; found {
+		text, _ := value.(string)
+		data[systems.ServerConfigKey] = systems.ReadServerConfig(cluster.Meta{}, text).Redacted()
+	}
 }
 
 // object and list are empty for a value of any other type.

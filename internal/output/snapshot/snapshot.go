@@ -14,8 +14,6 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -54,7 +52,10 @@ func (r *Recorder) Observe(at cluster.Ref, record cluster.Record, data []byte) e
 	kept, err := r.redactor.redact(record.Metadata(), data)
 	if err == nil {
 		// Typed lists leave these out of their items.
-		kept["apiVersion"], kept["kind"] = r.kinds[at.Kind].Resource.GroupVersion().String(), at.Kind.Name()
+		kept["kind"] = at.Kind.Name()
+		if kind, isKnown := r.kinds[at.Kind]; isKnown {
+			kept["apiVersion"] = kind.Resource.GroupVersion().String()
+		}
 		r.items[at], err = yaml.Marshal([]map[string]any{kept})
 	}
 	if err != nil {
@@ -66,26 +67,30 @@ func (r *Recorder) Observe(at cluster.Ref, record cluster.Record, data []byte) e
 // List observes a live cluster. What cannot be read shows in the coverage.
 func (r *Recorder) List(ctx context.Context, api *source.API, now func() time.Time) cluster.Origin {
 	origin := cluster.Origin{Coverage: cluster.Coverage{}, Namespaces: r.scope.Namespaces}
-	for _, kind := range source.Kinds(r.scope) {
-		origin.Coverage[kind.Name] = api.List(ctx, kind, r.scope, func(object runtime.Object) error {
-			return r.observeListed(kind, object)
-		})
+	owners := source.NewOwners(r.scope)
+	list := func(kinds []source.Kind) {
+		for _, kind := range kinds {
+			origin.Coverage[kind.Name] = api.List(ctx, kind, r.scope, func(object source.Object) error { return r.observeListed(kind, object, owners) })
+		}
 	}
+	list(source.Kinds(r.scope))
+	list(owners.Kinds())
 	// Afterwards, so that nothing in the file lies in its future.
 	origin.RecordedAt = now()
 	return origin
 }
 
-func (r *Recorder) observeListed(kind source.Kind, object runtime.Object) error {
-	named, ok := object.(metav1.Object)
-	if !ok {
-		return fmt.Errorf("the API server listed a %T", object)
-	}
+func (r *Recorder) observeListed(kind source.Kind, object source.Object, owners *source.Owners) error {
 	data, err := json.Marshal(object)
 	if err != nil {
 		return err
 	}
-	return r.Observe(cluster.Ref{Namespace: named.GetNamespace(), Kind: kind.Name, Name: named.GetName()}, kind.FromJSON(data), data)
+	record := kind.FromJSON(data)
+	owners.Note(record)
+	if _, isKnown := r.kinds[kind.Name]; !isKnown && !owners.Has(record.Metadata()) {
+		return nil
+	}
+	return r.Observe(cluster.Ref{Namespace: object.GetNamespace(), Kind: kind.Name, Name: object.GetName()}, record, data)
 }
 
 // Len returns the number of objects kept.

@@ -18,4 +18,4 @@ groups:
 
 claims:
   replace:
-    - say: Cordon the node of pod {pod}. Move its ranges away with cockroach node decommission, and then give it an empty volume.
+    - say: If a range has as many replicas as there are nodes, add a node first. Then cordon the node of pod {pod}, move its ranges away with cockroach node decommission, and then give it an empty volume.

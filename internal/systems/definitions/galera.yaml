@@ -10,6 +10,8 @@ members:
   - selector: ports.holdpoint.io/galera
     instance: [app.kubernetes.io/instance, app.kubernetes.io/name]
 
+  - selector: ports.holdpoint.io/galera-repl
+    instance: [app.kubernetes.io/instance, app.kubernetes.io/name]
 groups:
   - name: members
     tolerates: minority

@@ -13,6 +13,12 @@ relatedResources:
       - .status.conditions[*].type
       - .status.conditions[*].status
       - .status.conditions[*].reason
+  - group: kubevirt.io
+    version: v1
+    kind: KubeVirt
+    plural: kubevirts
+    hook: kubevirt-settings
+    keep: [.spec.configuration.evictionStrategy]
 
 # From 1.6 there is no budget, and a webhook alone holds the pod. The remedy is
 # the same. With the VirtualMachineInstance in the input, nothing is unseen.

@@ -14,7 +14,7 @@ members:
     instance: [app.kubernetes.io/instance, app.kubernetes.io/name]
   - selector: app in (mongodb,mongodb-replicaset),release
     instance: [release, app]
-  - selector: app.kubernetes.io/name=mongodb,app.kubernetes.io/component notin (metrics,exporter,mongos,backup)
+  - selector: app.kubernetes.io/name=mongodb,app.kubernetes.io/component notin (metrics,exporter,mongos,backup),service-type!=mongos
     byResemblance: true
 
 groups:

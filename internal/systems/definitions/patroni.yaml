@@ -2,7 +2,7 @@ name: patroni
 title: PostgreSQL (Patroni)
 installedBy: chart
 testedOn: models
-cannotSee: [whether a Ready replica has caught up]
+cannotSee: [replication lag]
 
 members:
   - selector: application=patroni,cluster-name
@@ -14,7 +14,30 @@ members:
 
 groups:
   - name: members
+    selector: "!citus-group"
     primary: role in (master,primary)
+  # The coordinator and each worker of Citus have their own data and primary.
+  - name: Citus group
+    selector: citus-group
+    splitBy: citus-group
+    primary: role in (master,primary)
+
+# Only Patroni shows whether a member runs, in an annotation on its pod.
+jsonAnnotations: [status]
+down:
+  - annotations: status.state,status.state!=running
+    why: Patroni says that Postgres is not running there
+    remedy: &reinit
+      - say: "Ask Patroni. If a replica cannot recover, copy it afresh with patronictl reinit:"
+        run: ["kubectl -n {namespace} exec {pod} -- patronictl list"]
+  - annotations: status.role=replica,status.replication_state,status.replication_state!=streaming
+    why: Patroni says that it is not streaming from the primary
+    remedy: *reinit
+
+  # From 3.0.4 Patroni leaves the key out unless a replica streams, or restores from an archive.
+  - annotations: status.role=replica,!status.replication_state,status.version,status.version notin (1.5.0,1.5.1,1.5.2,1.5.3,1.5.4,1.5.5,1.5.6,1.6.0,1.6.1,1.6.2,1.6.3,1.6.4,1.6.5,2.0.0,2.0.1,2.0.2,2.1.0,2.1.1,2.1.2,2.1.3,2.1.4,2.1.5,2.1.6,2.1.7,3.0.0,3.0.1,3.0.2,3.0.3)
+    why: Patroni says that it is not streaming from the primary
+    remedy: *reinit
 
 # Patroni gives an empty replica a new copy of the primary.
 claims:

@@ -15,12 +15,13 @@ members:
 naming: resource
 
 # Each StatefulSet has a PodDisruptionBudget of its own, so nothing keeps a data
-# member and the arbiter from going together. Hidden members vote.
+# member and the arbiter from going together. Hidden members vote, but come last.
 groups:
   - name: replica set
     selector: app.kubernetes.io/component notin (nonVoting,mongos)
     splitBy: app.kubernetes.io/replset
     tolerates: minority
+    votes: {most: 7, odd: true}
     withoutData: app.kubernetes.io/component=arbiter
     primaryInStatus: {members: .status.replsets.*.members, field: stateStr, is: PRIMARY}
 

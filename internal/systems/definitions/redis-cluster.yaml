@@ -11,6 +11,8 @@ members:
   - selector: ports.holdpoint.io/tcp-redis-bus
     instance: [app.kubernetes.io/instance, app.kubernetes.io/name]
 
+  - selector: app.kubernetes.io/name in (redis,valkey),ports.holdpoint.io/cluster
+    instance: [app.kubernetes.io/instance, app.kubernetes.io/name]
 # Any two members may be a primary and its only replica.
 groups:
   - name: members

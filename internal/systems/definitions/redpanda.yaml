@@ -18,4 +18,4 @@ groups:
 
 claims:
   replace:
-    - say: Cordon the node of pod {pod}. Move its partitions away with rpk redpanda admin brokers decommission, and then give it an empty volume.
+    - say: If a topic has as many replicas as there are brokers, add a broker first. Then cordon the node of pod {pod}, move its partitions away with rpk redpanda admin brokers decommission, and then give it an empty volume.

@@ -12,7 +12,7 @@ resource:
 # Each daemon has a Deployment of its own, and often no claim. A canary only
 # finds a node for a new monitor.
 members:
-  - selector: app in (rook-ceph-mon,rook-ceph-osd,rook-ceph-mgr),!mon_canary
+  - selector: app in (rook-ceph-mon,rook-ceph-floating-mon,rook-ceph-osd,rook-ceph-mgr),!mon_canary
     instance: [app.kubernetes.io/part-of]
     onePerNamespace: true
     withoutClaims: true
@@ -22,7 +22,7 @@ naming: resource
 # or a zone is a failure domain that a drain can take away.
 groups:
   - name: monitors
-    selector: app=rook-ceph-mon
+    selector: app in (rook-ceph-mon,rook-ceph-floating-mon)
     tolerates: minority
     desired: .spec.mon.count
   - name: OSDs
@@ -100,6 +100,14 @@ states:
 
   - state: unknown
     when:
+      - {path: .spec.healthCheck.daemonHealth.status.disabled, in: ["true"]}
+    message: Rook's status check is off, so the health in the resource is that of the day when it was switched off.
+    remedy:
+      - say: "Switch it on again:"
+        run:
+          - kubectl -n {namespace} patch cephcluster {name} --type merge -p '{"spec":{"healthCheck":{"daemonHealth":{"status":{"disabled":false}}}}}'
+  - state: unknown
+    when:
       - {path: .status.ceph.details.error.message, exists: true}
     message: Rook cannot get a status from Ceph.
     remedy:
@@ -135,12 +143,27 @@ states:
   - state: fragile
     when:
       - {path: .status.ceph.health, in: [HEALTH_ERR]}
+      - anyOf:
+          # Rook works on through these three, which are about keys and modules, and not about data.
+          - not:
+              anyOf:
+                - {path: .status.ceph.details.AUTH_INSECURE_SERVICE_KEY_TYPE.message, exists: true}
+                - {path: .status.ceph.details.AUTH_INSECURE_SERVICE_TICKETS.message, exists: true}
+                - {path: .status.ceph.details.MGR_MODULE_ERROR.message, exists: true}
+          - {path: .status.ceph.details.OSD_SCRUB_ERRORS.severity, in: [HEALTH_ERR]}
+          - {path: .status.ceph.details.POOL_FULL.severity, in: [HEALTH_ERR]}
+          - {path: .status.ceph.details.OSD_OUT_OF_ORDER_FULL.severity, in: [HEALTH_ERR]}
+          - {path: .status.ceph.details.OSD_UNREACHABLE.severity, in: [HEALTH_ERR]}
+          - {path: .status.ceph.details.MDS_ALL_DOWN.severity, in: [HEALTH_ERR]}
+          - {path: .status.ceph.details.MDS_DAMAGE.severity, in: [HEALTH_ERR]}
+          - {path: .status.ceph.details.MON_DISK_CRIT.severity, in: [HEALTH_ERR]}
+          - {path: .status.ceph.details.MGR_DOWN.severity, in: [HEALTH_ERR]}
     message: Ceph reports an error.
     remedy: *detail
   # Other warnings, such as a recent crash or a late scrub, stand for weeks and endanger no drain.
   - state: ok
     when:
-      - {path: .status.ceph.health, in: [HEALTH_OK, HEALTH_WARN]}
+      - {path: .status.ceph.health, in: [HEALTH_OK, HEALTH_WARN, HEALTH_ERR]}
     remedy: *detail
 
 claims:

@@ -98,3 +98,6 @@ claims:
       run:
         - kubectl -n {namespace} label service {pod} scylla/replace=
         - kubectl -n {namespace} exec {pod} -c scylla -- nodetool repair
+    - say: "That skips the keyspaces with tablets, which are the default. Repair those too:"
+      run:
+        - kubectl -n {namespace} exec {pod} -c scylla -- nodetool cluster repair

@@ -57,6 +57,8 @@ states:
       - anyOf:
           - {path: .metadata.annotations.strimzi\.io/pause-reconciliation, in: ["true"]}
           - {condition: ReconciliationPaused, in: ["True"]}
+    # The pod sets still create an evicted pod again.
+    severity: warning
     message: Strimzi has been told not to reconcile the cluster, so it rolls no pod for a drain.
     remedy:
       - say: "When the work that needed the pause is done, end it:"
@@ -75,9 +77,9 @@ states:
       - .status.conditions[?(@.type=="NotReady")].reason
       - .status.conditions[?(@.type=="NotReady")].message
     remedy: &partitions
-      - say: "Read the operator's log. It does not restart a broker that a partition needs to keep its min.insync.replicas, so look for such partitions:"
+      - say: "Read the operator's log. It does not restart a broker that a partition needs to keep its min.insync.replicas, so run kafka-topics.sh --describe --at-min-isr-partitions against one of the listeners:"
         run:
-          - kubectl -n {namespace} exec {pod} -- bin/kafka-topics.sh --bootstrap-server localhost:9092 --describe --at-min-isr-partitions
+          - kubectl -n {namespace} get kafkas.kafka.strimzi.io {name} -o jsonpath='{.status.listeners[*].bootstrapServers}'
   # The cluster stays Ready throughout a roll, and after a manual one that failed.
   - state: progressing
     when:

@@ -2,7 +2,7 @@ name: vault
 title: Vault
 installedBy: chart
 testedOn: chart
-cannotSee: [whether a restarted server will unseal itself, servers that do not vote]
+cannotSee: [servers that do not vote]
 
 members:
   - selector: app.kubernetes.io/name=vault,app.kubernetes.io/component notin (injector,csi-provider)
@@ -24,10 +24,11 @@ groups:
 down:
   - selector: vault-sealed=true
     why: it is sealed
-    remedy:
+    remedy: &unseal
       - say: "Unseal it:"
         run:
           - kubectl -n {namespace} exec -it {pod} -- vault operator unseal
+unseal: *unseal
 
 claims:
   replace:

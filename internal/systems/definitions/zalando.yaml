@@ -25,6 +25,11 @@ down:
     why: Patroni says that it is not streaming from the primary
     remedy: *reinit
 
+  # From 3.0.4 Patroni leaves the key out unless a replica streams, or restores from an archive.
+  - annotations: status.role=replica,!status.replication_state,status.version,status.version notin (1.5.0,1.5.1,1.5.2,1.5.3,1.5.4,1.5.5,1.5.6,1.6.0,1.6.1,1.6.2,1.6.3,1.6.4,1.6.5,2.0.0,2.0.1,2.0.2,2.1.0,2.1.1,2.1.2,2.1.3,2.1.4,2.1.5,2.1.6,2.1.7,3.0.0,3.0.1,3.0.2,3.0.3)
+    why: Patroni says that it is not streaming from the primary
+    remedy: *reinit
+
 operator:
   pods: [name=postgres-operator, app.kubernetes.io/name=postgres-operator]
   neededFor: drain

@@ -38,11 +38,36 @@ func ConvertInstance(meta cluster.Meta, object []byte) (cluster.Record, error) {
 			machine.WhyNotMigratable = "LiveMigratable is " + condition.Status + ": " + cmp.Or(condition.Reason, "no reason is given")
 		}
 	}
-	switch vmi.Spec.EvictionStrategy {
-	case "LiveMigrate":
-		machine.MustMigrate = true
-	case "LiveMigrateIfPossible":
-		machine.MustMigrate = machine.WhyNotMigratable == ""
-	}
+	machine.OnEviction = onEviction(vmi.Spec.EvictionStrategy)
 	return machine, nil
+}
+
+// ConvertSettings reads the KubeVirt resource. Its strategy also applies to a machine
+// that was started before it was set.
+func ConvertSettings(meta cluster.Meta, object []byte) (cluster.Record, error) {
+	var settings struct {
+		Spec struct {
+			Configuration struct {
+				EvictionStrategy string `json:"evictionStrategy"`
+			} `json:"configuration"`
+		} `json:"spec"`
+	}
+	if err := json.Unmarshal(object, &settings); err != nil {
+		return nil, err
+	}
+	return &cluster.MachineDefaults{Meta: meta, OnEviction: onEviction(settings.Spec.Configuration.EvictionStrategy)}, nil
+}
+
+func onEviction(strategy string) cluster.OnEviction {
+	switch strategy {
+	case "":
+		return cluster.AsTheClusterSays
+	case "LiveMigrate":
+		return cluster.Migrates
+	case "LiveMigrateIfPossible":
+		return cluster.MigratesIfPossible
+	case "External":
+		return cluster.AwaitsController
+	}
+	return cluster.Restarts
 }

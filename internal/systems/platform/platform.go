@@ -5,6 +5,7 @@ package platform
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -45,9 +46,14 @@ type Drain struct {
 	// WaitsUntilEmpty is true when it also waits for the pods that arrive
 	// during the drain.
 	WaitsUntilEmpty bool `yaml:"waitsUntilEmpty"`
-	// DetachTimeout names the setting that limits its wait until no volume is
-	// attached. It is empty if it does not wait.
-	DetachTimeout string `yaml:"detachTimeout"`
+	// Skips is the label of the pods that it neither evicts nor waits for, and
+	// AwaitsEndOf that of those which it leaves to end by themselves.
+	Skips       PodLabel `yaml:"skips"`
+	AwaitsEndOf PodLabel `yaml:"awaitsEndOf"`
+	// StopsAtErrors is true when it gives up at a refusal other than 429.
+	StopsAtErrors bool `yaml:"stopsAtErrors"`
+	// OnlyIf completes "it drains only if ...", where that is a setting which does not show.
+	OnlyIf string `yaml:"onlyIf"`
 	// SkipsDeadNodes is true when it does not wait for the pods of a node that
 	// is unreachable, and SkipsStuckPods when it waits for no pod that has
 	// outstayed its grace period.
@@ -66,11 +72,36 @@ func (d *Drain) Validate() error {
 // Drains is false of a platform that reboots a node with its pods on it.
 func (p *Platform) Drains() bool { return p.Drain.By != ByNone }
 
-// HoldsOff returns the annotation, among those of a pod or a node, that keeps
-// the platform from draining the node, or "".
-func (p *Platform) HoldsOff(annotations cluster.Labels) string {
+// PodLabel is a label with its value.
+type PodLabel struct {
+	Label string `yaml:"label"`
+	Value string `yaml:"value"`
+}
+
+func (l PodLabel) String() string { return l.Label + "=" + l.Value }
+
+func (l PodLabel) isOn(pod *cluster.Pod) bool {
+	return l.Label != "" && pod != nil && pod.Labels.Get(l.Label) == l.Value
+}
+
+// AwaitsEndOf reports whether a drain waits for a pod to end by itself.
+func (p *Platform) AwaitsEndOf(pod *cluster.Pod) bool { return p.Drain.AwaitsEndOf.isOn(pod) }
+
+// Skips reports whether a pod has asked not to be evicted.
+func (p *Platform) Skips(pod *cluster.Pod) bool { return p.Drain.Skips.isOn(pod) || p.AwaitsEndOf(pod) }
+
+// Evicts reports whether an upgrade asks the Eviction API for a pod, which may be nil.
+func (p *Platform) Evicts(pod *cluster.Pod) bool { return p.Drains() && !p.Skips(pod) }
+
+// HoldsOff returns the annotation, among those of a pod or a node of some age, that
+// keeps the platform from draining the node, or "". Its value is true, or an age.
+func (p *Platform) HoldsOff(annotations cluster.Labels, age time.Duration) string {
 	for _, key := range p.Drain.DoNotDisrupt {
-		if annotations.Get(key) == "true" {
+		value := annotations.Get(key)
+		if value == "" {
+			continue
+		}
+		if until, err := time.ParseDuration(value); value == "true" || (err == nil && age < until) {
 			return key
 		}
 	}
@@ -111,7 +142,7 @@ func (b *BarePods) UnmarshalText(text []byte) error {
 type Hang struct {
 	Then  Outcome        `yaml:"then"`
 	After model.Duration `yaml:"after"`
-	// Unless completes "it waits for ever, unless ...".
+	// Unless completes "it does so, unless ...".
 	Unless string `yaml:"unless"`
 }
 
@@ -144,6 +175,8 @@ func (p *Platform) DescribeHang() string {
 	switch {
 	case !p.Drains():
 		return p.Title + " upgrades without a drain"
+	case p.Drain.OnlyIf != "":
+		return p.Title + " drains only if " + p.Drain.OnlyIf
 	case p.Hang.Then == "":
 		return ""
 	}
@@ -166,24 +199,16 @@ func (p *Platform) DescribeDeadNode() string {
 	return p.DescribeStuckPod()
 }
 
-// DescribeDetach is DescribeHang for a volume that stays attached.
-func (p *Platform) DescribeDetach() string {
-	if p.Drain.DetachTimeout == "" {
-		return ""
-	}
-	return "Only " + p.Drain.DetachTimeout + " limits that wait"
-}
-
 func (h Hang) describe() string {
-	switch {
-	case h.Then == Fail:
-		return "fails the update after " + inWords(time.Duration(h.After))
-	case h.Then == Force:
-		return "evicts it by force after " + inWords(time.Duration(h.After))
-	case h.Unless != "":
-		return "waits for ever, unless " + h.Unless
+	text := "waits for ever"
+	switch h.Then {
+	case Fail:
+		text = "fails the update after " + inWords(time.Duration(h.After))
+	case Force:
+		text = "evicts it by force after " + inWords(time.Duration(h.After))
+	case Wait:
 	}
-	return "waits for ever"
+	return strings.TrimSuffix(text+", unless "+h.Unless, ", unless ")
 }
 
 func inWords(d time.Duration) string {

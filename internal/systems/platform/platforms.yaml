@@ -90,10 +90,19 @@ platforms:
       - {label: kops.k8s.io/instancegroup}
     replaces: true
     drain: {by: cordon}
+    hang: {then: fail, after: 15m}
 
   - title: Gardener
     nodes:
       - {label: worker.gardener.cloud/pool}
+    replaces: true
+    drain: {by: cordon}
+    hang: {then: force, after: 2h}
+
+  # A managed node gets a new instance, or a new boot volume.
+  - title: OKE
+    nodes:
+      - {label: oci.oraclecloud.com/node.info.managed, value: "true"}
     replaces: true
     drain: {by: cordon}
 
@@ -113,7 +122,9 @@ platforms:
   - title: Rancher
     nodes:
       - {label: rke.cattle.io/machine}
-    drain: {by: cordon}
+    drain:
+      by: cordon
+      onlyIf: drainOptions.enabled is set, or drainBeforeDelete for a machine that leaves its pool
 
   - title: Cluster API
     nodes:
@@ -123,13 +134,22 @@ platforms:
       by: cordon
       barePods: deleted
       skipsDeadNodes: true
-      detachTimeout: the Machine's node volume detach timeout
+      skips: {label: cluster.x-k8s.io/drain, value: skip}
+      awaitsEndOf: {label: cluster.x-k8s.io/drain, value: wait-completed}
     hang: {then: wait, unless: the Machine has a node drain timeout}
+
+  - title: Talos
+    nodes:
+      - {annotation: extensions.talos.dev/schematic}
+      - {annotation: talos.dev/owned-labels}
+      - {annotation: talos.dev/owned-annotations}
+    drain: {by: cordon}
+    hang: {then: fail, after: 5m, unless: "it is older than 1.13, which then goes on whatever the budgets and the guard say"}
 
 # Any other node is taken to be drained by hand.
 otherwise:
   title: kubectl drain
-  drain: {by: cordon, barePods: refused}
+  drain: {by: cordon, barePods: refused, stopsAtErrors: true}
   hang: {then: wait, unless: it is given a --timeout}
 
 # Cluster Autoscaler drains the nodes of any platform, and leaves no label on them.

@@ -35,7 +35,7 @@ func reference(catalog *systems.Catalog) (string, error) {
 		return cmp.Compare(strings.ToLower(a.String()), strings.ToLower(b.String()))
 	})
 	layout, err := template.New(file).Funcs(template.FuncMap{
-		"recognised": recognised, "judged": judged, "unseen": unseen, "tested": tested,
+		"tolerances": tolerances, "reads": reads, "tested": tested,
 	}).Parse(page)
 	if err != nil {
 		return "", err

@@ -43,7 +43,7 @@ func metadataMask(annotations ...string) mask {
 
 func podSpecMask() mask {
 	container := whole("name image ports resources restartPolicy").and(mask{"volumeMounts": whole("name readOnly mountPropagation")})
-	volume := whole("name persistentVolumeClaim").and(mask{"hostPath": whole("path type")})
+	volume := whole("name persistentVolumeClaim").and(mask{"hostPath": whole("path type"), "configMap": whole("name")})
 	return whole(`nodeName nodeSelector affinity tolerations topologySpreadConstraints schedulerName schedulingGates
 		priorityClassName hostNetwork restartPolicy overhead resources terminationGracePeriodSeconds`,
 	).and(mask{"containers": container, "initContainers": container, "volumes": volume})
@@ -93,6 +93,11 @@ func webhooksMask() mask {
 		"clientConfig":    {"service": whole("namespace name")},
 		"matchConditions": whole("name"),
 	})}
+}
+
+// ownerMask keeps the words that are read of any owner's status.
+func ownerMask() mask {
+	return mask{"apiVersion": nil, "metadata": metadataMask()}.merge(maskOf(systems.OwnerFields()))
 }
 
 // masks returns the mask of each kind. Those of custom resources come from the
@@ -156,7 +161,7 @@ func builtinMasks() map[cluster.Kind]mask {
 		cluster.KindControllerRevision: {},
 		cluster.KindLease:              {"spec": whole("holderIdentity leaseDurationSeconds renewTime")},
 		cluster.KindBudget:             whole("spec status"),
-		cluster.KindConfigMap:          {"data": whole(imageconfig.Key)},
+		cluster.KindConfigMap:          {"data": whole(imageconfig.Key + " " + systems.ServerConfigKey)},
 		cluster.KindReplicaSet: {
 			"metadata": metadataMask("deployment.kubernetes.io/desired-replicas"),
 			"spec":     whole("replicas"),

@@ -229,6 +229,8 @@ func (d *document) object(gvk schema.GroupVersionKind, h head, data []byte, pos 
 	switch {
 	case gvk.Empty():
 		return at(pos, errKindless)
+	case !d.wants(gvk) && d.opts.Also != nil && d.opts.Also(gvk):
+		return at(pos, d.visit(Object{GVK: gvk, Identity: h.Metadata.Identity, JSON: data, Position: pos}))
 	case !d.wants(gvk):
 		d.summary.SkippedObjects++
 		return nil

@@ -105,6 +105,9 @@ type Progress struct {
 type Options struct {
 	// Want selects the kinds that reach the callback.
 	Want func(schema.GroupVersionKind) bool
+	// Also selects further kinds. They are handed over as they come, and no fault
+	// that may hide some of them ends the reading.
+	Also func(schema.GroupVersionKind) bool
 	// Resources names the same kinds as the API does, which shows from its name
 	// that a damaged file held one.
 	Resources []schema.GroupResource

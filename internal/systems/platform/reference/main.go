@@ -94,7 +94,9 @@ func describeDrain(drain platform.Drain) string {
 		{drain.BarePods == platform.BarePodsDeleted, "It deletes pods without a controller."},
 		{drain.EvictsDaemonSets, "It evicts the DaemonSet pods that do not tolerate its taint."},
 		{drain.WaitsUntilEmpty, "It also waits for pods that arrive during the drain."},
-		{drain.DetachTimeout != "", "It waits for volumes to be detached."},
+		{drain.Skips.Label != "", "It leaves pods with `" + drain.Skips.String() + "` alone."},
+		{drain.AwaitsEndOf.Label != "", "It waits for pods with `" + drain.AwaitsEndOf.String() + "` to end."},
+		{drain.StopsAtErrors, "It gives up when a webhook answers with an error."},
 		{drain.SkipsDeadNodes, "It does not wait for the pods of an unreachable node."},
 		{drain.SkipsStuckPods, "It does not wait for pods that are stuck Terminating."},
 	} {

@@ -31,6 +31,11 @@ states:
     says: stopped checking
     fires: {resource: {status: &stale {ceph: {lastChecked: "2026-05-15T10:45:00Z"}}}}
     nearMiss: {resource: {spec: {healthCheck: {daemonHealth: {status: {disabled: true}}}}, status: *stale}}
+    otherwise: unknown
+  - state: unknown
+    says: status check is off
+    fires: {resource: {spec: {healthCheck: {daemonHealth: {status: {disabled: true}}}}}}
+    nearMiss: {resource: {spec: {healthCheck: {daemonHealth: {status: {disabled: false}}}}}}
   - state: paused
     says: told not to
     fires: {resource: {metadata: {labels: {ceph.rook.io/do-not-reconcile: ""}}}}
