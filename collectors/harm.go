@@ -155,6 +155,8 @@ func DescribeWait(wait *disruption.Wait) finding.Observation {
 	case peer.Pod == nil:
 		o.Remedy = finding.Advise("Wait for the missing pod, or find out why it is not being created:",
 			finding.Kubectl(namespace, "get", "events", "--field-selector", "type=Warning"))
+	case peer.Behind():
+		o.Remedy = behindRemedy(wait.Workload, peer.Replica)
 	case !peer.Healthy():
 		o.Remedy = finding.Advise("Wait for the pod, or find out why it is down:", finding.Kubectl(namespace, "describe", "pod", peer.Name))
 	default:

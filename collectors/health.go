@@ -30,6 +30,9 @@ func collectHealth(in *Input) finding.Result {
 		judgeReconciliation(s, &result)
 		judgeCondition(in, s, &result)
 	}
+	for _, w := range in.Workloads {
+		judgeSparing(in, w, &result)
+	}
 	judgeQueries(in, &result)
 	return result
 }

@@ -34,14 +34,10 @@ func judgeQuery(in *Input, w *cluster.Workload, query cluster.Query, result *fin
 		o.Since = in.Now
 		result.Observe(o)
 	case len(answer.AboveZero) > 0:
-		o := observe(w, finding.SystemDegraded)
+		o := observeLag(in, w)
 		o.Message = "A query is above zero: " + strings.TrimSuffix(query.Why, ".") + "."
-		o.Evidence, o.Grace = append(slices.Clip(answer.AboveZero), asked), rolloutGrace(w)
+		o.Evidence = append(slices.Clip(answer.AboveZero), asked)
 		o.Remedy = finding.Advise("Wait for the system to catch up. If it does not, run the query in Prometheus to see which member is behind, and since when.")
-		// Replicas fall behind during every drain, for as long as a member is away.
-		if down := cluster.Down(w.Replicas); len(down) > 0 {
-			o.Hold = observeDown(in, w, o.Reason, down).Hold
-		}
 		result.Observe(o)
 	case answer.Doubt != "":
 		remedy := finding.Advise("Run the query in Prometheus. It must give 0, and not an empty result, while all is well.")

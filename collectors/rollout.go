@@ -148,6 +148,7 @@ func unwedgeRemedy(w *cluster.Workload, down []cluster.Replica) finding.Remedy {
 func judgeAvailability(in *Input, w *cluster.Workload, g *cluster.Group, result *finding.Result) {
 	down := cluster.Down(g.Members)
 	if down == nil {
+		judgeBehind(in, w, g, result)
 		return
 	}
 	o := observeDown(in, w, finding.ReplicaUnavailable, down)

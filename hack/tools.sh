@@ -2,7 +2,7 @@
 # Installs the programs that the tests need and that are not on PATH: from
 # Debian's packages, or from conda-forge into a cache where the lab finds them.
 #
-# Usage: hack/tools.sh [etcd|kubernetes|helm|golangci-lint|zookeeper|prometheus|alertmanager|chromium]...
+# Usage: hack/tools.sh [etcd|kubernetes|helm|golangci-lint|zookeeper|prometheus|alertmanager|chromium|databases]...
 set -eu
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -48,7 +48,7 @@ install_debian() {
  $debian: install these Debian packages, or your system's equivalents"
 }
 
-[ $# -gt 0 ] || set -- etcd kubernetes helm zookeeper prometheus alertmanager chromium
+[ $# -gt 0 ] || set -- etcd kubernetes helm zookeeper prometheus alertmanager chromium databases
 for tool; do
 	case $tool in
 	etcd)
@@ -68,6 +68,13 @@ for tool; do
 	prometheus) have prometheus promtool || debian="$debian prometheus" ;;
 	alertmanager) have alertmanager amtool || have prometheus-alertmanager amtool || debian="$debian prometheus-alertmanager" ;;
 	chromium) have chromium || debian="$debian chromium" ;;
+	databases)
+		have redis-server || from_conda redis-server redis-server
+		have minio || from_conda minio-server minio
+		have postgres initdb pg_basebackup psql || from_conda postgresql postgres initdb pg_basebackup psql
+		have prometheus-redis-exporter || debian="$debian prometheus-redis-exporter"
+		have prometheus-postgres-exporter || debian="$debian prometheus-postgres-exporter"
+		;;
 	*)
 		echo "$0: unknown tool $tool" >&2
 		exit 2

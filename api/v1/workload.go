@@ -9,7 +9,31 @@ type WorkloadBasis struct {
 	Basis  Basis   `json:"basis"`
 	// Why says who verified it, or why nobody did.
 	Why string `json:"why,omitempty"`
+	// Members has what each member said, if they were asked.
+	Members []Member `json:"members,omitempty"`
 }
+
+// Member is what came of asking one pod.
+type Member struct {
+	Pod     string  `json:"pod"`
+	Outcome Outcome `json:"outcome"`
+	Leads   bool    `json:"leads,omitempty"`
+	// Why completes "the pod ...", unless it is in step.
+	Why string `json:"why,omitempty"`
+}
+
+// Outcome is what came of asking a member.
+type Outcome string
+
+// The outcomes. A member that is behind or silent is not up.
+const (
+	OutcomeInStep Outcome = "in-step"
+	OutcomeBehind Outcome = "behind"
+	// OutcomeSilent is a member that has answered before, and no longer does.
+	OutcomeSilent Outcome = "silent"
+	// OutcomeUnanswered is one that never has, or that wants a password. That is no fault.
+	OutcomeUnanswered Outcome = "unanswered"
+)
 
 // Group is replicas that stand in for one another.
 type Group struct {

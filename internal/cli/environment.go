@@ -19,11 +19,11 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/input/config"
+	"github.com/holdpoint/holdpoint/internal/input/probe"
 	"github.com/holdpoint/holdpoint/internal/input/query"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/input/source/dump"
 	"github.com/holdpoint/holdpoint/internal/input/state"
-	"github.com/holdpoint/holdpoint/internal/input/zookeeper"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/site"
 )
@@ -31,12 +31,12 @@ import (
 // environment is the shared flags, checked and made ready for use.
 type environment struct {
 	streams
-	flags      *sharedFlags
-	log        *slog.Logger
-	config     *config.File
-	flagPolicy engine.Policy
-	namespaces []string
-	dialling   zookeeper.Options
+	flags             *sharedFlags
+	log               *slog.Logger
+	config            *config.File
+	flagPolicy        engine.Policy
+	namespaces        []string
+	probing, dialling probe.Options
 	// asker is nil without a Prometheus to ask.
 	asker *query.Asker
 	// now and state are zero unless their flags were given.
@@ -59,6 +59,9 @@ func (f *sharedFlags) environment(std streams) (*environment, error) {
 		return nil, err
 	}
 	if env.dialling, err = f.znode.options(env.log); err != nil {
+		return nil, err
+	}
+	if env.probing, err = f.probe.options(env.log); err != nil {
 		return nil, err
 	}
 	if env.asker, err = f.asker(); err != nil {
@@ -126,7 +129,7 @@ func (e *environment) newSite(connection *site.Connection) *site.Site {
 	return &site.Site{
 		Name: e.flags.clusterName, Connection: connection, Namespaces: e.namespaces, Policy: e.flagPolicy, Config: e.config,
 		Now: e.now, State: e.state, StaleAfter: e.flags.staleAfter, Log: e.log,
-		Prober: e.prober(connection != nil && connection.Inside), Asker: e.asker,
+		Prober: e.prober(connection != nil && connection.Inside), Members: e.memberProber(connection), Asker: e.asker,
 	}
 }
 

@@ -34,7 +34,7 @@ type sharedFlags struct {
 	collectors      map[string]*bool
 	gateNamespaces  string
 	upgradeStrategy string
-	znode           znodeFlags
+	probe, znode    dialFlags
 	prometheus      query.Options
 	stateConfigMap  string
 	staleAfter      time.Duration
@@ -65,7 +65,9 @@ func addSharedFlags(app *kingpin.Application) *sharedFlags {
 	app.Flag("upgrade.strategy", "What an upgrade does to a node: in-place, replace, or auto to tell by its labels.").
 		Default(string(disruption.Auto)).
 		EnumVar(&f.upgradeStrategy, string(disruption.Auto), string(disruption.InPlace), string(disruption.Replace))
-	f.znode.add(app)
+	f.probe.add(app, "probe", "How to ask the members of a system whether they are in step: always to dial their pods, never, "+
+		"or auto to dial inside the cluster and go through the API server from outside.")
+	f.addZnode(app)
 	addPrometheusFlags(app, &f.prometheus)
 	app.Flag("state.configmap", "Where clocks, the gate's latch and the journal are kept. Waivers and the Lease are beside it.").
 		PlaceHolder("NAMESPACE/NAME").StringVar(&f.stateConfigMap)

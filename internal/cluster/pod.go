@@ -18,6 +18,8 @@ type Pod struct {
 	Labels Labels
 	// Annotations has only those that a definition or a check reads.
 	Annotations Labels
+	// Ports has the number of each declared TCP port, by its name or else by that number.
+	Ports Labels
 	// Image is the first container's.
 	Image string
 	Node  string
@@ -39,10 +41,10 @@ type Pod struct {
 	HostNetwork bool
 	// RunsOnce marks a pod that is not restarted when it ends, as tasks are not.
 	RunsOnce bool
-	// ClientPort is the container port named "client", or 0.
-	ClientPort int32
-	Restarts   int32
-	IP         string
+	// LacksReadinessProbe is true if the pod is Ready as soon as its containers run.
+	LacksReadinessProbe bool
+	Restarts            int32
+	IP                  string
 
 	Scheduled    time.Time
 	ReadyChanged time.Time
@@ -76,6 +78,17 @@ func (r Resources) EachExtended() iter.Seq2[string, int64] {
 // Healthy reports whether the pod can be counted on as a replica.
 func (p *Pod) Healthy() bool {
 	return p.ReadyCondition && p.Phase == corev1.PodRunning && !p.Terminating()
+}
+
+// Port returns the declared port that has a name or a number, or 0.
+func (p *Pod) Port(nameOrNumber string) int {
+	for name, number := range p.Ports.All() {
+		if name == nameOrNumber || number == nameOrNumber {
+			port, _ := strconv.Atoi(number) // The conversion has written it.
+			return port
+		}
+	}
+	return 0
 }
 
 // Finished reports whether the pod's containers have ended for good.

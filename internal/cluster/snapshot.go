@@ -26,6 +26,8 @@ type Origin struct {
 	// Interruption is why a live cluster's changes may not be arriving, or "". It is
 	// set long before a kind turns stale.
 	Interruption string
+	// Replies are what the members themselves have said.
+	Replies Replies
 	// NotKept has, by the name of a definition, the fields that it reads and that a
 	// snapshot file is known to have left out.
 	NotKept map[string][]string

@@ -48,6 +48,8 @@ type Workload struct {
 	// Groups has each replica once or more.
 	Groups []Group
 
+	// CannotSpare has a line for each member that says that the system can spare nobody.
+	CannotSpare []string
 	// Queries are what Prometheus is asked of the workload.
 	Queries []Query
 
@@ -95,6 +97,13 @@ type Replica struct {
 	Domain string
 	// Settle is how long the pod must have been Ready to be counted on.
 	Settle time.Duration
+	// CatchUp is how long a member that cannot be asked is taken to need after it turns
+	// Ready. Unlike Settle it is a guess, and so holds a drain back but changes no verdict.
+	CatchUp time.Duration
+	// Reply is nil unless the member has been asked.
+	Reply *Reply
+	// Unconfirmed is true of a member that answers, and has not since its peers last changed.
+	Unconfirmed bool
 	// NotServing is why the system says that a Ready pod does not serve, or "".
 	NotServing string
 	Primary    bool
@@ -129,6 +138,12 @@ func (r Replica) Healthy() bool {
 	return r.Pod != nil && r.Pod.Healthy() && !r.OnDownNode && !r.OnDeletedNode && r.NotServing == ""
 }
 
+// Behind reports whether the member's own word, or its silence, shows that nobody can
+// count on it. It may still vote or serve reads, so it is not free to go.
+func (r Replica) Behind() bool {
+	return r.Reply != nil && (r.Reply.Outcome == v1.OutcomeBehind || r.Reply.Outcome == v1.OutcomeSilent)
+}
+
 // KeepsData reports whether the replica has a claim, or data in a hostPath.
 func (r Replica) KeepsData() bool {
 	return len(r.Claims) > 0 || (r.Pod != nil && len(r.Pod.HostData) > 0)
@@ -139,6 +154,8 @@ func (r Replica) DescribeTrouble() string {
 	switch {
 	case r.Pod == nil || !r.Pod.Healthy():
 		return r.Pod.DescribeTrouble()
+	case r.Behind() && r.Healthy():
+		return "is Ready, but " + r.Reply.Why
 	case r.OnDownNode:
 		return "is still marked Ready, but its node " + r.Node() + " is not Ready"
 	case r.OnDeletedNode:
@@ -149,7 +166,7 @@ func (r Replica) DescribeTrouble() string {
 
 // Up reports whether the replica is healthy, and has been for long enough.
 func (r Replica) Up(now time.Time) bool {
-	return r.Healthy() && (r.Settle == 0 || !now.Before(r.Pod.ReadyChanged.Add(r.Settle)))
+	return r.Healthy() && !r.Behind() && (r.Settle == 0 || !now.Before(r.Pod.ReadyChanged.Add(r.Settle)))
 }
 
 // Node returns the node of the replica's pod, or "".

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
+	"github.com/holdpoint/holdpoint/internal/input/probe"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 )
 
@@ -89,3 +90,6 @@ func (c *Connection) serverVersion(ctx context.Context) string {
 	}
 	return info.GitVersion
 }
+
+// RouteToPods leads through the API server.
+func (c *Connection) RouteToPods() probe.Route { return probe.ThroughAPIServer(c.config, c.Client) }

@@ -22,7 +22,7 @@ func (s *Site) newGuard(w *Watcher, o GatekeeperOptions, events record.EventReco
 	client := s.Connection.Client
 	return guard.New(guard.Options{
 		Mode: o.GuardMode, ExemptUsers: o.GuardExemptUsers, State: s.State,
-		Latest: w.evaluation, CatchUp: w.Loop.CatchUp, Read: s.Connection.API.Read,
+		Latest: w.evaluation, CatchUp: w.Loop.CatchUp, Read: s.Connection.API.Read, Members: s.Members,
 		Leases: client.CoordinationV1().Leases(s.State.Namespace), Core: client.CoreV1().RESTClient(),
 		Now: time.Now, Events: events, Registerer: o.Metrics.Registry, Log: s.Log,
 	})

@@ -2,10 +2,12 @@ package site
 
 import (
 	"context"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
+	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
@@ -20,11 +22,15 @@ func (s *Site) EvaluateOnce(ctx context.Context) (engine.Evaluation, error) {
 		return engine.Evaluation{}, err
 	}
 	inputs.Cluster.Name = s.name()
+	workloads := sync.OnceValue(func() []*cluster.Workload { return group.Gather(inputs.Snapshot, policy.Grouping).All })
 	if s.Prober != nil {
-		inputs.Probes = s.Prober.Once(ctx, group.Gather(inputs.Snapshot, policy.Grouping).All)
+		inputs.Probes = s.Prober.Once(ctx, workloads())
+	}
+	if s.Members != nil {
+		inputs.Snapshot = inputs.Snapshot.WithReplies(s.Members.Once(ctx, workloads(), policy.Grouping.Catalog()))
 	}
 	if s.Asker != nil {
-		inputs.Answers = s.Asker.Once(ctx, group.Gather(inputs.Snapshot, policy.Grouping).All)
+		inputs.Answers = s.Asker.Once(ctx, workloads())
 	}
 	evaluation, _ := engine.Evaluate(inputs, memory, policy, s.moment(inputs.Snapshot.Origin))
 	return evaluation, nil

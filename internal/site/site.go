@@ -16,6 +16,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/config"
+	"github.com/holdpoint/holdpoint/internal/input/probe"
 	"github.com/holdpoint/holdpoint/internal/input/query"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/input/zookeeper"
@@ -47,6 +48,8 @@ type Site struct {
 	StaleAfter time.Duration
 	// Prober is nil unless the znode check may dial pods.
 	Prober *zookeeper.Prober
+	// Members is nil unless the definitions' probes are asked.
+	Members *probe.Prober
 	// Asker is nil without a Prometheus to ask.
 	Asker *query.Asker
 	Log   *slog.Logger

@@ -16,6 +16,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 // versionInterval is how late a Report may learn that the API server was upgraded.
@@ -88,6 +89,9 @@ func (w *Watcher) Run(ctx context.Context) {
 	if w.site.Prober != nil {
 		w.running.Go(func() { w.site.Prober.Run(ctx, w.workloads, w.Loop.Poke) })
 	}
+	if w.site.Members != nil {
+		w.running.Go(func() { w.site.Members.Run(ctx, w.workloadsAndCatalog, w.Loop.Poke) })
+	}
 	if w.site.Asker != nil {
 		w.running.Go(func() { w.site.Asker.Run(ctx, w.workloads, w.Loop.Poke) })
 	}
@@ -110,6 +114,13 @@ func (w *Watcher) workloads() []*cluster.Workload {
 		return evaluation.Workloads.All
 	}
 	return nil
+}
+
+func (w *Watcher) workloadsAndCatalog() ([]*cluster.Workload, *systems.Catalog) {
+	if evaluation := w.evaluation(); evaluation != nil {
+		return evaluation.Workloads.All, evaluation.Disruption.Systems
+	}
+	return nil, nil
 }
 
 // followVersion keeps the last version that it was told while the API server is away.
@@ -136,6 +147,9 @@ func (w *Watcher) inputs(ctx context.Context) (engine.Inputs, error) {
 	inputs := engine.Inputs{Cluster: w.Cluster(), Snapshot: w.latest.snapshot}
 	if w.site.Prober != nil {
 		inputs.Probes = w.site.Prober.Probes()
+	}
+	if w.site.Members != nil {
+		inputs.Snapshot = inputs.Snapshot.WithReplies(w.site.Members.Replies())
 	}
 	if w.guardStatus != nil {
 		inputs.Guard = w.guardStatus()

@@ -100,6 +100,9 @@ func complete(definitions, earlier []*Definition) error {
 		if err := d.takeOverLike(slices.Concat(definitions, earlier)); err != nil {
 			return err
 		}
+		if err := d.takeOverProbes(slices.Concat(definitions, earlier)); err != nil {
+			return err
+		}
 		if d.Resource != nil {
 			d.Resource.reads = d.resourceReads()
 		}

@@ -41,6 +41,11 @@ type Definition struct {
 	Groups  []Group   `yaml:"groups"`
 	// Down lists the signs that a member does not serve, though it is Ready.
 	Down []Down `yaml:"down"`
+	// Probes ask the members how they are. ProbesOf names a definition whose probes this one takes.
+	Probes   []Probe `yaml:"probes"`
+	ProbesOf string  `yaml:"probesOf"`
+	// ReadyBeforeCaughtUp says that a member turns Ready while it still copies from its peers.
+	ReadyBeforeCaughtUp bool `yaml:"readyBeforeCaughtUp"`
 	// Unseal is for a server that starts sealed. It says how to unseal {pod}.
 	Unseal Remedy `yaml:"unseal"`
 	// JSONAnnotations names the pod annotations that hold a JSON object. A

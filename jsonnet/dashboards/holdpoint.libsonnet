@@ -147,6 +147,19 @@ function(config)
         ],
       },
       {
+        height: 8,
+        panels: [
+          g.graph('Members in step', 'Those that say so when they are asked.', perWorkload('min', 'holdpoint_probed_members', ['outcome="in-step"']), workloadLegend)
+          + g.defaults({ decimals: 0, noValue: 'No member is asked' }),
+          g.graph(
+            'Members not in step',
+            'Behind and silent ones hold drains back. Unanswered ones cannot be asked.',
+            perWorkload('max', 'holdpoint_probed_members', ['outcome!="in-step"'], ['outcome']) + ' > 0',
+            workloadLegend + ' {{outcome}}',
+          ) + g.defaults({ decimals: 0, noValue: 'None' }),
+        ],
+      },
+      {
         height: 9,
         panels: [
           spread('Nodes and zones in use', 'Distinct nodes and zones that hold a replica, fewest first.', 'min', 'holdpoint_ha_spread_domains', 'sort'),

@@ -59,7 +59,9 @@ func Pod(namespace, name, node string, mutators ...func(*corev1.Pod)) *corev1.Po
 }
 
 func podSpec() corev1.PodSpec {
-	return corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "example.com/app:1"}}}
+	return corev1.PodSpec{Containers: []corev1.Container{{Name: "main", Image: "example.com/app:1", ReadinessProbe: &corev1.Probe{
+		ProbeHandler: corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}},
+	}}}}
 }
 
 // StatefulSet builds a StatefulSet whose pods carry [AppLabel] and start in

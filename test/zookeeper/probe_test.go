@@ -18,6 +18,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/input/probe"
 	"github.com/holdpoint/holdpoint/internal/input/zookeeper"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
 	"github.com/holdpoint/holdpoint/internal/systems/pravega"
@@ -28,8 +29,8 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var zk = cluster.Ref{Namespace: fixture.Namespace, Kind: pravega.Kind, Name: "zk"}
 
-func options() zookeeper.Options {
-	return zookeeper.Options{AllowedCIDRs: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}}
+func options() probe.Options {
+	return probe.Options{AllowedCIDRs: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}}
 }
 
 // addEnsemble adds a resource whose pods are at the members' addresses.
@@ -47,7 +48,7 @@ func workloads(members ...*lab.ZooKeeper) []*cluster.Workload {
 }
 
 // start runs a Prober until stop is called or the test ends.
-func start(t testing.TB, o zookeeper.Options, all []*cluster.Workload) (p *zookeeper.Prober, stop func()) {
+func start(t testing.TB, o probe.Options, all []*cluster.Workload) (p *zookeeper.Prober, stop func()) {
 	p = zookeeper.NewProber(o)
 	ctx, cancel := context.WithCancel(t.Context())
 	var running sync.WaitGroup

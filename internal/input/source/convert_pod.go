@@ -44,9 +44,11 @@ func convertPod(meta cluster.Meta, pod *corev1.Pod) *cluster.Pod {
 		Mirror:      mirror,
 		HostNetwork: pod.Spec.HostNetwork,
 		RunsOnce:    pod.Spec.RestartPolicy == corev1.RestartPolicyNever || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure,
-		ClientPort:  clientPort(&pod.Spec),
+		Ports:       declaredPorts(&pod.Spec),
 		IP:          pod.Status.PodIP,
 	}
+	// A sidecar's probe says nothing of the server beside it.
+	record.LacksReadinessProbe = len(pod.Spec.Containers) > 0 && pod.Spec.Containers[0].ReadinessProbe == nil && len(pod.Spec.ReadinessGates) == 0
 	// A DaemonSet's pods never move, and each has an affinity of its own.
 	if record.OfDaemonSet() {
 		record.Scheduling = cluster.NewScheduling(&corev1.PodSpec{Tolerations: pod.Spec.Tolerations})
@@ -133,15 +135,17 @@ func firstImage(spec *corev1.PodSpec) string {
 	return shared(spec.Containers[0].Image)
 }
 
-func clientPort(spec *corev1.PodSpec) int32 {
+func declaredPorts(spec *corev1.PodSpec) cluster.Labels {
+	ports := map[string]string{}
 	for i := range spec.Containers {
 		for _, port := range spec.Containers[i].Ports {
-			if port.Name == "client" {
-				return port.ContainerPort
+			number := strconv.Itoa(int(port.ContainerPort))
+			if name := cmp.Or(port.Name, number); ports[name] == "" && cmp.Or(port.Protocol, corev1.ProtocolTCP) == corev1.ProtocolTCP {
+				ports[name] = number
 			}
 		}
 	}
-	return 0
+	return shared(cluster.NewLabels(ports))
 }
 
 func convertResources(list corev1.ResourceList) cluster.Resources {

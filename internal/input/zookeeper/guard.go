@@ -10,6 +10,8 @@ import (
 	"net"
 	"slices"
 	"sync"
+
+	"github.com/holdpoint/holdpoint/internal/input/probe"
 )
 
 // The sizes of ZooKeeper's wire format, in bytes.
@@ -38,8 +40,7 @@ const (
 )
 
 var (
-	errAuthRequired = errors.New("the server requires authentication")
-	errNotARead     = errors.New("refusing to send a request that is not a read")
+	errNotARead = errors.New("refusing to send a request that is not a read")
 )
 
 // guard stands between the client library and a server. The library believes
@@ -154,7 +155,7 @@ func (g *guard) checkReply(body []byte) error {
 		// That includes watch events: no watch is ever set.
 		return fmt.Errorf("%w: a reply to no request", errMalformed)
 	case code == codeAuthRequired:
-		return errAuthRequired
+		return probe.ErrWantsCredentials
 	case code != 0:
 		return nil
 	case op == opGetData && !holdsBuffer(payload, statSize),

@@ -17,6 +17,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/holdpoint/holdpoint/internal/input/probe"
 	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
@@ -74,9 +75,9 @@ func readFrom(t *testing.T, replies ...[]byte) (znodes pravega.Znodes, err error
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	synctest.Test(t, func(t *testing.T) {
-		ctx, cancel := context.WithTimeout(t.Context(), DefaultTimeout)
+		ctx, cancel := context.WithTimeout(t.Context(), probe.DefaultTimeout)
 		defer cancel()
-		p := NewProber(Options{Dial: piped(script(replies...))})
+		p := NewProber(probe.Options{Dial: piped(script(replies...))})
 		err = p.inSession(ctx, netip.MustParseAddrPort("127.0.0.1:2181"), func(s *zk.Conn) (err error) {
 			znodes, err = readZnodes(s, "/zookeeper-operator/zk")
 			return err
@@ -114,7 +115,7 @@ func TestBadRepliesAreNeverAnAbsentZnode(t *testing.T) {
 		"huge data":               {[][]byte{welcome, synced, reply(2, 0, ints(1<<29), stat)}, errMalformed},
 		"no stat":                 {[][]byte{welcome, synced, reply(2, 0, buffer("CLUSTER_SIZE=3"))}, errMalformed},
 		"failed sync":             {[][]byte{welcome, reply(1, codeNoNode), reply(2, codeNoNode), reply(3, codeNoNode)}, zk.ErrNoNode},
-		"SASL required":           {[][]byte{welcome, reply(1, codeAuthRequired)}, errAuthRequired},
+		"SASL required":           {[][]byte{welcome, reply(1, codeAuthRequired)}, probe.ErrWantsCredentials},
 		"ACL on the parent":       {[][]byte{welcome, synced, reply(2, codeNoNode), reply(3, codeNoAuth), reply(4, 0)}, zk.ErrNoAuth},
 		"cut off after the child": {[][]byte{welcome, synced, reply(2, codeNoNode), nil}, io.EOF},
 		"half a frame":            {[][]byte{welcome, synced, ints(100, 2)}, io.ErrUnexpectedEOF},
@@ -133,9 +134,9 @@ func TestBadRepliesAreNeverAnAbsentZnode(t *testing.T) {
 func TestAHandshakeThatStopsEndsAtTheDeadline(t *testing.T) {
 	for _, sent := range []int{0, 10} {
 		synctest.Test(t, func(t *testing.T) {
-			ctx, cancel := context.WithTimeout(t.Context(), DefaultTimeout)
+			ctx, cancel := context.WithTimeout(t.Context(), probe.DefaultTimeout)
 			defer cancel()
-			p := NewProber(Options{Dial: piped(func(conn net.Conn) {
+			p := NewProber(probe.Options{Dial: piped(func(conn net.Conn) {
 				_, _ = conn.Read(make([]byte, 1024))
 				_, _ = conn.Write(handshake(10000, 1, 16)[:sent])
 				frozen(conn)
@@ -146,7 +147,7 @@ func TestAHandshakeThatStopsEndsAtTheDeadline(t *testing.T) {
 				return err
 			})
 			// The library takes up to two seconds to wind down.
-			if took := time.Since(began); err == nil || took > DefaultTimeout+2*time.Second {
+			if took := time.Since(began); err == nil || took > probe.DefaultTimeout+2*time.Second {
 				t.Errorf("after %d bytes: got %v in %s", sent, err, took)
 			}
 		})
@@ -164,7 +165,7 @@ func TestALongZnodeIsCutSoThatItCannotPassForASize(t *testing.T) {
 func TestTheGuardLetsNoWriteThrough(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var received bytes.Buffer
-		p := NewProber(Options{Dial: piped(func(conn net.Conn) {
+		p := NewProber(probe.Options{Dial: piped(func(conn net.Conn) {
 			_, _ = conn.Read(make([]byte, 1024))
 			_, _ = conn.Write(handshake(10000, 1, 16))
 			_, _ = received.ReadFrom(conn)

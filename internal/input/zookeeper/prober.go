@@ -5,11 +5,7 @@
 package zookeeper
 
 import (
-	"cmp"
 	"context"
-	"log/slog"
-	"net"
-	"net/netip"
 	"reflect"
 	"slices"
 	"sync"
@@ -18,43 +14,20 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/input/probe"
 	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
-// The defaults of [Options].
 const (
-	DefaultInterval = 10 * time.Second
-	DefaultTimeout  = 5 * time.Second
-)
-
-const (
-	// maxRounds is how many ensembles are asked at once.
-	maxRounds = 32
-	// lookEvery is how soon Run notices a new or changed ensemble.
-	lookEvery = 500 * time.Millisecond
 	// confirmAfter outlasts an election, and a cut-off leader's belief that it leads.
 	confirmAfter = 5 * time.Second
 	// maxAttempts is how many rounds Once spends on an ensemble that keeps changing.
 	maxAttempts = 4
 )
 
-// Options configure a Prober. The zero value is usable.
-type Options struct {
-	// AllowedCIDRs, if any, are the only ranges dialled. A loopback or
-	// link-local address is dialled only within a range of its own kind.
-	AllowedCIDRs []netip.Prefix
-	// Interval is the time from one round of an ensemble to its next.
-	Interval time.Duration
-	// Timeout is the deadline for asking a member, and again for reading znodes.
-	Timeout time.Duration
-	Logger  *slog.Logger
-	// Dial replaces net.Dialer's DialContext. It is given only allowed addresses.
-	Dial func(ctx context.Context, network, address string) (net.Conn, error)
-}
-
 // Prober asks ensembles and remembers their latest answers.
 type Prober struct {
-	options Options
+	options probe.Options
 
 	mu      sync.Mutex
 	results map[cluster.Ref]kept
@@ -68,14 +41,8 @@ type kept struct {
 }
 
 // NewProber returns a Prober that has asked nothing yet.
-func NewProber(options Options) *Prober {
-	options.Interval = cmp.Or(options.Interval, DefaultInterval)
-	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
-	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	if options.Dial == nil {
-		options.Dial = new(net.Dialer).DialContext
-	}
-	return &Prober{options: options, results: map[cluster.Ref]kept{}}
+func NewProber(options probe.Options) *Prober {
+	return &Prober{options: options.WithDefaults(), results: map[cluster.Ref]kept{}}
 }
 
 // Probes returns the results of Run that are still current. It never waits
@@ -85,50 +52,27 @@ func (p *Prober) Probes() pravega.Probes {
 	defer p.mu.Unlock()
 	probes := pravega.Probes{Dialling: true, Ensembles: make(map[cluster.Ref]*pravega.Ensemble, len(p.results))}
 	for ref, result := range p.results {
-		if p.current(result.Ensemble) {
+		if p.options.IsCurrent(result.Asked) {
 			probes.Ensembles[ref] = result.Ensemble
 		}
 	}
 	return probes
 }
 
-// current allows for a few rounds that were slow or had to wait their turn.
-func (p *Prober) current(result *pravega.Ensemble) bool {
-	return time.Since(result.Asked) <= 3*(p.options.Interval+2*p.options.Timeout)
-}
-
 // Run asks each ensemble among the workloads at every interval, and as soon as
 // it appears or changes. It calls changed when Probes would give other
 // answers. Once ctx ends it returns, leaving no connection or goroutine behind.
 func (p *Prober) Run(ctx context.Context, workloads func() []*cluster.Workload, changed func()) {
-	type outcome struct {
-		target target
-		result *pravega.Ensemble
-	}
-	var rounds sync.WaitGroup
-	defer rounds.Wait()
-	outcomes := make(chan outcome, maxRounds)
-	ticker := time.NewTicker(lookEvery)
-	defer ticker.Stop()
-	plan := newSchedule(p.options.Interval)
-	for {
+	probe.Repeat(ctx, p.options.Interval, func() map[cluster.Ref]target {
 		targets := targetsOf(workloads())
 		p.forgetAllBut(targets)
-		for _, t := range plan.start(targets, time.Now()) {
-			rounds.Go(func() { outcomes <- outcome{t, p.round(ctx, t)} })
+		return targets
+	}, func(t target) {
+		// A round that was cut short says nothing about the ensemble.
+		if result := p.round(ctx, t); ctx.Err() == nil && p.remember(t, result) {
+			changed()
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		case o := <-outcomes:
-			plan.finish(o.target)
-			// A round that was cut short says nothing about the ensemble.
-			if ctx.Err() == nil && p.remember(o.target, o.result) {
-				changed()
-			}
-		}
-	}
+	})
 }
 
 // remember stores a result, and reports whether it is news.
@@ -143,7 +87,7 @@ func (p *Prober) remember(t target, result *pravega.Ensemble) bool {
 		result.Unconfirmed = result.Asked.Sub(next.leaderless) < confirmAfter
 	}
 	p.results[t.resource.Ref()] = next
-	return !known || !p.current(previous.Ensemble) || !sameAnswers(previous.Ensemble, result) || previous.Unconfirmed != result.Unconfirmed
+	return !known || !p.options.IsCurrent(previous.Asked) || !sameAnswers(previous.Ensemble, result) || previous.Unconfirmed != result.Unconfirmed
 }
 
 func (p *Prober) forgetAllBut(targets map[cluster.Ref]target) {
@@ -171,7 +115,7 @@ func (p *Prober) Once(ctx context.Context, workloads []*cluster.Workload) praveg
 	all := slices.Clone(asking)
 	for attempt := 0; attempt < maxAttempts && len(asking) > 0; attempt++ {
 		var rounds errgroup.Group
-		rounds.SetLimit(maxRounds)
+		rounds.SetLimit(probe.MaxRounds)
 		for _, q := range asking {
 			rounds.Go(func() error { return p.inquire(ctx, q) })
 		}

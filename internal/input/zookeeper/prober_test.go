@@ -13,6 +13,7 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/input/probe"
 	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
@@ -35,7 +36,7 @@ type running struct {
 }
 
 func run(t *testing.T, dial func(context.Context, string, string) (net.Conn, error), workloads []*cluster.Workload) *running {
-	r := &running{Prober: NewProber(Options{AllowedCIDRs: prefixes("127.0.0.0/8"), Dial: dial})}
+	r := &running{Prober: NewProber(probe.Options{AllowedCIDRs: prefixes("127.0.0.0/8"), Dial: dial})}
 	r.workloads.Store(&workloads)
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan struct{})
@@ -61,7 +62,7 @@ func (r *running) after(d time.Duration) pravega.Probes {
 func TestAFrozenMemberCostsOneDeadline(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := run(t, piped(frozen), workloadsOf(ensembles(1, 3)))
-		if probes := r.after(DefaultTimeout - time.Millisecond); !probes.Dialling || len(probes.Ensembles) > 0 {
+		if probes := r.after(probe.DefaultTimeout - time.Millisecond); !probes.Dialling || len(probes.Ensembles) > 0 {
 			t.Fatalf("before the deadline: %+v", probes)
 		}
 		e := r.after(time.Millisecond).Ensembles[zk0]
@@ -79,8 +80,8 @@ func TestAHundredFrozenEnsemblesTakeUnderThirtySeconds(t *testing.T) {
 			dials.Add(1)
 			frozen(conn)
 		}), workloads)
-		if r.after(time.Second); dials.Load() != 3*maxRounds {
-			t.Errorf("%d connections at once, want %d", dials.Load(), 3*maxRounds)
+		if r.after(time.Second); dials.Load() != 3*probe.MaxRounds {
+			t.Errorf("%d connections at once, want %d", dials.Load(), 3*probe.MaxRounds)
 		}
 		for range 10 {
 			if got := len(r.after(29 * time.Second).Ensembles); got != 100 {
@@ -110,19 +111,19 @@ func TestRunFollowsTheWorkloads(t *testing.T) {
 		r.after(time.Minute)
 		c := ensembles(1, 3)
 		r.workloads.Store(new(workloadsOf(c)))
-		if r.after(lookEvery).Ensembles[zk0] == nil || r.changes.Load() != 1 {
+		if r.after(probe.LookEvery).Ensembles[zk0] == nil || r.changes.Load() != 1 {
 			t.Fatalf("a new ensemble was not asked promptly, or gave %d changes", r.changes.Load())
 		}
-		if e := r.after(time.Hour).Ensembles[zk0]; time.Since(e.Asked) > DefaultInterval || r.changes.Load() != 1 {
+		if e := r.after(time.Hour).Ensembles[zk0]; time.Since(e.Asked) > probe.DefaultInterval || r.changes.Load() != 1 {
 			t.Errorf("the same answers for an hour: last asked %s ago, %d changes", time.Since(e.Asked), r.changes.Load())
 		}
 		c.Pod("zk0-2").UID = "replaced"
 		r.workloads.Store(new(workloadsOf(c)))
-		if e := r.after(lookEvery).Ensembles[zk0]; e.Members[2].PodUID != "replaced" || r.changes.Load() != 2 {
+		if e := r.after(probe.LookEvery).Ensembles[zk0]; e.Members[2].PodUID != "replaced" || r.changes.Load() != 2 {
 			t.Errorf("a new pod was not asked promptly: %+v", e)
 		}
 		r.workloads.Store(new([]*cluster.Workload(nil)))
-		if probes := r.after(lookEvery); len(probes.Ensembles) > 0 {
+		if probes := r.after(probe.LookEvery); len(probes.Ensembles) > 0 {
 			t.Errorf("a deleted ensemble is remembered: %+v", probes)
 		}
 	})
@@ -160,7 +161,7 @@ func TestRunBelievesALostQuorumOnlyOnceAnElectionWouldBeOver(t *testing.T) {
 		if e := r.after(0).Ensembles[zk0]; !e.NoQuorum() || !e.Unconfirmed {
 			t.Errorf("first round: %+v", e)
 		}
-		if e := r.after(DefaultInterval).Ensembles[zk0]; !e.NoQuorum() || e.Unconfirmed || r.changes.Load() != 2 {
+		if e := r.after(probe.DefaultInterval).Ensembles[zk0]; !e.NoQuorum() || e.Unconfirmed || r.changes.Load() != 2 {
 			t.Errorf("second round: %+v, after %d changes", e, r.changes.Load())
 		}
 	})
@@ -178,7 +179,7 @@ func TestOnceWantsTheSameBadNewsTwice(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var rounds atomic.Int32
-				p := NewProber(Options{AllowedCIDRs: prefixes("127.0.0.0/8"), Dial: piped(func(conn net.Conn) {
+				p := NewProber(probe.Options{AllowedCIDRs: prefixes("127.0.0.0/8"), Dial: piped(func(conn net.Conn) {
 					script([]byte(tt.replies[rounds.Add(1)-1]))(conn)
 				})})
 				began := time.Now()
@@ -208,7 +209,7 @@ func TestEndlessRepliesAreCutOff(t *testing.T) {
 						_, err = io.WriteString(conn, tt.chunk)
 					}
 				}), workloadsOf(ensembles(1, 1)))
-				if e := r.after(DefaultTimeout + 2*time.Second).Ensembles[zk0]; e == nil || e.Members[0].Problem != tt.want {
+				if e := r.after(probe.DefaultTimeout + 2*time.Second).Ensembles[zk0]; e == nil || e.Members[0].Problem != tt.want {
 					t.Errorf("got %+v, want a member that %s", e, tt.want)
 				}
 			})

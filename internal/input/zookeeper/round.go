@@ -4,17 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/netip"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/go-zookeeper/zk"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/input/probe"
 	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
@@ -27,7 +26,7 @@ func (p *Prober) round(ctx context.Context, t target) *pravega.Ensemble {
 	var members sync.WaitGroup
 	for i, pod := range t.pods {
 		var err error
-		if addresses[i], err = addressOf(pod, p.options.AllowedCIDRs); err == nil && i >= maxMembers {
+		if addresses[i], err = p.options.AddressOf(pod, pravega.ClientPort(pod)); err == nil && i >= maxMembers {
 			err = fmt.Errorf("only %d pods of an ensemble are", maxMembers)
 		}
 		if err != nil {
@@ -102,17 +101,12 @@ func (p *Prober) survive(ctx context.Context, pod *cluster.Pod, report func(prob
 	}
 }
 
-// dial connects for as long as ctx lasts. Closing the socket is the only
-// deadline that the client library cannot extend.
+// dial connects for as long as ctx lasts.
 func (p *Prober) dial(ctx context.Context, address netip.AddrPort) (conn net.Conn, hangUp func(), err error) {
 	if conn, err = p.options.Dial(ctx, "tcp", address.String()); err != nil {
 		return nil, nil, err
 	}
-	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
-	return conn, func() {
-		stop()
-		_ = conn.Close()
-	}, nil
+	return conn, probe.CloseWith(ctx, conn), nil
 }
 
 func (p *Prober) log(pod *cluster.Pod, question string, err error) {
@@ -128,21 +122,8 @@ func (p *Prober) explain(ctx context.Context, pod *cluster.Pod, question string,
 		return "sent a reply that is not ZooKeeper's"
 	case errors.Is(err, errNotWhitelisted):
 		return "does not have " + question + " in 4lw.commands.whitelist"
-	case errors.Is(err, zk.ErrNoAuth), errors.Is(err, errAuthRequired):
-		return "wants credentials, which Holdpoint never sends"
-	case errors.Is(err, syscall.ECONNREFUSED):
-		return "refused the connection"
-	case errors.Is(err, syscall.EHOSTUNREACH), errors.Is(err, syscall.ENETUNREACH):
-		return "has no route from here"
-	case ctx.Err() != nil, errors.Is(err, context.DeadlineExceeded), isTimeout(err):
-		return "did not answer within " + p.options.Timeout.String()
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
-		return "hung up without an answer"
+	case errors.Is(err, zk.ErrNoAuth):
+		err = probe.ErrWantsCredentials
 	}
-	return "could not be asked; --log.level=debug shows why"
-}
-
-func isTimeout(err error) bool {
-	netErr, ok := errors.AsType[net.Error](err)
-	return ok && netErr.Timeout()
+	return p.options.Explain(ctx, err)
 }

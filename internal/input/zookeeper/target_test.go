@@ -18,7 +18,9 @@ import (
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/input/probe"
 	"github.com/holdpoint/holdpoint/internal/judge/group"
+	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
 
 func prefixes(texts ...string) []netip.Prefix {
@@ -58,7 +60,7 @@ func TestAddressOf(t *testing.T) {
 		{"zk.example.com", nil, "no IP address"},
 		{"", nil, "no IP address"},
 	} {
-		address, err := addressOf(&cluster.Pod{IP: tt.ip}, prefixes(tt.allowed...))
+		address, err := probe.Options{AllowedCIDRs: prefixes(tt.allowed...), Flag: "--zookeeper.allowed-cidrs"}.AddressOf(&cluster.Pod{IP: tt.ip}, pravega.DefaultClientPort)
 		if err == nil && address.String() != tt.want || err != nil && !strings.Contains(err.Error(), tt.want) {
 			t.Errorf("%q within %v: got %v, %v; want %s", tt.ip, tt.allowed, address, err, tt.want)
 		}
@@ -88,7 +90,7 @@ func dialled(t *testing.T, c *fixture.Cluster) []string {
 	var mu sync.Mutex
 	var addresses []string
 	synctest.Test(t, func(t *testing.T) {
-		NewProber(Options{AllowedCIDRs: prefixes("127.1.0.0/16"), Dial: func(_ context.Context, _, address string) (net.Conn, error) {
+		NewProber(probe.Options{AllowedCIDRs: prefixes("127.1.0.0/16"), Dial: func(_ context.Context, _, address string) (net.Conn, error) {
 			mu.Lock()
 			defer mu.Unlock()
 			addresses = append(addresses, address)

@@ -74,7 +74,10 @@ func (d *Departure) timeToStart() time.Duration {
 }
 
 // ends is how long into the drain the pod can be counted on again.
-func (d *Departure) ends() time.Duration { return d.begins + d.timeToStart() + d.Settle }
+func (d *Departure) ends() time.Duration { return d.isReady() + max(d.Settle, d.CatchUp) }
+
+// isReady is how long into the drain its successor turns Ready.
+func (d *Departure) isReady() time.Duration { return d.begins + d.timeToStart() }
 
 // departureOf says which rules apply to a replica's eviction.
 func (w *World) departureOf(workload *cluster.Workload, replica cluster.Replica) *Departure {

@@ -106,7 +106,7 @@ func whenBack(hold Hold, awaited []*Departure) time.Duration {
 		case hold.By == ByGuard:
 			back = max(back, d.ends())
 		default:
-			back = max(back, d.ends()-d.Settle)
+			back = max(back, d.isReady())
 		}
 	}
 	return back

@@ -88,17 +88,25 @@ func (v *View) waitFor(w *cluster.Workload, g *cluster.Group, leaving []cluster.
 // returns "" if it is up and staying.
 func (v *View) whyAway(member cluster.Replica, drained *cluster.Node) string {
 	switch {
-	case !member.Healthy():
+	case !member.Healthy(), member.Behind():
 		return member.DescribeTrouble()
 	case !member.Up(v.Now):
-		ready := max(v.Now.Sub(member.Pod.ReadyChanged), 0).Truncate(time.Second)
-		return fmt.Sprintf("has been Ready for %s of the %s that it needs", duration.HumanDuration(ready), duration.HumanDuration(member.Settle))
+		return v.describeReady(member, member.Settle) + " that it needs"
+	case member.Unconfirmed:
+		return "has not been asked how it is since the last change of its peers"
+	case member.CatchUp > 0 && v.Now.Before(member.Pod.ReadyChanged.Add(member.CatchUp)):
+		return v.describeReady(member, member.CatchUp) + " that it is given to catch up, as it cannot be asked; " + cluster.SettleAnnotation + " sets another time"
 	case v.isReserved != nil && v.isReserved(member.Name):
 		return "was allowed to go less than a minute ago"
 	case v.isReserved == nil && v.DrainsBefore(v.Snapshot.Node(member.Node()), drained):
 		return fmt.Sprintf("is on node %s, whose drain has begun", member.Node())
 	}
 	return ""
+}
+
+func (v *View) describeReady(member cluster.Replica, needed time.Duration) string {
+	ready := max(v.Now.Sub(member.Pod.ReadyChanged), 0).Truncate(time.Second)
+	return fmt.Sprintf("has been Ready for %s of the %s", duration.HumanDuration(ready), duration.HumanDuration(needed))
 }
 
 // Lines has a sentence, without its full stop, for each peer.

@@ -33,6 +33,9 @@ func (v *View) Objections(w *cluster.Workload, pod string) []Objection {
 	if s := v.Health.Of(w); s != nil {
 		objections = objectionsOfStatus(s, pod)
 	}
+	if w.CannotSpare != nil {
+		objections = append(objections, degraded(w, w.CannotSpare[0]))
+	}
 	if !v.AsksQueries() {
 		return objections
 	}
@@ -54,6 +57,17 @@ func (v *View) Objection(w *cluster.Workload, pod string) *Objection {
 		if v.Rules.Binds(objection.Key, objection.Advisory) {
 			return &objection
 		}
+	}
+	return nil
+}
+
+// ObjectionOfMembers is Objection for what the members themselves have said.
+func (v *View) ObjectionOfMembers(w *cluster.Workload) *Objection {
+	if w.CannotSpare == nil {
+		return nil
+	}
+	if objection := degraded(w, w.CannotSpare[0]); v.Rules.Binds(objection.Key, false) {
+		return &objection
 	}
 	return nil
 }

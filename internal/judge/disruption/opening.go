@@ -178,7 +178,7 @@ func hasStandby(v *View, hang Harm, rule *systems.Budget) *Harm {
 	for _, replica := range hang.Workload.Replicas {
 		switch node := v.Snapshot.Node(replica.Node()); {
 		case replica.Node() == hang.Pods[0].Node:
-		case !replica.Healthy():
+		case !replica.Healthy(), replica.Behind():
 			hang.Down = append(hang.Down, replica)
 		case node == nil || !placement.Draining(node):
 			return nil

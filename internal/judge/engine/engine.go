@@ -80,7 +80,7 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 			EvaluatedAt: wholeSeconds(moment.Now), TimeSource: moment.Source,
 			Findings: make([]v1.Finding, 0, len(next.findings)), Checks: collected.statuses, Measurements: collected.measurements,
 			BlindSpots: blindSpots(inputs, policy), Moves: inputs.Moves, Guard: inputs.Guard,
-			Workloads: bases(view), Waivers: waivers, Notices: notices(inputs, workloads, policy),
+			Workloads: bases(view, inputs.Probes), Waivers: waivers, Notices: notices(inputs, workloads, policy),
 		},
 		Instances: next.instances, Masks: masks, Interruption: inputs.Snapshot.Interruption,
 		FormerNames: names, Rehearse: simulated.rehearse,

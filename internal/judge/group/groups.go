@@ -22,6 +22,7 @@ type draft struct {
 
 func (b *builder) addGroups() {
 	b.describeReplicas()
+	b.addReplies()
 	drafts := b.leaveOutNonVoters(b.draftGroups())
 	for _, d := range drafts {
 		b.applyStated(d)
@@ -176,6 +177,9 @@ func (b *builder) applyStated(d *draft) {
 	for _, i := range d.indexes {
 		replica := &b.w.Replicas[i]
 		replica.Settle = max(replica.Settle, settle)
+		if said.settle != nil || settle > 0 || d.Desired < 2 {
+			replica.CatchUp = 0
+		}
 		if d.Tolerates.ByDomain() {
 			replica.Domain = b.domainOf(d, replica)
 		}

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,6 +47,7 @@ func decide(view *disruption.View, r request, c circumstances) (answer, reservat
 	if err := whatIsLacking(w); err != nil {
 		return notJudged(r, err), nil
 	}
+	c.objection = cmp.Or(c.objection, view.ObjectionOfMembers(w))
 	if !view.WaitsForPeers(w) {
 		return objected(r, c.objection), nil
 	}

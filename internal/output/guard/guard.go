@@ -19,6 +19,7 @@ import (
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/input/probe"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
@@ -37,6 +38,8 @@ type Options struct {
 	CatchUp func(context.Context) error
 	// Read lists objects from the API server, and not from a cache.
 	Read func(context.Context, source.Kind, source.Selection) ([]cluster.Record, error)
+	// Members is nil unless the definitions' probes are asked.
+	Members *probe.Prober
 	// Leases are those of the state's namespace.
 	Leases coordinationclient.LeaseInterface
 	// Core is the client of the core API group, with which the guard probes itself.

@@ -59,7 +59,15 @@ func (g *Guard) readLive(ctx context.Context, evaluation *engine.Evaluation, w *
 	live = append(live, relabelled...)
 
 	snapshot := cluster.NewSnapshot(cached.Origin, append(live, surroundings(cached, w, live)...))
-	return evaluation.Disruption.Of(snapshot, group.Gather(snapshot, evaluation.Policy.Grouping), now), nil
+	workloads := group.Gather(snapshot, evaluation.Policy.Grouping)
+	// What the members said before the last eviction is worth nothing now.
+	if current := workloadOf(workloads.All, w.Namespace, pod); current != nil && g.options.Members != nil {
+		ctx, cancel := context.WithTimeout(ctx, deadline/2)
+		defer cancel()
+		snapshot = snapshot.WithReplies(g.options.Members.Afresh(ctx, current, evaluation.Disruption.Systems))
+		workloads = group.Gather(snapshot, evaluation.Policy.Grouping)
+	}
+	return evaluation.Disruption.Of(snapshot, workloads, now), nil
 }
 
 func queriesFor(cached *cluster.Snapshot, w *cluster.Workload) []query {

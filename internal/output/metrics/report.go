@@ -63,6 +63,9 @@ func verdictGauges() []Gauge {
 			}
 		},
 	}, {
+		Name: "holdpoint_probed_members", Help: "Members by what came of asking them: in-step, behind, silent or unanswered.",
+		PerWorkload: true, Labels: []string{"outcome"}, samples: probedMembers,
+	}, {
 		Name: "holdpoint_notices", Help: "Troubles of Holdpoint's own, such as a ClusterOperator or state that it cannot write. The report lists them.",
 		samples: func(r *finding.Report, emit emit) { emit(v1.Workload{}, float64(len(r.Notices))) },
 	}}
@@ -189,4 +192,20 @@ func (g Gauge) labelNames() []string {
 		return append(WorkloadLabels(), g.Labels...)
 	}
 	return g.Labels
+}
+
+func probedMembers(r *finding.Report, emit emit) {
+	for i := range r.Workloads {
+		w := &r.Workloads[i]
+		if w.Members == nil {
+			continue
+		}
+		counts := map[v1.Outcome]float64{}
+		for _, member := range w.Members {
+			counts[member.Outcome]++
+		}
+		for _, outcome := range []v1.Outcome{v1.OutcomeInStep, v1.OutcomeBehind, v1.OutcomeSilent, v1.OutcomeUnanswered} {
+			emit(w.Workload, counts[outcome], string(outcome))
+		}
+	}
 }

@@ -28,3 +28,16 @@ groups:
 claims:
   replace:
     - say: Cordon the node of pod {pod}. Give it an empty volume, create its tables again, and run SYSTEM RESTORE REPLICA on each.
+
+readyBeforeCaughtUp: true
+probes:
+  - ports: [http-metrics, metrics, "9363"]
+    metrics: /metrics
+    answers: ClickHouseAsyncMetrics_Uptime >= 0
+    behind:
+      - {when: ClickHouseMetrics_ReadonlyReplica > 0, why: has tables that are read-only}
+      - {when: ClickHouseAsyncMetrics_ReplicasMaxAbsoluteDelay > 300, why: is over five minutes behind}
+  - ports: [http-metrics, metrics, "9363"]
+    metrics: /metrics
+    answers: ClickHouseAsyncMetrics_KeeperIsLeader >= 0
+    leads: ClickHouseAsyncMetrics_KeeperIsLeader == 1

@@ -121,3 +121,13 @@ budgets:
         run:
           - kubectl -n {namespace} cnpg status {name}
           - kubectl -n {namespace} edit cluster.postgresql.cnpg.io {name}
+
+readyBeforeCaughtUp: true
+probes:
+  - ports: [metrics]
+    metrics: /metrics
+    answers: cnpg_pg_replication_in_recovery >= 0
+    behind:
+      # The primary of a replica cluster may be fed from an archive.
+      - {selector: cnpg.io/instanceRole=replica, when: cnpg_pg_replication_is_wal_receiver_up == 0, why: is not streaming from the primary}
+      - {selector: cnpg.io/instanceRole=replica, when: cnpg_pg_replication_lag > 300, why: has over five minutes of changes to replay}

@@ -19,3 +19,12 @@ groups:
 claims:
   replace:
     - say: If a range has as many replicas as there are nodes, add a node first. Then cordon the node of pod {pod}, move its ranges away with cockroach node decommission, and then give it an empty volume.
+
+readyBeforeCaughtUp: true
+probes:
+  - ports: [http, "8080"]
+    metrics: /_status/vars
+    answers: ranges_underreplicated >= 0
+    cannotSpare:
+      - {when: ranges_unavailable > 0, why: has ranges without a majority}
+      - {when: ranges_underreplicated > 0, why: has ranges that lack a replica}

@@ -36,3 +36,5 @@ groups:
 claims:
   replace:
     - say: Move the shards off pod {pod} with cluster.routing.allocation.exclude._name, and wait until it holds none. Then cordon its node, and give it an empty volume.
+
+readyBeforeCaughtUp: true

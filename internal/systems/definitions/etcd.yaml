@@ -19,3 +19,13 @@ groups:
 claims:
   replace:
     - say: Cordon the node of pod {pod}. Remove the member with etcdctl member remove, and add it again with an empty volume.
+
+probes:
+  - ports: [metrics, "2381", client, "2379"]
+    metrics: /metrics
+    answers: etcd_server_has_leader >= 0
+    leads: etcd_server_is_leader == 1
+    behind:
+      - {when: etcd_server_has_leader == 0, why: has no leader}
+      - {when: etcd_server_is_learner == 1, why: is a learner without a vote}
+      - {when: etcd_server_snapshot_apply_in_progress_total > 0, why: is still applying a snapshot}

@@ -32,3 +32,22 @@ groups:
 claims:
   replace:
     - say: Cordon the node of pod {pod}. Give it an empty volume only if every partition on it has in-sync replicas elsewhere, since a partition with one replica would be lost.
+
+readyBeforeCaughtUp: true
+# A partition's leader reports it, and not the broker that lags.
+probes:
+  - ports: [tcp-prometheus, metrics, jmx-metrics, "9404", "5556"]
+    metrics: /metrics
+    answers: kafka_server_replicamanager_underreplicatedpartitions >= 0
+    cannotSpare:
+      - {when: kafka_server_replicamanager_underreplicatedpartitions > 0, why: &short leads partitions that lack a replica}
+  # Bitnami's exporter spells it so.
+  - ports: [metrics, "5556"]
+    metrics: /metrics
+    answers: kafka_server_replicamanager_total_underreplicatedpartitions_value >= 0
+    cannotSpare:
+      - {when: kafka_server_replicamanager_total_underreplicatedpartitions_value > 0, why: *short}
+  - ports: [tcp-prometheus, metrics, jmx-metrics, "9404"]
+    metrics: /metrics
+    answers: kafka_controller_kafkacontroller_activecontrollercount >= 0
+    leads: kafka_controller_kafkacontroller_activecontrollercount == 1

@@ -31,3 +31,5 @@ states:
     message: The operator says that MariaDB is not ready.
     detail: ['.status.conditions[?(@.type=="Ready")].message']
     since: .status.conditions[?(@.type=="Ready")].lastTransitionTime
+
+probesOf: galera

@@ -34,3 +34,6 @@ states:
     remedy: *drives
   - state: ok
     when: [{path: .status.healthStatus, in: [green]}]
+
+readyBeforeCaughtUp: true
+probesOf: minio

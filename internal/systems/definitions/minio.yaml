@@ -18,3 +18,13 @@ groups:
 claims:
   replace:
     - say: Cordon the node of pod {pod}. While mc admin info shows every other drive online, give it an empty volume, which MinIO heals.
+
+readyBeforeCaughtUp: true
+probes:
+  - ports: [minio-api, api, "9000"]
+    status: /minio/health/cluster?maintenance=true
+    answers: status == 200
+    behind:
+      - {when: status >= 500, why: is not serving yet}
+    cannotSpare:
+      - {when: status == 412, why: says that a drive is offline or healing}

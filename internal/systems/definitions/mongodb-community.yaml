@@ -25,3 +25,5 @@ states:
     when: [{path: .status.phase, in: [Pending, Reconciling]}]
     message: The operator has not brought the deployment to the state that its spec asks for.
     detail: [.status.message]
+
+probesOf: mongodb

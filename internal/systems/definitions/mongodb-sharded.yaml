@@ -31,3 +31,6 @@ groups:
 claims:
   replace:
     - say: Cordon the node of pod {pod}. If rs.status() shows it as SECONDARY, and the others as healthy, give it an empty volume, which an initial sync fills.
+
+readyBeforeCaughtUp: true
+probesOf: mongodb

@@ -29,3 +29,18 @@ groups:
 claims:
   replace:
     - say: Cordon the node of pod {pod}. If rs.status() shows it as SECONDARY, and the others as healthy, give it an empty volume, which an initial sync fills.
+
+readyBeforeCaughtUp: true
+# The exporter has these series with --compatible-mode.
+probes:
+  - ports: [metrics, "9216"]
+    metrics: /metrics
+    answers: mongodb_mongod_replset_my_state >= 0
+    leads: mongodb_mongod_replset_my_state == 1
+    behind:
+      - when: mongodb_mongod_replset_my_state != 1 and mongodb_mongod_replset_my_state != 2 and mongodb_mongod_replset_my_state != 7
+        why: is neither primary, secondary nor arbiter
+      # A hidden member may be delayed on purpose.
+      - selector: app.kubernetes.io/component!=hidden
+        when: mongodb_mongod_replset_member_replication_lag{self="1"} > 60
+        why: is over a minute behind the primary

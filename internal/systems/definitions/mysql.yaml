@@ -27,3 +27,5 @@ groups:
 claims:
   replace:
     - say: Cordon the node of pod {pod}. If it is not the primary, restore a backup of the primary to a new volume, and replicate from there.
+
+readyBeforeCaughtUp: true

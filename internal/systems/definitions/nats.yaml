@@ -21,3 +21,5 @@ groups:
 claims:
   replace:
     - say: Cordon the node of pod {pod}. Give it an empty volume only if nats stream report shows current replicas elsewhere for each of its streams.
+
+readyBeforeCaughtUp: true

@@ -42,3 +42,13 @@ down:
 # Patroni gives an empty replica a new copy of the primary.
 claims:
   droppable: true
+
+probes:
+  - ports: [patroni, "8008"]
+    metrics: /metrics
+    answers: patroni_postgres_running >= 0
+    behind:
+      - {when: patroni_postgres_running == 0, why: says that Postgres is not running}
+      - {when: patroni_replica == 1 and patroni_postgres_streaming == 0, why: is not streaming from the primary}
+    cannotSpare:
+      - {when: patroni_cluster_unlocked == 1, why: says that the cluster has no leader}

@@ -100,3 +100,5 @@ states:
 claims:
   replace:
     - say: Cordon the node of pod {pod}. If rs.status() shows it as SECONDARY, and the others as healthy, delete its claim and then the pod, which an initial sync fills.
+
+probesOf: mongodb

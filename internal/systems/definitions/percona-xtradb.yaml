@@ -83,3 +83,5 @@ states:
 claims:
   replace:
     - say: Cordon the node of pod {pod}. While the others are Synced, delete its claim and then the pod, which returns by a full state transfer.
+
+probesOf: galera

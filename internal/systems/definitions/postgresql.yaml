@@ -31,3 +31,19 @@ groups:
 # An empty replica copies the primary with pg_basebackup when it starts.
 claims:
   droppable: true
+
+readyBeforeCaughtUp: true
+# A replica that is cut off reports no lag, so the primary has to count those that follow it.
+probes:
+  - ports: [http-metrics, metrics, "9187"]
+    metrics: /metrics
+    answers: pg_up == 1
+    leads: pg_replication_is_replica == 0
+    behind:
+      - {when: pg_replication_lag_seconds > 300, why: has over five minutes of changes to replay}
+    cannotSpare:
+      - selector: app.kubernetes.io/component=primary
+        when: count(pg_stat_replication_pg_current_wal_lsn_bytes) < peers
+        why: &fewer is the primary, and a replica is not connected to it
+      - {when: pg_replication_is_replica == 0 and count(pg_stat_replication_pg_current_wal_lsn_bytes) < peers, why: *fewer}
+      - {when: 'count(pg_stat_replication_pg_current_wal_lsn_bytes{state="catchup"}) > 0', why: has a replica that is still catching up}

@@ -22,3 +22,5 @@ groups:
 claims:
   replace:
     - say: Cordon the node of pod {pod}. If it is a bookie, add another first if need be, and run bookkeeper shell decommissionbookie before you give it an empty volume.
+
+readyBeforeCaughtUp: true

@@ -21,3 +21,6 @@ groups:
 claims:
   replace:
     - say: Cordon the node of pod {pod}. If it is a primary, promote its replica with CLUSTER FAILOVER. Then remove it with CLUSTER FORGET, and add it again as a replica.
+
+readyBeforeCaughtUp: true
+probesOf: redis

@@ -19,3 +19,5 @@ groups:
 claims:
   replace:
     - say: If a topic has as many replicas as there are brokers, add a broker first. Then cordon the node of pod {pod}, move its partitions away with rpk redpanda admin brokers decommission, and then give it an empty volume.
+
+readyBeforeCaughtUp: true

@@ -186,3 +186,12 @@ budgets:
         run:
           - kubectl -n {namespace} get pods -l app=rook-ceph-osd -o wide
           - kubectl -n {namespace} get cephcluster
+
+# The active manager speaks for all.
+probes:
+  - ports: [http-metrics, "9283"]
+    metrics: /metrics
+    answers: ceph_pg_total >= 0
+    cannotSpare:
+      - {when: ceph_pg_degraded > 0, why: says that some placement groups lack a copy}
+      - {when: ceph_mon_quorum_status == 0, why: says that a monitor is out of the quorum}

@@ -119,3 +119,6 @@ protectedBy:
 unguarded:
   why: the Drain Cleaner answers an eviction by having the operator roll the pod
   pods: {owner: StrimziPodSet.core.strimzi.io}
+
+readyBeforeCaughtUp: true
+probesOf: kafka

@@ -31,3 +31,6 @@ groups:
 # An empty replica gets a full copy from the primary.
 claims:
   droppable: true
+
+readyBeforeCaughtUp: true
+probesOf: redis

@@ -72,3 +72,5 @@ budgets:
       - say: "Switch over by hand. The operator gives up after 20 minutes, and does not begin while the node has its node_readiness_label:"
         run:
           - kubectl -n {namespace} exec -it {pod} -- patronictl switchover
+
+probesOf: patroni

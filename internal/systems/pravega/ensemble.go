@@ -115,3 +115,11 @@ func (e *Ensemble) NoQuorum() bool {
 
 // Split reports whether more than one member leads.
 func (e *Ensemble) Split() bool { return len(e.InMode(ModeLeader)) > 1 }
+
+// AllServe reports whether every pod of a workload has said that it serves.
+func (p Probes) AllServe(w *cluster.Workload) bool {
+	e := p.Ensembles[w.Ref]
+	return e != nil && len(w.Pods) > 0 && !e.Split() && !slices.ContainsFunc(w.Pods, func(pod *cluster.Pod) bool {
+		return e.Member(pod) == nil || !e.Member(pod).Mode.Serving()
+	})
+}

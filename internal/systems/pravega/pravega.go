@@ -79,7 +79,7 @@ func Of(w *cluster.Workload) (*Cluster, *cluster.Set) {
 func ServerID(ordinal int) int { return ordinal + 1 }
 
 // ClientPort returns the port on which a pod serves clients.
-func ClientPort(pod *cluster.Pod) int { return cmp.Or(int(pod.ClientPort), DefaultClientPort) }
+func ClientPort(pod *cluster.Pod) int { return cmp.Or(pod.Port("client"), DefaultClientPort) }
 
 // FormatSize returns the content of the metadata znode for a size.
 func FormatSize(size int) string { return sizePrefix + strconv.Itoa(size) }

@@ -30,6 +30,7 @@ func reads(d *systems.Definition) string {
 		}
 	}
 	add(len(d.States)+len(d.Down) > 0 || d.HasHook(), "status")
+	add(d.Probes != nil, "members")
 	add(d.Operator != nil, "operator")
 	add(len(d.Budgets) > 0, "budgets")
 	return strings.Join(all, ", ")

@@ -42,9 +42,9 @@ func metadataMask(annotations ...string) mask {
 }
 
 func podSpecMask() mask {
-	container := whole("name image ports resources restartPolicy").and(mask{"volumeMounts": whole("name readOnly mountPropagation")})
+	container := whole("name image ports resources restartPolicy").and(mask{"volumeMounts": whole("name readOnly mountPropagation"), "readinessProbe": {}})
 	volume := whole("name persistentVolumeClaim").and(mask{"hostPath": whole("path type"), "configMap": whole("name")})
-	return whole(`nodeName nodeSelector affinity tolerations topologySpreadConstraints schedulerName schedulingGates
+	return whole(`nodeName nodeSelector affinity tolerations topologySpreadConstraints schedulerName schedulingGates readinessGates
 		priorityClassName hostNetwork restartPolicy overhead resources terminationGracePeriodSeconds`,
 	).and(mask{"containers": container, "initContainers": container, "volumes": volume})
 }
