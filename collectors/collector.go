@@ -38,6 +38,7 @@ func All() []Collector {
 		znode(),
 		drain(),
 		systemHealth(),
+		platformCheck(),
 	}
 }
 
@@ -54,6 +55,9 @@ func Names() []string {
 type Input struct {
 	*disruption.View
 	Probes pravega.Probes
+	// ServerVersion is the API server's, and DeprecatedAPIs are what its metrics say is in use.
+	ServerVersion  string
+	DeprecatedAPIs []cluster.APIUse
 	// ImageConfigs are the configured ConfigMaps of the imageconfig check.
 	ImageConfigs []cluster.Ref
 	// These are made when a remedy first needs them.

@@ -20,7 +20,7 @@ func drain() Collector {
 		},
 		Wants: []cluster.Kind{
 			cluster.KindInfrastructure, cluster.KindReplicaSet, cluster.KindValidatingWebhooks, cluster.KindMutatingWebhooks, cluster.KindNamespace,
-			cluster.KindCSINode,
+			cluster.KindCSINode, cluster.KindService, cluster.KindAPIService,
 		},
 		Collect: collectDrain,
 	}

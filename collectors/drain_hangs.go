@@ -3,7 +3,6 @@ package collectors
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -42,8 +41,12 @@ func (in *Input) describeOtherHang(o *hangWords, hang *disruption.Harm) {
 		in.describeDeadKubelet(o, hang)
 	case disruption.StuckTerminating, disruption.SlowTerminating:
 		describeStuck(o, hang)
-	case disruption.DeadWebhook:
+	case disruption.DeadWebhook, disruption.DeadCreationWebhook:
 		describeDeadWebhook(o, hang)
+	case disruption.ControlPlaneWebhook:
+		describeControlPlaneWebhook(o, hang)
+	case disruption.Unserved:
+		describeOwnWebhook(o, hang)
 	case disruption.BarePod:
 		in.describeBarePod(o, hang.Pods[0])
 	case disruption.ToleratesCordon:
@@ -105,28 +108,6 @@ func describeStuck(o *hangWords, hang *disruption.Harm) {
 	})
 	o.Remedy = finding.Advise("Find what the pod waits for. Remove a finalizer only if its controller is gone for good:",
 		finding.Kubectl(first.Namespace, "describe", "pod", first.Name), finding.Kubectl(first.Namespace, "get", "pod", first.Name, "-o", "yaml"))
-}
-
-func describeDeadWebhook(o *hangWords, hang *disruption.Harm) {
-	webhook := hang.Webhook
-	o.why = fmt.Sprintf("admission webhook %s fails closed and its backend is down, so the API server answers an eviction with an error", webhook.Name)
-	o.Evidence = []string{fmt.Sprintf("%s %s has failurePolicy: Fail on pods/eviction", webhook.Configuration.Kind.Name(), webhook.Configuration.Name)}
-	for _, m := range webhook.Backend[:min(len(webhook.Backend), maxInstances)] {
-		o.Evidence = append(o.Evidence, fmt.Sprintf("its backend's pod %s/%s %s", m.Namespace, m.Name, m.DescribeTrouble()))
-	}
-	look := finding.Kubectl(webhook.ServiceNamespace, "get", "deployments,pods")
-	if len(webhook.Backend) > 0 {
-		look = finding.Kubectl(webhook.Backend[0].Namespace, "describe", "pod", webhook.Backend[0].Name)
-	} else {
-		o.Evidence = append(o.Evidence, fmt.Sprintf("namespace %s, where its Service %s is, has no pod that could answer it", webhook.ServiceNamespace, webhook.ServiceName))
-	}
-	o.Evidence = append(o.Evidence, fmt.Sprintf("it covers %s of %s", finding.Plural(len(hang.Pods), "pod"), finding.Plural(len(o.AlsoHoldsUp)+1, "workload")))
-	if !hang.Certain {
-		o.Evidence = append(o.Evidence, "Holdpoint cannot see which of them its matchConditions or the labels of their namespaces leave out")
-	}
-	kind, _, _ := strings.Cut(webhook.Configuration.Kind.ForKubectl(), ".")
-	o.Remedy = finding.Advise("Bring the webhook's backend back:", look).
-		Then("Or, if it was uninstalled and left its configuration behind, delete that:", finding.Command("kubectl", "delete", kind, webhook.Configuration.Name))
 }
 
 func (in *Input) describeBarePod(o *hangWords, m disruption.Member) {
@@ -208,19 +189,4 @@ func (in *Input) describeDaemonSetBudget(o *hangWords, hang *disruption.Harm) {
 	})...)
 	o.Remedy = finding.Advise("Let the DaemonSet tolerate the taint, so that its pods stay to the end:", editCommand(first.Workload, cluster.Replica{})).
 		Then("Or open the budget, which on a DaemonSet needs a whole number for minAvailable:", b.edit())
-}
-
-// describeWebhooks names the webhooks that see evictions, or returns "".
-func (in *Input) describeWebhooks() string {
-	var names []string
-	for _, configuration := range cluster.All[*cluster.WebhookConfiguration](in.Snapshot) {
-		for _, webhook := range configuration.Webhooks {
-			names = append(names, webhook.Name)
-		}
-	}
-	if names == nil {
-		return ""
-	}
-	slices.Sort(names)
-	return "admission webhooks can refuse evictions that the PodDisruptionBudgets allow: " + strings.Join(slices.Compact(names), ", ")
 }

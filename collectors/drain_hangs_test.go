@@ -144,6 +144,7 @@ func TestDrainHangsOnAWebhookThatIsDown(t *testing.T) {
 			c.deployment("other", "c")[0].Namespace = "ops"
 			backend := c.deployment("gate", "c")[0]
 			backend.Namespace = "ops"
+			c.Service("gate-webhook", backend)
 			fixture.SetReady(backend, false, fixture.At(0))
 			change(c, c.evictionWebhook())
 		}
@@ -166,17 +167,21 @@ func TestDrainHangsOnAWebhookThatIsDown(t *testing.T) {
 		"one finding for all that it covers": {down(func(*drainCluster, *webhook) {}), hangs("api", "a,b"), "ops/gate-0 is not Ready"},
 		"uninstalled": {down(func(_ *drainCluster, w *webhook) { w.ClientConfig.Service.Namespace = "gone" }),
 			hangs("api", "a,b"), "kubectl delete validatingwebhookconfiguration gate"},
+		"its Service is gone":         {down(func(_ *drainCluster, w *webhook) { w.ClientConfig.Service.Name = "admission" }), hangs("api", "a,b"), ""},
+		"a rule on pods":              {resource("pods"), hangs("api", "a,b"), "creat"},
+		"a rule on every resource":    {resource("*"), hangs("api", "a,b"), "creat"},
 		"a rule on every subresource": {resource("*/*"), hangs("api", "a,b"), ""},
 		"namespaces opt in":           {down(func(_ *drainCluster, w *webhook) { w.NamespaceSelector = optIn }), mayHang("api", "a,b,c"), "cannot see"},
 		"it has conditions": {down(func(_ *drainCluster, w *webhook) { w.MatchConditions = []admissionv1.MatchCondition{{Name: "some"}} }),
 			mayHang("api", "a,b"), "cannot see"},
 
-		"its backend is Ready":                       {build: down(func(c *drainCluster, _ *webhook) { fixture.SetReady(c.Pod("gate-0"), true, fixture.At(0)) })},
-		"it fails open":                              {build: down(func(_ *drainCluster, w *webhook) { w.FailurePolicy = new(admissionv1.Ignore) })},
-		"it is called by URL":                        {build: down(func(_ *drainCluster, w *webhook) { w.ClientConfig.Service = nil })},
-		"its backend is not known":                   {build: down(func(_ *drainCluster, w *webhook) { w.ClientConfig.Service.Name = "admission" })},
-		"a rule on pods":                             {build: resource("pods")},
-		"a rule on every resource":                   {build: resource("*")},
+		"its backend is Ready": {build: down(func(c *drainCluster, _ *webhook) { fixture.SetReady(c.Pod("gate-0"), true, fixture.At(0)) })},
+		"it fails open":        {build: down(func(_ *drainCluster, w *webhook) { w.FailurePolicy = new(admissionv1.Ignore) })},
+		"it is called by URL":  {build: down(func(_ *drainCluster, w *webhook) { w.ClientConfig.Service = nil })},
+		"its endpoints are kept by hand": {build: down(func(c *drainCluster, _ *webhook) {
+			fixture.Get[*corev1.Service](c.Cluster, "gate-webhook").Spec.Selector = nil
+		})},
+		"a rule on another resource":                 {build: resource("configmaps")},
 		"it selects by a label that no eviction has": {build: down(func(_ *drainCluster, w *webhook) { w.ObjectSelector = optIn })},
 		"it covers another namespace": {build: down(func(_ *drainCluster, w *webhook) {
 			w.NamespaceSelector.MatchLabels[corev1.LabelMetadataName] = "elsewhere"

@@ -46,6 +46,13 @@ func (in *Input) describeOpening(words *hangWords, h *disruption.Harm) {
 		words.Evidence = append(words.Evidence, in.describeStranded(opening.Stranded))
 	case disruption.NoOtherNode:
 		words.why += ", and there is no other node to hand over to"
+	case disruption.NoHelperOnNode:
+		words.why += ", and no " + opening.HelperName + " runs on the node to open it"
+	case disruption.LastCopy:
+		words.why += ", and stays closed while the node has the last healthy replica of volume " + finding.List(opening.Volumes)
+	case disruption.NoCordon:
+		words.why = fmt.Sprintf("PodDisruptionBudget %s opens only once the node is cordoned, which %s does not do", h.Budget.Name, in.Platform(first.Node).Title)
+		remedy = finding.Advise("When the node is due to be replaced, cordon it yourself:", finding.Command("kubectl", "cordon", first.Node))
 	case disruption.NotYet:
 		if h.Cause == disruption.Exhausted && opening.OpensOn == systems.OpensOnRecovery {
 			return

@@ -15,6 +15,8 @@ import (
 // waivers and settings apply, which is empty for a harm that gives no finding.
 func (in *Input) Describe(h *disruption.Harm) (check string, o finding.Observation) {
 	switch {
+	case h.Cause == disruption.Unserved && h.Kind != v1.CostHang:
+		check, o = finding.CheckSpread, describeUnserved(h)
 	case !h.Grave():
 		return "", in.describeInterruption(h)
 	case h.Cause == disruption.Emptied, h.Cause == disruption.Sealed:

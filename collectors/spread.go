@@ -50,6 +50,7 @@ func collectSpread(in *Input) finding.Result {
 			}
 		}
 	}
+	judgeServices(in, &result)
 	return result
 }
 

@@ -371,3 +371,7 @@ items: []
 apiVersion: apps/v1
 kind: ControllerRevisionList
 items: []
+---
+apiVersion: v1
+kind: ServiceList
+items: []

@@ -239,3 +239,7 @@ metadata: {name: drift-node-3, labels: {kubernetes.io/hostname: drift-node-3, to
 status:
   allocatable: {cpu: '64', memory: 256Gi, pods: '110'}
   conditions: [{type: Ready, status: 'True', lastHeartbeatTime: '2026-12-25T05:40:00Z'}]
+---
+apiVersion: v1
+kind: ServiceList
+items: []

@@ -241,3 +241,7 @@ metadata: {name: loop-node-3, labels: {kubernetes.io/hostname: loop-node-3, topo
 status:
   allocatable: {cpu: '64', memory: 256Gi, pods: '110'}
   conditions: [{type: Ready, status: 'True', lastHeartbeatTime: '2026-12-25T05:40:00Z'}]
+---
+apiVersion: v1
+kind: ServiceList
+items: []

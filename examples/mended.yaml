@@ -195,3 +195,7 @@ spec:
   selector:
     matchLabels: {app: prometheus}
 status: {observedGeneration: 1, expectedPods: 2, currentHealthy: 2, desiredHealthy: 1, disruptionsAllowed: 1}
+---
+apiVersion: v1
+kind: ServiceList
+items: []

@@ -264,3 +264,7 @@ metadata: {name: partial-node-3, labels: {kubernetes.io/hostname: partial-node-3
 status:
   allocatable: {cpu: '64', memory: 256Gi, pods: '110'}
   conditions: [{type: Ready, status: 'True', lastHeartbeatTime: '2026-12-25T05:40:00Z'}]
+---
+apiVersion: v1
+kind: ServiceList
+items: []

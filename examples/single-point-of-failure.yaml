@@ -206,3 +206,7 @@ status: {phase: Available}
 apiVersion: policy/v1
 kind: PodDisruptionBudgetList
 items: []
+---
+apiVersion: v1
+kind: ServiceList
+items: []

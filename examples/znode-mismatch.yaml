@@ -194,3 +194,7 @@ metadata:
 status:
   allocatable: {cpu: "64", memory: 256Gi, pods: "110"}
   conditions: [{type: Ready, status: "True"}]
+---
+apiVersion: v1
+kind: ServiceList
+items: []

@@ -66,7 +66,8 @@ type Workload struct {
 	Name      string `json:"name"`
 }
 
-func (w Workload) String() string { return w.Namespace + "/" + w.Name }
+// String leaves the namespace out of what has none, as in a finding of the platform.
+func (w Workload) String() string { return strings.TrimPrefix(w.Namespace+"/"+w.Name, "/") }
 
 // Compare orders workloads by namespace, name and kind.
 func (w Workload) Compare(other Workload) int {

@@ -33,6 +33,10 @@ type Plan struct {
 	// Costs sum up the waves by workload, the gravest first.
 	Costs []Cost `json:"costs"`
 	Waves []Wave `json:"waves"`
+	// OtherServices counts the Services that are down for a while, and are in no cost.
+	OtherServices int `json:"otherServices,omitempty"`
+	// Upgraded counts the nodes that are in no wave because they run the wanted version.
+	Upgraded int `json:"upgraded,omitempty"`
 	// Unplanned names the nodes that are in no wave because the plan was cut short.
 	Unplanned []string `json:"unplanned,omitempty"`
 	// Notes say what the plan assumes, and what it could not see.

@@ -7,7 +7,7 @@ metadata:
   name: holdpoint
 rules:
   - apiGroups: [""]
-    resources: [pods, persistentvolumeclaims]
+    resources: [pods, persistentvolumeclaims, services]
     verbs: [list, watch]
   - apiGroups: [acid.zalan.do]
     resources: [postgresqls]
@@ -50,6 +50,9 @@ rules:
     verbs: [list, watch]
   - apiGroups: [kubevirt.io]
     resources: [virtualmachineinstances, kubevirts]
+    verbs: [list, watch]
+  - apiGroups: [longhorn.io]
+    resources: [replicas, settings]
     verbs: [list, watch]
   - apiGroups: [minio.min.io]
     resources: [tenants]

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/holdpoint/holdpoint/collectors"
+	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/input/query"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
@@ -34,6 +35,7 @@ type sharedFlags struct {
 	collectors      map[string]*bool
 	gateNamespaces  string
 	upgradeStrategy string
+	upgradeTo       string
 	probe, znode    dialFlags
 	prometheus      query.Options
 	stateConfigMap  string
@@ -65,6 +67,7 @@ func addSharedFlags(app *kingpin.Application) *sharedFlags {
 	app.Flag("upgrade.strategy", "What an upgrade does to a node: in-place, replace, or auto to tell by its labels.").
 		Default(string(disruption.Auto)).
 		EnumVar(&f.upgradeStrategy, string(disruption.Auto), string(disruption.InPlace), string(disruption.Replace))
+	app.Flag("upgrade.to", "The version of Kubernetes to upgrade to. By default, the next minor release.").PlaceHolder("VERSION").StringVar(&f.upgradeTo)
 	f.probe.add(app, "probe", "How to ask the members of a system whether they are in step: always to dial their pods, never, "+
 		"or auto to dial inside the cluster and go through the API server from outside.")
 	f.addZnode(app)
@@ -95,7 +98,10 @@ func (f *sharedFlags) policy() (engine.Policy, error) {
 			policy.Disabled = append(policy.Disabled, name)
 		}
 	}
+	policy.UpgradeTo = cluster.ParseRelease(f.upgradeTo)
 	switch {
+	case f.upgradeTo != "" && policy.UpgradeTo == nil:
+		return policy, fmt.Errorf("--upgrade.to: %q is not a version of Kubernetes, such as 1.35 or v1.35.2", f.upgradeTo)
 	case len(policy.Disabled) == len(f.collectors):
 		return policy, errors.New("every check is disabled; leave at least one --collector on")
 	case f.grace < 0:

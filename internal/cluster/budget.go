@@ -25,6 +25,14 @@ type Budget struct {
 	DisruptedPods      int
 	// SyncFailure is the controller's message when it cannot compute the budget.
 	SyncFailure string
+	// WrittenThrough are the API versions in managedFields that some release removes.
+	WrittenThrough []APIUse
 	// Changed is when the DisruptionAllowed condition last flipped.
 	Changed time.Time
 }
+
+// PodSelector implements Selecting.
+func (b *Budget) PodSelector() labels.Selector { return b.Selector }
+
+// Selects implements Selecting.
+func (b *Budget) Selects(pod *Pod) bool { return b.Selector.Matches(&pod.Labels) }

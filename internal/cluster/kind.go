@@ -1,6 +1,9 @@
 package cluster
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Kind is a Kubernetes kind with its API group, written as kubectl takes it:
 // "StatefulSet.apps", or "Pod" in the core group. Projects reuse one another's
@@ -19,6 +22,10 @@ const (
 	KindCSINode            Kind = "CSINode.storage.k8s.io"
 	KindNode               Kind = "Node"
 	KindBudget             Kind = "PodDisruptionBudget.policy"
+	KindService            Kind = "Service"
+	KindAPIService         Kind = "APIService.apiregistration.k8s.io"
+	KindMachineConfigPool  Kind = "MachineConfigPool.machineconfiguration.openshift.io"
+	KindAPIRequestCount    Kind = "APIRequestCount.apiserver.openshift.io"
 	KindNamespace          Kind = "Namespace"
 	KindConfigMap          Kind = "ConfigMap"
 	KindValidatingWebhooks Kind = "ValidatingWebhookConfiguration.admissionregistration.k8s.io"
@@ -57,6 +64,11 @@ func (k Kind) Group() string {
 // IsCustom reports whether the kind is of a group that is not Kubernetes' own.
 // The groups of the built-in controllers, such as apps, have no dot.
 func (k Kind) IsCustom() bool { return strings.Contains(k.Group(), ".") }
+
+// IsPlatforms reports whether the kind's group is one that Holdpoint reads in its own way.
+func (k Kind) IsPlatforms() bool {
+	return strings.HasSuffix(k.Group(), ".k8s.io") || slices.Contains([]string{KindInfrastructure.Group(), KindMachineConfigPool.Group(), KindAPIRequestCount.Group()}, k.Group())
+}
 
 // ForKubectl returns the word that names the kind, and no other, in a command.
 func (k Kind) ForKubectl() string {

@@ -23,6 +23,8 @@ type Node struct {
 	Ready       bool
 	Allocatable Resources
 	MaxPods     int64
+	// Kubelet is its version, such as v1.34.2.
+	Kubelet string
 	// Down is true when the Ready condition is False or Unknown, as it has been
 	// since DownSince. A node from a manifest has no status, and is not down.
 	Down      bool

@@ -21,9 +21,10 @@ type Pod struct {
 	// Ports has the number of each declared TCP port, by its name or else by that number.
 	Ports Labels
 	// Image is the first container's.
-	Image string
-	Node  string
-	Phase corev1.PodPhase
+	Image          string
+	Node           string
+	ServiceAccount string
+	Phase          corev1.PodPhase
 	// Claims names the claims that hold lasting data; ephemeral ones are left out.
 	Claims []string
 	// HostData has the paths of the hostPath volumes that hold the pod's own data.

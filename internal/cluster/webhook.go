@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"crypto/sha256"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -14,20 +15,22 @@ import (
 const GuardLabel = "holdpoint.io/guard"
 
 // WebhookConfiguration is a validating or mutating webhook configuration, with
-// only those of its webhooks that the API server calls for an eviction.
+// only those of its webhooks that bear on a drain.
 type WebhookConfiguration struct {
 	Meta
-	Webhooks []Webhook
+	// Webhooks are called for an eviction. The others fail closed, and are called when a pod
+	// is created, or when the control plane writes what it needs in order to start.
+	Webhooks, OnPodCreation, OnControlPlane []Webhook
 }
 
-// Webhook is an admission webhook on pods/eviction.
+// Webhook is an admission webhook.
 type Webhook struct {
 	Name string
 	// FailsClosed is failurePolicy: Fail. An eviction is then refused whenever
 	// the webhook cannot be reached.
 	FailsClosed bool
-	// Namespaces is the namespaceSelector.
-	Namespaces labels.Requirements
+	// Namespaces is the namespaceSelector, and Objects the objectSelector.
+	Namespaces, Objects labels.Requirements
 	// Conditional is true when it has matchConditions, which are not evaluated.
 	Conditional bool
 	// ServiceNamespace and ServiceName are empty when it is called by URL.
@@ -50,6 +53,19 @@ func (w *Webhook) Covers(snapshot *Snapshot, namespace string) (may, surely bool
 	may, surely = w.Selects(snapshot, namespace)
 	// The guard's own conditions leave out only the system and the exempt users.
 	return may, surely && (!w.Conditional || w.Guard != "")
+}
+
+// CoversPod is Covers for the creation of a pod like this one.
+func (w *Webhook) CoversPod(snapshot *Snapshot, pod *Pod) (may, surely bool) {
+	if slices.ContainsFunc(w.Objects, func(r labels.Requirement) bool { return !r.Matches(&pod.Labels) }) {
+		return false, false
+	}
+	return w.Covers(snapshot, pod.Namespace)
+}
+
+// Service returns the address of the webhook's Service, whose name is empty if it has a URL.
+func (w *Webhook) Service() Ref {
+	return Ref{Namespace: w.ServiceNamespace, Kind: KindService, Name: w.ServiceName}
 }
 
 // Selects is Covers for the namespaceSelector alone. Of a namespace that the

@@ -20,7 +20,7 @@ func (r *Report) Plan(options v1.PlanOptions) (*v1.Plan, error) {
 	plan := *shared
 	plan.Cluster, plan.Verdict, plan.Summary, plan.EvaluatedAt = r.Cluster, r.Verdict, r.Summary, r.EvaluatedAt
 	// With no waves, "safe" would say that the upgrade is done.
-	if len(plan.Waves) == 0 && CompareVerdicts(v1.Unknown, plan.Verdict) < 0 {
+	if len(plan.Waves)+plan.Upgraded == 0 && CompareVerdicts(v1.Unknown, plan.Verdict) < 0 {
 		plan.Verdict, plan.Summary = v1.Unknown, "the cluster's nodes are not known"
 	}
 	return &plan, nil

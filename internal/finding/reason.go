@@ -28,6 +28,8 @@ const (
 	ClaimTerminating             v1.Reason = "ClaimTerminating"
 	ReplicaCannotReturn          v1.Reason = "ReplicaCannotReturn"
 	BudgetMissing                v1.Reason = "BudgetMissing"
+	PlatformDegraded             v1.Reason = "PlatformDegraded"
+	RemovedAPIInUse              v1.Reason = "RemovedAPIInUse"
 	NotJudged                    v1.Reason = "NotJudged"
 )
 
@@ -38,7 +40,8 @@ func Reasons() []v1.Reason {
 		RolloutStuck, ReplicaUnavailable, TerminationStuck,
 		RackRevisionSkew, SpecNotApplied, ActionStuck, ActionFailed, ImageConfigDrift,
 		ZnodeStatusMismatch, QuorumLost, SystemDegraded, NotReconciled,
-		DrainBlocked, VolumePinned, ClaimTerminating, ReplicaCannotReturn, BudgetMissing, NotJudged,
+		DrainBlocked, VolumePinned, ClaimTerminating, ReplicaCannotReturn, BudgetMissing,
+		PlatformDegraded, RemovedAPIInUse, NotJudged,
 	}
 }
 
@@ -64,4 +67,5 @@ const (
 	CheckZnode       = "znode"
 	CheckHealth      = "health"
 	CheckDrain       = "drain"
+	CheckPlatform    = "platform"
 )

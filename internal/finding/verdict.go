@@ -90,7 +90,7 @@ func (r *Report) describeSafe() string {
 		summary += "; " + Plural(count, "workload") + " with a single replica will be down for a while"
 	}
 	if count := r.Totals.Downtimes - r.Totals.SingleReplicas; count > 0 {
-		summary += "; " + Plural(count, "replicated workload") + " will be down for a while by design"
+		summary += "; " + Plural(count, "workload") + " will be down for a while by design"
 	}
 	if count := r.Totals.PossibleHarms; count > 0 {
 		summary += "; " + Plural(count, "workload") + " may come to harm, as `holdpoint plan` shows"

@@ -43,7 +43,9 @@ func (s *Site) readOnce(ctx context.Context, scope source.Scope) (engine.Inputs,
 	}
 	version := make(chan string, 1)
 	go func() { version <- s.Connection.serverVersion(ctx) }()
-	inputs := engine.Inputs{Snapshot: s.Connection.API.Snapshot(ctx, scope)}
+	deprecated := make(chan []cluster.APIUse, 1)
+	go func() { deprecated <- s.deprecatedAPIs(ctx) }()
+	inputs := engine.Inputs{Snapshot: s.Connection.API.Snapshot(ctx, scope), DeprecatedAPIs: <-deprecated}
 	memory, err := s.readState(ctx, &inputs)
 	inputs.Cluster.Version = <-version
 	// An API server that is down leaves the verdict unknown. A missing permission is a mistake.

@@ -32,6 +32,7 @@ type Watcher struct {
 	// state and waivers are nil if the Site has no state.
 	state, waivers *state.Mirror
 	version        atomic.Pointer[string]
+	deprecated     atomic.Pointer[[]cluster.APIUse]
 	// trouble gives a notice from the parts that write, or nil.
 	trouble func() error
 	// guardStatus is nil without a guard.
@@ -53,6 +54,7 @@ func (s *Site) Watch(ctx context.Context) (*Watcher, error) {
 func (s *Site) newWatcher(ctx context.Context, options gate.Options, failed func(resource, verb string)) (*Watcher, error) {
 	w := &Watcher{site: s, began: time.Now(), trouble: func() error { return nil }}
 	w.version.Store(new(""))
+	w.deprecated.Store(new([]cluster.APIUse))
 	if s.hasState() {
 		w.state, w.waivers = state.NewMirror(s.store(s.State)), state.NewMirror(s.store(state.WaiversBeside(s.State)))
 	}
@@ -130,6 +132,7 @@ func (w *Watcher) followVersion(ctx context.Context) {
 	for {
 		w.version.Store(new(cmp.Or(w.site.Connection.serverVersion(ctx), *w.version.Load())))
 		w.Loop.Poke()
+		w.deprecated.Store(new(w.site.deprecatedAPIs(ctx)))
 		select {
 		case <-ctx.Done():
 			return
@@ -144,7 +147,7 @@ func (w *Watcher) inputs(ctx context.Context) (engine.Inputs, error) {
 	if w.latest, err = w.records.read(ctx, w.site.policy()); err != nil {
 		return engine.Inputs{}, err
 	}
-	inputs := engine.Inputs{Cluster: w.Cluster(), Snapshot: w.latest.snapshot}
+	inputs := engine.Inputs{Cluster: w.Cluster(), Snapshot: w.latest.snapshot, DeprecatedAPIs: *w.deprecated.Load()}
 	if w.site.Prober != nil {
 		inputs.Probes = w.site.Prober.Probes()
 	}

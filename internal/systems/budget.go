@@ -22,7 +22,7 @@ type Budget struct {
 
 	OpensOn Opening `yaml:"opensOn"`
 	// Helper selects the pods of the program that OpensOnHelper waits for, and
-	// HelperName names it.
+	// HelperName names it. Under OpensOnHandover, each node needs one of its own.
 	Helper     Selector `yaml:"helper"`
 	HelperName string   `yaml:"helperName"`
 	// Until completes "the budget holds the pod until ...".
@@ -50,7 +50,7 @@ func (b *Budget) Validate() error {
 		return fmt.Errorf("a budget needs opensOn, one of %v", b.OpensOn.Choices())
 	case b.Until == "":
 		return errors.New(`a budget needs until, which completes "the budget holds the pod until"`)
-	case (b.OpensOn == OpensOnHelper) != (b.Helper.IsSet() && b.HelperName != ""):
+	case (b.OpensOn == OpensOnHelper) != (b.Helper.IsSet() && b.HelperName != "") && b.OpensOn != OpensOnHandover:
 		return errors.New("opensOn: helper goes with helper and helperName")
 	case b.OpensOn.unseen() && b.CannotSee == "":
 		return fmt.Errorf("opensOn: %s needs cannotSee, since the API does not show whether it will", b.OpensOn)

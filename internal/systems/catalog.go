@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -223,8 +222,7 @@ func (c *Catalog) Leases() []string {
 
 // ReadsByConvention reports whether a kind's status is read as any owner's is.
 func (c *Catalog) ReadsByConvention(kind cluster.Kind) bool {
-	isPlatforms := strings.HasSuffix(kind.Group(), ".k8s.io") || kind.Group() == "config.openshift.io"
-	return kind.IsCustom() && !isPlatforms && c.byKind[kind] == nil && len(validation.IsDNS1123Subdomain(kind.Group())) == 0
+	return kind.IsCustom() && !kind.IsPlatforms() && c.byKind[kind] == nil && len(validation.IsDNS1123Subdomain(kind.Group())) == 0
 }
 
 // Named returns the definition of this name, or nil.

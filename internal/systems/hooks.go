@@ -11,6 +11,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/systems/casskop"
 	"github.com/holdpoint/holdpoint/internal/systems/cassoperator"
 	"github.com/holdpoint/holdpoint/internal/systems/kubevirt"
+	"github.com/holdpoint/holdpoint/internal/systems/longhorn"
 	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 	"github.com/holdpoint/holdpoint/internal/systems/strimzi"
 )
@@ -47,12 +48,17 @@ const (
 	TaskModel
 	// SelectingModel records are a Selecting.
 	SelectingModel
+	// VolumeCopyModel and LastCopyPolicyModel records are those of package cluster.
+	VolumeCopyModel
+	LastCopyPolicyModel
 )
 
 func hooks() map[HookName]Hook {
 	return map[HookName]Hook{
 		"kubevirt-instance": {Convert: kubevirt.ConvertInstance, Model: VirtualMachineModel},
 		"kubevirt-settings": {Convert: kubevirt.ConvertSettings, Model: VirtualMachineModel},
+		"longhorn-replica":  {Convert: longhorn.ConvertReplica, Model: VolumeCopyModel},
+		"longhorn-setting":  {Convert: longhorn.ConvertSetting, Model: LastCopyPolicyModel},
 		"strimzi-pod-set":   {Convert: strimzi.ConvertPodSet, Model: PodSetModel},
 		"casskop": {
 			Convert: casskop.Convert, Describe: casskop.Describe, Model: RacksModel, ComparedValue: casskop.ComparedValue,

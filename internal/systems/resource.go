@@ -54,8 +54,7 @@ func (r *Resource) Validate() error {
 		}
 	}
 	// Holdpoint reads kinds of these groups in its own way, and a kind can have one reader.
-	isPlatforms := strings.HasSuffix(r.Group, ".k8s.io") || r.Group == "config.openshift.io"
-	if isPlatforms || !strings.Contains(r.Group, ".") {
+	if r.GroupKind().IsPlatforms() || !strings.Contains(r.Group, ".") {
 		return fmt.Errorf("%q is not the API group of a custom resource of an operator, such as db.example.com", r.Group)
 	}
 	// A few operators write their kind in lower case.

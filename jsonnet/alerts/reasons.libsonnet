@@ -118,6 +118,16 @@ local plan = 'holdpoint rebalance -n {{ $labels.workload_namespace }}';
     says: 'can be taken down by drains that do not wait for one another.',
   },
   {
+    reason: 'PlatformDegraded',
+    summary: 'Some nodes cannot take the next version.',
+    says: 'is degraded, or too old for the next version.',
+  },
+  {
+    reason: 'RemovedAPIInUse',
+    summary: 'An API that the next version removes is in use.',
+    says: 'is still in use, and the next version removes it.',
+  },
+  {
     reason: 'NotJudged',
     summary: 'Holdpoint cannot judge a workload.',
     says: 'cannot be judged by the {{ $labels.check }} check, so it is not known to be safe.',

@@ -1412,6 +1412,134 @@ tests:
   interval: "1m"
   name: "BudgetMissing stays quiet when pending, held or waived, and for another reason"
 - alert_rule_test:
+  - alertname: "HoldpointPlatformDegraded"
+    eval_time: "0m"
+    exp_alerts:
+    - exp_annotations:
+        description: "StatefulSet shop/gating is degraded, or too old for the next version. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointPlatformDegraded.md"
+        summary: "Some nodes cannot take the next version."
+      exp_labels:
+        check: "somecheck"
+        openShiftUpdatePrecheck: "true"
+        reason: "PlatformDegraded"
+        severity: "warning"
+        workload: "gating"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+    - exp_annotations:
+        description: "StatefulSet shop/tenant is degraded, or too old for the next version. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointPlatformDegraded.md"
+        summary: "Some nodes cannot take the next version."
+      exp_labels:
+        check: "somecheck"
+        reason: "PlatformDegraded"
+        severity: "info"
+        workload: "tenant"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+    - exp_annotations:
+        description: "StatefulSet shop/advice is degraded, or too old for the next version. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointPlatformDegraded.md"
+        summary: "Some nodes cannot take the next version."
+      exp_labels:
+        check: "somecheck"
+        reason: "PlatformDegraded"
+        severity: "info"
+        workload: "advice"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+  input_series:
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"PlatformDegraded\", severity=\"blocker\", state=\"firing\", workload=\"gating\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-b\", reason=\"PlatformDegraded\", severity=\"blocker\", state=\"firing\", workload=\"gating\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"false\", pod=\"holdpoint-a\", reason=\"PlatformDegraded\", severity=\"blocker\", state=\"firing\", workload=\"tenant\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"PlatformDegraded\", severity=\"warning\", state=\"firing\", workload=\"advice\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  interval: "1m"
+  name: "PlatformDegraded fires at once, one alert for two replicas, and only a gating blocker is a precheck"
+- alert_rule_test:
+  - alertname: "HoldpointPlatformDegraded"
+    eval_time: "20m"
+    exp_alerts: []
+  input_series:
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"PlatformDegraded\", severity=\"blocker\", state=\"pending\", workload=\"pending\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"PlatformDegraded\", severity=\"blocker\", state=\"held\", workload=\"held\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"PlatformDegraded\", severity=\"blocker\", state=\"waived\", workload=\"waived\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"SingleZone\", severity=\"blocker\", state=\"firing\", workload=\"other\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  interval: "1m"
+  name: "PlatformDegraded stays quiet when pending, held or waived, and for another reason"
+- alert_rule_test:
+  - alertname: "HoldpointRemovedAPIInUse"
+    eval_time: "0m"
+    exp_alerts:
+    - exp_annotations:
+        description: "StatefulSet shop/gating is still in use, and the next version removes it. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRemovedAPIInUse.md"
+        summary: "An API that the next version removes is in use."
+      exp_labels:
+        check: "somecheck"
+        openShiftUpdatePrecheck: "true"
+        reason: "RemovedAPIInUse"
+        severity: "warning"
+        workload: "gating"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+    - exp_annotations:
+        description: "StatefulSet shop/tenant is still in use, and the next version removes it. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRemovedAPIInUse.md"
+        summary: "An API that the next version removes is in use."
+      exp_labels:
+        check: "somecheck"
+        reason: "RemovedAPIInUse"
+        severity: "info"
+        workload: "tenant"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+    - exp_annotations:
+        description: "StatefulSet shop/advice is still in use, and the next version removes it. For the details and the remedy, run `holdpoint check -n shop`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRemovedAPIInUse.md"
+        summary: "An API that the next version removes is in use."
+      exp_labels:
+        check: "somecheck"
+        reason: "RemovedAPIInUse"
+        severity: "info"
+        workload: "advice"
+        workload_kind: "StatefulSet"
+        workload_namespace: "shop"
+  input_series:
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"RemovedAPIInUse\", severity=\"blocker\", state=\"firing\", workload=\"gating\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-b\", reason=\"RemovedAPIInUse\", severity=\"blocker\", state=\"firing\", workload=\"gating\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"false\", pod=\"holdpoint-a\", reason=\"RemovedAPIInUse\", severity=\"blocker\", state=\"firing\", workload=\"tenant\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"RemovedAPIInUse\", severity=\"warning\", state=\"firing\", workload=\"advice\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  interval: "1m"
+  name: "RemovedAPIInUse fires at once, one alert for two replicas, and only a gating blocker is a precheck"
+- alert_rule_test:
+  - alertname: "HoldpointRemovedAPIInUse"
+    eval_time: "20m"
+    exp_alerts: []
+  input_series:
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"RemovedAPIInUse\", severity=\"blocker\", state=\"pending\", workload=\"pending\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"RemovedAPIInUse\", severity=\"blocker\", state=\"held\", workload=\"held\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"RemovedAPIInUse\", severity=\"blocker\", state=\"waived\", workload=\"waived\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  - series: "holdpoint_finding{check=\"somecheck\", gating=\"true\", pod=\"holdpoint-a\", reason=\"SingleZone\", severity=\"blocker\", state=\"firing\", workload=\"other\", workload_kind=\"StatefulSet\", workload_namespace=\"shop\"}"
+    values: "1x20"
+  interval: "1m"
+  name: "RemovedAPIInUse stays quiet when pending, held or waived, and for another reason"
+- alert_rule_test:
   - alertname: "HoldpointNotJudged"
     eval_time: "0m"
     exp_alerts:

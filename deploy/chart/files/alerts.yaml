@@ -486,6 +486,50 @@ groups:
       max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="BudgetMissing", state="firing", severity="blocker", gating="true"})
     labels:
       severity: "info"
+  - alert: "HoldpointPlatformDegraded"
+    annotations:
+      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is degraded, or too old for the next version. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=PlatformDegraded&workload={{ $labels.workload | urlquery }}"
+      runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointPlatformDegraded.md"
+      summary: "Some nodes cannot take the next version."
+    expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"PlatformDegraded\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+    labels:
+      openShiftUpdatePrecheck: "true"
+      severity: "warning"
+  - alert: "HoldpointPlatformDegraded"
+    annotations:
+      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is degraded, or too old for the next version. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=PlatformDegraded&workload={{ $labels.workload | urlquery }}"
+      runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointPlatformDegraded.md"
+      summary: "Some nodes cannot take the next version."
+    expr: |
+      max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="PlatformDegraded", state="firing"})
+      unless
+      max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="PlatformDegraded", state="firing", severity="blocker", gating="true"})
+    labels:
+      severity: "info"
+  - alert: "HoldpointRemovedAPIInUse"
+    annotations:
+      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is still in use, and the next version removes it. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=RemovedAPIInUse&workload={{ $labels.workload | urlquery }}"
+      runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRemovedAPIInUse.md"
+      summary: "An API that the next version removes is in use."
+    expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"RemovedAPIInUse\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+    labels:
+      openShiftUpdatePrecheck: "true"
+      severity: "warning"
+  - alert: "HoldpointRemovedAPIInUse"
+    annotations:
+      description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is still in use, and the next version removes it. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+      finding_url: "@EXTERNAL_URL@/?namespace={{ $labels.workload_namespace | urlquery }}&reason=RemovedAPIInUse&workload={{ $labels.workload | urlquery }}"
+      runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRemovedAPIInUse.md"
+      summary: "An API that the next version removes is in use."
+    expr: |
+      max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="RemovedAPIInUse", state="firing"})
+      unless
+      max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="RemovedAPIInUse", state="firing", severity="blocker", gating="true"})
+    labels:
+      severity: "info"
   - alert: "HoldpointNotJudged"
     annotations:
       description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} cannot be judged by the {{ $labels.check }} check, so it is not known to be safe. For the details and the remedy, run `kubectl -n @NAMESPACE@ exec deploy/@DEPLOYMENT@ -- /holdpoint check -n {{ $labels.workload_namespace }}`."

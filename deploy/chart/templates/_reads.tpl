@@ -2,7 +2,7 @@
 
 {{- define "holdpoint.reads.namespaced" -}}
 - apiGroups: [""]
-  resources: [pods, persistentvolumeclaims]
+  resources: [pods, persistentvolumeclaims, services]
   verbs: [list, watch]
 - apiGroups: [acid.zalan.do]
   resources: [postgresqls]
@@ -45,6 +45,9 @@
   verbs: [list, watch]
 - apiGroups: [kubevirt.io]
   resources: [virtualmachineinstances, kubevirts]
+  verbs: [list, watch]
+- apiGroups: [longhorn.io]
+  resources: [replicas, settings]
   verbs: [list, watch]
 - apiGroups: [minio.min.io]
   resources: [tenants]
@@ -113,10 +116,19 @@
 - apiGroups: [apiregistration.k8s.io]
   resources: [apiservices]
   verbs: [list, watch]
+- apiGroups: [apiserver.openshift.io]
+  resources: [apirequestcounts]
+  verbs: [list, watch]
 - apiGroups: [config.openshift.io]
   resources: [infrastructures, clusterversions]
+  verbs: [list, watch]
+- apiGroups: [machineconfiguration.openshift.io]
+  resources: [machineconfigpools]
   verbs: [list, watch]
 - apiGroups: [storage.k8s.io]
   resources: [storageclasses, csinodes]
   verbs: [list, watch]
+# The API server's own count of the requests to deprecated APIs.
+- nonResourceURLs: [/metrics]
+  verbs: [get]
 {{- end }}

@@ -32,7 +32,7 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	reads := rulesFor(append(source.Kinds(source.Scope{}), source.APIServiceKind()))
+	reads := rulesFor(source.Kinds(source.Scope{}))
 	for name, text := range map[string]string{
 		"chart/templates/_reads.tpl": reads.chartTemplates(),
 		"sidecar/role.yaml":          reads.sidecarRole(),

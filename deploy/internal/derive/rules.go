@@ -40,6 +40,8 @@ func (r rules) yaml() string {
 	return text.String()
 }
 
+const serverMetrics = "# The API server's own count of the requests to deprecated APIs.\n- nonResourceURLs: [/metrics]\n  verbs: [get]\n"
+
 const whyConfigMaps = "# For the imageconfig check. RBAC cannot select by label.\n"
 
 func (r readRules) chartTemplates() string {
@@ -49,7 +51,7 @@ func (r readRules) chartTemplates() string {
 	return "{{/* " + generated + " */}}\n" +
 		define("namespaced", r.namespaced.yaml()) +
 		define("configMaps", whyConfigMaps+r.configMaps.yaml()) +
-		define("clusterWide", r.clusterWide.yaml())
+		define("clusterWide", r.clusterWide.yaml()+serverMetrics)
 }
 
 const sidecarHeader = "# " + generated + `

@@ -18,7 +18,7 @@ metadata:
     app.kubernetes.io/instance: "holdpoint"
 rules:
   - apiGroups: [""]
-    resources: [pods, persistentvolumeclaims]
+    resources: [pods, persistentvolumeclaims, services]
     verbs: [list, watch]
   - apiGroups: [acid.zalan.do]
     resources: [postgresqls]
@@ -61,6 +61,9 @@ rules:
     verbs: [list, watch]
   - apiGroups: [kubevirt.io]
     resources: [virtualmachineinstances, kubevirts]
+    verbs: [list, watch]
+  - apiGroups: [longhorn.io]
+    resources: [replicas, settings]
     verbs: [list, watch]
   - apiGroups: [minio.min.io]
     resources: [tenants]
@@ -132,12 +135,21 @@ rules:
   - apiGroups: [apiregistration.k8s.io]
     resources: [apiservices]
     verbs: [list, watch]
+  - apiGroups: [apiserver.openshift.io]
+    resources: [apirequestcounts]
+    verbs: [list, watch]
   - apiGroups: [config.openshift.io]
     resources: [infrastructures, clusterversions]
+    verbs: [list, watch]
+  - apiGroups: [machineconfiguration.openshift.io]
+    resources: [machineconfigpools]
     verbs: [list, watch]
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses, csinodes]
     verbs: [list, watch]
+  # The API server's own count of the requests to deprecated APIs.
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -95,7 +95,7 @@ metadata:
     app.kubernetes.io/instance: "holdpoint"
 rules:
   - apiGroups: [""]
-    resources: [pods, persistentvolumeclaims]
+    resources: [pods, persistentvolumeclaims, services]
     verbs: [list, watch]
   - apiGroups: [acid.zalan.do]
     resources: [postgresqls]
@@ -138,6 +138,9 @@ rules:
     verbs: [list, watch]
   - apiGroups: [kubevirt.io]
     resources: [virtualmachineinstances, kubevirts]
+    verbs: [list, watch]
+  - apiGroups: [longhorn.io]
+    resources: [replicas, settings]
     verbs: [list, watch]
   - apiGroups: [minio.min.io]
     resources: [tenants]
@@ -209,12 +212,21 @@ rules:
   - apiGroups: [apiregistration.k8s.io]
     resources: [apiservices]
     verbs: [list, watch]
+  - apiGroups: [apiserver.openshift.io]
+    resources: [apirequestcounts]
+    verbs: [list, watch]
   - apiGroups: [config.openshift.io]
     resources: [infrastructures, clusterversions]
+    verbs: [list, watch]
+  - apiGroups: [machineconfiguration.openshift.io]
+    resources: [machineconfigpools]
     verbs: [list, watch]
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses, csinodes]
     verbs: [list, watch]
+  # The API server's own count of the requests to deprecated APIs.
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -807,6 +819,46 @@ spec:
         max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="BudgetMissing", state="firing"})
         unless
         max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="BudgetMissing", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointPlatformDegraded"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is degraded, or too old for the next version. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointPlatformDegraded.md"
+        summary: "Some nodes cannot take the next version."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"PlatformDegraded\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointPlatformDegraded"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is degraded, or too old for the next version. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointPlatformDegraded.md"
+        summary: "Some nodes cannot take the next version."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="PlatformDegraded", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="PlatformDegraded", state="firing", severity="blocker", gating="true"})
+      labels:
+        severity: "info"
+    - alert: "HoldpointRemovedAPIInUse"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is still in use, and the next version removes it. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRemovedAPIInUse.md"
+        summary: "An API that the next version removes is in use."
+      expr: "max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason=\"RemovedAPIInUse\", state=\"firing\", severity=\"blocker\", gating=\"true\"})"
+      labels:
+        openShiftUpdatePrecheck: "true"
+        severity: "warning"
+    - alert: "HoldpointRemovedAPIInUse"
+      annotations:
+        description: "{{ $labels.workload_kind }} {{ $labels.workload_namespace }}/{{ $labels.workload }} is still in use, and the next version removes it. For the details and the remedy, run `holdpoint check -n {{ $labels.workload_namespace }}`."
+        runbook_url: "https://github.com/holdpoint/holdpoint/blob/main/runbooks/HoldpointRemovedAPIInUse.md"
+        summary: "An API that the next version removes is in use."
+      expr: |
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="RemovedAPIInUse", state="firing"})
+        unless
+        max by (cluster, workload_namespace, workload_kind, workload, check, reason) (holdpoint_finding{reason="RemovedAPIInUse", state="firing", severity="blocker", gating="true"})
       labels:
         severity: "info"
     - alert: "HoldpointNotJudged"

@@ -50,7 +50,7 @@ func read(conn io.ReadWriter, host string, probe *systems.Probe) (model.Vector, 
 		return nil, fmt.Errorf("%w: status %d", errMalformed, response.StatusCode)
 	}
 	limited.N = maxReply
-	samples, err := readSeries(response.Body, probe.Series())
+	samples, err := ReadSeries(response.Body, probe.Series())
 	if limited.N <= 0 {
 		return nil, fmt.Errorf("%w: too long", errMalformed)
 	}
@@ -63,8 +63,8 @@ func sample(name string, labels model.Metric, value float64) *model.Sample {
 	return &model.Sample{Metric: metric, Value: model.SampleValue(value)}
 }
 
-// readSeries gives the parser only the lines of some series, since it holds all that it reads.
-func readSeries(page io.Reader, names []string) (model.Vector, error) {
+// ReadSeries gives the parser only the lines of some series, since it holds all that it reads.
+func ReadSeries(page io.Reader, names []string) (model.Vector, error) {
 	var kept bytes.Buffer
 	lines := bufio.NewScanner(page)
 	lines.Buffer(nil, maxLine)

@@ -209,12 +209,15 @@ func (a *API) locate(ctx context.Context, kind Kind, scope Scope) (Kind, error) 
 			return kind, err
 		}
 	}
-	if kind.Namespaced || len(scope.Namespaces) == 0 {
+	if kind.Namespaced || (len(scope.Namespaces) == 0 && !kind.asksFirst) {
 		return kind, nil
 	}
 	allowed, err := a.mayList(ctx, kind, metav1.NamespaceAll)
 	if err == nil && !allowed {
 		err = errOutOfSight
+		if len(scope.Namespaces) == 0 {
+			err = &notGranted{resource: kind.Resource.GroupResource(), remedy: "grant list and watch on it"}
+		}
 	}
 	return kind, err
 }

@@ -113,6 +113,7 @@ func convertBudget(meta cluster.Meta, budget *policyv1.PodDisruptionBudget) (clu
 		CurrentHealthy:     int(budget.Status.CurrentHealthy),
 		DesiredHealthy:     int(budget.Status.DesiredHealthy),
 		DisruptionsAllowed: int(budget.Status.DisruptionsAllowed),
+		WrittenThrough:     removedVersions(budget, "PodDisruptionBudget", "poddisruptionbudgets"),
 		DisruptedPods:      len(budget.Status.DisruptedPods),
 	}
 	if condition := apimeta.FindStatusCondition(budget.Status.Conditions, policyv1.DisruptionAllowedCondition); condition != nil {

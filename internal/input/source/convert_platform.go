@@ -18,6 +18,7 @@ func convertNode(meta cluster.Meta, node *corev1.Node) (cluster.Record, error) {
 		Annotations: readNodeAnnotations(node.Annotations),
 		Cordoned:    node.Spec.Unschedulable,
 		Allocatable: convertResources(node.Status.Allocatable),
+		Kubelet:     shared(node.Status.NodeInfo.KubeletVersion),
 		MaxPods:     node.Status.Allocatable.Pods().Value(),
 	}
 	for _, taint := range node.Spec.Taints {

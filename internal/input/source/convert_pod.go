@@ -34,18 +34,19 @@ func podConverter(catalog *systems.Catalog) func(cluster.Meta, *corev1.Pod) (clu
 func convertPod(meta cluster.Meta, pod *corev1.Pod) *cluster.Pod {
 	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	record := &cluster.Pod{
-		Meta:        meta,
-		Labels:      shared(cluster.NewLabels(pod.Labels)),
-		Image:       firstImage(&pod.Spec),
-		Node:        shared(pod.Spec.NodeName),
-		Phase:       shared(cmp.Or(pod.Status.Phase, corev1.PodPending)),
-		Claims:      claimNames(&pod.Spec),
-		Requests:    convertResources(resource.PodRequests(pod, resource.PodResourcesOptions{})),
-		Mirror:      mirror,
-		HostNetwork: pod.Spec.HostNetwork,
-		RunsOnce:    pod.Spec.RestartPolicy == corev1.RestartPolicyNever || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure,
-		Ports:       declaredPorts(&pod.Spec),
-		IP:          pod.Status.PodIP,
+		Meta:           meta,
+		Labels:         shared(cluster.NewLabels(pod.Labels)),
+		Image:          firstImage(&pod.Spec),
+		ServiceAccount: shared(pod.Spec.ServiceAccountName),
+		Node:           shared(pod.Spec.NodeName),
+		Phase:          shared(cmp.Or(pod.Status.Phase, corev1.PodPending)),
+		Claims:         claimNames(&pod.Spec),
+		Requests:       convertResources(resource.PodRequests(pod, resource.PodResourcesOptions{})),
+		Mirror:         mirror,
+		HostNetwork:    pod.Spec.HostNetwork,
+		RunsOnce:       pod.Spec.RestartPolicy == corev1.RestartPolicyNever || pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure,
+		Ports:          declaredPorts(&pod.Spec),
+		IP:             pod.Status.PodIP,
 	}
 	// A sidecar's probe says nothing of the server beside it.
 	record.LacksReadinessProbe = len(pod.Spec.Containers) > 0 && pod.Spec.Containers[0].ReadinessProbe == nil && len(pod.Spec.ReadinessGates) == 0

@@ -15,38 +15,48 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
-// convertValidatingWebhooks returns no record for a configuration that sees no
-// eviction, as most do not. A change to one of those then causes no evaluation.
+// convertValidatingWebhooks returns no record for a configuration that has no bearing
+// on a drain, as most do not. A change to one of those then causes no evaluation.
 func convertValidatingWebhooks(meta cluster.Meta, configuration *admissionv1.ValidatingWebhookConfiguration) (cluster.Record, error) {
-	var webhooks []cluster.Webhook
+	record := &cluster.WebhookConfiguration{Meta: meta}
 	for i := range configuration.Webhooks {
 		webhook := &configuration.Webhooks[i]
-		if !slices.ContainsFunc(webhook.Rules, matchesEvictions) {
+		isCalledFor := func(matches func(admissionv1.RuleWithOperations) bool) bool {
+			return slices.ContainsFunc(webhook.Rules, matches)
+		}
+		if !isCalledFor(matchesEvictions) && !isCalledFor(matchesPodCreation) && !isCalledFor(matchesControlPlane) {
 			continue
 		}
 		objects, err := webhookSelector(webhook.ObjectSelector)
 		if err != nil {
 			return nil, fmt.Errorf("webhooks[%d].objectSelector: %w", i, err)
 		}
-		// The selector tests the Eviction, to which no drainer gives labels.
-		if !objects.Matches(labels.Set{}) {
-			continue
-		}
 		namespaces, err := webhookSelector(webhook.NamespaceSelector)
 		if err != nil {
 			return nil, fmt.Errorf("webhooks[%d].namespaceSelector: %w", i, err)
 		}
-		record := convertWebhook(webhook, namespaces)
-		record.Guard = v1.GuardMode(configuration.Labels[cluster.GuardLabel])
-		if path := pathOf(webhook.ClientConfig); record.Guard != "" && path != "" {
-			record.Path = cluster.DigestOfPath(path)
+		converted := convertWebhook(webhook, namespaces)
+		converted.Objects, _ = objects.Requirements()
+		// No drainer gives an Eviction labels, and the control plane's objects have none to go by.
+		takesUnlabelled, needsPods := objects.Matches(labels.Set{}), converted.FailsClosed && converted.ServiceName != ""
+		if needsPods && isCalledFor(matchesPodCreation) {
+			record.OnPodCreation = append(record.OnPodCreation, converted)
 		}
-		webhooks = append(webhooks, record)
+		if needsPods && takesUnlabelled && isCalledFor(matchesControlPlane) {
+			record.OnControlPlane = append(record.OnControlPlane, converted)
+		}
+		if takesUnlabelled && isCalledFor(matchesEvictions) {
+			converted.Guard = v1.GuardMode(configuration.Labels[cluster.GuardLabel])
+			if path := pathOf(webhook.ClientConfig); converted.Guard != "" && path != "" {
+				converted.Path = cluster.DigestOfPath(path)
+			}
+			record.Webhooks = append(record.Webhooks, converted)
+		}
 	}
-	if webhooks == nil {
+	if len(record.Webhooks)+len(record.OnPodCreation)+len(record.OnControlPlane) == 0 {
 		return nil, nil
 	}
-	return &cluster.WebhookConfiguration{Meta: meta, Webhooks: webhooks}, nil
+	return record, nil
 }
 
 // convertMutatingWebhooks reads them as validating ones, since they can refuse too.
@@ -101,10 +111,23 @@ func webhookSelector(selector *metav1.LabelSelector) (labels.Selector, error) {
 
 // matchesEvictions is false of a rule on "pods" or "*", which leaves subresources out.
 func matchesEvictions(rule admissionv1.RuleWithOperations) bool {
-	return containsAny(rule.Operations, admissionv1.Create, admissionv1.OperationAll) &&
-		containsAny(rule.APIGroups, "", "*") &&
+	return matches(rule, admissionv1.Create, "", "pods/eviction", "pods/*", "*/eviction")
+}
+
+func matchesPodCreation(rule admissionv1.RuleWithOperations) bool {
+	return matches(rule, admissionv1.Create, "", "pods", "pods/*", "*")
+}
+
+func matchesControlPlane(rule admissionv1.RuleWithOperations) bool {
+	return matches(rule, admissionv1.Update, "", "configmaps", "*") || matches(rule, admissionv1.Update, "coordination.k8s.io", "leases", "*")
+}
+
+// matches reports whether a rule covers an operation on a namespaced resource, by any of its spellings.
+func matches(rule admissionv1.RuleWithOperations, operation admissionv1.OperationType, group string, spellings ...string) bool {
+	return containsAny(rule.Operations, operation, admissionv1.OperationAll) &&
+		containsAny(rule.APIGroups, group, "*") &&
 		containsAny(rule.APIVersions, "v1", "*") &&
-		containsAny(rule.Resources, "pods/eviction", "pods/*", "*/eviction", "*/*") &&
+		containsAny(rule.Resources, append(spellings, "*/*")...) &&
 		ptr.Deref(rule.Scope, admissionv1.AllScopes) != admissionv1.ClusterScope
 }
 

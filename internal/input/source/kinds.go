@@ -74,6 +74,8 @@ type Kind struct {
 	// Custom kinds come from a CustomResourceDefinition that may be absent.
 	Custom bool
 
+	// asksFirst is true of a kind that the roles of earlier releases do not grant.
+	asksFirst bool
 	// ofOwners is true of a kind whose status is read by convention.
 	ofOwners bool
 	catalog  *systems.Catalog
@@ -108,6 +110,10 @@ func Kinds(scope Scope) []Kind {
 		builtin(cluster.KindNamespace, core.WithResource("namespaces"), clusterWide, convertNamespace),
 		builtin(cluster.KindValidatingWebhooks, admission.WithResource("validatingwebhookconfigurations"), clusterWide, convertValidatingWebhooks),
 		builtin(cluster.KindMutatingWebhooks, admission.WithResource("mutatingwebhookconfigurations"), clusterWide, convertMutatingWebhooks),
+		builtin(cluster.KindService, core.WithResource("services"), namespaced, convertService),
+		optional(cluster.KindAPIService, "apiservices", convertAPIService),
+		optional(cluster.KindMachineConfigPool, "machineconfigpools", convertMachineConfigPool),
+		optional(cluster.KindAPIRequestCount, "apirequestcounts", convertAPIRequestCount),
 		configMapKind(),
 		leaseKind(),
 		{Name: cluster.KindInfrastructure, Resource: openshift.WithResource("infrastructures"), Custom: true, convertJSON: convertInfrastructure},
@@ -124,6 +130,14 @@ func Kinds(scope Scope) []Kind {
 	return slices.DeleteFunc(kinds, func(kind Kind) bool {
 		return len(scope.Kinds) > 0 && !slices.Contains(scope.Kinds, kind.Name)
 	})
+}
+
+// optional describes a cluster-wide kind without which a check is only partial.
+func optional(name cluster.Kind, resource string, convert func(cluster.Meta, []byte) (cluster.Record, error)) Kind {
+	return Kind{
+		Name: name, Resource: schema.GroupVersionResource{Group: name.Group(), Version: "v1", Resource: resource},
+		Custom: true, asksFirst: true, convertJSON: convert,
+	}
 }
 
 // builtin describes a kind that has a Go type. convert may return a nil

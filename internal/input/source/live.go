@@ -38,9 +38,14 @@ type Live struct {
 // NewLive returns a Live that has nothing until it runs.
 func NewLive(api *API, options LiveOptions) *Live {
 	l := &Live{LiveOptions: options, api: api, started: time.Now(), owners: newOwnerFeeds()}
-	l.apiServices = &feed{live: l, kind: APIServiceKind(), store: &recordStore{changed: func() {}}}
+	if len(options.Scope.Kinds) > 0 {
+		options.Scope.Kinds = append(slices.Clip(options.Scope.Kinds), cluster.KindAPIService)
+	}
 	for _, kind := range Kinds(options.Scope) {
 		l.feeds = append(l.feeds, l.feedsOf(kind)...)
+		if kind.Name == cluster.KindAPIService {
+			l.apiServices = l.feeds[len(l.feeds)-1]
+		}
 	}
 	return l
 }
@@ -56,7 +61,6 @@ func (l *Live) feedsOf(kind Kind) []*feed {
 // Run watches until ctx ends.
 func (l *Live) Run(ctx context.Context) {
 	var feeds sync.WaitGroup
-	feeds.Go(func() { l.watchAPIServices(ctx) })
 	feeds.Go(func() { l.owners.run(ctx) })
 	for _, f := range l.feeds {
 		feeds.Go(func() { f.run(ctx) })

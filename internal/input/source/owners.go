@@ -74,11 +74,14 @@ func ownersAmong(scope Scope, records []cluster.Record) *Owners {
 	return owners
 }
 
-// notGranted is an owner's kind that these credentials may not read.
-type notGranted struct{ resource schema.GroupResource }
+// notGranted is a kind that these credentials may not read, as the API server has said when asked.
+type notGranted struct {
+	resource schema.GroupResource
+	remedy   string
+}
 
 func (e *notGranted) Error() string {
-	return fmt.Sprintf("forbidden to list %s; the chart grants that with --set 'rbac.owners={%s}'", e.resource, e.resource)
+	return fmt.Sprintf("forbidden to list %s; %s", e.resource, e.remedy)
 }
 
 // locateOwners asks before it reads: no role grants these kinds unless somebody has
@@ -93,7 +96,8 @@ func (a *API) locateOwners(ctx context.Context, kind Kind, scope Scope) (Kind, e
 	kind.Resource, kind.Namespaced = schema.GroupVersionResource{Group: resource.Group, Version: resource.Version, Resource: resource.Name}, resource.Namespaced
 	for _, selection := range scope.Selections(kind) {
 		if allowed, err := a.mayList(ctx, kind, selection.Namespace); !allowed {
-			return kind, cmp.Or[error](err, &notGranted{kind.Resource.GroupResource()})
+			name := kind.Resource.GroupResource()
+			return kind, cmp.Or[error](err, &notGranted{name, "the chart grants that with --set 'rbac.owners={" + name.String() + "}'"})
 		}
 	}
 	return kind, nil

@@ -1,6 +1,7 @@
 package disruption
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -38,12 +39,16 @@ type Departure struct {
 	Certainty Certainty
 	// Lacks names what the other nodes have too little of, under NoRoom.
 	Lacks string
+	// Needs is the stranded pod of a webhook or an operator without which this one is not created.
+	Needs *Departure
 	// Earlier is true of a pod that was evicted before the drain that waits for it.
 	Earlier bool
 
 	// member has the Snapshot's pod, which is nil for a missing replica.
 	member Member
 	groups []*cluster.Group
+	// dependencies are those that the pod serves.
+	dependencies []*Dependency
 	// closed is a budget that allows no eviction, and opening its operator's way past it.
 	closed  *Budget
 	opening systems.Opening
@@ -107,6 +112,9 @@ func (w *World) departureFrom(m Member) *Departure {
 	if !wanted {
 		d.groups = nil
 	}
+	if d.serves {
+		d.dependencies = w.view.dependencies().ofPod[m.Pod]
+	}
 	if !m.keepsItsPlace() {
 		d.Budget, d.closed = nil, nil
 	}
@@ -136,6 +144,7 @@ func (w *World) evict(d *Departure) {
 	default:
 		w.work++
 		w.weigh(d, w.placement.Move(d.Successor))
+		w.awaitCreators(d)
 	}
 	if d.wanted && d.From != nil && d.Workload.Stateful {
 		d.losses = w.view.Losses(d.Workload, d.Replica)
@@ -187,6 +196,9 @@ func (v *View) Foresee(m Member) *Departure {
 func (v *View) WhyStranded(d *Departure) string {
 	if d.Pod != nil && d.Pod.Owner().Kind == "" {
 		return "it has no controller to create it again"
+	}
+	if d.Needs != nil {
+		return fmt.Sprintf("it is not created again without pod %s/%s, which waits for its node", d.Needs.Workload.Namespace, d.Needs.Name)
 	}
 	switch d.Obstacle {
 	case placement.VolumeAffinity:

@@ -32,6 +32,8 @@ type drain struct {
 	together  map[*cluster.Group][]cluster.Replica
 	outages   []Harm
 	deadlocks []*Deadlock
+	// unserved are the Services that have been without a Ready pod.
+	unserved []*Dependency
 }
 
 type held struct {
@@ -53,7 +55,7 @@ func (w *World) drainPods(nodes []string, pods []Member) *drain {
 	for i, m := range pods {
 		queue[i] = w.departureFrom(m)
 		// The order matters only where a rule can hold a pod back.
-		if d := queue[i]; d.Budget != nil || d.guarded || d.protected {
+		if d := queue[i]; d.Budget != nil || d.guarded || d.protected || w.view.IsOnlyCreator(m.Pod) {
 			w.foresee(d)
 		}
 	}
@@ -68,6 +70,7 @@ func (w *World) run(queue []*Departure) *drain {
 	for len(r.waiting) > 0 {
 		gone := r.evictAllowed()
 		r.noteOutages(gone)
+		r.noteUnserved(gone)
 		if len(gone) == 0 {
 			r.breakDeadlocks()
 			continue

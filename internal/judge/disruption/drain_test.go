@@ -343,6 +343,12 @@ func TestADrainMovesPodsAgainstTheRoomThatThereIs(t *testing.T) {
 			s.Records = append(s.Records, &cluster.CSINode{Meta: cluster.Meta{Kind: cluster.KindCSINode, Name: "b"}, Limits: map[string]int64{"disk": limit}})
 		}
 	}
+	noPlugin := func(s *scene) {
+		attachments(0)(s)
+		fixture.Get[*corev1.PersistentVolume](s.Cluster, "pv-x-1").Spec.CSI = nil
+		s.Records[0].(*cluster.CSINode).Name = "a"
+		s.Records = append(s.Records, &cluster.CSINode{Meta: cluster.Meta{Kind: cluster.KindCSINode, Name: "b"}})
+	}
 	for name, tc := range map[string]struct {
 		change func(*scene)
 		lacks  string
@@ -351,6 +357,8 @@ func TestADrainMovesPodsAgainstTheRoomThatThereIs(t *testing.T) {
 		"a GPU for one":    {gpus("1"), string(gpu)},
 		"a GPU for each":   {gpus("2"), ""},
 		"one attachment":   {attachments(1), "volumes of disk"},
+		"no node plugin":   {noPlugin, "volumes of disk"},
+		"no limit":         {attachments(0), ""},
 		"two attachments":  {attachments(2), ""},
 		"what no node has": {func(s *scene) { wants(s, gpu, "1") }, ""},
 	} {

@@ -21,10 +21,10 @@ func (v *View) makeForecast() map[*cluster.Workload][]Harm {
 		return cmp.Or(cmp.Compare(a.node, b.node), cmp.Compare(a.namespace, b.namespace))
 	}) {
 		w := v.World()
-		pods := slices.DeleteFunc(w.PodsOn(at.node), func(m Member) bool { return !suspects[at][m.Workload] })
+		pods := slices.DeleteFunc(w.PodsOn(at.node), func(m Member) bool { return !suspects[at][m.Workload] && !v.IsOnlyCreator(m.Pod) })
 		for _, h := range w.drainPods([]string{at.node}, pods).harms() {
 			// That a peer is down is no forecast: the rollout check sees it.
-			if h.Cause != PeersDown {
+			if h.Cause != PeersDown && h.Workload.Namespace == at.namespace {
 				harms[h.Workload] = append(harms[h.Workload], h)
 			}
 		}
@@ -73,6 +73,18 @@ func (v *View) findSuspects() map[namespaceOnNode]map[*cluster.Workload]bool {
 		}
 		for _, m := range b.Members {
 			if m.Node != "" && onNode[m.Node]+len(v.awaitingCordons().byNode[m.Node]) > max(b.Slack, 1) {
+				suspect(m.Workload, m.Node)
+			}
+		}
+	}
+	for _, d := range v.dependencies().all {
+		if d.Role == RoleOther || d.ready == 0 {
+			continue
+		}
+		ready := slices.DeleteFunc(slices.Clone(d.Pods), func(m Member) bool { return !m.Healthy() })
+		isOnOneNode := !slices.ContainsFunc(ready, func(m Member) bool { return m.Node != ready[0].Node })
+		for _, m := range ready {
+			if isOnOneNode {
 				suspect(m.Workload, m.Node)
 			}
 		}

@@ -30,7 +30,7 @@ func (v *View) Hangs() []Harm { return v.hangs().all }
 
 func (v *View) findHangs() hangIndex {
 	index := hangIndex{of: map[*cluster.Workload][]Harm{}}
-	index.all = slices.Concat(v.hangsOfMachines(), v.hangsOfBudgets(), v.hangsOfNodes(), v.hangsOfWebhooks(), v.hangsOfPods(), v.hangsOfPlatformsAndBudgets())
+	index.all = slices.Concat(v.hangsOfMachines(), v.hangsOfBudgets(), v.hangsOfNodes(), v.webhookHangs(), v.hangsOfPods(), v.hangsOfPlatformsAndBudgets())
 	for i := range index.all {
 		hang := &index.all[i]
 		hang.Certain = hang.Certain && slices.ContainsFunc(hang.Nodes, v.surelyDrains)
@@ -160,7 +160,7 @@ func (v *View) helperStopsDrain(m Member) bool {
 		return false
 	}
 	refuses := slices.ContainsFunc(definition.Budgets, func(rule systems.Budget) bool {
-		return slices.ContainsFunc(v.helpersFor(rule.Helper, m.Namespace), systems.HelperRefuses)
+		return rule.OpensOn == systems.OpensOnHelper && slices.ContainsFunc(v.helpersFor(rule.Helper, m.Namespace), systems.HelperRefuses)
 	})
 	return refuses && (v.Platform(m.Node).Drain.StopsAtErrors || v.isPaused(m.Workload))
 }

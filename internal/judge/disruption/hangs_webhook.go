@@ -2,37 +2,32 @@ package disruption
 
 import (
 	"slices"
-	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
-
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
-// DownWebhook is a webhook that fails closed, and whose backend is known to be down.
-type DownWebhook struct {
-	*cluster.Webhook
-	Configuration *cluster.WebhookConfiguration
-	// Backend are the pods that should answer it. It is empty if there are none.
+// BackedWebhook is a webhook that fails closed, with the pods that should answer it.
+type BackedWebhook struct {
+	AdmissionWebhook
+	// Backend is empty if there are none.
 	Backend []Member
 }
 
 func (v *View) hangsOfWebhooks() []Harm {
 	var hangs []Harm
 	for _, configuration := range cluster.All[*cluster.WebhookConfiguration](v.Snapshot) {
-		for i := range configuration.Webhooks {
-			webhook := &configuration.Webhooks[i]
-			if !webhook.FailsClosed {
-				continue
-			}
-			backend, known := v.backendOf(webhook)
-			if !known || slices.ContainsFunc(backend, Member.Healthy) {
-				continue
-			}
-			hang := v.hangOn(&DownWebhook{Webhook: webhook, Configuration: configuration, Backend: backend})
-			if hang.Pods != nil {
-				hang.hold(hang.Pods)
+		hangs = slices.Concat(hangs, v.hangsOnDown(DeadWebhook, configuration, configuration.Webhooks),
+			v.hangsOnDown(DeadCreationWebhook, configuration, configuration.OnPodCreation))
+		for i := range configuration.OnControlPlane {
+			webhook := &configuration.OnControlPlane[i]
+			backend, _ := v.backendOf(webhook)
+			if _, surely := webhook.Covers(v.Snapshot, metav1.NamespaceSystem); surely && backend != nil {
+				hang := hangOf(ControlPlaneWebhook, false, backend[0])
+				hang.Webhook, hang.Since = &BackedWebhook{AdmissionWebhook{webhook, configuration}, backend}, configuration.Created
 				hangs = append(hangs, hang)
 			}
 		}
@@ -40,49 +35,83 @@ func (v *View) hangsOfWebhooks() []Harm {
 	return hangs
 }
 
-func (v *View) hangOn(webhook *DownWebhook) Harm {
-	hang := Harm{Kind: v1.CostHang, Cause: DeadWebhook, Webhook: webhook, Since: webhook.Configuration.Created}
+func (v *View) hangsOnDown(cause Cause, configuration *cluster.WebhookConfiguration, webhooks []cluster.Webhook) []Harm {
+	var hangs []Harm
+	for i := range webhooks {
+		backend, known := v.backendOf(&webhooks[i])
+		if !webhooks[i].FailsClosed || !known || slices.ContainsFunc(backend, Member.Healthy) {
+			continue
+		}
+		if hang := v.hangOn(cause, &BackedWebhook{AdmissionWebhook{&webhooks[i], configuration}, backend}); hang.Pods != nil {
+			hang.hold(hang.Pods)
+			hangs = append(hangs, hang)
+		}
+	}
+	return hangs
+}
+
+// hangOn holds the pods that a webhook surely covers or, if there are none, those that it may.
+func (v *View) hangOn(cause Cause, webhook *BackedWebhook) Harm {
+	hang := Harm{Kind: v1.CostHang, Cause: cause, Webhook: webhook, Since: webhook.Configuration.Created}
 	for _, m := range webhook.Backend {
 		hang.Since = cluster.Latest(hang.Since, m.LastChange())
 	}
+	var doubtful []Member
 	for _, w := range v.Workloads {
-		may, surely := webhook.Covers(v.Snapshot, w.Namespace)
 		for _, pod := range w.Pods {
-			if may && v.evicts(pod) {
-				hang.Pods, hang.Certain = append(hang.Pods, Member{Pod: pod, Workload: w}), surely
+			may, surely := webhook.Covers(v.Snapshot, w.Namespace)
+			if cause == DeadCreationWebhook {
+				may, surely = webhook.CoversPod(v.Snapshot, pod)
+				may = may && pod.Healthy() && pod.Owner().Kind != ""
+			}
+			switch m := (Member{Pod: pod, Workload: w}); {
+			case !may || !v.evicts(pod):
+			case surely:
+				hang.Pods, hang.Certain = append(hang.Pods, m), true
+			default:
+				doubtful = append(doubtful, m)
 			}
 		}
+	}
+	if hang.Pods == nil {
+		hang.Pods = doubtful
 	}
 	return hang
 }
 
-// backendOf returns the pods among which are those that answer a webhook, and
-// whether that is known. Services are not read, so without a definition it goes
-// by names: the pods are those of the workloads that the Service is named after,
-// or else all in the Service's namespace.
+// backendOf returns the pods that should answer a webhook, and whether that is known.
 func (v *View) backendOf(webhook *cluster.Webhook) (pods []Member, known bool) {
+	if d := v.dependencies().ofService[webhook.Service()]; d != nil {
+		return d.Pods, d.Service.Selector != "" && (d.Pods != nil || v.hasPodsOf(webhook.ServiceNamespace))
+	}
 	if defined := v.Systems.Webhook(webhook.Name); defined != nil {
 		return v.definedBackend(webhook, defined)
 	}
-	if webhook.ServiceName == "" {
+	if webhook.ServiceName == "" || !v.hasPodsOf(webhook.ServiceNamespace) {
 		return nil, false
 	}
-	var named, all []Member
+	// Without the Services, only a namespace in which nothing runs shows a webhook to be down.
 	for _, w := range v.Workloads {
-		if w.Namespace != webhook.ServiceNamespace {
-			continue
-		}
 		for _, pod := range w.Pods {
-			all = append(all, Member{Pod: pod, Workload: w})
-			if namedAlike(webhook.ServiceName, w.Name) && !pod.OfJob() {
-				named = append(named, Member{Pod: pod, Workload: w})
+			if w.Namespace == webhook.ServiceNamespace {
+				pods = append(pods, Member{Pod: pod, Workload: w})
 			}
 		}
 	}
-	if named != nil {
-		return named, true
+	if !slices.ContainsFunc(pods, Member.Healthy) {
+		return pods, true
 	}
-	return all, all != nil || v.Snapshot.Sees(webhook.ServiceNamespace)
+	return nil, v.Snapshot.Coverage.Has(cluster.KindService)
+}
+
+// hasPodsOf reports whether the input would have a namespace's pods. A must-gather has
+// every webhook, and only the platform's pods.
+func (v *View) hasPodsOf(namespace string) bool {
+	if slices.ContainsFunc(v.Snapshot.Pods, func(pod *cluster.Pod) bool { return pod.Namespace == namespace }) {
+		return true
+	}
+	isOpenShiftsDump := v.Snapshot.FromFiles && !v.Snapshot.OnlySnapshots && v.Snapshot.Infrastructure.Name != ""
+	return v.Snapshot.Sees(namespace) && !isOpenShiftsDump
 }
 
 // definedBackend looks in the Service's namespace or, for a webhook that is called
@@ -100,10 +129,4 @@ func (v *View) definedBackend(webhook *cluster.Webhook, defined *systems.Webhook
 		}
 	}
 	return pods, pods != nil || (!byURL && v.Snapshot.Sees(webhook.ServiceNamespace))
-}
-
-// namedAlike matches a Service such as gate-webhook with a workload called gate,
-// and a Service called gate with a workload such as gate-controller.
-func namedAlike(service, workload string) bool {
-	return service == workload || strings.HasPrefix(service, workload+"-") || strings.HasPrefix(workload, service+"-")
 }

@@ -36,13 +36,14 @@ type Harm struct {
 	WaitsForNode bool
 
 	// The rest is set as the cause calls for.
-	Group     *cluster.Group
-	Budget    *Budget
-	Overlap   []*cluster.Budget
-	Opening   *Opening
-	Deadlock  *Deadlock
-	Webhook   *DownWebhook
-	Objection *Objection
+	Group      *cluster.Group
+	Budget     *Budget
+	Overlap    []*cluster.Budget
+	Opening    *Opening
+	Deadlock   *Deadlock
+	Webhook    *BackedWebhook
+	Objection  *Objection
+	Dependency *Dependency
 	// Loss is also set for an outage or a hang that follows from one.
 	Loss *Loss
 }
@@ -73,6 +74,10 @@ const (
 	SlowTerminating Cause = "slow-terminating"
 	// DeadWebhook: a webhook on evictions fails closed, and nothing answers it.
 	DeadWebhook Cause = "dead-webhook"
+	// DeadCreationWebhook: the same, on the creation of pods.
+	DeadCreationWebhook Cause = "dead-creation-webhook"
+	// ControlPlaneWebhook: a webhook in the cluster fails closed on the control plane's own writes.
+	ControlPlaneWebhook Cause = "control-plane-webhook"
 	// BarePod: a pod without a controller stops the drain, or is lost to it.
 	BarePod Cause = "bare-pod"
 	// ToleratesCordon: a Deployment's pod may land on the cordoned node again.
@@ -99,6 +104,8 @@ const (
 	Crowded Cause = "crowded"
 	// Gathered: the same, after earlier drains have put them together.
 	Gathered Cause = "gathered"
+	// Unserved: a Service has no Ready pod left. It is also the cause of a hang.
+	Unserved Cause = "unserved"
 	// PeersDown: members leave while others are down already.
 	PeersDown Cause = "peers-down"
 	// Degraded: the system says that it cannot spare a member.

@@ -33,6 +33,15 @@ func (v *View) Objections(w *cluster.Workload, pod string) []Objection {
 	if s := v.Health.Of(w); s != nil {
 		objections = objectionsOfStatus(s, pod)
 	}
+	for _, hang := range v.webhookHangs() {
+		isThePod := func(m Member) bool { return m.Workload == w && m.Name == pod }
+		if hang.Cause == DeadCreationWebhook && hang.Certain && slices.ContainsFunc(hang.Pods, isThePod) {
+			objections = append(objections, Objection{
+				Key: v1.Key{Check: finding.CheckDrain, Reason: finding.DrainBlocked, Workload: w.Address},
+				Why: "it would not be created again, as admission webhook " + hang.Webhook.Name + " is down",
+			})
+		}
+	}
 	if w.CannotSpare != nil {
 		objections = append(objections, degraded(w, w.CannotSpare[0]))
 	}

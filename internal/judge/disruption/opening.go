@@ -9,6 +9,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/judge/health"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/systems"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 // How long a pod may stay on a cordoned node, unless its definition says. A
@@ -31,6 +32,7 @@ type Opening struct {
 	// Awaited are the control-plane nodes whose pod is missing.
 	Awaited []string
 	Machine *cluster.VirtualMachine
+	Volumes []string
 }
 
 // Unmet is the condition of an opening that does not hold.
@@ -50,6 +52,11 @@ const (
 	NotMigratable
 	NowhereToMigrate
 	NoOtherNode
+	NoHelperOnNode
+	// LastCopy: the node has the last healthy copy of some Volumes.
+	LastCopy
+	// NoCordon: the platform closes a node in a way that the operator does not notice.
+	NoCordon
 	// Unseen: the API does not show all that the opening rests on.
 	Unseen
 	// NotYet: the operator opens the budget once the system is well again.
@@ -74,7 +81,7 @@ func conditionsOf(opening systems.Opening, cause Cause) (conditions []condition,
 		}
 		return []condition{operatorActs, canMigrate, leavesInTime, allShows}, true
 	case systems.OpensOnHandover:
-		return []condition{operatorActs, hasOtherNode, leavesInTime, allShows}, true
+		return []condition{operatorActs, hasOtherNode, helperRunsOnNode, holdsNoLastCopy, leavesInTime, isCordoned, copiesShow}, true
 	case systems.OpensOnCompletion:
 		return []condition{allShows}, true
 	case systems.OpensOnFirstEviction:
@@ -277,6 +284,41 @@ func hasOtherNode(v *View, hang Harm, rule *systems.Budget) *Harm {
 		return unmet(hang, Opening{Budget: rule, Unmet: NoOtherNode})
 	}
 	return nil
+}
+
+// helperRunsOnNode holds if the input has no helper at all, as it may have left DaemonSets out.
+func helperRunsOnNode(v *View, hang Harm, rule *systems.Budget) *Harm {
+	helpers := v.helpersFor(rule.Helper, hang.Workload.Namespace)
+	if helpers == nil || slices.ContainsFunc(helpers, func(pod *cluster.Pod) bool { return pod.Node == hang.Pods[0].Node }) {
+		return nil
+	}
+	return unmet(hang, Opening{Budget: rule, Unmet: NoHelperOnNode})
+}
+
+func holdsNoLastCopy(v *View, hang Harm, rule *systems.Budget) *Harm {
+	if volumes := v.Snapshot.LastCopiesOn(hang.Workload.Namespace, hang.Pods[0].Node); len(volumes) > 0 && rule.Helper.IsSet() {
+		hang.AwaitsCordon = slices.ContainsFunc(v.Snapshot.Nodes, func(n *cluster.Node) bool { return n.Name != hang.Pods[0].Node && v.DrainUnderWay(n) })
+		return unmet(hang, Opening{Budget: rule, Unmet: LastCopy, Volumes: volumes})
+	}
+	return nil
+}
+
+func isCordoned(v *View, hang Harm, rule *systems.Budget) *Harm {
+	if v.Platform(hang.Pods[0].Node).Drain.By != platform.ByTaint {
+		return nil
+	}
+	hang.Certain = false
+	return unmet(hang, Opening{Budget: rule, Unmet: NoCordon})
+}
+
+// copiesShow is allShows for a definition whose copies of volumes may have been read.
+func copiesShow(v *View, hang Harm, rule *systems.Budget) *Harm {
+	if slices.ContainsFunc(rule.Definition().Resources(), func(r *systems.Resource) bool {
+		return r.Hook.Hook().Model == systems.VolumeCopyModel && v.Snapshot.Coverage.Has(r.GroupKind())
+	}) {
+		return nil
+	}
+	return allShows(v, hang, rule)
 }
 
 func allShows(_ *View, hang Harm, rule *systems.Budget) *Harm {

@@ -20,6 +20,8 @@ type Outcome struct {
 	Took time.Duration
 	// Serving has the workloads that have a healthy pod on the nodes.
 	Serving map[v1.Workload]bool
+	// OtherServices are those without a role that lose their last Ready pod for a while.
+	OtherServices []*cluster.Service
 	// Waits are the groups whose members should not leave yet. Only View.Drain sets them.
 	Waits []*Wait
 }
@@ -58,6 +60,11 @@ func (w *World) inNameOrder() []*Departure {
 
 func (r *drain) outcome() Outcome {
 	outcome := Outcome{Harms: r.harms(), Serving: map[v1.Workload]bool{}}
+	for _, dependency := range r.unserved {
+		if dependency.Role == RoleOther {
+			outcome.OtherServices = append(outcome.OtherServices, dependency.Service)
+		}
+	}
 	takesDown := map[podKey]*Harm{}
 	for i := range outcome.Harms {
 		h := &outcome.Harms[i]
@@ -103,7 +110,7 @@ func (r *drain) qualify(h *Harm) {
 	forecast := r.view.Forecast(h.Workload)
 	i := slices.IndexFunc(forecast, func(foreseen Harm) bool {
 		switch {
-		case !foreseen.Certain || foreseen.Kind != h.Kind || foreseen.Group != h.Group:
+		case !foreseen.Certain || foreseen.Kind != h.Kind || foreseen.Group != h.Group || foreseen.Dependency != h.Dependency:
 			return false
 		case foreseen.Cause == Gathered:
 			return hasMoved && !slices.ContainsFunc(foreseen.Nodes, func(node string) bool { return !r.planned[node] })
@@ -167,9 +174,9 @@ func (v *View) CauseOfDowntime(w *cluster.Workload, replica cluster.Replica) Cau
 }
 
 // effectsOn lists what happens to a stateful pod. A stateless one is listed only if
-// it finds no room, which says that the cluster is too full to give up the node.
+// others depend on it, or if it finds no room: the cluster is then too full to give up the node.
 func (v *View) effectsOn(d *Departure, harms []Harm) []v1.PodEffect {
-	if !d.wanted || (!d.Workload.Stateful && d.Lacks == "") {
+	if !d.wanted || (!d.Workload.Stateful && d.Lacks == "" && harms == nil) {
 		return nil
 	}
 	var effects []v1.PodEffect
@@ -192,7 +199,7 @@ func (v *View) effectsOn(d *Departure, harms []Harm) []v1.PodEffect {
 	}
 	for _, h := range harms {
 		switch {
-		case h.Cause == Degraded, h.Cause == Sealed:
+		case h.Cause == Degraded, h.Cause == Sealed, h.Kind == v1.CostHang:
 		case h.Kind == v1.CostDowntime:
 			add(v1.EffectDowntime, v.WhyDowntime(&h))
 		default:
@@ -205,6 +212,8 @@ func (v *View) effectsOn(d *Departure, harms []Harm) []v1.PodEffect {
 // WhyDowntime completes "the workload is down for a while, as ...".
 func (v *View) WhyDowntime(h *Harm) string {
 	switch {
+	case h.Cause == Unserved:
+		return "Service " + h.Dependency.Service.Name + " has no other Ready pod"
 	case h.Cause == OnlyReplica:
 		return "it is the only replica"
 	case h.Cause == FixedPrimary:

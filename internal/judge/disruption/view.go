@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/version"
+
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/eviction"
@@ -31,6 +33,8 @@ type Cluster struct {
 	Now       time.Time
 	// Rebalanced lists the namespaces in which the rebalancer moves pods.
 	Rebalanced []string
+	// UpgradeTo is the release that the user has named, or nil.
+	UpgradeTo *version.Version
 	// OnDeleteBlocks is true when a drain may not apply a pending OnDelete change.
 	OnDeleteBlocks bool
 	Rules          finding.Rules
@@ -56,6 +60,8 @@ type View struct {
 	exposures       func() map[*cluster.Group]*Harm
 	helpers         func() map[string][]*cluster.Pod
 
+	dependencies func() dependencyIndex
+	webhookHangs func() []Harm
 	// isReserved is set only for the guard's own questions.
 	isReserved func(pod string) bool
 }
@@ -65,6 +71,8 @@ func New(c Cluster) *View {
 	v := &View{Cluster: c, Nodes: summariseNodes(c.Snapshot, c.Now)}
 	v.Health = health.New(c.Snapshot, c.Workloads, c.Systems, c.Now)
 	v.exposures = sync.OnceValue(v.findExposures)
+	v.dependencies = sync.OnceValue(v.findDependencies)
+	v.webhookHangs = sync.OnceValue(v.hangsOfWebhooks)
 	v.helpers = sync.OnceValue(v.findHelpers)
 	v.residents = sync.OnceValue(v.indexResidents)
 	v.machines = sync.OnceValue(c.Snapshot.HeldMachines)

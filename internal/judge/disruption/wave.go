@@ -19,6 +19,8 @@ type Wave struct {
 	// sound is how many of the nodes are known to drain together without a deadlock.
 	sound int
 	stuck bool
+	// isAlone is true if its first node has a pod without which the others' would not come back.
+	isAlone bool
 }
 
 // NewWave starts a wave with one node.
@@ -27,8 +29,14 @@ func (w *World) NewWave(first *cluster.Node) *Wave {
 		world: w, sound: 1,
 		leaving: map[*cluster.Group][]cluster.Replica{}, serving: map[*cluster.Workload]int{}, under: map[*Budget][]Member{},
 	}
-	wave.add(first, wave.departuresFrom(first))
+	departures := wave.departuresFrom(first)
+	wave.isAlone = takesOnlyCreator(w.view, departures)
+	wave.add(first, departures)
 	return wave
+}
+
+func takesOnlyCreator(v *View, departures []*Departure) bool {
+	return slices.ContainsFunc(departures, func(d *Departure) bool { return v.IsOnlyCreator(d.member.Pod) })
 }
 
 // Len returns the number of nodes that have joined.
@@ -41,7 +49,7 @@ func (wave *Wave) Stuck() bool { return wave.stuck }
 func (wave *Wave) Join(node *cluster.Node) bool {
 	wave.world.work++
 	departures := wave.departuresFrom(node)
-	if !wave.maySpare(departures) {
+	if wave.isAlone || takesOnlyCreator(wave.world.view, departures) || !wave.maySpare(departures) {
 		return false
 	}
 	wave.add(node, departures)

@@ -29,9 +29,10 @@ type World struct {
 	residents map[string][]Member
 	// upgraded has the nodes that no later drain takes, the surge nodes among them.
 	upgraded map[string]bool
-	// awayFrom and awayUnder have the evicted pods that are not up again.
-	awayFrom  map[*cluster.Group][]*Departure
-	awayUnder map[*Budget][]*Departure
+	// These three have the evicted pods that are not up again.
+	awayFrom   map[*cluster.Group][]*Departure
+	awayUnder  map[*Budget][]*Departure
+	awayBehind map[*Dependency][]*Departure
 	// healthy counts the Ready pods that some stateless workloads had at the start.
 	healthy map[*cluster.Workload]int
 	// evicted are the pods of the drain under way, and pending those of earlier
@@ -149,6 +150,9 @@ func (w *World) leave(d *Departure) {
 	for _, g := range d.groups {
 		put(w, &w.awayFrom, g, append(w.awayFrom[g], d))
 	}
+	for _, dependency := range d.dependencies {
+		put(w, &w.awayBehind, dependency, append(w.awayBehind[dependency], d))
+	}
 	if d.Budget != nil {
 		put(w, &w.awayUnder, d.Budget, append(w.awayUnder[d.Budget], d))
 	}
@@ -157,20 +161,32 @@ func (w *World) leave(d *Departure) {
 // stopWaitingFor takes some pods off the lists of those that are away.
 func (w *World) stopWaitingFor(back []*Departure) {
 	isBack := make(map[podKey]bool, len(back))
-	groups, budgets := map[*cluster.Group]bool{}, map[*Budget]bool{}
 	for _, d := range back {
-		isBack[d.key()], budgets[d.Budget] = true, true
+		isBack[d.key()] = true
+	}
+	groups, budgets, dependencies := map[*cluster.Group]bool{}, map[*Budget]bool{nil: true}, map[*Dependency]bool{}
+	for _, d := range back {
+		takeOff(w, &w.awayUnder, d.Budget, budgets, isBack)
 		for _, g := range d.groups {
-			groups[g] = true
+			takeOff(w, &w.awayFrom, g, groups, isBack)
+		}
+		for _, dependency := range d.dependencies {
+			takeOff(w, &w.awayBehind, dependency, dependencies, isBack)
 		}
 	}
-	others := func(away []*Departure) []*Departure {
-		return slices.DeleteFunc(slices.Clone(away), func(d *Departure) bool { return isBack[d.key()] })
+}
+
+// takeOff shortens one list, unless it is among those that are done.
+func takeOff[K comparable](w *World, away *map[K][]*Departure, key K, done map[K]bool, isBack map[podKey]bool) {
+	if done[key] {
+		return
 	}
-	for g := range groups {
-		put(w, &w.awayFrom, g, others(w.awayFrom[g]))
+	done[key] = true
+	var others []*Departure
+	for _, d := range (*away)[key] {
+		if !isBack[d.key()] {
+			others = append(others, d)
+		}
 	}
-	for b := range budgets {
-		put(w, &w.awayUnder, b, others(w.awayUnder[b]))
-	}
+	put(w, away, key, others)
 }

@@ -44,6 +44,12 @@ func (a *ageing) ageAll(workloads *cluster.Workloads, collected collection) (Mem
 			masks[address] = found
 		}
 	}
+	for address, observed := range collected.observations {
+		// A finding of the platform is about something that has no pods.
+		if workloads.At(address) == nil {
+			a.age(&cluster.Workload{Address: address}, activity{}, observed, &next)
+		}
+	}
 	a.keepUnseen(next.clocks)
 	for _, f := range a.past.stale(a.checks) {
 		next.addFinding(f, a.past.instances[f.Key])

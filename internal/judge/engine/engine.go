@@ -24,6 +24,8 @@ type Inputs struct {
 	Probes   pravega.Probes
 	Answers  cluster.Answers
 	Moves    []v1.Move
+	// DeprecatedAPIs are those that the API server's metrics show to be in use.
+	DeprecatedAPIs []cluster.APIUse
 	// Guard is nil unless this process runs one.
 	Guard *v1.Guard
 	// Waivers are the expiring ones; the lasting ones are in the Policy.
@@ -64,12 +66,13 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 	rules.Waivers, rules.FormerNames = waivers, names
 	view := disruption.New(disruption.Cluster{
 		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: placement.New(inputs.Snapshot),
-		Systems: policy.Grouping.Catalog(), Strategy: policy.Strategy, Now: moment.Now,
+		Systems: policy.Grouping.Catalog(), Strategy: policy.Strategy, UpgradeTo: policy.UpgradeTo, Now: moment.Now,
 		Rebalanced: policy.Rebalanced, OnDeleteBlocks: policy.OnDeleteBlocks,
 		Rules: rules, GuardUnreachable: inputs.Guard != nil && inputs.Guard.Unreachable != "",
 		Queries: policy.Grouping.Queries, Answers: inputs.Answers,
 	})
-	collected := collect(checks, &collectors.Input{View: view, Probes: inputs.Probes, ImageConfigs: policy.ImageConfigs}, policy, filer{gating: policy.Gating, rules: rules})
+	collected := collect(checks, &collectors.Input{View: view, Probes: inputs.Probes, ImageConfigs: policy.ImageConfigs,
+		ServerVersion: inputs.Cluster.Version, DeprecatedAPIs: inputs.DeprecatedAPIs}, policy, filer{gating: policy.Gating, rules: rules})
 	a := &ageing{snapshot: inputs.Snapshot, policy: policy, moment: moment, past: memory.inheritClocks(workloads), checks: collected.statuses}
 	next, masks := a.ageAll(workloads, collected)
 

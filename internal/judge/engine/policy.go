@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/version"
+
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -38,6 +40,8 @@ type Policy struct {
 	Disabled []string
 	Grouping group.Rules
 	Strategy disruption.Strategy
+	// UpgradeTo is nil for the minor release after the present one.
+	UpgradeTo *version.Version
 	// ImageConfigs are the configured ConfigMaps of the imageconfig check.
 	ImageConfigs []cluster.Ref
 
@@ -80,7 +84,7 @@ func (p Policy) Kinds() []cluster.Kind {
 	}
 	kinds = append(kinds, p.Grouping.Catalog().KindsWith(systems.PodSetModel, systems.VirtualMachineModel)...)
 	if !slices.Contains(p.Disabled, finding.CheckDrain) {
-		kinds = append(kinds, p.Grouping.Catalog().KindsWith(systems.SelectingModel)...)
+		kinds = append(kinds, p.Grouping.Catalog().KindsWith(systems.SelectingModel, systems.VolumeCopyModel, systems.LastCopyPolicyModel)...)
 	}
 	// Both the health check and the excuses for a closed budget ask whether an operator lives.
 	kinds = append(kinds, cluster.KindLease)
@@ -129,7 +133,7 @@ func (p Policy) neverBlocks(reason v1.Reason) bool {
 
 // apply sets what can change even while a finding is stale.
 func (p Policy) apply(f v1.Finding) v1.Finding {
-	f.Gating = p.Gating.Matches(f.Workload.Namespace)
+	f.Gating = f.Check == finding.CheckPlatform || p.Gating.Matches(f.Workload.Namespace)
 	f.Runbook = strings.TrimSuffix(p.ExternalURL, "/") + "/runbooks/" + f.Reason.Alert()
 	return f
 }

@@ -36,7 +36,7 @@ func (s simulation) rehearse(node string) finding.Rehearsal {
 			downtimes[h.Workload], singles[h.Workload] = true, true
 		case h.Kind == v1.CostDowntime:
 			downtimes[h.Workload] = true
-		case h.Cause == disruption.Crowded, h.Cause == disruption.Deadlocked:
+		case h.Cause == disruption.Crowded, h.Cause == disruption.Deadlocked, h.Cause == disruption.Unserved:
 			refuse(words.Describe(&h))
 		}
 	}

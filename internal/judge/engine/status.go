@@ -85,7 +85,8 @@ func notProvided(coverage cluster.Coverage, kinds []cluster.Kind) []string {
 func dispensable(kind cluster.Kind) bool {
 	return slices.Contains([]cluster.Kind{
 		cluster.KindInfrastructure, cluster.KindClusterVersion, cluster.KindReplicaSet, cluster.KindNamespace,
-		cluster.KindValidatingWebhooks, cluster.KindMutatingWebhooks, cluster.KindCSINode,
+		cluster.KindValidatingWebhooks, cluster.KindMutatingWebhooks, cluster.KindCSINode, cluster.KindAPIService,
+		cluster.KindMachineConfigPool, cluster.KindAPIRequestCount,
 	}, kind)
 }
 

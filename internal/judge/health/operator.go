@@ -42,6 +42,9 @@ func findCandidates(snapshot *cluster.Snapshot, operator *systems.Operator, pods
 	return found
 }
 
+// PodsOfOperator returns the pods of a definition's operator, which must have one.
+func (v *View) PodsOfOperator(d *systems.Definition) []*cluster.Pod { return v.operators[d]().pods }
+
 // OperatorOf says whether a definition's operator lives, for the instances in a namespace.
 func (v *View) OperatorOf(d *systems.Definition, namespace string) Liveness {
 	if d.Operator == nil {

@@ -15,7 +15,7 @@ type supply struct{ resource, driver string }
 
 func (s supply) String() string {
 	if s.driver != "" {
-		return "attachments left for volumes of " + s.driver
+		return "a running node plugin with attachments left for volumes of " + s.driver
 	}
 	return s.resource
 }
@@ -26,7 +26,7 @@ type demand struct {
 }
 
 // supplies is what each of the Snapshot's nodes has left, by id. It lacks what no
-// node limits, as the scheduler then leaves that to an extender or to nobody.
+// node offers, as the scheduler then leaves that to an extender or to nobody.
 type supplies struct {
 	free    map[supply][]int64
 	limits  map[string]*cluster.CSINode
@@ -39,10 +39,8 @@ func (x *Index) measureSupplies() *supplies {
 	s := &supplies{free: map[supply][]int64{}, limits: map[string]*cluster.CSINode{}}
 	for _, node := range cluster.All[*cluster.CSINode](x.snapshot) {
 		s.limits[node.Name] = node
-		for driver, limit := range node.Limits {
-			if limit > 0 {
-				s.free[supply{driver: driver}] = nil
-			}
+		for driver := range node.Limits {
+			s.free[supply{driver: driver}] = nil
 		}
 	}
 	for _, node := range x.snapshot.Nodes {
@@ -67,10 +65,7 @@ func (x *Index) measureSupplies() *supplies {
 
 func (s *supplies) capacity(node *cluster.Node, what supply) int64 {
 	if what.driver != "" {
-		if limits := s.limits[node.Name]; limits != nil && limits.Limits[what.driver] > 0 {
-			return limits.Limits[what.driver]
-		}
-		return unlimited
+		return s.attachments(node, what.driver)
 	}
 	for resource, amount := range node.Allocatable.EachExtended() {
 		if resource == what.resource {
@@ -78,6 +73,20 @@ func (s *supplies) capacity(node *cluster.Node, what supply) int64 {
 		}
 	}
 	return 0
+}
+
+// attachments is how many of a driver's volumes a node can mount. The kubelet lists
+// a driver in the CSINode for as long as its node plugin runs.
+func (s *supplies) attachments(node *cluster.Node, driver string) int64 {
+	registered := s.limits[node.Name]
+	if registered == nil {
+		return unlimited
+	}
+	limit, pluginRuns := registered.Limits[driver]
+	if pluginRuns && limit == 0 {
+		return unlimited
+	}
+	return limit
 }
 
 func (x *Index) demandsOf(pod resident) []demand {

@@ -25,6 +25,7 @@ const (
 	begun
 	ordinary
 	// A primary that goes last hands over to an upgraded peer, and so only once.
+	// The only pod of a webhook or an operator serves all the other drains, and moves once too.
 	withPrimary
 )
 
@@ -45,7 +46,7 @@ func (p *planner) order(nodes []*cluster.Node) []queued {
 		q := queued{node: node, tier: ordinary}
 		for _, m := range p.world.Residents(node.Name) {
 			q.pods++
-			if replica, _ := m.Replica(); replica.Primary {
+			if replica, _ := m.Replica(); replica.Primary || p.view.IsOnlyCreator(m.Pod) {
 				q.primaries++
 			}
 		}

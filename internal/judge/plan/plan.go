@@ -33,6 +33,8 @@ type planner struct {
 	// hangs are the View's, by node. Their pods stay where they are until its turn.
 	hangs map[string][]*disruption.Harm
 	costs costs
+	// otherServices are those that lose their last Ready pod, and are only counted.
+	otherServices map[*cluster.Service]bool
 }
 
 // Make plans the upgrade of a cluster. It leaves the verdict for Report.Plan to fill in.
@@ -48,7 +50,12 @@ func makeWithin(work int, view *disruption.View, words Words, options v1.PlanOpt
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{view: view, options: options, hangs: map[string][]*disruption.Harm{}}
+	selected := len(nodes)
+	nodes = slices.DeleteFunc(nodes, func(node *cluster.Node) bool {
+		runs := cluster.ParseRelease(node.Kubelet)
+		return view.UpgradeTo != nil && runs != nil && runs.AtLeast(view.UpgradeTo)
+	})
+	p := &planner{view: view, options: options, hangs: map[string][]*disruption.Harm{}, otherServices: map[*cluster.Service]bool{}}
 	p.costs = costs{words: words, nodeTime: options.NodeTime, found: map[costKey]*v1.Cost{}, said: map[*disruption.Harm]string{}}
 	for i, hang := range view.Hangs() {
 		for _, node := range hang.Nodes {
@@ -60,7 +67,7 @@ func makeWithin(work int, view *disruption.View, words Words, options v1.PlanOpt
 
 	plan := &v1.Plan{
 		APIVersion: v1.APIVersion, Kind: v1.PlanKind, Waves: []v1.Wave{},
-		Selector: options.Selector, MaxParallel: options.MaxParallel, NodeSeconds: seconds(options.NodeTime),
+		Selector: options.Selector, MaxParallel: options.MaxParallel, NodeSeconds: seconds(options.NodeTime), Upgraded: selected - len(nodes),
 	}
 	var waves [][]string
 	for len(p.remaining) > 0 && p.world.Work() < work {
@@ -74,6 +81,7 @@ func makeWithin(work int, view *disruption.View, words Words, options v1.PlanOpt
 	for _, next := range p.remaining {
 		plan.Unplanned = append(plan.Unplanned, next.node.Name)
 	}
+	plan.OtherServices = len(p.otherServices)
 	plan.Costs, plan.Notes = p.costs.list(), notes(plan, view.Snapshot, work)
 	return plan, nil
 }
@@ -96,6 +104,9 @@ func (p *planner) rehearse(number int, nodes []*cluster.Node) v1.Wave {
 	p.upgraded = append(p.upgraded, p.world.AddSurgeNodes(nodes...)...)
 	outcome := p.world.Drain(wave.Nodes...)
 	p.world.Restore(nodes...)
+	for _, service := range outcome.OtherServices {
+		p.otherServices[service] = true
+	}
 
 	var hangs []*disruption.Harm
 	for _, node := range nodes {
@@ -130,6 +141,12 @@ func notes(plan *v1.Plan, snapshot *cluster.Snapshot, work int) []string {
 		return []string{"There are no waves, as no Node was read. Allow Holdpoint to list them, or add `kubectl get nodes -o yaml` to the files."}
 	}
 	var notes []string
+	if plan.Upgraded > 0 {
+		notes = append(notes, "The plan leaves out "+finding.Plural(plan.Upgraded, "node")+" on the version of --upgrade.to.")
+	}
+	if plan.OtherServices > 0 {
+		notes = append(notes, finding.Plural(plan.OtherServices, "other Service")+" will have no Ready pod for as long as one takes to start.")
+	}
 	if plan.Unplanned != nil {
 		notes = append(notes, fmt.Sprintf("The plan was cut short after %d steps, with %s left out. Plan one pool at a time, with a selector.",
 			work, finding.Plural(len(plan.Unplanned), "node")))

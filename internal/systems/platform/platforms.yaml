@@ -158,3 +158,10 @@ otherDrainTaints: [ToBeDeletedByClusterAutoscaler]
 # OpenShift's operators run guard, installer and catalog pods without a
 # controller, and create them again themselves.
 ownNamespaces: [openshift-*]
+
+updateFailed: {annotation: machineconfiguration.openshift.io/state, value: Degraded}
+
+# Words in a Service's selector that show it to stand before other workloads. A proxy
+# counts only in a namespace that has a stateful workload.
+ingressControllers: [ingress-nginx, nginx-ingress, traefik, haproxy-ingress, kubernetes-ingress, ingressgateway, ingresscontroller, gateway-name, contour]
+proxies: [pgbouncer, pgpool, pooler, pgcat, proxysql, haproxy, maxscale, mongos, mysql-router, mysqlrouter, vtgate]

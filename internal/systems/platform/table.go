@@ -14,10 +14,13 @@ import (
 var tableText []byte
 
 type table struct {
-	Platforms        []Platform `yaml:"platforms"`
-	Otherwise        Platform   `yaml:"otherwise"`
-	OtherDrainTaints []string   `yaml:"otherDrainTaints"`
-	OwnNamespaces    []Pattern  `yaml:"ownNamespaces"`
+	Platforms          []Platform `yaml:"platforms"`
+	Otherwise          Platform   `yaml:"otherwise"`
+	OtherDrainTaints   []string   `yaml:"otherDrainTaints"`
+	OwnNamespaces      []Pattern  `yaml:"ownNamespaces"`
+	IngressControllers words      `yaml:"ingressControllers"`
+	Proxies            words      `yaml:"proxies"`
+	UpdateFailed       Mark       `yaml:"updateFailed"`
 
 	// These are gathered from the platforms, as they are asked of every node or pod.
 	growing         []Mark
@@ -34,6 +37,7 @@ var builtin = sync.OnceValue(func() *table {
 		panic(err)
 	}
 	t.drainTaints = slices.Clone(t.OtherDrainTaints)
+	t.nodeAnnotations = []string{t.UpdateFailed.Annotation}
 	for i := range t.Platforms {
 		t.gather(&t.Platforms[i])
 	}

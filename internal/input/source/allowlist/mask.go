@@ -44,7 +44,7 @@ func metadataMask(annotations ...string) mask {
 func podSpecMask() mask {
 	container := whole("name image ports resources restartPolicy").and(mask{"volumeMounts": whole("name readOnly mountPropagation"), "readinessProbe": {}})
 	volume := whole("name persistentVolumeClaim").and(mask{"hostPath": whole("path type"), "configMap": whole("name")})
-	return whole(`nodeName nodeSelector affinity tolerations topologySpreadConstraints schedulerName schedulingGates readinessGates
+	return whole(`nodeName nodeSelector affinity tolerations topologySpreadConstraints serviceAccountName schedulerName schedulingGates readinessGates
 		priorityClassName hostNetwork restartPolicy overhead resources terminationGracePeriodSeconds`,
 	).and(mask{"containers": container, "initContainers": container, "volumes": volume})
 }
@@ -153,6 +153,7 @@ func (m mask) of(key string) (mask, bool) {
 }
 
 func builtinMasks() map[cluster.Kind]mask {
+	users := mask{"byNode": {"byUser": whole("username")}}
 	return map[cluster.Kind]mask{
 		cluster.KindPod:                podMask(),
 		cluster.KindStatefulSet:        statefulSetMask(),
@@ -160,7 +161,7 @@ func builtinMasks() map[cluster.Kind]mask {
 		cluster.KindVolume:             volumeMask(),
 		cluster.KindControllerRevision: {},
 		cluster.KindLease:              {"spec": whole("holderIdentity leaseDurationSeconds renewTime")},
-		cluster.KindBudget:             whole("spec status"),
+		cluster.KindBudget:             whole("spec status").and(mask{"metadata": metadataMask().and(mask{"managedFields": whole("manager apiVersion")})}),
 		cluster.KindConfigMap:          {"data": whole(imageconfig.Key + " " + systems.ServerConfigKey)},
 		cluster.KindReplicaSet: {
 			"metadata": metadataMask("deployment.kubernetes.io/desired-replicas"),
@@ -172,9 +173,13 @@ func builtinMasks() map[cluster.Kind]mask {
 		cluster.KindNode: {
 			"metadata": metadataMask(platform.NodeAnnotations()...),
 			"spec":     whole("taints unschedulable"),
-			"status":   {"allocatable": nil, "conditions": whole("type status reason lastTransitionTime")},
+			"status":   {"allocatable": nil, "nodeInfo": whole("kubeletVersion"), "conditions": whole("type status reason lastTransitionTime")},
 		},
 		cluster.KindCSINode:            {"spec": {"drivers": whole("name allocatable")}},
+		cluster.KindService:            {"spec": whole("selector type").and(mask{"ports": whole("port")})},
+		cluster.KindAPIService:         {"spec": {"service": whole("namespace name")}},
+		cluster.KindMachineConfigPool:  {"status": whole("conditions")},
+		cluster.KindAPIRequestCount:    {"status": {"removedInRelease": nil, "currentHour": users, "last24h": users}},
 		cluster.KindNamespace:          {},
 		cluster.KindValidatingWebhooks: webhooksMask(),
 		cluster.KindMutatingWebhooks:   webhooksMask(),

@@ -1,0 +1,204 @@
+package disruption
+
+import (
+	"slices"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems"
+	"github.com/holdpoint/holdpoint/internal/systems/platform"
+)
+
+// Role is what some pods are to the rest of the cluster.
+type Role int
+
+// The roles, least first. A Service has the greatest that applies to it.
+const (
+	// RoleOther is only counted.
+	RoleOther Role = iota
+	// RoleOperator creates or moves the pods of its instances. It has no Service.
+	RoleOperator
+	RoleProxy
+	RoleIngress
+	RoleLoadBalancer
+	RoleAPIService
+	RoleDNS
+	// RoleWebhook fails closed on the creation of pods, and RoleOwnWebhook on that of its own too.
+	RoleWebhook
+	RoleOwnWebhook
+)
+
+// Dependency is pods of which one must be Ready for others to be reached, or to come back.
+type Dependency struct {
+	Role Role
+	// Service is nil for an operator, which has a Definition.
+	Service    *cluster.Service
+	Definition *systems.Definition
+	// Webhooks are those that the Service answers on the creation of pods.
+	Webhooks []AdmissionWebhook
+	Pods     []Member
+	ready    int
+}
+
+// AdmissionWebhook is a webhook with its configuration.
+type AdmissionWebhook struct {
+	*cluster.Webhook
+	Configuration *cluster.WebhookConfiguration
+}
+
+// Critical reports whether the whole cluster suffers without it.
+func (d *Dependency) Critical() bool { return d.Role >= RoleAPIService }
+
+// isNeededBy reports whether a pod cannot be created again without it.
+func (d *Dependency) isNeededBy(snapshot *cluster.Snapshot, m Member) bool {
+	if d.Definition != nil {
+		return m.Workload.Definition == d.Definition.Name && m.Owner().Kind.IsCustom()
+	}
+	return slices.ContainsFunc(d.Webhooks, func(webhook AdmissionWebhook) bool {
+		_, surely := webhook.CoversPod(snapshot, m.Pod)
+		return surely
+	})
+}
+
+type dependencyIndex struct {
+	all       []*Dependency
+	ofService map[cluster.Ref]*Dependency
+	ofPod     map[*cluster.Pod][]*Dependency
+	// creators are those that some pods need in order to come back.
+	creators []*Dependency
+}
+
+func (v *View) findDependencies() dependencyIndex {
+	services := cluster.All[*cluster.Service](v.Snapshot)
+	index := dependencyIndex{ofService: make(map[cluster.Ref]*Dependency, len(services)), ofPod: map[*cluster.Pod][]*Dependency{}}
+	hasData := map[string]bool{}
+	for _, w := range v.Workloads {
+		hasData[w.Namespace] = hasData[w.Namespace] || w.Stateful
+	}
+	for _, service := range services {
+		d := &Dependency{Service: service, Role: roleOf(service, hasData[service.Namespace])}
+		index.all, index.ofService[service.Ref()] = append(index.all, d), d
+	}
+	index.addPods(cluster.NewSelectorIndex(services), v.Workloads)
+	index.addClients(v.Snapshot)
+	index.all = append(index.all, v.operators()...)
+	for _, d := range index.all {
+		if d.Webhooks != nil || d.Definition != nil {
+			index.creators = append(index.creators, d)
+		}
+		// A group says more of its own members than their Service does.
+		if !d.Critical() && d.Role != RoleProxy && slices.ContainsFunc(d.Pods, func(m Member) bool { return m.Workload.Stateful }) {
+			continue
+		}
+		for _, m := range d.Pods {
+			if m.Healthy() {
+				d.ready, index.ofPod[m.Pod] = d.ready+1, append(index.ofPod[m.Pod], d)
+			}
+		}
+	}
+	return index
+}
+
+func roleOf(service *cluster.Service, besideData bool) Role {
+	switch {
+	case platform.IsClusterDNS(service):
+		return RoleDNS
+	case service.LoadBalancer:
+		return RoleLoadBalancer
+	case platform.IsIngressController(service):
+		return RoleIngress
+	case besideData && platform.IsProxy(service):
+		return RoleProxy
+	}
+	return RoleOther
+}
+
+func (x *dependencyIndex) addPods(services *cluster.SelectorIndex[*cluster.Service], workloads []*cluster.Workload) {
+	for _, w := range workloads {
+		var selecting []*cluster.Service
+		for i, pod := range w.Pods {
+			if i == 0 || pod.Labels != w.Pods[i-1].Labels {
+				selecting = services.Selecting(pod)
+			}
+			for _, service := range selecting {
+				// A chart's hooks run in Jobs that carry the same labels, and serve nothing.
+				if d := x.ofService[service.Ref()]; !pod.OfJob() {
+					d.Pods = append(d.Pods, Member{Pod: pod, Workload: w})
+				}
+			}
+		}
+	}
+}
+
+// addClients raises the roles of the Services that the API server calls.
+func (x *dependencyIndex) addClients(snapshot *cluster.Snapshot) {
+	for _, api := range cluster.All[*cluster.APIService](snapshot) {
+		if d := x.ofService[api.Backend]; d != nil {
+			d.Role = max(d.Role, RoleAPIService)
+		}
+	}
+	for _, configuration := range cluster.All[*cluster.WebhookConfiguration](snapshot) {
+		for i := range configuration.OnPodCreation {
+			webhook := AdmissionWebhook{&configuration.OnPodCreation[i], configuration}
+			d := x.ofService[webhook.Service()]
+			// A webhook that no pod has opted in to holds nothing up.
+			if d == nil || !slices.ContainsFunc(snapshot.Pods, func(pod *cluster.Pod) bool { return webhook.mayCover(snapshot, pod) }) {
+				continue
+			}
+			d.Webhooks, d.Role = append(d.Webhooks, webhook), max(d.Role, RoleWebhook)
+			if len(d.Pods) > 0 && !slices.ContainsFunc(d.Pods, func(m Member) bool { return !d.isNeededBy(snapshot, m) }) {
+				d.Role = RoleOwnWebhook
+			}
+		}
+	}
+}
+
+func (w AdmissionWebhook) mayCover(snapshot *cluster.Snapshot, pod *cluster.Pod) bool {
+	may, _ := w.CoversPod(snapshot, pod)
+	return may
+}
+
+// operators returns those that have an instance, and that a drain needs.
+func (v *View) operators() []*Dependency {
+	var found []*Dependency
+	for _, s := range v.Health.Systems() {
+		isKnown := slices.ContainsFunc(found, func(d *Dependency) bool { return d.Definition == s.Definition })
+		if isKnown || s.Definition.Operator == nil || s.Definition.Operator.NeededFor != systems.ForDrain {
+			continue
+		}
+		d := &Dependency{Role: RoleOperator, Definition: s.Definition}
+		for _, pod := range v.Health.PodsOfOperator(s.Definition) {
+			if w := v.WorkloadOf(pod); w != nil {
+				d.Pods = append(d.Pods, Member{Pod: pod, Workload: w})
+			}
+		}
+		found = append(found, d)
+	}
+	return found
+}
+
+// Operators returns the operators that drains need.
+func (v *View) Operators() []*Dependency {
+	return slices.DeleteFunc(slices.Clone(v.dependencies().creators), func(d *Dependency) bool { return d.Definition == nil })
+}
+
+// WorkloadOf returns the workload of one of the Snapshot's pods, or nil.
+func (v *View) WorkloadOf(pod *cluster.Pod) *cluster.Workload {
+	first, _ := slices.BinarySearchFunc(v.Workloads, cluster.Ref{Namespace: pod.Namespace}, (*cluster.Workload).Compare)
+	for _, w := range v.Workloads[first:] {
+		if w.Namespace != pod.Namespace {
+			break
+		}
+		if slices.Contains(w.Pods, pod) {
+			return w
+		}
+	}
+	return nil
+}
+
+// IsOnlyCreator reports whether a pod is the only Ready one of a webhook or an operator
+// that other pods need in order to come back.
+func (v *View) IsOnlyCreator(pod *cluster.Pod) bool {
+	return slices.ContainsFunc(v.dependencies().ofPod[pod], func(d *Dependency) bool {
+		return d.ready == 1 && (d.Webhooks != nil || d.Definition != nil)
+	})
+}
