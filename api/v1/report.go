@@ -48,6 +48,8 @@ type Report struct {
 	Waivers []Waiver `json:"waivers,omitempty"`
 	// Moves are the one under way, if any, and the latest that have ended.
 	Moves []Move `json:"moves,omitempty"`
+	// Upgrade is nil unless holdpoint upgrade has a node in hand.
+	Upgrade *UpgradeProgress `json:"upgrade,omitempty"`
 	// Guard is nil unless the Report is from an exporter whose guard is on.
 	Guard *Guard `json:"guard,omitempty"`
 

@@ -9,7 +9,7 @@ import (
 )
 
 // kubectlStyle rewrites the spellings that kubectl's users type and kingpin
-// does not take: -n=foo, --flag=false and -f -.
+// does not take: -n=foo, --flag=false, -f - and a bare --dry-run.
 func kubectlStyle(app *kingpin.Application, args []string) []string {
 	model := app.Model()
 	flags := slices.Clone(model.Flags)
@@ -33,6 +33,8 @@ func kubectlStyle(app *kingpin.Application, args []string) []string {
 			rewritten = append(rewritten, "--"+flag.Name)
 		case flag.IsBoolFlag() && err == nil:
 			rewritten = append(rewritten, "--no-"+flag.Name)
+		case flag.Name == "dry-run" && !flag.IsBoolFlag() && !assigned:
+			rewritten = append(rewritten, "--dry-run=client")
 		case flag.IsBoolFlag(), !assigned && i+1 == len(args):
 			rewritten = append(rewritten, args[i])
 		case assigned:

@@ -89,40 +89,22 @@ func (f *checkFlags) run(ctx context.Context, env *environment) error {
 	}
 	// The Snapshot is garbage by now, and a large report can reuse its memory.
 	runtime.GC()
-	switch f.output {
-	case "json":
-		err = render.JSON(env.out, &report.Report)
-	case "markdown":
-		err = render.Markdown(env.out, report)
-	case "prometheus":
-		err = metrics.WriteText(env.out, report)
-	default:
-		err = render.Text(env.out, report, env.colour())
-	}
-	if err != nil {
+	if err := env.writeReport(report, f.output); err != nil {
 		return err
 	}
-	return f.exit(report.Verdict)
+	return exitFor(report.Verdict, f.allowSettling)
 }
 
-// exit returns nil for a verdict that passes.
-func (f *checkFlags) exit(verdict v1.Verdict) error {
-	if code := f.exitCode(verdict); code != exitSafe {
-		return code
+func (e *environment) writeReport(report *finding.Report, format string) error {
+	switch format {
+	case "json":
+		return render.JSON(e.out, &report.Report)
+	case "markdown":
+		return render.Markdown(e.out, report)
+	case "prometheus":
+		return metrics.WriteText(e.out, report)
 	}
-	return nil
-}
-
-func (f *checkFlags) exitCode(verdict v1.Verdict) exitError {
-	switch {
-	case verdict == v1.Safe, verdict == v1.Settling && f.allowSettling:
-		return exitSafe
-	case verdict == v1.Settling:
-		return exitSettling
-	case verdict == v1.Blocked:
-		return exitBlocked
-	}
-	return exitUnknown
+	return render.Text(e.out, report, e.colour())
 }
 
 func (f *checkFlags) report(ctx context.Context, env *environment) (*finding.Report, error) {

@@ -80,7 +80,7 @@ func (f *checkFlags) runFleet(ctx context.Context, env *environment) error {
 	if err != nil {
 		return err
 	}
-	return f.exit(list.Verdict)
+	return exitFor(list.Verdict, f.allowSettling)
 }
 
 // askFleet returns a Report for each context, in their order. It asks all at

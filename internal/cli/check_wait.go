@@ -10,6 +10,7 @@ import (
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/site"
 )
 
 // remindAfter is how often --wait repeats what it is waiting for.
@@ -22,19 +23,12 @@ func (f *checkFlags) watchCluster(ctx context.Context, env *environment) (*findi
 	if err != nil {
 		return nil, err
 	}
-	// Any evaluation may be the last word.
-	s.Policy.OneShot = true
-	watcher, err := s.Watch(ctx)
+	watcher, stop, err := startWatching(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	var watching sync.WaitGroup
-	defer watching.Wait()
-	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	updated := watcher.Loop.Updated()
-	watching.Go(func() { watcher.Run(ctx) })
-
 	return f.await(ctx, env, func() (*finding.Report, error) {
 		select {
 		case <-ctx.Done():
@@ -47,6 +41,22 @@ func (f *checkFlags) watchCluster(ctx context.Context, env *environment) (*findi
 		}
 		return f.scoped(report)
 	})
+}
+
+// startWatching follows a site until ctx ends or stop is called.
+func startWatching(ctx context.Context, s *site.Site) (watcher *site.Watcher, stop func(), err error) {
+	// Any evaluation may be the last word.
+	s.Policy.OneShot = true
+	if watcher, err = s.Watch(ctx); err != nil {
+		return nil, nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() { watcher.Run(ctx) })
+	return watcher, func() {
+		cancel()
+		watching.Wait()
+	}, nil
 }
 
 // latestWithoutGate returns a loop's Report as check gives it: the verdict alone.
@@ -81,7 +91,7 @@ func (f *checkFlags) await(ctx context.Context, env *environment, next func() (*
 		if ctx.Err() != nil && last != nil {
 			return last, nil
 		}
-		if err != nil || !f.wait || f.exitCode(report.Verdict) == exitSafe {
+		if err != nil || !f.wait || exitFor(report.Verdict, f.allowSettling) == nil {
 			return report, err
 		}
 		// Until a check has run, the summary changes with each list that arrives.

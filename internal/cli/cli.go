@@ -18,13 +18,13 @@ import (
 	"github.com/prometheus/common/version"
 	"k8s.io/klog/v2"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 )
 
-// The exit codes.
+// The exit codes other than 0, which is safe.
 const (
-	exitSafe     = 0
 	exitBlocked  = 1
 	exitUsage    = 2
 	exitUnknown  = 3
@@ -36,6 +36,19 @@ const (
 type exitError int
 
 func (c exitError) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// exitFor returns nil for a verdict that passes.
+func exitFor(verdict v1.Verdict, allowSettling bool) error {
+	switch {
+	case verdict == v1.Safe, verdict == v1.Settling && allowSettling:
+		return nil
+	case verdict == v1.Settling:
+		return exitError(exitSettling)
+	case verdict == v1.Blocked:
+		return exitError(exitBlocked)
+	}
+	return exitError(exitUnknown)
+}
 
 // command is a subcommand whose flags have been registered.
 type command struct {
@@ -92,6 +105,8 @@ func run(ctx context.Context, args []string, std streams) error {
 	commands := []command{
 		checkCommand(app),
 		planCommand(app),
+		drainCommand(app),
+		upgradeCommand(app),
 		serveCommand(app),
 		waiveCommand(app),
 		rebalanceCommand(app),

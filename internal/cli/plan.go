@@ -29,10 +29,7 @@ func planCommand(app *kingpin.Application) command {
 	clause := app.Command("plan", "Rehearse a whole upgrade: the order of the nodes, what goes down, and how long it takes. Changes nothing, and exits as check does.")
 	clause.Flag("output", "The format: text, markdown, json, or nodes for one wave a line.").Short('o').Default("text").
 		EnumVar(&f.output, "text", "markdown", "json", "nodes")
-	clause.Flag("selector", "Plan the nodes with these labels. By default, all.").Short('l').PlaceHolder("KEY=VALUE").StringVar(&f.options.Selector)
-	clause.Flag("max-parallel", "The most nodes in a wave.").Default(strconv.Itoa(v1.DefaultMaxParallel)).IntVar(&f.options.MaxParallel)
-	clause.Flag("node-time", "What upgrading one node takes. Each pod's time to become Ready is added.").
-		Default(v1.DefaultNodeTime.String()).DurationVar(&f.options.NodeTime)
+	addPlanOptions(clause, &f.options)
 	clause.Flag("allow-settling", "Exit 0 when the only blockers are within their grace.").BoolVar(&f.allowSettling)
 	clause.Flag("timeout", "How long to wait for the cluster at most; 0 for no limit.").Default("15m").DurationVar(&f.timeout)
 	clause.Flag("server", "Ask a running exporter, which has the longer memory and the deployed waivers.").PlaceHolder("URL").StringVar(&f.server)
@@ -41,16 +38,31 @@ func planCommand(app *kingpin.Application) command {
 	return command{clause: clause, validate: f.validate, run: f.run}
 }
 
-func (f *planFlags) validate(env *environment) error {
-	if err := f.options.Validate(); err != nil {
+func addPlanOptions(clause *kingpin.CmdClause, options *v1.PlanOptions) {
+	clause.Flag("selector", "Take the nodes with these labels. By default, all.").Short('l').PlaceHolder("KEY=VALUE").StringVar(&options.Selector)
+	clause.Flag("max-parallel", "The most nodes in a wave.").Default(strconv.Itoa(v1.DefaultMaxParallel)).IntVar(&options.MaxParallel)
+	clause.Flag("node-time", "What upgrading one node takes. Each pod's time to become Ready is added.").
+		Default(v1.DefaultNodeTime.String()).DurationVar(&options.NodeTime)
+}
+
+func validatePlanOptions(options v1.PlanOptions, env *environment) error {
+	if err := options.Validate(); err != nil {
 		return fmt.Errorf("--%w", err)
+	}
+	// An unset variable in a script must not stand for every node.
+	if options.Selector == "" && slices.Contains(env.flags.given, "selector") {
+		return errors.New("--selector is empty; name some labels, or leave it out for all nodes")
+	}
+	return nil
+}
+
+func (f *planFlags) validate(env *environment) error {
+	if err := validatePlanOptions(f.options, env); err != nil {
+		return err
 	}
 	switch {
 	case f.timeout < 0:
 		return errors.New("--timeout cannot be negative")
-	case f.options.Selector == "" && slices.Contains(env.flags.given, "selector"):
-		// An unset variable in a script must not stand for every node.
-		return errors.New("--selector is empty; name some labels, or leave it out for all nodes")
 	case f.server != "":
 		return checkServerFlags(env.flags.given)
 	}
@@ -67,24 +79,26 @@ func (f *planFlags) run(ctx context.Context, env *environment) error {
 	if err != nil {
 		return err
 	}
-	switch f.output {
+	if err := env.writePlan(plan, f.output); err != nil {
+		return err
+	}
+	return exitFor(plan.Verdict, f.allowSettling)
+}
+
+func (e *environment) writePlan(plan *v1.Plan, format string) error {
+	switch format {
 	case "json":
-		err = render.JSON(env.out, plan)
+		return render.JSON(e.out, plan)
 	case "markdown":
-		err = render.PlanMarkdown(env.out, plan)
+		return render.PlanMarkdown(e.out, plan)
 	case "nodes":
 		// The list has no room for the verdict, and a pipe loses the exit code.
 		if plan.Verdict != v1.Safe {
-			fmt.Fprintf(env.err, "holdpoint: the verdict is %s: %s\n", plan.Verdict, finding.Printable(plan.Summary))
+			fmt.Fprintf(e.err, "holdpoint: the verdict is %s: %s\n", plan.Verdict, finding.Printable(plan.Summary))
 		}
-		err = render.PlanNodes(env.out, plan)
-	default:
-		err = render.PlanText(env.out, plan, env.colour())
+		return render.PlanNodes(e.out, plan)
 	}
-	if err != nil {
-		return err
-	}
-	return (&checkFlags{allowSettling: f.allowSettling}).exit(plan.Verdict)
+	return render.PlanText(e.out, plan, e.colour())
 }
 
 func (f *planFlags) plan(ctx context.Context, env *environment) (*v1.Plan, error) {

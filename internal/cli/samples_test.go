@@ -114,7 +114,7 @@ func (s *sample) expect(t *testing.T, input string) {
 	}
 	s.expectFindings(t, report.Findings)
 	for _, node := range slices.Concat(s.Refuses, s.Allows) {
-		want := exitError(exitSafe)
+		want := exitError(0)
 		if slices.Contains(s.Refuses, node) {
 			want = exitBlocked
 		}

@@ -10,11 +10,21 @@ import (
 // FenceTaint is the key of the NoSchedule taint that the rebalancer sets.
 const FenceTaint = "holdpoint.io/rebalancing"
 
+// The annotations by which holdpoint upgrade resumes.
+const (
+	// UpgradingAnnotation names the upgrade that has the node in hand.
+	UpgradingAnnotation = "holdpoint.io/upgrading"
+	// UpgradedAnnotation names the last upgrade whose command succeeded for the node.
+	UpgradedAnnotation = "holdpoint.io/upgraded"
+	// CordonedAnnotation marks a cordon as an upgrade's own.
+	CordonedAnnotation = "holdpoint.io/cordoned"
+)
+
 // Node is what the checks need of a node.
 type Node struct {
 	Meta
 	Labels map[string]string
-	// Annotations has only those that the table of platforms reads.
+	// Annotations has only those that the table of platforms reads, and an upgrade's name.
 	Annotations Labels
 	// Taints leaves out the fence, which no check may see.
 	Taints      []corev1.Taint

@@ -9,11 +9,11 @@ import (
 	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
-// Guards reports whether Holdpoint's guard holds a workload's evictions back
-// until MayEvict allows them. It is false wherever the input does not show that.
+// Guards reports whether Holdpoint's guard or its own drain holds a workload's evictions
+// back until MayEvict allows them. It is false wherever the input does not show that.
 func (v *View) Guards(w *cluster.Workload) bool {
 	covers := func(webhook *cluster.Webhook) bool { return GuardCovers(v.Snapshot, webhook, w.Namespace) }
-	return slices.ContainsFunc(v.enforcingGuards(), covers) && v.Guardable(w) && v.WaitsForPeers(w)
+	return (v.OwnDrain != nil || slices.ContainsFunc(v.enforcingGuards(), covers)) && v.Guardable(w) && v.WaitsForPeers(w)
 }
 
 // Guardable reports whether the guard judges a workload's evictions, if the API
@@ -25,7 +25,8 @@ func (v *View) Guardable(w *cluster.Workload) bool {
 // GuardSuits is Guardable, whatever has been waived.
 func (v *View) GuardSuits(w *cluster.Workload) bool {
 	hasPeers := w.Stateful && max(w.Desired, len(w.Pods)) > 1
-	return hasPeers && !platform.IsSystemNamespace(w.Namespace) && !v.Systems.LeavesUnguarded(w)
+	isExempt := v.OwnDrain == nil && platform.IsSystemNamespace(w.Namespace)
+	return hasPeers && !isExempt && !v.Systems.LeavesUnguarded(w)
 }
 
 // WaitsForPeers is false if the user lets a drain go ahead while members are down.

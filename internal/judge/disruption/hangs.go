@@ -120,7 +120,7 @@ func (v *View) causesOf(m Member) []Cause {
 		return nil
 	}
 	var causes []Cause
-	if m.Bare() && !m.Mirror && !platform.LooksAfter(m.Namespace) {
+	if forced := v.OwnDrain != nil && v.OwnDrain.Force; m.Bare() && !forced && !m.Mirror && !platform.LooksAfter(m.Namespace) {
 		causes = append(causes, BarePod)
 	}
 	if p.Drain.WaitsUntilEmpty && m.Owner().Kind == cluster.KindReplicaSet && v.Placement.ToleratesCordon(m.Scheduling.Nodes) {

@@ -38,6 +38,8 @@ type Cluster struct {
 	// OnDeleteBlocks is true when a drain may not apply a pending OnDelete change.
 	OnDeleteBlocks bool
 	Rules          finding.Rules
+	// OwnDrain is nil unless Holdpoint is the drainer.
+	OwnDrain *OwnDrain
 	// GuardUnreachable is true when it is known that the API server does not call the guard.
 	GuardUnreachable bool
 }

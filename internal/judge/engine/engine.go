@@ -67,7 +67,7 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 	view := disruption.New(disruption.Cluster{
 		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: placement.New(inputs.Snapshot),
 		Systems: policy.Grouping.Catalog(), Strategy: policy.Strategy, UpgradeTo: policy.UpgradeTo, Now: moment.Now,
-		Rebalanced: policy.Rebalanced, OnDeleteBlocks: policy.OnDeleteBlocks,
+		Rebalanced: policy.Rebalanced, OnDeleteBlocks: policy.OnDeleteBlocks, OwnDrain: policy.OwnDrain,
 		Rules: rules, GuardUnreachable: inputs.Guard != nil && inputs.Guard.Unreachable != "",
 		Queries: policy.Grouping.Queries, Answers: inputs.Answers,
 	})

@@ -16,7 +16,7 @@ func describeCluster(report *finding.Report, snapshot *cluster.Snapshot, workloa
 			report.Totals.Workloads++
 		}
 	}
-	report.KnownNodes = knownNodes(snapshot)
+	report.KnownNodes, report.Upgrade = knownNodes(snapshot), upgradeProgress(snapshot.Nodes)
 	report.Layouts = map[v1.Workload]finding.Layout{}
 	for i := range report.Findings {
 		address := report.Findings[i].Workload
@@ -93,4 +93,22 @@ func conditionOf(replica cluster.Replica) string {
 		return "ready"
 	}
 	return "unready"
+}
+
+// upgradeProgress returns nil unless an upgrade has a node in hand.
+func upgradeProgress(nodes []*cluster.Node) *v1.UpgradeProgress {
+	i := slices.IndexFunc(nodes, func(node *cluster.Node) bool { return node.Annotations.Has(cluster.UpgradingAnnotation) })
+	if i < 0 {
+		return nil
+	}
+	name := nodes[i].Annotations.Get(cluster.UpgradingAnnotation)
+	progress := &v1.UpgradeProgress{Name: finding.Printable(name)}
+	for _, node := range nodes {
+		if node.Annotations.Has(cluster.UpgradingAnnotation) {
+			progress.Nodes = append(progress.Nodes, node.Name)
+		} else if node.Annotations.Get(cluster.UpgradedAnnotation) == name {
+			progress.Finished++
+		}
+	}
+	return progress
 }

@@ -42,6 +42,8 @@ type Policy struct {
 	Strategy disruption.Strategy
 	// UpgradeTo is nil for the minor release after the present one.
 	UpgradeTo *version.Version
+	// OwnDrain is nil unless this process drains the nodes.
+	OwnDrain *disruption.OwnDrain
 	// ImageConfigs are the configured ConfigMaps of the imageconfig check.
 	ImageConfigs []cluster.Ref
 

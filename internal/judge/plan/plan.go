@@ -50,6 +50,7 @@ func makeWithin(work int, view *disruption.View, words Words, options v1.PlanOpt
 	if err != nil {
 		return nil, err
 	}
+	nodes = slices.DeleteFunc(nodes, view.OwnDrain.PassesOver)
 	selected := len(nodes)
 	nodes = slices.DeleteFunc(nodes, func(node *cluster.Node) bool {
 		runs := cluster.ParseRelease(node.Kubelet)

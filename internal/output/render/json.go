@@ -10,7 +10,7 @@ import (
 )
 
 // JSON writes a Report, a Plan, or the rebalancer's survey, in its stable JSON form.
-func JSON[T v1.Report | v1.ReportList | v1.Plan | relocate.Survey](w io.Writer, document *T) error {
+func JSON[T v1.Report | v1.ReportList | v1.Plan | v1.UpgradeRecord | relocate.Survey](w io.Writer, document *T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(document)

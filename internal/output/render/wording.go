@@ -46,6 +46,9 @@ func remarks(r *finding.Report) []remark {
 	for _, notice := range r.Notices {
 		all = append(all, remark{yellow, "notice: " + notice})
 	}
+	if r.Upgrade != nil {
+		all = append(all, remark{plain, UpgradeUnderWay(r.Upgrade)})
+	}
 	if move, ok := r.MoveUnderWay(); ok {
 		all = append(all, remark{plain, fmt.Sprintf("moving pod %s of %s, step %s, for %s", move.Pod, move.Workload, move.Step, age(r, move.Started))})
 	}

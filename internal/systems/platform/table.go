@@ -37,7 +37,7 @@ var builtin = sync.OnceValue(func() *table {
 		panic(err)
 	}
 	t.drainTaints = slices.Clone(t.OtherDrainTaints)
-	t.nodeAnnotations = []string{t.UpdateFailed.Annotation}
+	t.nodeAnnotations = []string{t.UpdateFailed.Annotation, cluster.UpgradingAnnotation, cluster.UpgradedAnnotation}
 	for i := range t.Platforms {
 		t.gather(&t.Platforms[i])
 	}
