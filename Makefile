@@ -18,7 +18,7 @@ DOWNLOAD_URL ?= https://github.com/holdpoint/holdpoint/releases/download/$(VERSI
 RELEASE = '$(HOLDPOINT_CACHE)/bin/holdpoint-release' -out '$(DIST)' -version '$(VERSION:v%=%)' -revision '$(REVISION)' \
 	-ldflags '$(LDFLAGS)' -epoch $(or $(SOURCE_DATE_EPOCH),$(shell git log -1 --format=%ct 2>/dev/null),0)
 
-.PHONY: build demo unit test test-cluster lint generate tools lab bench bench-evaluate dist image release-tool clean help
+.PHONY: build demo unit test test-clients test-cluster lint generate tools lab bench bench-evaluate dist image release-tool clean help
 
 build: ## Build bin/holdpoint
 	go build -ldflags '$(LDFLAGS)' -o bin/holdpoint ./cmd/exporter
@@ -38,6 +38,9 @@ unit: ## Run every test that needs only Go
 test: tools ## Run every test, with the race detector
 	go test -race -count=1 -parallel=$(PARALLEL) -timeout=30m ./...
 	go test -C test/tools ./release
+
+test-clients: tools ## Upgrade real databases under every drainer, with their clients as the judge
+	go test -count=1 -v -timeout=30m -run ClientsOfRealDatabases ./test/e2e -every-drainer
 
 test-cluster: ## Try the chart on a spare cluster, whose nodes it drains; CONTRIBUTING.md has the variables
 	hack/tools.sh kubernetes helm
