@@ -2,8 +2,6 @@ package dump
 
 import (
 	"bufio"
-	"bytes"
-	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -57,15 +55,11 @@ func (h head) gvk() schema.GroupVersionKind {
 // isList tells a list from an object whose kind happens to end in "List".
 func (h head) isList() bool { return strings.HasSuffix(h.Kind, "List") && h.Metadata.Name == "" }
 
-// readHead also checks the syntax of the whole value. Fields of the wrong type
-// are left empty, for the caller to miss.
-func readHead(data []byte, pos Position) (head, error) {
+// readHead leaves fields of the wrong type empty, for the caller to miss.
+func readHead(data []byte) head {
 	var h head
-	if bad, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &h)); ok {
-		pos.Line += bytes.Count(data[:max(bad.Offset-1, 0)], []byte("\n"))
-		return h, at(pos, fmt.Errorf("invalid JSON: %w", bad))
-	}
-	return h, nil
+	_ = json.Unmarshal(data, &h)
+	return h
 }
 
 // document routes one top-level value. The items of a list arrive one by one,
@@ -104,11 +98,7 @@ func itemKind(list head) schema.GroupVersionKind {
 }
 
 func (d *document) item(data []byte, line int) error {
-	pos := d.position(line)
-	h, err := readHead(data, pos)
-	if err != nil {
-		return err
-	}
+	pos, h := d.position(line), readHead(data)
 	switch {
 	case h.Kind != "" && h.APIVersion != "":
 		d.objects++
@@ -131,10 +121,7 @@ func (d *document) item(data []byte, line int) error {
 // finish takes the document without the items that were streamed.
 func (d *document) finish(data []byte) error {
 	defer d.waiting.close()
-	h, err := readHead(data, d.start)
-	switch {
-	case err != nil:
-		return err
+	switch h := readHead(data); {
 	case h.isList():
 		return d.finishList(h)
 	case h.Kind == "Table" && h.gvk().Group == "meta.k8s.io":
@@ -230,7 +217,7 @@ func (d *document) object(gvk schema.GroupVersionKind, h head, data []byte, pos 
 	case gvk.Empty():
 		return at(pos, errKindless)
 	case !d.wants(gvk) && d.opts.Also != nil && d.opts.Also(gvk):
-		return at(pos, d.visit(Object{GVK: gvk, Identity: h.Metadata.Identity, JSON: data, Position: pos}))
+		return at(pos, d.visit(Object{GVK: gvk, Identity: h.Metadata.Identity, JSON: data, Position: pos, Template: d.template}))
 	case !d.wants(gvk):
 		d.summary.SkippedObjects++
 		return nil
@@ -240,7 +227,7 @@ func (d *document) object(gvk schema.GroupVersionKind, h head, data []byte, pos 
 		return at(pos, fmt.Errorf("this %s has no name; if the file is truncated, save or copy it again", gvk.Kind))
 	}
 	d.summary.Objects++
-	return at(pos, d.visit(Object{GVK: gvk, Identity: h.Metadata.Identity, JSON: data, Position: pos}))
+	return at(pos, d.visit(Object{GVK: gvk, Identity: h.Metadata.Identity, JSON: data, Position: pos, Template: d.template}))
 }
 
 // waitingItem precedes each item in the spool.
@@ -271,12 +258,10 @@ func (d *document) replay(gvk schema.GroupVersionKind) error {
 		if _, err := io.ReadFull(in, data); err != nil {
 			return err
 		}
-		pos := d.position(int(item.Line))
-		h, err := readHead(data, pos)
-		if err := cmp.Or(err, d.meter.cancelled()); err != nil {
+		if err := d.meter.cancelled(); err != nil {
 			return err
 		}
-		if err := d.object(gvk, h, data, pos); err != nil {
+		if err := d.object(gvk, readHead(data), data, d.position(int(item.Line))); err != nil {
 			return err
 		}
 	}

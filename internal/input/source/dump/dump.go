@@ -23,6 +23,7 @@ const Stdin = "-"
 const (
 	maxObjectBytes = 16 << 20
 	maxNesting     = 200
+	maxKeys        = 10_000
 	// maxAliasNodes bounds the values that YAML aliases add to one object.
 	maxAliasNodes = 100_000
 	// maxArchiveNesting counts layers: a .tar.gz in a .zip has three.
@@ -35,12 +36,17 @@ const (
 	maxExpansionRatio = 500
 )
 
+// ErrTemplate is the fault of a file that has yet to be rendered.
+var ErrTemplate = errors.New("this is a template; render it first, as with helm template")
+
 var (
 	errTooLarge = fmt.Errorf("an object is larger than the limit of %d MiB; save the objects with `kubectl get -o json` or `-o yaml`", maxObjectBytes>>20)
 	errTooDeep  = fmt.Errorf("values are nested deeper than the limit of %d levels", maxNesting)
+	errManyKeys = fmt.Errorf("a YAML mapping has more than the limit of %d keys; save the objects as JSON", maxKeys)
 	errAliases  = fmt.Errorf("YAML aliases expand beyond the limit of %d values an object; save the objects as JSON", maxAliasNodes)
 	errExpands  = fmt.Errorf("the input expands beyond the limit of %d times its size; unpack it and pass the folder", maxExpansionRatio)
 	errLayers   = fmt.Errorf("archives are nested deeper than the limit of %d layers; unpack it and pass the folder", maxArchiveNesting)
+	errLineEnds = errors.New("the lines end in a carriage return alone; convert the line endings to LF or CRLF")
 	errCutShort = errors.New("the file is truncated; save or copy it again")
 	errJoined   = errors.New("other data is joined to this archive; pass each file with its own -f")
 	errKindless = errors.New("this list or item lacks its apiVersion or kind; save the objects with `kubectl get -o yaml`")
@@ -92,6 +98,8 @@ type Object struct {
 	// kind if the object came from a typed list.
 	JSON []byte
 	Position
+	// Template is the file that Helm says it has rendered the object from, or "".
+	Template string
 }
 
 // Progress says how far a Read has come.

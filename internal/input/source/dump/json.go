@@ -1,229 +1,166 @@
 package dump
 
 import (
+	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 )
 
-// jsonDocument cuts a JSON document into values. It only finds where each one
-// ends; encoding/json checks them. A json.Decoder could do neither of the two
-// things needed here: bound the size of a value, and know its line.
+// jsonDocument takes the items of a JSON list one at a time.
 type jsonDocument struct {
 	*document
-	value []byte
-	// restLines counts the lines that the members read so far span.
-	restLines int
+	decoder *json.Decoder
+	input   *lender
+}
+
+// lender lets a decoder read ahead without consuming what follows its document. It
+// also bounds the size of a value, and knows the line that the decoder is on.
+type lender struct {
+	in *bufio.Reader
+	// lent is the latest read, which is still in the buffer. It begins at offset, on line.
+	lent          []byte
+	offset, limit int64
+	line          int
+}
+
+func (l *lender) Read(p []byte) (int, error) {
+	if l.consume(l.offset + int64(len(l.lent))); l.offset > l.limit {
+		return 0, errTooLarge
+	}
+	if _, err := l.in.Peek(1); err != nil {
+		return 0, err
+	}
+	l.lent, _ = l.in.Peek(min(len(p), l.in.Buffered())) // So much is there.
+	return copy(p, l.lent), nil
+}
+
+// consume moves on to an offset within what was last lent, and returns its line.
+func (l *lender) consume(offset int64) int {
+	used := l.lent[:max(offset-l.offset, 0)]
+	l.line, l.offset, l.lent = l.line+bytes.Count(used, []byte("\n")), l.offset+int64(len(used)), l.lent[len(used):]
+	_, _ = l.in.Discard(len(used)) // It is in the buffer.
+	return l.line
 }
 
 func (t *text) readJSON() error {
-	d := &jsonDocument{document: t.newDocument(t.here())}
+	d := &jsonDocument{document: t.newDocument(t.here()), input: &lender{in: t.in, line: t.line, limit: maxObjectBytes}}
 	defer d.waiting.close()
-	d.hasEnd = true
+	d.hasEnd, d.decoder = true, json.NewDecoder(d.input)
 	err := d.read()
-	if errors.Is(err, io.EOF) {
+	t.line = d.input.consume(d.decoder.InputOffset())
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("the JSON that starts on line %d never ends: %w", d.start.Line, errCutShort)
+	}
+	if _, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax {
+		return at(d.position(d.lineOfFault()), fmt.Errorf("invalid JSON: %w; if the file is truncated or was wrapped, save it again", err))
 	}
 	return err
 }
 
+// lineOfFault reads the value again, as a Decoder does not say where in the input it has stopped.
+func (d *jsonDocument) lineOfFault() int {
+	unread, _ := io.ReadAll(d.decoder.Buffered()) // It is in memory.
+	if bad, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(unread, new(present))); ok {
+		unread = unread[max(bad.Offset-1, 0):]
+	}
+	return d.input.consume(d.input.offset+int64(len(d.input.lent))) - bytes.Count(unread, []byte("\n"))
+}
+
 func (d *jsonDocument) read() error {
-	open, err := d.expect("{[")
+	open, err := d.decoder.Token()
 	if err != nil {
 		return err
 	}
-	if open == '[' {
+	if open == json.Delim('[') {
 		d.listed = true
-		if err := d.elements(']', d.readItem); err != nil {
+		if err := d.readItems(); err != nil {
 			return err
 		}
 		return d.finishSequence()
 	}
-	rest := []byte{'{'}
-	err = d.elements('}', func() (err error) {
-		rest, err = d.readMember(rest)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return d.finish(append(rest, '}'))
-}
-
-// readMember streams the member if it holds a list's items, or else appends it to rest.
-func (d *jsonDocument) readMember(rest []byte) ([]byte, error) {
-	if err := d.readValue(); err != nil {
-		return nil, err
-	}
-	key := bytes.Clone(d.value)
-	if _, err := d.expect(":"); err != nil {
-		return nil, err
-	}
-	next, err := d.peek()
-	if err != nil {
-		return nil, err
-	}
-	if string(key) == `"items"` && next == '[' {
-		before, err := readHead(append(rest[:len(rest):len(rest)], '}'), d.start)
-		if err != nil {
-			return nil, err
-		}
-		d.openItems(before)
-		if _, err := d.expect("["); err != nil {
-			return nil, err
-		}
-		return rest, d.elements(']', d.readItem)
-	}
-	if len(rest) > 1 {
-		rest = append(rest, ',')
-	}
-	// Keep the lines of rest in step with the file, for the sake of errors.
-	if !d.hasItems {
-		rest = append(rest, bytes.Repeat([]byte("\n"), d.line-d.start.Line-d.restLines)...)
-	}
-	if err := d.readValue(); err != nil {
-		return nil, err
-	}
-	d.restLines = d.line - d.start.Line
-	if len(rest)+len(d.value) > maxObjectBytes {
-		return nil, at(d.start, errTooLarge)
-	}
-	return append(append(append(rest, key...), ':'), d.value...), nil
-}
-
-func (d *jsonDocument) readItem() error {
-	line := d.line
-	if err := d.readValue(); err != nil {
-		return err
-	}
-	return d.item(d.value, line)
-}
-
-// elements calls read at each element of the array or object just opened.
-func (d *jsonDocument) elements(closer byte, read func() error) error {
-	separators := string([]byte{',', closer})
-	for first := true; ; first = false {
-		next, err := d.peek()
+	rest, size := map[string]json.RawMessage{}, 0
+	for d.decoder.More() {
+		token, err := d.decoder.Token()
 		if err != nil {
 			return err
 		}
-		if !first || next != closer {
-			if err := read(); err != nil {
+		key, _ := token.(string) // The decoder takes no other key.
+		if key == "items" {
+			err = d.readList(rest)
+		} else {
+			rest[key], _, err = d.readValue()
+		}
+		if size += len(key) + len(rest[key]); size > maxObjectBytes {
+			return at(d.start, errTooLarge)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if _, err := d.decoder.Token(); err != nil {
+		return err
+	}
+	return d.finish(encodeMembers(rest))
+}
+
+func encodeMembers(members map[string]json.RawMessage) []byte {
+	data, _ := json.Marshal(members) // Each was decoded from JSON.
+	return data
+}
+
+// readList streams the items. Of a value that is no array, it keeps only that much.
+func (d *jsonDocument) readList(rest map[string]json.RawMessage) error {
+	switch open, err := d.decoder.Token(); {
+	case err != nil, open == nil:
+		return err
+	case open == json.Delim('['):
+		d.openItems(readHead(encodeMembers(rest)))
+		return d.readItems()
+	case open == json.Delim('{'):
+		for d.decoder.More() {
+			if _, err := d.decoder.Token(); err != nil {
+				return err
+			}
+			if _, _, err := d.readValue(); err != nil {
 				return err
 			}
 		}
-		if got, err := d.expect(separators); err != nil || got == closer {
-			return err
-		}
+		_, err = d.decoder.Token()
+		rest["items"] = json.RawMessage("{}")
+		return err
 	}
-}
-
-// peek skips white space and returns the byte after it.
-func (d *jsonDocument) peek() (byte, error) {
-	for {
-		c, err := d.in.ReadByte()
-		switch {
-		case err != nil:
-			return 0, err
-		case c == '\n':
-			d.line++
-		case !isSpace(c):
-			return c, d.in.UnreadByte()
-		}
-	}
-}
-
-// expect consumes the next byte, which must be one of those allowed.
-func (d *jsonDocument) expect(allowed string) (byte, error) {
-	c, err := d.peek()
-	if err != nil {
-		return 0, err
-	}
-	if bytes.IndexByte([]byte(allowed), c) < 0 {
-		return 0, fmt.Errorf("invalid JSON: found %q in place of one of %q", c, allowed)
-	}
-	return d.in.ReadByte()
-}
-
-// readValue copies the next value to d.value, less its indentation, which is
-// most of what kubectl prints.
-func (d *jsonDocument) readValue() error {
-	start := d.here()
-	d.value = d.value[:0]
-	var scan valueScanner
-	for !scan.done {
-		if _, err := d.in.Peek(1); err != nil {
-			return err
-		}
-		window, _ := d.in.Peek(d.in.Buffered())
-		var used int
-		d.value, used = scan.consume(d.value, window)
-		d.line = start.Line + scan.lines
-		if scan.err != nil {
-			return scan.err
-		}
-		if len(d.value) > maxObjectBytes {
-			return at(start, errTooLarge)
-		}
-		if _, err := d.in.Discard(used); err != nil {
-			return err
-		}
-	}
-	if len(d.value) == 0 {
-		return errors.New("invalid JSON: a value is missing")
-	}
+	rest["items"] = json.RawMessage("{}")
 	return nil
 }
 
-// valueScanner finds the end of one JSON value across windows of input.
-type valueScanner struct {
-	depth, lines                int
-	inString, escaped, indented bool
-	done                        bool
-	err                         error
-}
-
-// consume appends the value's share of window to out, and says how much that was.
-func (s *valueScanner) consume(out, window []byte) ([]byte, int) {
-	from := 0
-	for i, c := range window {
-		if s.indented {
-			if c == ' ' || c == '\t' {
-				from = i + 1
-				continue
-			}
-			s.indented = false
+func (d *jsonDocument) readItems() error {
+	for d.decoder.More() {
+		value, line, err := d.readValue()
+		if err != nil {
+			return err
 		}
-		switch {
-		case s.inString && c == '\n':
-			s.err = errors.New("invalid JSON: a string runs past the end of its line; if the file is truncated or was wrapped, save it again")
-		case s.escaped:
-			s.escaped = false
-		case s.inString:
-			s.escaped = c == '\\'
-			s.inString = c != '"'
-			s.done = !s.inString && s.depth == 0
-		case c == '"':
-			s.inString = true
-		case c == '{' || c == '[':
-			if s.depth++; s.depth > maxNesting {
-				s.err = errTooDeep
-			}
-		case s.depth == 0 && (c == ',' || c == '}' || c == ']' || isSpace(c)):
-			s.done = true
-			return append(out, window[from:i]...), i
-		case c == '}' || c == ']':
-			s.depth--
-			s.done = s.depth == 0
-		case c == '\n':
-			s.lines++
-			s.indented = true
-			out, from = append(out, window[from:i+1]...), i+1
-		}
-		if s.done || s.err != nil {
-			return append(out, window[from:i+1]...), i + 1
+		// The indentation is most of what kubectl prints, and the value is read several times more.
+		var compact bytes.Buffer
+		_ = json.Compact(&compact, value) // The decoder has checked it.
+		if err := d.item(compact.Bytes(), line); err != nil {
+			return err
 		}
 	}
-	return append(out, window[from:]...), len(window)
+	_, err := d.decoder.Token()
+	return err
+}
+
+// readValue also returns the line on which the value begins.
+func (d *jsonDocument) readValue() (value json.RawMessage, line int, err error) {
+	start := d.position(d.input.consume(d.decoder.InputOffset()))
+	d.input.limit = d.decoder.InputOffset() + maxObjectBytes
+	if err = d.decoder.Decode(&value); errors.Is(err, errTooLarge) || len(value) > maxObjectBytes {
+		return nil, 0, at(start, errTooLarge)
+	} else if err != nil {
+		return nil, 0, err
+	}
+	return value, d.input.consume(d.decoder.InputOffset()) - bytes.Count(value, []byte("\n")), nil
 }

@@ -10,12 +10,11 @@ import (
 	"regexp"
 	"strings"
 
-	utf "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/runes"
+	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-const bom = "\ufeff"
+const bom, helmSource = "\ufeff", "# Source: "
 
 // noResources is what kubectl may write in place of an empty list.
 const noResources = "No resources found"
@@ -26,6 +25,9 @@ var (
 	// failure is what it writes when it could not fetch some of them.
 	failure = regexp.MustCompile(`^(Error from server|(error|Error|ERROR): [a-zA-Z]|Unable to connect to the server|The connection to the server )`)
 	table   = regexp.MustCompile(`^(NAMESPACE|NAME|LAST SEEN)(\s+[A-Z][A-Z0-9()/_-]+)+\s*$`)
+
+	// Such a file is one line, which a comment at its start would hide.
+	loneReturn = regexp.MustCompile(`^[#-][^\n]*\r[^\r\n]`)
 
 	jsonStart    = regexp.MustCompile(`^\s*(\[\s*)?(\{\s*("|\}|$)|\]|$)`)
 	objectStart  = regexp.MustCompile(`^\s*(- +)?([{\[]|["']?(apiVersion|kind|items|metadata)["']?:)`)
@@ -44,10 +46,13 @@ type text struct {
 	// documents counts those begun. listed is set once one has items or is an array.
 	documents int
 	listed    bool
+	// template is from Helm's comment before the present document.
+	template string
 }
 
 func (r *reader) readText(f file, raw *bufio.Reader) error {
-	t := &text{reader: r, file: f, in: toLF(toUTF8(raw)), line: 1, foundBefore: r.found, wantedBefore: r.wanted}
+	decoded := transform.NewReader(raw, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	t := &text{reader: r, file: f, in: bufio.NewReaderSize(&sticky{Reader: decoded}, headBytes), line: 1, foundBefore: r.found, wantedBefore: r.wanted}
 	if !f.named && f.base == "timestamp" {
 		r.readTimestamps(t.in)
 		return nil
@@ -67,44 +72,13 @@ func (r *reader) readText(f file, raw *bufio.Reader) error {
 	return r.deferFault(f, t.contents(head, fault), at(t.here(), fault))
 }
 
-// toUTF8 undoes the UTF-16 that a redirection in Windows PowerShell writes.
-func toUTF8(in *bufio.Reader) *bufio.Reader {
-	var order utf.Endianness
-	switch head, _ := in.Peek(4); {
-	case len(head) < 4:
-		return in
-	case head[0] == 0xff && head[1] == 0xfe, head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0:
-		order = utf.LittleEndian
-	case head[0] == 0xfe && head[1] == 0xff, head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0:
-		order = utf.BigEndian
-	default:
-		return in
-	}
-	return bufio.NewReaderSize(&sticky{Reader: utf.UTF16(order, utf.UseBOM).NewDecoder().Reader(in)}, headBytes)
-}
-
-// toLF undoes line ends that are a carriage return alone.
-func toLF(in *bufio.Reader) *bufio.Reader {
-	head, _ := in.Peek(headBytes)
-	if bytes.IndexByte(head, '\n') >= 0 || bytes.IndexByte(head, '\r') < 0 {
-		return in
-	}
-	lineEnds := runes.Map(func(r rune) rune {
-		if r == '\r' {
-			return '\n'
-		}
-		return r
-	})
-	return bufio.NewReaderSize(&sticky{Reader: transform.NewReader(in, lineEnds)}, headBytes)
-}
-
 // read reads the file if it is or should be a dump. head is its first bytes.
 func (t *text) read(head []byte) error {
 	expected := t.named || hasDumpSuffix(t.base) || hasArchiveSuffix(t.base)
 	isBinary := bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0
 	switch {
 	case isBinary && expected:
-		return errors.New("this is binary data, not YAML, JSON or a whole archive; save the objects with `kubectl get -o yaml`")
+		return errors.New("this is binary data or UTF-16 without a byte order mark, not YAML, JSON or a whole archive; save the objects with `kubectl get -o yaml`")
 	case isBinary:
 		return nil
 	case t.named:
@@ -185,8 +159,14 @@ func (t *text) skipFiller() error {
 		switch {
 		case hasPrefix(line, bom):
 			_, err = t.in.Discard(len(bom))
+		case loneReturn.Match(line):
+			return errLineEnds
 		case isMarker(line):
+			t.template = ""
 			_, err = t.in.Discard(len("---"))
+		case hasPrefix(line, helmSource):
+			t.template = string(bytes.TrimSpace(line[len(helmSource):]))
+			err = t.skipLine()
 		case hasPrefix(line, logsStart):
 			err = t.skipLogs()
 		case len(content) == 0:

@@ -149,11 +149,7 @@ func (d *yamlDocument) beginItem(indent int) error {
 		return err
 	}
 	if !d.sequence {
-		before, err := readHead(d.rest, d.start)
-		if err != nil {
-			return err
-		}
-		d.openItems(before)
+		d.openItems(readHead(d.rest))
 	}
 	d.afterItemsKey, d.inItems, d.itemIndent = false, true, indent
 	return nil
