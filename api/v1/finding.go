@@ -30,6 +30,9 @@ type Finding struct {
 	// ExplainedBy names a finding that says why this one is so, and is at least
 	// as alarming. This one is then shown under it, and counts all the same.
 	ExplainedBy *Key `json:"explainedBy,omitempty"`
+	// File and Line are set by holdpoint lint, and name the manifest to change.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
 }
 
 // Verdict returns what this finding alone would make of the verdict.

@@ -101,6 +101,10 @@ func (e *environment) writeReport(report *finding.Report, format string) error {
 		return render.JSON(e.out, &report.Report)
 	case "markdown":
 		return render.Markdown(e.out, report)
+	case "sarif":
+		return render.SARIF(e.out, report)
+	case "github":
+		return render.GitHub(e.out, report)
 	case "prometheus":
 		return metrics.WriteText(e.out, report)
 	}

@@ -107,6 +107,7 @@ func run(ctx context.Context, args []string, std streams) error {
 		planCommand(app),
 		drainCommand(app),
 		upgradeCommand(app),
+		lintCommand(app),
 		serveCommand(app),
 		waiveCommand(app),
 		rebalanceCommand(app),

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -107,6 +108,20 @@ func quoteForShell(word string) string {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// quotedWord matches what quoteForShell writes.
+var quotedWord = regexp.MustCompile(`'(?:'\\''|[^'])*'|\S+`)
+
+// Words undoes Command.
+func Words(command string) []string {
+	words := quotedWord.FindAllString(command, -1)
+	for i, word := range words {
+		if len(word) > 1 && word[0] == '\'' {
+			words[i] = strings.ReplaceAll(word[1:len(word)-1], `'\''`, "'")
+		}
+	}
+	return words
 }
 
 func specialToShell(r rune) bool {

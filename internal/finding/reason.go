@@ -33,7 +33,10 @@ const (
 	NotJudged                    v1.Reason = "NotJudged"
 )
 
-// Reasons returns every reason.
+// ReadinessProbeMissing is reported only of manifests, and so has no alert.
+const ReadinessProbeMissing v1.Reason = "ReadinessProbeMissing"
+
+// Reasons returns every reason that a cluster can give.
 func Reasons() []v1.Reason {
 	return []v1.Reason{
 		WorkloadSinglePointOfFailure, MajorityOnOneNode, SingleZone, AntiAffinityUnsatisfiable, ReplicaUnschedulable,

@@ -72,7 +72,7 @@ func (r *Report) decide() (v1.Verdict, string) {
 		return v1.Unknown, r.describe(v1.Unknown)
 	}
 	if r.Totals.Pods == 0 && r.Totals.Workloads == 0 && !r.WaivesEverything() {
-		return v1.Unknown, "the input holds no pod and no workload; check the files, the context and --namespace"
+		return v1.Unknown, "the input holds no pod and no workload; check the files, the context and --namespace, or give manifests to holdpoint lint"
 	}
 	if r.hasFinding(v1.Settling) {
 		return v1.Settling, r.describe(v1.Settling)

@@ -38,7 +38,7 @@ func (c *check) UnmarshalText(text []byte) error {
 
 type reason v1.Reason
 
-func (reason) Choices() []v1.Reason { return finding.Reasons() }
+func (reason) Choices() []v1.Reason { return append(finding.Reasons(), finding.ReadinessProbeMissing) }
 
 func (r *reason) UnmarshalText(text []byte) error {
 	return strictyaml.OneOf((*v1.Reason)(r), text, r.Choices())

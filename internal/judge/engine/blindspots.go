@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
@@ -11,7 +13,7 @@ import (
 // blindSpots lists what is not known of the gate's namespaces.
 func blindSpots(inputs Inputs, policy Policy) []v1.BlindSpot {
 	var spots []v1.BlindSpot
-	for _, spot := range slices.Concat(inputs.BlindSpots, missingNamespaces(inputs.Snapshot), emptyGate(inputs.Snapshot, policy.Gating)) {
+	for _, spot := range slices.Concat(inputs.BlindSpots, onlyManifests(inputs.Snapshot), missingNamespaces(inputs.Snapshot), emptyGate(inputs.Snapshot, policy.Gating)) {
 		if spot.Namespace != "" && !policy.Gating.Matches(spot.Namespace) {
 			continue
 		}
@@ -19,6 +21,21 @@ func blindSpots(inputs Inputs, policy Policy) []v1.BlindSpot {
 		spots = append(spots, spot)
 	}
 	return spots
+}
+
+// onlyManifests finds files that no API server has stored. A chart's test pod would otherwise pass for a cluster.
+func onlyManifests(snapshot *cluster.Snapshot) []v1.BlindSpot {
+	hasRun := func(pod *cluster.Pod) bool {
+		return pod.Node != "" || !pod.Created.IsZero() || pod.Phase != corev1.PodPending
+	}
+	wasStored := func(set *cluster.StatefulSet) bool {
+		return set.UID != "" || !set.Created.IsZero() || set.StatusReplicas > 0
+	}
+	if !snapshot.FromFiles || len(snapshot.Nodes) > 0 || len(snapshot.Pods)+len(snapshot.StatefulSets) == 0 ||
+		slices.ContainsFunc(snapshot.Pods, hasRun) || slices.ContainsFunc(snapshot.StatefulSets, wasStored) {
+		return nil
+	}
+	return []v1.BlindSpot{{Message: "these are manifests and no dump of a cluster; judge them with holdpoint lint"}}
 }
 
 // emptyGate finds a gate that leaves every pod out, as a mistyped glob does.

@@ -46,6 +46,9 @@ func (m markdown) report(level int, r *finding.Report) {
 
 func particulars(r *finding.Report, f *v1.Finding, explained []*v1.Finding) []string {
 	var items []string
+	if f.File != "" {
+		items = append(items, fmt.Sprintf("File: %s:%d", f.File, f.Line))
+	}
 	if !f.Since.IsZero() {
 		items = append(items, "Since: "+since(r, f))
 	}
@@ -57,6 +60,9 @@ func particulars(r *finding.Report, f *v1.Finding, explained []*v1.Finding) []st
 	}
 	for _, other := range explained {
 		items = append(items, fmt.Sprintf("Explains: %s of the %s check (%s)", other.Reason, other.Check, strings.Join(qualifiers(other), ", ")))
+	}
+	if f.Reason == finding.ReadinessProbeMissing {
+		return items
 	}
 	return append(items, "Runbook: `holdpoint explain "+string(f.Reason)+"`")
 }

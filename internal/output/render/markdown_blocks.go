@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
@@ -47,7 +48,11 @@ func (m markdown) commands(lines []string) {
 		return
 	}
 	fence := fenceAround(strings.Join(lines, "\n"), "```")
-	fmt.Fprintln(m.out, fence+"sh")
+	language := "sh"
+	if slices.Contains(lines, "---") {
+		language = "yaml"
+	}
+	fmt.Fprintln(m.out, fence+language)
 	for _, line := range lines {
 		fmt.Fprintln(m.out, finding.Printable(line))
 	}

@@ -90,6 +90,9 @@ func (p printer) finding(f *v1.Finding, explained []*v1.Finding) {
 	if f.Message != "" {
 		p.line("  ", plain, f.Message)
 	}
+	if f.File != "" {
+		p.line("  File:     ", plain, fmt.Sprintf("%s:%d", f.File, f.Line))
+	}
 	if !f.Since.IsZero() {
 		p.line("  Since:    ", plain, since(p.report, f))
 	}
@@ -115,5 +118,7 @@ func (p printer) finding(f *v1.Finding, explained []*v1.Finding) {
 		}
 		label = more
 	}
-	p.line("  Runbook:  ", faint, "holdpoint explain "+string(f.Reason))
+	if f.Reason != finding.ReadinessProbeMissing {
+		p.line("  Runbook:  ", faint, "holdpoint explain "+string(f.Reason))
+	}
 }
