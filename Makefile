@@ -23,10 +23,12 @@ RELEASE = '$(HOLDPOINT_CACHE)/bin/holdpoint-release' -out '$(DIST)' -version '$(
 build: ## Build bin/holdpoint
 	go build -ldflags '$(LDFLAGS)' -o bin/holdpoint ./cmd/exporter
 
-demo: build ## Check the incidents in examples/, plan an upgrade, then serve them; needs only Go
+demo: build ## Check the incidents in examples/, plan an upgrade, lint a manifest, then serve them; needs only Go
 	bin/holdpoint check -f examples; test $$? -eq 1
 	@echo
 	bin/holdpoint plan -f examples/single-point-of-failure.yaml; test $$? -eq 1
+	@echo
+	bin/holdpoint lint -f docs/unbudgeted.yaml; test $$? -eq 1
 	@echo; echo 'Serving the same findings at http://127.0.0.1:9762/ until Ctrl-C.'
 	bin/holdpoint serve -f examples --web.listen-address=127.0.0.1:9762
 

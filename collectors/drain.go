@@ -80,6 +80,8 @@ type hangWords struct {
 	finding.Observation
 	// why completes "Draining node x would hang: ". It is empty if Message is set.
 	why string
+	// passes is true if all that the drain lacks is pods that are restarting.
+	passes bool
 	// outcome says what a platform does about the hang.
 	outcome func(*platform.Platform) string
 }
@@ -146,6 +148,9 @@ func (in *Input) sayHang(words *hangWords) string {
 	}
 	if words.Advisory {
 		would = "may"
+	}
+	if words.passes {
+		return fmt.Sprintf("Draining %s must wait for a pod that is restarting: %s.", which, words.why)
 	}
 	message := fmt.Sprintf("Draining %s %s hang: %s.", which, would, words.why)
 	var seen []*platform.Platform

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -148,6 +149,9 @@ func (b budget) describeExhausted(words *hangWords, h *disruption.Harm) {
 			finding.Kubectl(b.Namespace, "describe", "pdb", b.Name), finding.Kubectl(b.Namespace, "get", "events", "--field-selector", "type=Warning"))
 		return
 	}
+	words.passes = !slices.ContainsFunc(b.Missing, func(m disruption.MissingReplica) bool {
+		return m.Pod == nil || !m.Pod.Terminating() && (!m.Pod.NeverReady || m.Pod.Node == "" || m.Pod.Restarts > 0 || m.Pod.Phase != corev1.PodRunning)
+	})
 	shown := make([]cluster.Replica, min(len(b.Missing), maxInstances))
 	for i := range shown {
 		shown[i] = b.Missing[i].Replica

@@ -89,7 +89,7 @@ func TestWhatADrainLeavesWithoutAnEndpoint(t *testing.T) {
 			if answer, _ := report.ForNode("a"); (answer.Verdict == v1.Blocked) != tc.refused {
 				t.Errorf("node a is %s: %+v", answer.Verdict, answer.Findings)
 			}
-			plan, err := report.Plan(v1.PlanOptions{MaxParallel: 1})
+			plan, err := report.Plan(t.Context(), v1.PlanOptions{MaxParallel: 1})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -160,7 +160,7 @@ func TestAPlanLeavesOutTheNodesThatAreUpgraded(t *testing.T) {
 	}
 	for to, want := range map[string][]string{"1.34": {"b"}, "1.34.1": {"b", "c"}, "1.35": {"a", "b", "c"}} {
 		c.policy.UpgradeTo = version.MustParseGeneric(to)
-		plan, err := c.evaluate(time.Hour).Plan(v1.PlanOptions{MaxParallel: 1})
+		plan, err := c.evaluate(time.Hour).Plan(t.Context(), v1.PlanOptions{MaxParallel: 1})
 		if err != nil {
 			t.Fatal(err)
 		}

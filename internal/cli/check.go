@@ -65,7 +65,7 @@ func checkServerFlags(given []string) error {
 		switch name {
 		case "server", "server.http-config-file", "output", "node", "allow-settling", "wait", "timeout",
 			"selector", "max-parallel", "node-time",
-			"config.check", "log.level", "log.format":
+			"verbose", "config.check", "log.level", "log.format":
 		default:
 			return fmt.Errorf("--server answers by the exporter's own settings, so it cannot go with --%s; leave one of them out", name)
 		}
@@ -108,7 +108,7 @@ func (e *environment) writeReport(report *finding.Report, format string) error {
 	case "prometheus":
 		return metrics.WriteText(e.out, report)
 	}
-	return render.Text(e.out, report, e.colour())
+	return render.Text(e.out, report, e.textOptions())
 }
 
 func (f *checkFlags) report(ctx context.Context, env *environment) (*finding.Report, error) {

@@ -75,7 +75,7 @@ func (f *checkFlags) runFleet(ctx context.Context, env *environment) error {
 	case "markdown":
 		err = render.FleetMarkdown(env.out, list)
 	default:
-		err = render.FleetText(env.out, list, env.colour())
+		err = render.FleetText(env.out, list, env.textOptions())
 	}
 	if err != nil {
 		return err

@@ -98,7 +98,7 @@ func (f *checkFlags) await(ctx context.Context, env *environment, next func() (*
 		hasNews := last == nil || (report.Summary != last.Summary && len(report.Checks)+len(last.Checks) > 0)
 		if hasNews || time.Since(said) >= remindAfter {
 			said = time.Now()
-			fmt.Fprintf(env.err, "Waiting (%s): %s: %s\n", time.Since(began).Round(time.Second), report.Verdict, finding.Printable(report.Summary))
+			fmt.Fprintf(env.err, "Waiting (%s): %s: %s\n", time.Since(began).Round(time.Second), report.Verdict, finding.Printable(report.Awaited()))
 		}
 		last = report
 	}

@@ -25,6 +25,7 @@ import (
 	"github.com/holdpoint/holdpoint/internal/input/source/dump"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
+	"github.com/holdpoint/holdpoint/internal/output/render"
 	"github.com/holdpoint/holdpoint/internal/site"
 )
 
@@ -162,3 +163,7 @@ func isTerminal(w io.Writer) bool {
 }
 
 func (e *environment) colour() bool { return isTerminal(e.out) && os.Getenv("NO_COLOR") == "" }
+
+func (e *environment) textOptions() render.TextOptions {
+	return render.TextOptions{Colour: e.colour(), Verbose: e.flags.verbose}
+}

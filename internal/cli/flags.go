@@ -30,6 +30,7 @@ type sharedFlags struct {
 	namespaces      []string
 	configFile      string
 	configCheck     bool
+	verbose         bool
 	grace           time.Duration
 	graceSet        bool
 	collectors      map[string]*bool
@@ -57,6 +58,7 @@ func addSharedFlags(app *kingpin.Application) *sharedFlags {
 	app.Flag("all-namespaces", "Accepted for kubectl's sake; it is the default.").Short('A').Hidden().Bool()
 	app.Flag("config.file", "The configuration file.").PlaceHolder("PATH").StringVar(&f.configFile)
 	app.Flag("config.check", "Check the flags and the configuration file, and exit.").BoolVar(&f.configCheck)
+	app.Flag("verbose", "Add to the text how each check ran, and what each workload's answer rests on.").Short('v').BoolVar(&f.verbose)
 	app.Flag("grace", "How long any finding is pending before it fires. Overrides every default and the configuration.").
 		PlaceHolder("DURATION").IsSetByUser(&f.graceSet).DurationVar(&f.grace)
 	for _, c := range collectors.All() {

@@ -109,7 +109,8 @@ func (f *planFlags) plan(ctx context.Context, env *environment) (*v1.Plan, error
 	if err != nil {
 		return nil, err
 	}
-	return evaluation.Report.Plan(f.options)
+	// The timeout is for the cluster. A plan of what was read by then says so.
+	return evaluation.Report.Plan(context.WithoutCancel(ctx), f.options)
 }
 
 func (f *planFlags) askServer(ctx context.Context) (*v1.Plan, error) {

@@ -1,18 +1,19 @@
 package finding
 
 import (
+	"context"
 	"errors"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 )
 
-// Plan rehearses a whole upgrade. An error is a fault of the options. The caller
-// must not change the Plan's lists, which other callers share.
-func (r *Report) Plan(options v1.PlanOptions) (*v1.Plan, error) {
+// Plan rehearses a whole upgrade. An error is a fault of the options, or the end of ctx.
+// The caller must not change the Plan's lists, which other callers share.
+func (r *Report) Plan(ctx context.Context, options v1.PlanOptions) (*v1.Plan, error) {
 	if r.Planner == nil {
 		return nil, errors.New("this report holds no cluster to plan with")
 	}
-	shared, err := r.Planner(options.WithDefaults())
+	shared, err := r.Planner(ctx, options.WithDefaults())
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,10 @@
 package finding
 
-import v1 "github.com/holdpoint/holdpoint/api/v1"
+import (
+	"context"
+
+	v1 "github.com/holdpoint/holdpoint/api/v1"
+)
 
 // Report is the outcome of one evaluation: what is sent to programs, and what
 // only this process can use. It does not change once published.
@@ -14,7 +18,7 @@ type Report struct {
 	Rehearse func(node string) Rehearsal `json:"-"`
 	// Planner rehearses a whole upgrade for Plan. It may be called concurrently,
 	// and is nil in a Report that was read from JSON.
-	Planner func(v1.PlanOptions) (*v1.Plan, error) `json:"-"`
+	Planner func(context.Context, v1.PlanOptions) (*v1.Plan, error) `json:"-"`
 	// FormerNames lists the controllers that each workload joins. What is stored
 	// under one of their names is meant for the workload.
 	FormerNames map[v1.Workload][]v1.Workload `json:"-"`

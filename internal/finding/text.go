@@ -82,13 +82,17 @@ func LabelValue(text string) string {
 	return quoted[1 : len(quoted)-1]
 }
 
-// Truncate shortens text to at most limit bytes, and marks the cut.
+// Truncate shortens text to at most limit bytes, between words if it can, and marks the cut.
 func Truncate(text string, limit int) string {
 	const mark = "..."
 	if len(text) <= limit {
 		return text
 	}
-	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
+	kept := text[:limit-len(mark)]
+	if space := strings.LastIndexByte(kept, ' '); space > limit/2 {
+		kept = kept[:space]
+	}
+	return strings.ToValidUTF8(kept, "") + mark
 }
 
 // List joins names for a sentence, and counts those beyond the first few.

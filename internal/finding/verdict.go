@@ -160,3 +160,14 @@ func (r *Report) MoveUnderWay() (v1.Move, bool) {
 func (r *Report) WaivesEverything() bool {
 	return slices.ContainsFunc(r.Waivers, func(w v1.Waiver) bool { return w.CoversCheck("") })
 }
+
+// Awaited says what a Report that is not safe is waiting for. It gives no reason's name,
+// which is worded for a fault, as what is awaited is mostly a pod that restarts.
+func (r *Report) Awaited() string {
+	for _, f := range r.Unexplained() {
+		if f.Verdict() == r.Verdict && f.Message != "" {
+			return f.Workload.String() + ": " + f.Message
+		}
+	}
+	return r.Summary
+}

@@ -17,7 +17,7 @@ func TestThePlanWarnsOfADegradedSystem(t *testing.T) {
 		"cnpg-archiving-failing": nil,
 	} {
 		d := loadOperator(t, name)
-		plan, err := evaluate(d.snapshot(), d.policy, d.now).Plan(v1.PlanOptions{})
+		plan, err := evaluate(d.snapshot(), d.policy, d.now).Plan(t.Context(), v1.PlanOptions{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -160,6 +160,12 @@ func TestPagesInChromium(t *testing.T) {
 		{"refresh", pageRefreshesInPlace},
 		{"nodes and plan", pageAgreesWithTheGateOnEachNode},
 		{"the view is in the address", pageKeepsItsFilter},
+		{"the plan has options", pagePlansTheWindow},
+		{"nodes", pageExplainsEachNode},
+		{"back", pageKeepsTheReadersPlace},
+		{"filters", pageFiltersPlainly},
+		{"phone and print", pageFitsAPhoneAndPaper},
+		{"a live cluster", pageFollowsAnUpgrade},
 		{"live states", pageFollowsTheExporter},
 		{"three thousand findings", pageCopesWithThousandsOfFindings},
 	} {
@@ -221,8 +227,8 @@ func pageLeadsToTheRemedy(t *testing.T, b *lab.Browser) {
 	}
 	copied("kubectl -n shop get pdb db-0 -o 'jsonpath={.status}'")
 
-	b.Eval(t, `document.querySelector(".runbook-link").click()`)
-	b.WaitUntil(t, `document.title.startsWith("HoldpointDrainBlocked") && document.readyState === "complete"`)
+	follow(t, b, ".runbook-link")
+	expectInPage(t, b, `document.title.startsWith("HoldpointDrainBlocked")`, "true")
 	keepScreenshot(t, b, "runbook", 1280, 1400)
 	// As over plain HTTP, where there is no clipboard API.
 	b.Eval(t, `window.pasteboard = navigator.clipboard; delete Navigator.prototype.clipboard`)

@@ -22,7 +22,7 @@ func pageAgreesWithTheGateOnEachNode(t *testing.T, b *lab.Browser) {
 	b.Open(t, server.URL+"/", 360, "light")
 	b.WaitUntil(t, `!!document.querySelector("#timeline")`)
 	nodes := strings.Split(b.Eval(t, texts("#answers summary strong")), ",")
-	answers := strings.Split(b.Eval(t, texts("#answers .badge")), ",")
+	answers := strings.Split(b.Eval(t, texts("#answers .badge:not(.plain)")), ",")
 	for i, node := range nodes {
 		gate, err := lab.Get(t.Context(), nil, server.URL+"/gate?node="+node)
 		if err != nil {
@@ -37,7 +37,7 @@ func pageAgreesWithTheGateOnEachNode(t *testing.T, b *lab.Browser) {
 		t.Errorf("the answers are %q, want a refusal first", answers)
 	}
 	expectInPage(t, b, `document.querySelector(".answer").getBoundingClientRect().bottom < 640`, "true")
-	expectInPage(t, b, `document.querySelectorAll(".waves li").length`, fmt.Sprint(len(nodes)))
+	expectInPage(t, b, `document.querySelectorAll(".waves > li").length`, fmt.Sprint(len(nodes)))
 	expectInPage(t, b, `!!document.querySelector(".waves .blocked") && !!document.querySelector(".node.crowded")`, "true")
 	b.Eval(t, `document.querySelector(".answer").open = true`)
 	expectInPage(t, b, illegibleText, "")

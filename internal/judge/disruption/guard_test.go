@@ -115,7 +115,7 @@ func TestTheHangsThatTheGuardAdds(t *testing.T) {
 
 func TestAPlanAppliesTheGuardsRule(t *testing.T) {
 	costs := func(s *scene) (outages int, hangs []string) {
-		plan, err := s.report().Plan(v1.PlanOptions{})
+		plan, err := s.report().Plan(t.Context(), v1.PlanOptions{})
 		if err != nil {
 			t.Fatal(err)
 		}

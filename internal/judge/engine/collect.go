@@ -30,7 +30,7 @@ func collect(checks []collectors.Collector, input *collectors.Input, policy Poli
 	}
 	for _, check := range checks {
 		status, result := run(check, input, policy)
-		status.Note = printableLine(status.Note)
+		status.Note = finding.Truncate(finding.Printable(status.Note), maxNote)
 		c.statuses = append(c.statuses, status)
 		c.addMeasurements(result.Measurements)
 		maps.Copy(c.racks, result.Racks)

@@ -116,6 +116,9 @@ func describeInstance(w *cluster.Workload, o *finding.Observation, policy Policy
 
 func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 
+// maxNote has room for a check to name what it cannot see of every system.
+const maxNote = 8000
+
 func printableLine(text string) string { return finding.Truncate(finding.Printable(text), maxLine) }
 
 func boundEvidence(evidence []string) []string {

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -221,7 +222,7 @@ func TestTheVerdictTheNodesAndThePlanAgree(t *testing.T) {
 		c := newSeededCluster(seed)
 		report := c.evaluate().Report
 		for _, parallel := range []int{1, 3} {
-			made, err := report.Plan(v1.PlanOptions{MaxParallel: parallel})
+			made, err := report.Plan(t.Context(), v1.PlanOptions{MaxParallel: parallel})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -259,7 +260,7 @@ func disagreements(report *finding.Report, made *v1.Plan) (faults []string) {
 	}
 	for _, node := range report.KnownNodes {
 		answer, _ := report.ForNode(node)
-		alone, _ := report.Plan(v1.PlanOptions{Selector: corev1.LabelHostname + "=" + node})
+		alone, _ := report.Plan(context.Background(), v1.PlanOptions{Selector: corev1.LabelHostname + "=" + node})
 		if harms := slices.ContainsFunc(alone.Costs, isCertainHarm); harms != (answer.Verdict == v1.Blocked) {
 			faults = append(faults, fmt.Sprintf("node %s is %s, and its own plan costs %q", node, answer.Verdict, costsOf(alone)))
 		}

@@ -80,7 +80,7 @@ func BenchmarkPlan(b *testing.B) {
 				for b.Loop() {
 					// Other options keep the Report from answering with its last plan.
 					runs++
-					made, err := evaluation.Report.Plan(v1.PlanOptions{MaxParallel: parallel, NodeTime: time.Minute + time.Duration(runs)})
+					made, err := evaluation.Report.Plan(b.Context(), v1.PlanOptions{MaxParallel: parallel, NodeTime: time.Minute + time.Duration(runs)})
 					if err != nil || made.Unplanned != nil {
 						b.Fatal("there is no whole plan:", err)
 					}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -34,7 +35,7 @@ func NewCache(view *disruption.View, words func() Words) *Cache {
 }
 
 // Plan is Make. The caller must not change the result.
-func (c *Cache) Plan(options v1.PlanOptions) (*v1.Plan, error) {
+func (c *Cache) Plan(ctx context.Context, options v1.PlanOptions) (*v1.Plan, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if i := slices.IndexFunc(c.made, func(m madePlan) bool { return m.options == options }); i >= 0 {
@@ -42,7 +43,7 @@ func (c *Cache) Plan(options v1.PlanOptions) (*v1.Plan, error) {
 		c.made = append(slices.Delete(c.made, i, i+1), made)
 		return made.plan, nil
 	}
-	plan, err := Make(c.view, c.words(), options)
+	plan, err := Make(ctx, c.view, c.words(), options)
 	if err != nil {
 		return nil, err
 	}

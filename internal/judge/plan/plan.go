@@ -4,6 +4,7 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -38,11 +39,11 @@ type planner struct {
 }
 
 // Make plans the upgrade of a cluster. It leaves the verdict for Report.Plan to fill in.
-func Make(view *disruption.View, words Words, options v1.PlanOptions) (*v1.Plan, error) {
-	return makeWithin(maxWork, view, words, options)
+func Make(ctx context.Context, view *disruption.View, words Words, options v1.PlanOptions) (*v1.Plan, error) {
+	return makeWithin(ctx, maxWork, view, words, options)
 }
 
-func makeWithin(work int, view *disruption.View, words Words, options v1.PlanOptions) (*v1.Plan, error) {
+func makeWithin(ctx context.Context, work int, view *disruption.View, words Words, options v1.PlanOptions) (*v1.Plan, error) {
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
@@ -72,6 +73,9 @@ func makeWithin(work int, view *disruption.View, words Words, options v1.PlanOpt
 	}
 	var waves [][]string
 	for len(p.remaining) > 0 && p.world.Work() < work {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		wave := p.rehearse(len(plan.Waves)+1, p.nextWave())
 		plan.Waves, waves = append(plan.Waves, wave), append(waves, wave.Nodes)
 		plan.Seconds += wave.Seconds

@@ -1,6 +1,8 @@
 package plan_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,7 +77,7 @@ func (s *scene) evaluate() engine.Evaluation {
 
 func (s *scene) plan(t *testing.T, options v1.PlanOptions) *v1.Plan {
 	t.Helper()
-	made, err := s.evaluate().Report.Plan(options)
+	made, err := s.evaluate().Report.Plan(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -390,7 +392,7 @@ func TestWhatCannotBePlanned(t *testing.T) {
 		"no node matches": {Selector: "pool=none"}, "not one of labels": {Selector: "a in"},
 		"max-parallel": {MaxParallel: -1}, "node-time": {NodeTime: 1000 * time.Hour},
 	} {
-		if _, err := report.Plan(options); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := report.Plan(t.Context(), options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: %v, want an error with %q", options, err, want)
 		}
 	}
@@ -410,7 +412,7 @@ func TestAPlanSaysThatItWasCutShort(t *testing.T) {
 	s := newScene("abcd")
 	s.stateless("web", "abcd")
 	evaluation := s.evaluate()
-	made, err := plan.MakeWithin(2, evaluation.Disruption, func(*disruption.Harm) v1.Cost { return v1.Cost{} }, v1.PlanOptions{}.WithDefaults())
+	made, err := plan.MakeWithin(t.Context(), 2, evaluation.Disruption, func(*disruption.Harm) v1.Cost { return v1.Cost{} }, v1.PlanOptions{}.WithDefaults())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -423,7 +425,7 @@ func TestAReportKeepsItsLatestPlans(t *testing.T) {
 	evaluation := newScene("ab").evaluate()
 	cache := plan.NewCache(evaluation.Disruption, func() plan.Words { return nil })
 	ask := func(parallel int) *v1.Plan {
-		made, err := cache.Plan(v1.PlanOptions{MaxParallel: parallel}.WithDefaults())
+		made, err := cache.Plan(t.Context(), v1.PlanOptions{MaxParallel: parallel}.WithDefaults())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -438,5 +440,17 @@ func TestAReportKeepsItsLatestPlans(t *testing.T) {
 	}
 	if ask(2) == once {
 		t.Error("every plan is kept")
+	}
+}
+
+func TestAPlanStopsWhenItsCallerHasGone(t *testing.T) {
+	report := (&scene{Cluster: fixture.New("a", "b")}).evaluate().Report
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := report.Plan(ctx, v1.PlanOptions{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("the error is %v", err)
+	}
+	if made, err := report.Plan(t.Context(), v1.PlanOptions{}); err != nil || len(made.Waves) != 2 {
+		t.Errorf("the next caller gets %+v, %v", made, err)
 	}
 }

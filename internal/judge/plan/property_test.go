@@ -107,7 +107,7 @@ func TestTheFirstWaveIsTheAnswerForItsNode(t *testing.T) {
 	for seed := range uint64(seeds) {
 		report := randomScene(rand.New(rand.NewPCG(seed, 2)), fixture.LocalVolumes, fixture.NetworkVolumes).evaluate().Report
 		for _, node := range report.KnownNodes {
-			made, err := report.Plan(v1.PlanOptions{Selector: "kubernetes.io/hostname=" + node})
+			made, err := report.Plan(t.Context(), v1.PlanOptions{Selector: "kubernetes.io/hostname=" + node})
 			if err != nil {
 				t.Fatal(err)
 			}

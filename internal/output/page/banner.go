@@ -9,7 +9,7 @@ import (
 )
 
 // unfoldedNames is how many workloads a list in the banner names before it folds the rest.
-const unfoldedNames = 20
+const unfoldedNames = 3
 
 // banner is the verdict, with its causes and all that it does not take into account.
 type banner struct {
@@ -20,8 +20,8 @@ type banner struct {
 	Outdated string
 	// Causes are the workloads that decide the verdict, if it is workloads that do.
 	Causes names
-	// Caveats are the checks that saw less than they wanted.
-	Caveats []v1.CheckStatus
+	// Failed are the checks that did not run, and Partial those that saw less than they wanted.
+	Failed, Partial []v1.CheckStatus
 	// FindingCount counts the findings that no other explains.
 	FindingCount int
 
@@ -48,11 +48,14 @@ func newBanner(report *finding.Report, now time.Time) banner {
 		b.Headline, b.Tone, b.Outdated = "The verdict is out of date", toneWaiting, age(report.EvaluatedAt, now)
 	}
 	for _, check := range report.Checks {
-		if check.Status == v1.Partial || check.Status == v1.Failed {
-			b.Caveats = append(b.Caveats, check)
-		}
-		if check.Status == v1.Disabled {
+		switch check.Status {
+		case v1.Failed:
+			b.Failed = append(b.Failed, check)
+		case v1.Partial:
+			b.Partial = append(b.Partial, check)
+		case v1.Disabled:
 			b.Disabled = append(b.Disabled, check.Name)
+		default:
 		}
 	}
 	unknownForBlindness := report.Verdict == v1.Unknown && report.Blind()

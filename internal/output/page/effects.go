@@ -9,7 +9,7 @@ import (
 
 type effect struct {
 	v1.PodEffect
-	Tone string
+	Tone, Link string
 }
 
 // harm counts the pods that suffer one effect.
@@ -24,10 +24,10 @@ func gravity(e v1.Effect) int {
 	return 1 + slices.Index([]v1.Effect{v1.EffectFailover, v1.EffectDowntime, v1.EffectOutage, v1.EffectLost}, e)
 }
 
-func gravestFirst(all []v1.PodEffect) []effect {
+func gravestFirst(all []v1.PodEffect, links workloadLinks) []effect {
 	effects := make([]effect, len(all))
 	for i, e := range all {
-		effects[i] = effect{PodEffect: e, Tone: toneAdvice}
+		effects[i] = effect{PodEffect: e, Tone: toneAdvice, Link: links[e.Workload]}
 		switch {
 		case gravity(e.Effect) >= gravity(v1.EffectOutage):
 			effects[i].Tone = string(v1.Blocked)

@@ -48,15 +48,17 @@ func (f filter) matches(candidate *v1.Finding) bool {
 	ofWorkload := allows(f.Namespace, candidate.Workload.Namespace) && allows(f.Workload, candidate.Workload.Name)
 	ofKind := allows(f.Reason, string(candidate.Reason)) && allows(f.Severity, string(candidate.Severity))
 	onNode := f.Node == "" || slices.Contains(candidate.Nodes, f.Node)
-	return ofWorkload && ofKind && onNode && hasWords(candidate, f.Text)
+	return ofWorkload && ofKind && onNode && (f.Text == "" || hasWords(f.Text, wordsOf(candidate)...))
 }
 
-func hasWords(f *v1.Finding, words string) bool {
-	if words == "" {
-		return true
-	}
-	about := []string{f.Workload.String(), f.Workload.Kind, f.Check, string(f.Reason), string(f.State), f.Message, string(f.Remedy)}
-	text := strings.ToLower(strings.Join(slices.Concat(about, f.Evidence, f.Nodes), " "))
+func wordsOf(f *v1.Finding) []string {
+	about := []string{f.Workload.String(), f.Workload.Kind, f.Check, f.Reason.Alert(), string(f.Severity), string(f.State), f.Message, string(f.Remedy)}
+	return slices.Concat(about, f.Evidence, f.Nodes)
+}
+
+// hasWords reports whether each word is in some of the texts, in any case.
+func hasWords(words string, texts ...string) bool {
+	text := strings.ToLower(strings.Join(texts, " "))
 	for word := range strings.FieldsSeq(strings.ToLower(words)) {
 		if !strings.Contains(text, word) {
 			return false
@@ -86,13 +88,16 @@ func menus(report *finding.Report, chosen filter) []menu {
 			options = append(options, chosen)
 		}
 		slices.Sort(options)
-		return menu{Name: name, Chosen: chosen, Options: slices.Compact(options)}
+		return menu{Name: name, Chosen: chosen, Options: slices.DeleteFunc(slices.Compact(options), func(option string) bool { return option == "" })}
 	}
-	return []menu{
+	return slices.DeleteFunc([]menu{
 		newMenu("namespace", chosen.Namespace, namespaces),
 		newMenu("node", chosen.Node, nodes),
 		newMenu("severity", chosen.Severity, severities),
-	}
+		// Links set these two.
+		newMenu("workload", chosen.Workload, nil),
+		newMenu("reason", chosen.Reason, nil),
+	}, func(m menu) bool { return len(m.Options) == 0 })
 }
 
 // address is a link to a part of the status page, relative to that page.
@@ -102,4 +107,17 @@ func address(query url.Values, part string) string {
 
 func workloadLink(w v1.Workload) string {
 	return filter{Namespace: w.Namespace, Workload: w.Name}.link()
+}
+
+func nodeLink(name string) string { return address(url.Values{"view": {"nodes"}, "node": {name}}, "") }
+
+// only returns those parameters of a query that are named and have a value.
+func only(query url.Values, names ...string) url.Values {
+	kept := url.Values{}
+	for _, name := range names {
+		if value := query.Get(name); value != "" {
+			kept.Set(name, value)
+		}
+	}
+	return kept
 }

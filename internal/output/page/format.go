@@ -28,3 +28,18 @@ type some[T any] struct {
 func first[T any](most int, all []T) some[T] {
 	return some[T]{Shown: all[:min(most, len(all))], More: max(0, len(all)-most)}
 }
+
+type tab struct {
+	Name, Link string
+	Current    bool
+}
+
+// tabs takes the relative path to the root, and the name of the one that is open.
+func tabs(root, current string) []tab {
+	all := []tab{{Name: "Status"}, {Name: "Nodes", Link: "?view=nodes"}, {Name: "Plan", Link: "?view=plan"},
+		{Name: "Workloads", Link: "?view=workloads"}, {Name: "Runbooks", Link: "runbooks/"}, {Name: "JSON", Link: "api/v1/report"}}
+	for i := range all {
+		all[i].Link, all[i].Current = root+all[i].Link, all[i].Name == current
+	}
+	return all
+}

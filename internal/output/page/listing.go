@@ -45,6 +45,10 @@ type section struct {
 // card is one workload with its findings, the worst first.
 type card struct {
 	Workload v1.Workload
+	// Tone is that of the workload's worst finding, which the filter may leave out.
+	Tone string
+	// Basis is nil for a workload that keeps no data.
+	Basis    *v1.WorkloadBasis
 	Findings []findingView
 	Picture  picture
 	Open     bool
@@ -70,6 +74,9 @@ func newListing(report *finding.Report, query url.Values) *listing {
 	onPage, pager := paginate(all, cardsPerPage, pageQuery, "findings")
 	for i, c := range onPage {
 		c.Picture, c.Open = draw(report.Layouts[c.Workload]), i < openCards
+		if at := slices.IndexFunc(report.Workloads, func(w v1.WorkloadBasis) bool { return w.Workload == c.Workload }); at >= 0 {
+			c.Basis = &report.Workloads[at]
+		}
 	}
 	return &listing{
 		Filter: chosen, Menus: menus(report, chosen), Matches: len(findings),
@@ -112,11 +119,14 @@ func tallies(findings []*v1.Finding, chosen filter) []tally {
 func cards(report *finding.Report, findings []*v1.Finding) []*card {
 	var all []*card
 	byWorkload := map[v1.Workload]*card{}
-	explained := report.Explained()
+	explained, worst := report.Explained(), map[v1.Workload]string{}
+	for i := range slices.Backward(report.Findings) {
+		worst[report.Findings[i].Workload] = toneOf(&report.Findings[i])
+	}
 	for _, f := range findings {
 		c := byWorkload[f.Workload]
 		if c == nil {
-			c = &card{Workload: f.Workload}
+			c = &card{Workload: f.Workload, Tone: worst[f.Workload]}
 			byWorkload[f.Workload] = c
 			all = append(all, c)
 		}
@@ -137,7 +147,7 @@ func sections(all, onPage []*card) []section {
 		{Tone: toneAdvice, Title: "Not blocking"},
 	}
 	sectionOf := func(c *card) *section {
-		return &sections[slices.IndexFunc(sections, func(s section) bool { return s.Tone == c.Findings[0].Tone })]
+		return &sections[slices.IndexFunc(sections, func(s section) bool { return s.Tone == c.Tone })]
 	}
 	for _, c := range all {
 		sectionOf(c).Count++

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 	"weak"
@@ -15,7 +16,7 @@ import (
 const (
 	// nodesPerPage is also the most nodes that the status page waits to rehearse.
 	nodesPerPage = 100
-	// Beyond these, a node's answer counts what it leaves out. The gravest come first.
+	// Beyond these, a node's answer in a list counts what it leaves out. The gravest come first.
 	causesPerNode, effectsPerNode = 5, 12
 )
 
@@ -29,7 +30,7 @@ type nodesView struct {
 	// DrainCheck is the status of the check that finds hangs.
 	DrainCheck v1.Status
 	// Only is the node that was asked about, if one was.
-	Only string
+	Only, Search string
 
 	Refused, Unknown int
 	Answers          []nodeAnswer
@@ -46,14 +47,16 @@ type nodeAnswer struct {
 	Effects  some[effect]
 	// Harms counts the pods that come to each harm.
 	Harms []harm
+	// Excuse says why a harm does not refuse the node, if the user is why.
+	Excuse string
 }
 
 // cause is a finding that bears on a node.
 type cause struct {
-	v1.Key
-	Tone, Message string
-	// HasCard is false for a workload in which only the rehearsal finds fault.
-	HasCard bool
+	*v1.Finding
+	Tone string
+	// Link is empty for a fault that only the rehearsal finds, which has no card.
+	Link string
 }
 
 // nodesOnStatusPage does not let a large cluster's rehearsals hold up the verdict.
@@ -65,7 +68,7 @@ func nodesOnStatusPage(report *finding.Report, answers *nodeAnswers, only string
 }
 
 func newNodesView(report *finding.Report, answers *nodeAnswers, query url.Values, now time.Time) *nodesView {
-	view := &nodesView{Outdated: report.Outdated(now), DrainCheck: v1.Disabled, Only: query.Get("node")}
+	view := &nodesView{Outdated: report.Outdated(now), DrainCheck: v1.Disabled, Only: query.Get("node"), Search: strings.TrimSpace(query.Get("q"))}
 	if view.Outdated {
 		return view
 	}
@@ -80,6 +83,7 @@ func newNodesView(report *finding.Report, answers *nodeAnswers, query url.Values
 	} else {
 		all = answer(report, []string{view.Only})
 	}
+	all = slices.DeleteFunc(slices.Clone(all), func(a nodeAnswer) bool { return !hasWords(view.Search, a.Name, a.Summary) })
 	for i := range all {
 		if all[i].Verdict == v1.Blocked {
 			view.Refused++
@@ -88,7 +92,7 @@ func newNodesView(report *finding.Report, answers *nodeAnswers, query url.Values
 			view.Unknown++
 		}
 	}
-	view.Answers, view.Pager = paginate(all, nodesPerPage, url.Values{"view": {"nodes"}, "page": {query.Get("page")}}, "")
+	view.Answers, view.Pager = paginate(all, nodesPerPage, url.Values{"view": {"nodes"}, "q": {view.Search}, "page": {query.Get("page")}}, "")
 	return view
 }
 
@@ -112,9 +116,9 @@ func (n *nodeAnswers) of(report *finding.Report) []nodeAnswer {
 
 // answer returns the nodes' answers, the worst first.
 func answer(report *finding.Report, nodes []string) []nodeAnswer {
-	hasCard := map[v1.Workload]bool{}
+	hasCard, links := map[v1.Key]bool{}, linksOf(report)
 	for i := range report.Findings {
-		hasCard[report.Findings[i].Workload] = true
+		hasCard[report.Findings[i].Key] = true
 	}
 	answers := make([]nodeAnswer, len(nodes))
 	for i, node := range nodes {
@@ -123,7 +127,10 @@ func answer(report *finding.Report, nodes []string) []nodeAnswer {
 			answers[i] = nodeAnswer{Name: node, Verdict: v1.Unknown, Summary: err.Error()}
 			continue
 		}
-		answers[i] = newNodeAnswer(scoped, hasCard)
+		answers[i] = newNodeAnswer(scoped, hasCard, links)
+		if len(nodes) > 1 {
+			answers[i].Causes, answers[i].Effects = first(causesPerNode, answers[i].Causes.Shown), first(effectsPerNode, answers[i].Effects.Shown)
+		}
 	}
 	slices.SortStableFunc(answers, func(a, b nodeAnswer) int {
 		return cmp.Or(finding.CompareVerdicts(a.Verdict, b.Verdict), cmp.Compare(len(b.Harms), len(a.Harms)))
@@ -131,21 +138,23 @@ func answer(report *finding.Report, nodes []string) []nodeAnswer {
 	return answers
 }
 
-func newNodeAnswer(scoped *finding.Report, hasCard map[v1.Workload]bool) nodeAnswer {
-	var findings []*v1.Finding
-	var causes []cause
-	for i := range scoped.Findings {
-		f := &scoped.Findings[i]
-		findings = append(findings, f)
-		causes = append(causes, cause{Key: f.Key, Tone: toneOf(f), Message: f.Message, HasCard: hasCard[f.Workload]})
+func newNodeAnswer(scoped *finding.Report, hasCard map[v1.Key]bool, links workloadLinks) nodeAnswer {
+	effects := gravestFirst(scoped.Effects, links)
+	a := nodeAnswer{Name: scoped.Node, Verdict: scoped.Verdict, Summary: scoped.Summary, Effects: some[effect]{Shown: effects}, Harms: harms(effects)}
+	for _, f := range scoped.Unexplained() {
+		c := cause{Finding: f, Tone: toneOf(f)}
+		if hasCard[f.Key] {
+			c.Link = workloadLink(f.Workload)
+		}
+		a.Causes.Shown = append(a.Causes.Shown, c)
+		switch wouldRefuse := f.Severity == v1.Blocker && scoped.Verdict == v1.Safe; {
+		case wouldRefuse && !f.Gating:
+			a.Excuse = "the causes are outside the gate"
+		case wouldRefuse && f.Waiver != nil:
+			a.Excuse = cmp.Or(a.Excuse, "the causes are waived")
+		}
 	}
-	decisive := name(findings, func(f *v1.Finding) bool { return f.Verdict() != v1.Safe })
-	effects := gravestFirst(scoped.Effects)
-	return nodeAnswer{
-		Name: scoped.Node, Verdict: scoped.Verdict, Summary: scoped.Summary,
-		Decisive: first(2, slices.Concat(decisive.Shown, decisive.Folded)),
-		Causes:   first(causesPerNode, causes),
-		Effects:  first(effectsPerNode, effects),
-		Harms:    harms(effects),
-	}
+	decisive := name(scoped.Unexplained(), func(f *v1.Finding) bool { return f.Verdict() != v1.Safe })
+	a.Decisive = first(2, slices.Concat(decisive.Shown, decisive.Folded))
+	return a
 }

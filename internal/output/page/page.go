@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/output/render"
 )
 
 var (
@@ -43,6 +44,9 @@ func newDocument(file string) document {
 		"anchor": anchor,
 		"link":   workloadLink,
 		"join":   strings.Join,
+		"node":   nodeLink,
+		"tabs":   tabs,
+		"effect": render.DescribeEffect, "basis": render.DescribeBasis, "member": render.DescribeMember, "upgrade": render.UpgradeUnderWay,
 	}
 	return document{
 		template: template.Must(template.New(file).Funcs(functions).ParseFS(templates, "assets/*.html")),

@@ -83,7 +83,7 @@ func TestStatusSays(t *testing.T) {
 				r.Instances = finding.Instances{f.Key: instances, cause.Key: instances}
 				r.Findings = append(r.Findings, cause)
 			},
-			[]string{"1 finding ", "It also explains DrainBlocked of the drain check (firing).", "node-a refused shop/db (DrainBlocked, ReplicaUnavailable)"},
+			[]string{"1 finding ", "It also explains DrainBlocked of the drain check (firing).", "node-a refused shop/db (ReplicaUnavailable)"},
 		},
 		"a blind spot": {
 			func(r *R, _ *F) { r.BlindSpots = []v1.BlindSpot{{Message: "the journal cannot be read"}} },
@@ -118,7 +118,7 @@ func TestStatusSays(t *testing.T) {
 		},
 		"partial check": {
 			func(r *R, _ *F) { r.Findings, r.Checks[0].Status, r.Checks[0].Note = nil, v1.Partial, "no nodes" },
-			[]string{"nothing blocks drain is partial: no nodes", "a hang may be missed"},
+			[]string{"nothing blocks Only partly checked: drain drain is partial: no nodes", "a hang may be missed"},
 		},
 		"gate lags the verdict": {
 			func(r *R, _ *F) {

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -156,7 +157,7 @@ func TestNodeThatOnlyTheRehearsalRefuses(t *testing.T) {
 		}
 	})
 	text := visible(get(report, "/"))
-	for _, want := range []string{"1 of 3 nodes refused", "alone. node-c refused outage: 1 pod", "The drain would hang.", "shop/db-1 outage , shop/db-0 moves"} {
+	for _, want := range []string{"1 of 3 nodes refused", "alone. node-c refused outage: 1 pod", "The drain would hang.", "shop/db-1 outage, as its group does not stay up shop/db-0 moves to another node", "Remedy: Loosen the budget"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the page lacks %q: %s", want, text)
 		}
@@ -166,7 +167,7 @@ func TestNodeThatOnlyTheRehearsalRefuses(t *testing.T) {
 func TestPlanIsATimeline(t *testing.T) {
 	plans := 0
 	report := newReport(func(r *finding.Report, f *v1.Finding) {
-		r.Planner = func(v1.PlanOptions) (*v1.Plan, error) {
+		r.Planner = func(context.Context, v1.PlanOptions) (*v1.Plan, error) {
 			plans++
 			return &v1.Plan{
 				Seconds: 2400, NodeSeconds: 600, Unplanned: []string{"node-c"},
@@ -184,8 +185,8 @@ func TestPlanIsATimeline(t *testing.T) {
 	}
 	response := get(report, "/?view=plan")
 	for _, want := range []string{
-		"About 40m in 2 waves, if no drain hangs", "cut short, with 1 node left out", "Do not start yet: the verdict is blocked",
-		"1. node-b +0s shop/db-1 failover 2. node-a +10m Hangs on shop/db", "To avoid it: Loosen the budget",
+		"about 40m, for 2 nodes in 2 waves, if no drain hangs", "cut short, with 1 node left out", "Do not start yet: the verdict is blocked",
+		"1. node-b +0m shop/db-1 failover, as it is the primary 2. node-a +10m The drain of node-a hangs on shop/db", "Remedy: Loosen the budget",
 	} {
 		if !strings.Contains(visible(response), want) {
 			t.Errorf("the plan lacks %q: %s", want, visible(response))

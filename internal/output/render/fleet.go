@@ -15,8 +15,8 @@ import (
 
 // FleetText writes the Reports of several clusters for a person: a line for
 // each, and then in full those that have more to say.
-func FleetText(w io.Writer, list *v1.ReportList, colour bool) error {
-	p := printer{out: bufio.NewWriter(w), colour: colour}
+func FleetText(w io.Writer, list *v1.ReportList, options TextOptions) error {
+	p := printer{out: bufio.NewWriter(w), colour: options.Colour, verbose: options.Verbose}
 	p.line("", styleOf(list.Verdict), fleetHeadline(list))
 	p.line("", plain, "")
 
@@ -79,7 +79,7 @@ func worthDetail(list *v1.ReportList) []*finding.Report {
 	for i := range list.Items {
 		report := &finding.Report{Report: list.Items[i]}
 		someCheckRan := slices.ContainsFunc(report.Checks, v1.CheckStatus.Ran)
-		if len(report.Findings) > 0 || (someCheckRan && len(remarks(report)) > 0) {
+		if len(report.Findings) > 0 || (someCheckRan && len(remarks(report, true)) > 0) {
 			reports = append(reports, report)
 		}
 	}

@@ -22,10 +22,10 @@ func Markdown(w io.Writer, report *finding.Report) error {
 func (m markdown) report(level int, r *finding.Report) {
 	m.paragraph(r.Summary)
 	var facts []string
-	for _, remark := range remarks(r) {
+	for _, remark := range remarks(r, true) {
 		facts = append(facts, remark.text)
 	}
-	m.list(append(facts, provenance(r)...))
+	m.list(append(facts, provenance(r, true)...))
 
 	if pods := byPod(r.Effects); len(pods) > 0 {
 		m.heading(level, "Effects of the drain")

@@ -49,7 +49,7 @@ func (m markdown) commands(lines []string) {
 	}
 	fence := fenceAround(strings.Join(lines, "\n"), "```")
 	language := "sh"
-	if slices.Contains(lines, "---") {
+	if i := slices.Index(lines, "---"); i >= 0 && i < len(lines)-1 && strings.HasPrefix(lines[i+1], "apiVersion:") {
 		language = "yaml"
 	}
 	fmt.Fprintln(m.out, fence+language)

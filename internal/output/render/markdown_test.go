@@ -88,7 +88,7 @@ func TestANodesEffectsAreShownWorstFirst(t *testing.T) {
 		{Workload: db, Pod: "db-1", Effect: v1.EffectFailover},
 	}}}
 	var text, markdown strings.Builder
-	if err := render.Text(&text, report, false); err != nil {
+	if err := render.Text(&text, report, render.TextOptions{Verbose: true}); err != nil {
 		t.Fatal(err)
 	}
 	if err := render.Markdown(&markdown, report); err != nil {

@@ -23,7 +23,7 @@ func PlanText(w io.Writer, plan *v1.Plan, colour bool) error {
 	p.line("", styleOf(plan.Verdict), "Verdict: "+string(plan.Verdict))
 	p.line("  ", plain, plan.Summary)
 	if len(plan.Waves) > 0 {
-		p.line("", bold, describeDuration(plan))
+		p.line("", bold, DescribeDuration(plan))
 		fmt.Fprintln(p.out)
 		p.costs(plan.Costs)
 		fmt.Fprintln(p.out)
@@ -47,7 +47,7 @@ func (p printer) costs(costs []v1.Cost) {
 		if cost.Possible || cost.Kind == v1.CostDowntime || cost.Kind == v1.CostFailover {
 			heading = yellow
 		}
-		p.line("", heading, costHeading(cost))
+		p.line("", heading, CostHeading(cost))
 		p.line("  ", plain, cost.Message)
 		label := "  To avoid it: "
 		for _, line := range cost.Remedy.Lines() {
@@ -62,9 +62,9 @@ func (p printer) costs(costs []v1.Cost) {
 }
 
 func (p printer) wave(number int, wave v1.Wave) {
-	p.line("", bold, fmt.Sprintf("Wave %d: %s (%s)", number, describeNodes(wave), roughly(wave.Seconds)))
+	p.line("", bold, fmt.Sprintf("Wave %d: %s (%s)", number, describeNodes(wave), Roughly(wave.Seconds)))
 	for _, hang := range wave.Hangs {
-		p.line("  ", red, describeHang(hang))
+		p.line("  ", red, DescribeHang(hang))
 	}
 	p.pods(byPod(wave.Effects))
 }
@@ -75,7 +75,7 @@ func PlanMarkdown(w io.Writer, plan *v1.Plan) error {
 	m.heading(1, "Upgrade plan")
 	facts := []string{fmt.Sprintf("Verdict: %s (%s)", plan.Verdict, plan.Summary)}
 	if len(plan.Waves) > 0 {
-		facts = append(facts, describeDuration(plan))
+		facts = append(facts, DescribeDuration(plan))
 	}
 	m.list(append(facts, planProvenance(plan)...))
 	if len(plan.Waves) > 0 {
@@ -93,7 +93,7 @@ func (m markdown) costs(costs []v1.Cost) {
 		m.paragraph(noCosts)
 	}
 	for _, cost := range costs {
-		m.heading(3, costHeading(cost))
+		m.heading(3, CostHeading(cost))
 		m.paragraph(cost.Message)
 		m.remedy(cost.Remedy.Lines())
 	}
@@ -104,7 +104,7 @@ func (m markdown) waves(waves []v1.Wave) {
 	rows := [][]string{{"Wave", "Nodes", "Starts after", "Takes", "What happens"}}
 	var elapsed int64
 	for i, wave := range waves {
-		rows = append(rows, []string{strconv.Itoa(i + 1), describeNodes(wave), roughly(elapsed), roughly(wave.Seconds), summariseWave(wave)})
+		rows = append(rows, []string{strconv.Itoa(i + 1), describeNodes(wave), Roughly(elapsed), Roughly(wave.Seconds), summariseWave(wave)})
 		elapsed += wave.Seconds
 	}
 	m.table(rows)
@@ -114,7 +114,7 @@ func (m markdown) waves(waves []v1.Wave) {
 func summariseWave(wave v1.Wave) string {
 	var sentences []string
 	for _, hang := range wave.Hangs {
-		sentences = append(sentences, describeHang(hang)+".")
+		sentences = append(sentences, DescribeHang(hang)+".")
 	}
 	unharmed := 0
 	for _, pod := range byPod(wave.Effects) {
@@ -152,12 +152,13 @@ func PlanNodes(w io.Writer, plan *v1.Plan) error {
 
 const noCosts = "No outage, hang, downtime or failover is foreseen."
 
-func describeDuration(plan *v1.Plan) string {
+// DescribeDuration sums a Plan up.
+func DescribeDuration(plan *v1.Plan) string {
 	nodes := 0
 	for _, wave := range plan.Waves {
 		nodes += len(wave.Nodes)
 	}
-	text := fmt.Sprintf("Duration: about %s, for %s in %s", roughly(plan.Seconds), finding.Plural(nodes, "node"), finding.Plural(len(plan.Waves), "wave"))
+	text := fmt.Sprintf("Duration: about %s, for %s in %s", Roughly(plan.Seconds), finding.Plural(nodes, "node"), finding.Plural(len(plan.Waves), "wave"))
 	if slices.ContainsFunc(plan.Waves, func(w v1.Wave) bool { return len(w.Hangs) > 0 }) {
 		text += ", if no drain hangs"
 	}
@@ -167,7 +168,8 @@ func describeDuration(plan *v1.Plan) string {
 	return text
 }
 
-func costHeading(cost v1.Cost) string {
+// CostHeading names a cost's kind, workload and waves.
+func CostHeading(cost v1.Cost) string {
 	kind := map[v1.CostKind]string{
 		v1.CostLost: "loss", v1.CostOutage: "outage", v1.CostHang: "hang", v1.CostDowntime: "downtime", v1.CostFailover: "failover",
 	}[cost.Kind]
@@ -189,7 +191,11 @@ func costHeading(cost v1.Cost) string {
 	case len(numbers) > 1:
 		when = "in waves "
 	}
-	return fmt.Sprintf("%s: %s %s, %s", strings.ToUpper(kind[:1])+kind[1:], cost.Workload.Kind, cost.Workload, when+finding.List(numbers))
+	heading := fmt.Sprintf("%s: %s %s, %s", strings.ToUpper(kind[:1])+kind[1:], cost.Workload.Kind, cost.Workload, when+finding.List(numbers))
+	if cost.Excused != "" {
+		heading += " (" + strings.ReplaceAll(string(cost.Excused), "-", " the ") + ")"
+	}
+	return heading
 }
 
 func describeNodes(wave v1.Wave) string {
@@ -202,7 +208,8 @@ func describeNodes(wave v1.Wave) string {
 	return strings.Join(names, ", ")
 }
 
-func describeHang(hang v1.Hang) string {
+// DescribeHang names the node and the workload.
+func DescribeHang(hang v1.Hang) string {
 	verb := "hangs"
 	if hang.Possible {
 		verb = "may hang"
@@ -210,8 +217,8 @@ func describeHang(hang v1.Hang) string {
 	return fmt.Sprintf("The drain of %s %s on %s", hang.Node, verb, hang.Workload)
 }
 
-// roughly gives a time to the nearest minute, as an estimate is no better than that.
-func roughly(seconds int64) string {
+// Roughly gives a time to the nearest minute, as an estimate is no better than that.
+func Roughly(seconds int64) string {
 	if seconds > 0 && seconds < 60 {
 		return fmt.Sprintf("%ds", seconds)
 	}
@@ -228,7 +235,7 @@ func planProvenance(plan *v1.Plan) []string {
 	if cluster := describeCluster(plan.Cluster); cluster != "" {
 		lines = append(lines, "Cluster: "+cluster)
 	}
-	line := fmt.Sprintf("Planned with at most %s at a time and %s for each", finding.Plural(plan.MaxParallel, "node"), roughly(plan.NodeSeconds))
+	line := fmt.Sprintf("Planned with at most %s at a time and %s for each", finding.Plural(plan.MaxParallel, "node"), Roughly(plan.NodeSeconds))
 	if plan.Selector != "" {
 		line += ", among those that match " + plan.Selector
 	}

@@ -24,17 +24,24 @@ const (
 	cyan    style = "36"
 )
 
+// TextOptions say how a Report is written for a person.
+type TextOptions struct {
+	Colour bool
+	// Verbose adds how each check ran, and what each workload's answer rests on.
+	Verbose bool
+}
+
 // Text writes a Report for a person: the verdict, then each finding.
-func Text(w io.Writer, report *finding.Report, colour bool) error {
-	p := printer{out: bufio.NewWriter(w), report: report, colour: colour}
+func Text(w io.Writer, report *finding.Report, options TextOptions) error {
+	p := printer{out: bufio.NewWriter(w), report: report, colour: options.Colour, verbose: options.Verbose}
 	p.whole()
 	return p.out.Flush()
 }
 
 type printer struct {
-	out    *bufio.Writer
-	report *finding.Report
-	colour bool
+	out             *bufio.Writer
+	report          *finding.Report
+	colour, verbose bool
 }
 
 // line writes one line. Everything passes through Printable, as a Report can
@@ -65,7 +72,7 @@ func (p printer) whole() {
 	r := p.report
 	p.line("", styleOf(r.Verdict), headline(r))
 	p.line("  ", plain, r.Summary)
-	for _, remark := range remarks(r) {
+	for _, remark := range remarks(r, p.verbose) {
 		p.line("  ", remark.style, remark.text)
 	}
 	p.effects()
@@ -73,9 +80,24 @@ func (p printer) whole() {
 	for _, f := range r.Unexplained() {
 		p.finding(f, explained[f.Key])
 	}
+	if p.verbose {
+		p.bases()
+	}
 	fmt.Fprintln(p.out)
-	for _, line := range provenance(r) {
+	for _, line := range provenance(r, p.verbose) {
 		p.line("", faint, line)
+	}
+}
+
+func (p printer) bases() {
+	for i, w := range p.report.Workloads {
+		if i == 0 {
+			p.line("\n", bold, "What each answer rests on:")
+		}
+		p.line("  ", plain, w.Workload.String()+": "+DescribeBasis(w))
+		for _, member := range w.Members {
+			p.line("    ", plain, DescribeMember(member))
+		}
 	}
 }
 

@@ -32,7 +32,7 @@ func TestAnExplainedFindingIsShownUnderItsCause(t *testing.T) {
 			inputs := engine.Inputs{Snapshot: c.Snapshot(), Waivers: tc.waivers}
 			evaluation, _ := engine.Evaluate(inputs, engine.Memory{}, engine.Policy{}, engine.At(fixture.At(time.Hour)))
 			var text strings.Builder
-			if err := render.Text(&text, evaluation.Report, false); err != nil {
+			if err := render.Text(&text, evaluation.Report, render.TextOptions{Verbose: true}); err != nil {
 				t.Fatal(err)
 			}
 			for _, part := range tc.says {

@@ -81,7 +81,7 @@ func recordFacts(record *v1.UpgradeRecord) []string {
 	}
 	took := fmt.Sprintf("Began at %s and took %s", record.Began.Format(time.RFC3339), record.Ended.Sub(record.Began))
 	if record.ForetoldSeconds > 0 {
-		took += "; " + roughly(record.ForetoldSeconds) + " was foretold"
+		took += "; " + Roughly(record.ForetoldSeconds) + " was foretold"
 	}
 	add(record.Stopped != "", "Why: "+record.Stopped)
 	add(record.Cordoned != nil, "Cordoned: "+strings.Join(record.Cordoned, ", "))
@@ -118,7 +118,7 @@ func costRows(record *v1.UpgradeRecord) [][]string {
 	for _, cost := range record.Costs {
 		foretold := "NOT FORETOLD"
 		if cost.ForetoldSeconds > 0 {
-			foretold = "about " + roughly(cost.ForetoldSeconds)
+			foretold = "about " + Roughly(cost.ForetoldSeconds)
 		} else if cost.Foretold {
 			foretold = "yes"
 		}

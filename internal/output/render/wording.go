@@ -1,7 +1,9 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +28,7 @@ type remark struct {
 	text  string
 }
 
-func remarks(r *finding.Report) []remark {
+func remarks(r *finding.Report, verbose bool) []remark {
 	var all []remark
 	if r.Gate != nil {
 		all = append(all, remark{plain, fmt.Sprintf("gate: Upgradeable=%s (%s)", r.Gate.Upgradeable, r.Gate.Reason)})
@@ -34,7 +36,7 @@ func remarks(r *finding.Report) []remark {
 	if r.Redacted {
 		all = append(all, remark{plain, "the exporter withholds the details; " + finding.HowToSeeAll})
 	}
-	all = append(all, shortfalls(r.Checks)...)
+	all = append(all, shortfalls(r.Checks, verbose)...)
 	for _, spot := range r.BlindSpots {
 		switch {
 		case spot.Waived:
@@ -57,11 +59,15 @@ func remarks(r *finding.Report) []remark {
 
 // shortfalls names the checks that ran on less than they wanted, or not at
 // all. Those with the same cause share a line.
-func shortfalls(checks []v1.CheckStatus) []remark {
+func shortfalls(checks []v1.CheckStatus, verbose bool) []remark {
 	var all []remark
+	var partial []string
 	said := map[string]bool{}
 	for i, check := range checks {
 		fellShort := check.Status == v1.Partial || check.Status == v1.Failed
+		if check.Status == v1.Partial && !verbose {
+			partial, fellShort = append(partial, check.Name), false
+		}
 		if !fellShort || said[check.Name] {
 			continue
 		}
@@ -76,6 +82,9 @@ func shortfalls(checks []v1.CheckStatus) []remark {
 			status += ", waived"
 		}
 		all = append(all, remark{plain, strings.TrimSuffix(fmt.Sprintf("%s (%s): %s", status, strings.Join(names, ", "), check.Note), ": ")})
+	}
+	if partial != nil {
+		all = append(all, remark{plain, "partial (" + strings.Join(partial, ", ") + "): something could not be seen; --verbose says what"})
 	}
 	return all
 }
@@ -119,7 +128,7 @@ func age(r *finding.Report, since time.Time) string {
 }
 
 // provenance says what was read, from where, and how well each check ran.
-func provenance(r *finding.Report) []string {
+func provenance(r *finding.Report, verbose bool) []string {
 	var lines, statuses, notes []string
 	if cluster := describeCluster(r.Cluster); cluster != "" {
 		lines = append(lines, "Cluster: "+cluster)
@@ -130,8 +139,9 @@ func provenance(r *finding.Report) []string {
 			notes = append(notes, "  "+check.Name+": "+check.Note)
 		}
 	}
-	lines = append(lines, "Checks: "+strings.Join(statuses, ", "))
-	lines = append(lines, notes...)
+	if verbose {
+		lines = append(append(lines, "Checks: "+strings.Join(statuses, ", ")), notes...)
+	}
 	return append(lines, fmt.Sprintf("Read %s, %s and %s%s.",
 		finding.Plural(r.Totals.Workloads, "stateful workload"), finding.Plural(r.Totals.Pods, "pod"), finding.Plural(r.Totals.Nodes, "node"),
 		asOf(r)))
@@ -162,4 +172,26 @@ func explainTime(source v1.TimeSource) string {
 	default:
 		return ""
 	}
+}
+
+// DescribeBasis says what a workload is taken to tolerate, and on what ground.
+func DescribeBasis(w v1.WorkloadBasis) string {
+	var groups []string
+	for _, g := range w.Groups {
+		groups = append(groups, fmt.Sprintf("%d %s, tolerates %s", g.Members, cmp.Or(g.Name, "in all"), g.Tolerates))
+	}
+	text := string(w.Basis)
+	if w.Why != "" {
+		text += " (" + w.Why + ")"
+	}
+	return strings.Join(slices.DeleteFunc(append([]string{text, w.System}, groups...), func(part string) bool { return part == "" }), "; ")
+}
+
+// DescribeMember says what a member answered.
+func DescribeMember(m v1.Member) string {
+	text := "pod " + m.Pod + " " + cmp.Or(m.Why, "is in step")
+	if m.Leads {
+		text += ", and leads"
+	}
+	return text
 }

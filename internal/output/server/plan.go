@@ -42,7 +42,7 @@ func (o Options) servePlan() http.HandlerFunc {
 		report.Report = *latest.AsOf(time.Now())
 		plan, err := func() (*v1.Plan, error) {
 			defer func() { <-turn }()
-			return report.Plan(options)
+			return report.Plan(r.Context(), options)
 		}()
 		if err != nil {
 			reply(w, http.StatusBadRequest, err.Error())

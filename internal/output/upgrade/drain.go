@@ -3,7 +3,6 @@ package upgrade
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -54,7 +53,7 @@ func (r *run) awaitAnswer(ctx context.Context, node string) (*finding.Report, er
 		if answer, unknownNode = e.Report.ForNode(node); unknownNode != nil || answer.Verdict == v1.Safe {
 			return "", unknownNode
 		}
-		return "the node's answer, which is " + string(answer.Verdict) + ": " + firstReason(answer), nil
+		return "the node's answer, which is " + string(answer.Verdict) + ": " + answer.Awaited(), nil
 	})
 	if err == nil || unknownNode != nil {
 		return answer, err
@@ -64,14 +63,6 @@ func (r *run) awaitAnswer(ctx context.Context, node string) (*finding.Report, er
 		refusal.Verdict = answer.Verdict
 	}
 	return nil, refusal
-}
-
-func firstReason(report *finding.Report) string {
-	findings := report.Unexplained()
-	if i := slices.IndexFunc(findings, func(f *v1.Finding) bool { return f.Verdict() == report.Verdict }); i >= 0 {
-		return describe(findings[i])
-	}
-	return report.Summary
 }
 
 func describe(f *v1.Finding) string {

@@ -96,8 +96,8 @@ func (p *Prepared) Run(ctx context.Context, loop *gate.Loop) (*v1.UpgradeRecord,
 func (p *Prepared) firstPlan(ctx context.Context) (plan *v1.Plan, err error) {
 	reading, cancel := context.WithTimeoutCause(ctx, 2*time.Minute, errors.New("nothing was changed after two minutes"))
 	defer cancel()
-	err = p.run.await(reading, "", func(_ context.Context, e *engine.Evaluation) (_ string, err error) {
-		if plan, err = e.Report.Plan(p.upgrade.Plan); err != nil || p.inHand(e) != nil {
+	err = p.run.await(reading, "", func(ctx context.Context, e *engine.Evaluation) (_ string, err error) {
+		if plan, err = e.Report.Plan(ctx, p.upgrade.Plan); err != nil || p.inHand(e) != nil {
 			return "", err
 		}
 		if refusal := obstacle(e, plan); refusal != nil {
@@ -185,13 +185,13 @@ func (p *Prepared) nextWave(ctx context.Context) (wave []string, err error) {
 	waiting, cancel := p.run.withinTimeout(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
-	err = p.run.await(waiting, "", func(_ context.Context, e *engine.Evaluation) (string, error) {
+	err = p.run.await(waiting, "", func(ctx context.Context, e *engine.Evaluation) (string, error) {
 		if wave = p.inHand(e); wave == nil && p.remaining(e) == nil {
 			return "", nil
 		}
 		options := p.upgrade.Plan
 		options.NodeTime = p.run.witness.nodeTime(options.NodeTime)
-		plan, err := e.Report.Plan(options)
+		plan, err := e.Report.Plan(ctx, options)
 		if err != nil {
 			return "", err
 		}

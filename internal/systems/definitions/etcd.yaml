@@ -18,7 +18,11 @@ groups:
 
 claims:
   replace:
-    - say: Cordon the node of pod {pod}. Remove the member with etcdctl member remove, and add it again with an empty volume.
+    - say: "Cordon the node of pod {pod}, and note its member's ID and peer URL:"
+      run:
+        - kubectl -n {namespace} exec {pod} -- etcdctl member list
+    - say: In another member's pod, run etcdctl member remove ID, and then etcdctl member add {pod} --peer-urls URL.
+    - say: Give pod {pod} an empty volume, and start it with ETCD_INITIAL_CLUSTER_STATE=existing. With the value new it cannot join.
 
 probes:
   - ports: [metrics, "2381", client, "2379"]

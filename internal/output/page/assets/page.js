@@ -89,9 +89,7 @@ async function refreshStatus() {
     // The reader has changed the filter since, or a newer answer is on its way.
     if (asked !== lastAsked || query !== location.search) return;
     replace(byId("status"), page.getElementById("status"));
-    for (const menu of document.querySelectorAll("#toolbar select")) {
-      menu.value = new URLSearchParams(query).get(menu.name) ?? "";
-    }
+    showFilter("select");
     document.title = page.title;
     lastAnswer = new Date();
     byId("offline").hidden = true;
@@ -124,20 +122,59 @@ async function repeat(work) {
   setTimeout(repeat, Math.max(refreshEvery, rest), work);
 }
 
+// showFilter sets some of the toolbar's fields from the address.
+function showFilter(fields) {
+  for (const field of document.querySelectorAll(`#toolbar :is(${fields})`)) {
+    field.value = new URLSearchParams(location.search).get(field.name) ?? "";
+  }
+}
+
 let typing;
 
-function filter() {
-  const fields = [...new FormData(byId("toolbar"))].filter(([, value]) => value !== "");
+function filter({ target }) {
+  if (target.form?.id !== "toolbar") return;
+  // A new search is not meant to stay within the finding that a link led to.
+  if (target.name === "q" && !new URLSearchParams(location.search).has("q") && target.form.elements.workload) {
+    for (const menu of document.querySelectorAll("#filter-workload, #filter-reason, #filter-namespace")) menu.value = "";
+  }
+  const fields = [...new FormData(target.form)].filter(([, value]) => value !== "");
   const address = new URL(location.pathname, location.href);
   address.search = new URLSearchParams(fields);
   history.replaceState(null, "", address);
   clearTimeout(typing);
-  typing = setTimeout(refreshStatus, typingPause);
+  typing = setTimeout(async () => {
+    await refreshStatus();
+    if (byId("toolbar").getBoundingClientRect().top > innerHeight / 2) byId("findings").scrollIntoView();
+  }, typingPause);
+}
+
+// remember keeps the reader's place in the history, by what they clicked on. The
+// findings may have changed when they come back, so a distance from the top would not do.
+function remember(link) {
+  const within = link.closest("[id]");
+  if (!within) return;
+  const open = [...document.querySelectorAll("details[id]")].map((details) => [details.id, details.open]);
+  const scrolled = [...document.querySelectorAll(".overview .panel")].map((panel) => [panel.id, panel.scrollTop]);
+  // The browser would scroll back before the cards are open again.
+  history.scrollRestoration = "manual";
+  history.replaceState({ open, scrolled, within: within.id, href: link.getAttribute("href"), top: link.getBoundingClientRect().top }, "");
+}
+
+// recall puts a part of the page back as it was.
+function recall(part, place) {
+  const find = (id) => (part.contains(byId(id)) ? byId(id) : null);
+  for (const [id, open] of place.open) find(id)?.toggleAttribute("open", open);
+  for (const [id, top] of place.scrolled) find(id)?.scrollTo(0, top);
+  const link = [...(find(place.within)?.querySelectorAll("a") ?? [])].find((a) => a.getAttribute("href") === place.href);
+  if (!link) return;
+  link.focus({ preventScroll: true });
+  scrollBy(0, link.getBoundingClientRect().top - place.top);
 }
 
 document.documentElement.classList.add("scripted");
 
 addEventListener("click", ({ target }) => {
+  if (target.closest("#status a")) remember(target.closest("a"));
   if (target.matches("[data-copy]")) copy(target);
   if (target.matches("[data-unfold]")) {
     for (const card of document.querySelectorAll(".card")) card.open = target.dataset.unfold === "true";
@@ -146,15 +183,25 @@ addEventListener("click", ({ target }) => {
 
 if (byId("status")) {
   addEventListener("input", filter);
-  addEventListener("submit", (event) => event.preventDefault());
+  addEventListener("submit", (event) => event.target.id === "toolbar" && event.preventDefault());
+  addEventListener("popstate", () => {
+    showFilter("input, select");
+    refreshStatus();
+  });
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target.matches("input") || !byId("filter")) return;
     event.preventDefault();
     byId("filter").focus();
   });
   setTimeout(repeat, refreshEvery, refreshStatus);
-  repeat(() => refreshPart("nodes"));
-  repeat(() => refreshPart("plan"));
-  // An alert's link names a finding, which on a phone is some screens down.
-  if (new URLSearchParams(location.search).has("workload")) byId("findings")?.scrollIntoView();
+  const place = performance.getEntriesByType("navigation")[0]?.type === "back_forward" ? history.state : null;
+  for (const id of ["nodes", "plan"]) {
+    refreshPart(id).then(() => {
+      if (place && byId(id)) recall(byId(id), place);
+      setTimeout(repeat, refreshEvery, () => refreshPart(id));
+    });
+  }
+  addEventListener("pageshow", () => showFilter("input, select"));
+  if (place) addEventListener("load", () => recall(document.body, place));
+  else document.querySelector(".filtered")?.scrollIntoView();
 }
