@@ -87,7 +87,7 @@ func (f *evictionFlags) connect(ctx context.Context, env *environment) (s *site.
 func (f *evictionFlags) conclude(env *environment, record *v1.UpgradeRecord, stopped error) (err error) {
 	f.options.Progress.Clear()
 	if record == nil {
-		refusal, isVerdict := errors.AsType[*upgrade.Refusal](stopped)
+		refusal, isVerdict := errors.AsType[*upgrade.RefusalError](stopped)
 		if !isVerdict {
 			return stopped
 		}

@@ -73,13 +73,13 @@ webhooks:
 			t.Errorf("%s: findings %q, want %q", name, findings, tc.want)
 			continue
 		}
-		mended := tc.manifests
+		mended := bytes.NewBufferString(tc.manifests)
 		for _, line := range report.Findings[0].Remedy.Lines() {
 			if line.Command {
-				mended += line.Text + "\n"
+				fmt.Fprintln(mended, line.Text)
 			}
 		}
-		if _, findings := lintOf(t, mended); findings != nil {
+		if _, findings := lintOf(t, mended.String()); findings != nil {
 			t.Errorf("%s: findings %q remain in\n%s", name, findings, mended)
 		}
 	}

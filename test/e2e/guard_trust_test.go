@@ -86,14 +86,14 @@ func TestGuardsThatNameAWorkloadDifferentlyShareItsTurns(t *testing.T) {
 	config := lab.WriteFile(t, "config.yaml", "{}")
 	s := startGuards(t, c, "guard", "enforce", "--config.file", config)
 	c.Create(t, s.namespace(namespace))
-	renamed := "workloads:\n"
+	var renamed strings.Builder
 	for round := range rounds {
 		createReadySet(t, c, namespace, fmt.Sprint("db", round), "minority", 3)
-		renamed += fmt.Sprintf("  - {namespace: renamed, name: new%d, selector: app=db%[1]d, tolerates: minority}\n", round)
+		fmt.Fprintf(&renamed, "  - {namespace: renamed, name: new%d, selector: app=db%[1]d, tolerates: minority}\n", round)
 	}
 	// The exporters would both reload one file, so the second gets its own.
 	s.exporters[1].Kill()
-	s.exporters[1] = s.spawn(t, s.addresses[1], "enforce", "--config.file", lab.WriteFile(t, "renamed.yaml", renamed))
+	s.exporters[1] = s.spawn(t, s.addresses[1], "enforce", "--config.file", lab.WriteFile(t, "renamed.yaml", "workloads:\n"+renamed.String()))
 	s.exporters[1].WaitReady(t)
 	s.awaitPods(t, 3*rounds)
 	for round := range rounds {

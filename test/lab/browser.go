@@ -21,6 +21,8 @@ type Browser struct {
 
 	conn   *websocket.Conn
 	lastID int
+	// waiting is true while an expression may safely be asked again.
+	waiting bool
 }
 
 // Params are the arguments of a DevTools method.
@@ -88,6 +90,8 @@ type exceptionDetails struct{ Exception struct{ Description string } }
 // Call runs a DevTools method and returns its result.
 func (b *Browser) Call(t T, method string, params Params) json.RawMessage {
 	t.Helper()
+	// A page that navigates while it is being asked gives no answer, and the next page does.
+	const navigated = "Inspected target navigated or closed"
 	b.lastID++
 	must(t, b.conn.SetDeadline(time.Now().Add(Patience)), "set a deadline")
 	request := Params{"id": b.lastID, "method": method}
@@ -99,6 +103,8 @@ func (b *Browser) Call(t T, method string, params Params) json.RawMessage {
 		var message devtoolsMessage
 		must(t, websocket.JSON.Receive(b.conn, &message), "wait for %s", method)
 		switch {
+		case message.Error != nil && message.Error.Message == navigated && b.waiting:
+			return b.Call(t, method, params)
 		case message.Error != nil:
 			t.Fatalf("%s: %s", method, message.Error.Message)
 		case message.ID == b.lastID:
@@ -142,6 +148,8 @@ func (b *Browser) Eval(t T, expression string) string {
 // WaitUntil waits for a JavaScript expression to be true.
 func (b *Browser) WaitUntil(t T, expression string) {
 	t.Helper()
+	b.waiting = true
+	defer func() { b.waiting = false }()
 	Eventually(t, expression, func() error {
 		if value := b.Eval(t, expression); value != "true" {
 			return fmt.Errorf("it is %s", value)

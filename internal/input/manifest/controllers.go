@@ -140,8 +140,8 @@ func (w *world) statefulSet(f *family, set *appsv1.StatefulSet) error {
 			claim.Namespace, claim.Name, claim.Labels = set.Namespace, claim.Name+"-"+pod.Name, set.Spec.Selector.MatchLabels
 			volume.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name}
 			// The claim takes the place of a volume of its name.
-			others := slices.DeleteFunc(slices.Clone(pod.Spec.Volumes), func(v corev1.Volume) bool { return v.Name == volume.Name })
-			pod.Spec.Volumes, f.claims = append(others, volume), append(f.claims, &claim)
+			pod.Spec.Volumes = slices.DeleteFunc(slices.Clone(pod.Spec.Volumes), func(v corev1.Volume) bool { return v.Name == volume.Name })
+			pod.Spec.Volumes, f.claims = append(pod.Spec.Volumes, volume), append(f.claims, &claim)
 		}
 	}
 	return nil

@@ -72,7 +72,7 @@ func (f *forwarder) checkRight(ctx context.Context, namespace string) error {
 		f.allowed.Store(namespace, allowed)
 	}
 	if isAllowed, _ := allowed.(bool); !isAllowed {
-		return notDialled{errors.New("from outside the cluster that takes the right to get pods/portforward")}
+		return notDialledError{errors.New("from outside the cluster that takes the right to get pods/portforward")}
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func (o Options) Directly() Route {
 
 // Nowhere is the Route that leaves everything to Prometheus.
 func Nowhere(context.Context, *cluster.Pod, netip.AddrPort) (io.ReadWriteCloser, error) {
-	return nil, notDialled{errors.New("--probe.dial is never, and Prometheus has none of its series")}
+	return nil, notDialledError{errors.New("--probe.dial is never, and Prometheus has none of its series")}
 }
 
 // Prober asks members and remembers their latest replies.

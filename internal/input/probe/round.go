@@ -124,8 +124,8 @@ func (r round) askProbe(ctx context.Context, member cluster.Replica, probe *syst
 	return reply
 }
 
-// notDialled is why no connection was tried.
-type notDialled struct{ error }
+// notDialledError is why no connection was tried.
+type notDialledError struct{ error }
 
 func (r round) askDirectly(ctx context.Context, member cluster.Replica, probe *systems.Probe) (reply cluster.Reply, err error) {
 	// What a tenant's pod replies must not take Holdpoint down.
@@ -136,7 +136,7 @@ func (r round) askDirectly(ctx context.Context, member cluster.Replica, probe *s
 	}()
 	address, err := r.options.AddressOf(member.Pod, probe.PortOf(member.Pod))
 	if err != nil {
-		return reply, notDialled{err}
+		return reply, notDialledError{err}
 	}
 	conn, err := r.route(ctx, member.Pod, address)
 	if err != nil {
@@ -155,7 +155,7 @@ func (r round) askDirectly(ctx context.Context, member cluster.Replica, probe *s
 }
 
 func (r round) explain(ctx context.Context, err error) string {
-	if refusal, ok := errors.AsType[notDialled](err); ok {
+	if refusal, ok := errors.AsType[notDialledError](err); ok {
 		return "is not dialled: " + refusal.Error()
 	}
 	if errors.Is(err, errMalformed) {

@@ -216,7 +216,7 @@ func (a *API) locate(ctx context.Context, kind Kind, scope Scope) (Kind, error) 
 	if err == nil && !allowed {
 		err = errOutOfSight
 		if len(scope.Namespaces) == 0 {
-			err = &notGranted{resource: kind.Resource.GroupResource(), remedy: "grant list and watch on it"}
+			err = &notGrantedError{resource: kind.Resource.GroupResource(), remedy: "grant list and watch on it"}
 		}
 	}
 	return kind, err

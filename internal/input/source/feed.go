@@ -46,7 +46,7 @@ func (f *feed) run(ctx context.Context) {
 		switch {
 		case err == nil:
 			f.follow(ctx, kind)
-		case errors.As(err, new(*notGranted)), f.kind.ofOwners && errors.Is(err, ErrNotInstalled):
+		case errors.As(err, new(*notGrantedError)), f.kind.ofOwners && errors.Is(err, ErrNotInstalled):
 			f.absent(err)
 			kubeclient.Pause(ctx, f.live.StaleAfter/2)
 		case errors.Is(err, ErrNotInstalled):

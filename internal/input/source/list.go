@@ -86,7 +86,7 @@ func appendRecord(records []cluster.Record, record cluster.Record) []cluster.Rec
 
 // coverageAfter is the coverage of a kind that an error kept from being read.
 func coverageAfter(err error) cluster.KindCoverage {
-	if refusal, ok := errors.AsType[*notGranted](err); ok {
+	if refusal, ok := errors.AsType[*notGrantedError](err); ok {
 		return cluster.KindCoverage{Availability: cluster.Forbidden, Cause: refusal.Error()}
 	}
 	switch {

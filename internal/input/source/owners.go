@@ -74,13 +74,13 @@ func ownersAmong(scope Scope, records []cluster.Record) *Owners {
 	return owners
 }
 
-// notGranted is a kind that these credentials may not read, as the API server has said when asked.
-type notGranted struct {
+// notGrantedError is a kind that these credentials may not read, as the API server has said when asked.
+type notGrantedError struct {
 	resource schema.GroupResource
 	remedy   string
 }
 
-func (e *notGranted) Error() string {
+func (e *notGrantedError) Error() string {
 	return fmt.Sprintf("forbidden to list %s; %s", e.resource, e.remedy)
 }
 
@@ -97,7 +97,7 @@ func (a *API) locateOwners(ctx context.Context, kind Kind, scope Scope) (Kind, e
 	for _, selection := range scope.Selections(kind) {
 		if allowed, err := a.mayList(ctx, kind, selection.Namespace); !allowed {
 			name := kind.Resource.GroupResource()
-			return kind, cmp.Or[error](err, &notGranted{name, "the chart grants that with --set 'rbac.owners={" + name.String() + "}'"})
+			return kind, cmp.Or[error](err, &notGrantedError{name, "the chart grants that with --set 'rbac.owners={" + name.String() + "}'"})
 		}
 	}
 	return kind, nil

@@ -208,11 +208,12 @@ func (b *Budget) count(known map[*cluster.Workload]readiness, fromFiles bool) {
 	for w, members := range ByWorkload(b.Members) {
 		counted := 0
 		for _, m := range members {
-			if eviction.Counts(m.Pod) {
+			switch {
+			case eviction.Counts(m.Pod):
 				counted++
-			} else if slices.Contains(w.Retired, m.Pod) {
+			case slices.Contains(w.Retired, m.Pod):
 				retired++
-			} else if m.keepsItsPlace() {
+			case m.keepsItsPlace():
 				replica, _ := m.Replica()
 				b.Missing = append(b.Missing, MissingReplica{replica, w})
 			}

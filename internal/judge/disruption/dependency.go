@@ -48,6 +48,18 @@ type AdmissionWebhook struct {
 // Critical reports whether the whole cluster suffers without it.
 func (d *Dependency) Critical() bool { return d.Role >= RoleAPIService }
 
+// gathered returns the Ready pods of a Dependency that is named, if one node has them all.
+func (d *Dependency) gathered() []Member {
+	if d.Role == RoleOther || d.ready == 0 {
+		return nil
+	}
+	ready := slices.DeleteFunc(slices.Clone(d.Pods), func(m Member) bool { return !m.Healthy() })
+	if slices.ContainsFunc(ready, func(m Member) bool { return m.Node != ready[0].Node }) {
+		return nil
+	}
+	return ready
+}
+
 // isNeededBy reports whether a pod cannot be created again without it.
 func (d *Dependency) isNeededBy(snapshot *cluster.Snapshot, m Member) bool {
 	if d.Definition != nil {

@@ -78,15 +78,8 @@ func (v *View) findSuspects() map[namespaceOnNode]map[*cluster.Workload]bool {
 		}
 	}
 	for _, d := range v.dependencies().all {
-		if d.Role == RoleOther || d.ready == 0 {
-			continue
-		}
-		ready := slices.DeleteFunc(slices.Clone(d.Pods), func(m Member) bool { return !m.Healthy() })
-		isOnOneNode := !slices.ContainsFunc(ready, func(m Member) bool { return m.Node != ready[0].Node })
-		for _, m := range ready {
-			if isOnOneNode {
-				suspect(m.Workload, m.Node)
-			}
+		for _, m := range d.gathered() {
+			suspect(m.Workload, m.Node)
 		}
 	}
 	for node, waiters := range v.awaitingCordons().byNode {

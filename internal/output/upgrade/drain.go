@@ -58,7 +58,7 @@ func (r *run) awaitAnswer(ctx context.Context, node string) (*finding.Report, er
 	if err == nil || unknownNode != nil {
 		return answer, err
 	}
-	refusal := &Refusal{Verdict: v1.Unknown, Why: err.Error()}
+	refusal := &RefusalError{Verdict: v1.Unknown, Why: err.Error()}
 	if answer != nil && answer.Verdict != v1.Safe {
 		refusal.Verdict = answer.Verdict
 	}

@@ -35,13 +35,13 @@ type Options struct {
 	Progress *Progress
 }
 
-// Refusal is a verdict that kept a run from beginning.
-type Refusal struct {
+// RefusalError is a verdict that kept a run from beginning.
+type RefusalError struct {
 	Verdict v1.Verdict
 	Why     string
 }
 
-func (r *Refusal) Error() string { return fmt.Sprintf("%s: %s", r.Verdict, r.Why) }
+func (r *RefusalError) Error() string { return fmt.Sprintf("%s: %s", r.Verdict, r.Why) }
 
 // run is what the nodes of one drain or upgrade share.
 type run struct {
@@ -92,7 +92,7 @@ func (r *run) tryLatest(ctx context.Context, try check) (string, error) {
 	caughtUp := r.loop.CatchUp(ctx)
 	evaluation, unread := r.loop.Latest()
 	if err := errors.Join(caughtUp, unread); err != nil {
-		return "the cluster to be read: " + err.Error(), nil
+		return fmt.Sprint("the cluster to be read: ", err), nil
 	}
 	switch report := evaluation.Report; {
 	case report.Interruption != "":

@@ -126,7 +126,7 @@ func nodesOf(plan *v1.Plan) []string {
 
 // obstacle returns what stands against the rest of a plan, or nil. What is wrong in other
 // pools does not, nor what only the next version minds, unless the user has named one.
-func obstacle(e *engine.Evaluation, plan *v1.Plan) *Refusal {
+func obstacle(e *engine.Evaluation, plan *v1.Plan) *RefusalError {
 	nodes := nodesOf(plan)
 	for i := range e.Report.Findings {
 		f := &e.Report.Findings[i]
@@ -135,13 +135,13 @@ func obstacle(e *engine.Evaluation, plan *v1.Plan) *Refusal {
 			bears = nodes != nil && e.Policy.UpgradeTo != nil
 		}
 		if verdict := f.Verdict(); bears && (verdict == v1.Blocked || verdict == v1.Unknown) {
-			return &Refusal{verdict, describe(f)}
+			return &RefusalError{verdict, describe(f)}
 		}
 	}
 	for _, cost := range plan.Costs {
 		isGrave := cost.Kind == v1.CostLost || cost.Kind == v1.CostOutage || cost.Kind == v1.CostHang
 		if isGrave && !cost.Possible && cost.Excused == "" {
-			return &Refusal{v1.Blocked, fmt.Sprintf("%s (%s): %s", cost.Workload, cost.Kind, cost.Message)}
+			return &RefusalError{v1.Blocked, fmt.Sprintf("%s (%s): %s", cost.Workload, cost.Kind, cost.Message)}
 		}
 	}
 	return nil
