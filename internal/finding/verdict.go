@@ -161,12 +161,16 @@ func (r *Report) WaivesEverything() bool {
 	return slices.ContainsFunc(r.Waivers, func(w v1.Waiver) bool { return w.CoversCheck("") })
 }
 
-// Awaited says what a Report that is not safe is waiting for. It gives no reason's name,
-// which is worded for a fault, as what is awaited is mostly a pod that restarts.
+// Awaited says what a Report that is not safe is waiting for. It leaves out the name
+// DrainBlocked, since what uses a budget up is mostly a pod that restarts.
 func (r *Report) Awaited() string {
 	for _, f := range r.Unexplained() {
-		if f.Verdict() == r.Verdict && f.Message != "" {
-			return f.Workload.String() + ": " + f.Message
+		switch {
+		case f.Verdict() != r.Verdict || f.Message == "":
+		case f.Reason == DrainBlocked:
+			return fmt.Sprintf("%s: %s", f.Workload, f.Message)
+		default:
+			return fmt.Sprintf("%s (%s): %s", f.Workload, f.Reason, f.Message)
 		}
 	}
 	return r.Summary

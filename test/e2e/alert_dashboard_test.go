@@ -22,9 +22,14 @@ func readCheckedIn(t *testing.T, elements ...string) string {
 
 func TestDashboardQueriesReturnData(t *testing.T) {
 	t.Parallel()
-	// Between them, the examples have everything that the dashboard shows.
+	// The examples have everything that the dashboard shows, but for what only a live member can say.
 	server := lab.Serve(t, "-f", lab.Path(t, "examples"))
-	prometheus := lab.StartPrometheus(t, nil, server)
+	c := startFourNodes(t)
+	install(t, c, redisWithReplicas(t), plainNamespace("redis")).stop()
+	mute := chartSet("mute", "mute", "etcd", "etcd", 3, map[string]int32{"etcd": 2379})
+	mute.Spec.VolumeClaimTemplates, mute.Spec.Template.Spec.Containers[0].VolumeMounts = nil, nil
+	c.Create(t, plainNamespace("mute"), mute)
+	prometheus := lab.StartPrometheus(t, nil, server, lab.Serve(t, append(probingLoopback(), "--kubeconfig", c.Kubeconfig)...))
 
 	exposition := server.Get(t, "/metrics").Body
 	lab.Output(t, lab.Command{Program: "promtool", Args: []string{"check", "metrics"}, Stdin: exposition})
@@ -62,16 +67,13 @@ func TestDashboardQueriesReturnData(t *testing.T) {
 		t.Fatal("the dashboard has no query")
 	}
 
-	prometheus.WaitFor(t, "a scrape", func() error {
-		if len(prometheus.Query(t, "holdpoint_upgradeable")) == 0 {
-			return errors.New("there is no sample")
-		}
-		return nil
-	})
 	all := strings.NewReplacer("$cluster", ".*", "$namespace", ".*")
 	for query, title := range queries {
-		if len(prometheus.Query(t, all.Replace(query))) == 0 {
-			t.Errorf("%s has no data: %s", title, query)
-		}
+		prometheus.WaitFor(t, title, func() error {
+			if len(prometheus.Query(t, all.Replace(query))) == 0 {
+				return errors.New("there is no data for " + query)
+			}
+			return nil
+		})
 	}
 }

@@ -35,8 +35,10 @@ func startDrainUpgrade(t *testing.T) *drainUpgrade {
 	apart := func(set *appsv1.StatefulSet) { set.Spec.Template.Spec.Affinity = apartFrom(set.Name) }
 	web := drainDeployment("shop", "web", "all", 3)
 	web.Spec.Template.Spec.Affinity = apartFrom("web")
+	queue := lab.StatefulSet("mail", "queue", 3, lab.Claims("data"), apart)
+	queue.Annotations = map[string]string{"holdpoint.io/tolerates": "all-but-one"}
 	u.Create(t, lab.StatefulSet("shop", "db", 3, lab.Claims("data"), apart), lab.Budget("shop", "db", 1),
-		lab.StatefulSet("mail", "queue", 3, lab.Claims("data"), apart), web, lab.Budget("shop", "web", 1))
+		queue, web, lab.Budget("shop", "web", 1))
 	u.WaitReady(t, "shop", "db")
 	u.WaitReady(t, "mail", "queue")
 	waitForDisruptions(t, u.Cluster, "shop", "db", 1)
@@ -140,7 +142,7 @@ func TestDrainGatesAnUpgradeNodeByNode(t *testing.T) {
 			t.Fatalf("the gate for %s did not wait for the replicas on %s:\n%s", next, node, gate.Log())
 		}
 		u.holdPodsOn(t, "")
-		if code := gate.Wait(t); code != 0 {
+		if code := gate.Wait(t); code != 0 || strings.Contains(gate.Log(), "DrainBlocked") {
 			t.Fatalf("the gate for %s ended with %d:\n%s", next, code, gate.Log())
 		}
 	}

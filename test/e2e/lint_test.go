@@ -124,7 +124,7 @@ func TestLintAgreesWithCheckOnTheSameManifestsApplied(t *testing.T) {
 
 func TestOurOwnChartPassesLint(t *testing.T) {
 	t.Parallel()
-	for _, values := range []string{"guard.mode=off", "guard.mode=enforce"} {
+	for _, values := range []string{"guard.mode=off", "guard.mode=enforce,guard.tls.certManager=true"} {
 		rendered := lab.Output(t, lab.Command{Program: "helm", Args: []string{"template", "holdpoint", lab.Path(t, "deploy", "chart"), "-n", "holdpoint", "--set", "image.repository=localhost/holdpoint," + values}})
 		result := lab.Run(t, lab.Command{Program: lab.Binary(t), Args: []string{"lint", "-f", "-", "-n", "holdpoint"}, Stdin: rendered})
 		if result.Code != 0 || strings.Contains(result.Stdout, "Remedy") || strings.Contains(result.Stdout, "create no pod") {

@@ -25,6 +25,10 @@ kafka_server_replicamanager_underreplicatedpartitions{namespace="streams",pod="e
 cnpg_pg_replication_lag{namespace="shop-eu",pod="orders-0"} 0
 cnpg_pg_replication_lag{namespace="shop-eu",pod="orders-1"} %d
 cnpg_pg_replication_lag{namespace="shop-us",pod="orders-1"} 900
+cnpg_pg_replication_in_recovery{namespace="shop-eu",pod="orders-0"} 0
+cnpg_pg_replication_in_recovery{namespace="shop-eu",pod="orders-1"} 1
+cnpg_pg_replication_is_wal_receiver_up{namespace="shop-eu",pod="orders-0"} 0
+cnpg_pg_replication_is_wal_receiver_up{namespace="shop-eu",pod="orders-1"} 1
 `
 
 // TestQueries installs the chart with the documented queries. The workload

@@ -198,9 +198,9 @@ func (m *moveCrashes) killAfterSteps(t *testing.T, s *moveSite) {
 			if move := m.moves(t)[0]; move.Step != step || !move.UnderWay() {
 				t.Fatalf("want step %s, have %+v", step, move)
 			}
-			// Every finding is still within its grace, so it is the move that blocks.
+			// Every other finding is still within its grace, so it is the move that blocks.
 			var report finding.Report
-			result := lab.Holdpoint(t, "check", "--kubeconfig", m.Kubeconfig, "--state.configmap=holdpoint/state", "-n", s.name, "-o", "json")
+			result := lab.Holdpoint(t, "check", "--kubeconfig", m.Kubeconfig, "--state.configmap=holdpoint/state", "--no-collector.spread", "-n", s.name, "-o", "json")
 			if err := json.Unmarshal([]byte(result.Stdout), &report); err != nil || report.Summary != "pod steps/db-1 is being moved" || result.Code != 1 {
 				t.Errorf("at step %s: %s", step, result)
 			}

@@ -177,6 +177,8 @@ func TestRebalancer(t *testing.T) {
 		}
 	}
 	t.Run("the gate opens, and the metrics count", func(t *testing.T) {
+		// These can move, so the first drain would put them together again.
+		c.Create(t, lab.Budget("move-zonal", "db", 1), lab.Budget("move-only", "db", 1))
 		lab.Eventually(t, "the gate to open", lab.Answers(t.Context(), nil, server.URL+"/gate"))
 		metrics := server.Scrape(t)
 		if err := errors.Join(

@@ -91,11 +91,13 @@ func TestSnapshot(t *testing.T) {
 			if strings.Contains(taken.Stdout, plantedPassword) {
 				t.Error("the snapshot holds the password")
 			}
-			got := checkedReport(t, "--grace=0s", "-f", lab.WriteFile(t, "snapshot.yaml", taken.Stdout))
+			// Without the API server's version, the next one would be told from the kubelets, which the lab has none of.
+			const upgradeTo = "--upgrade.to=1.35"
+			got := checkedReport(t, upgradeTo, "--grace=0s", "-f", lab.WriteFile(t, "snapshot.yaml", taken.Stdout))
 			if got.TimeSource != v1.TimeFromRecord || got.EvaluatedAt.Before(began) {
 				t.Errorf("evaluated at %v, by %s; want the time of the snapshot", got.EvaluatedAt, got.TimeSource)
 			}
-			want := checkedReport(t, "--grace=0s", "--kubeconfig", tc.kubeconfig, "--now", got.EvaluatedAt.Format(time.RFC3339))
+			want := checkedReport(t, upgradeTo, "--grace=0s", "--kubeconfig", tc.kubeconfig, "--now", got.EvaluatedAt.Format(time.RFC3339))
 			// A context's name can hold an account's, so a snapshot does not say whose it is.
 			if got.Cluster != (v1.Cluster{}) {
 				t.Errorf("the snapshot names its cluster: %+v", got.Cluster)

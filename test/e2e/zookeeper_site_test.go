@@ -47,6 +47,11 @@ func (s *zkSite) load(t *testing.T, ips ...string) {
 	}
 	renamed := strings.NewReplacer("znode-mismatch", s.namespace, "zk-", s.namespace+"-").Replace(string(example))
 	s.Load(t, lab.WriteFile(t, "objects.yaml", renamed), func(object *unstructured.Unstructured) {
+		// The example is trimmed of the probe that the operator gives each server.
+		if containers, _, _ := unstructured.NestedSlice(object.Object, "spec", "containers"); containers != nil {
+			containers[0].(map[string]any)["readinessProbe"] = map[string]any{"exec": map[string]any{"command": []any{"zookeeperReady.sh"}}}
+			_ = unstructured.SetNestedSlice(object.Object, containers, "spec", "containers") // It was read from there.
+		}
 		if ordinal, err := strconv.Atoi(strings.TrimPrefix(object.GetName(), "zookeeper-")); err == nil && object.GetKind() == "Pod" {
 			_ = unstructured.SetNestedField(object.Object, ips[ordinal], "status", "podIP")
 		}
@@ -165,7 +170,7 @@ func (s *zkSite) apply(t *testing.T, remedy v1.Remedy) {
 			continue
 		}
 		if exec, args, found := strings.Cut(line.Text, " -c zookeeper -- zkCli.sh "); found {
-			ordinal, err := strconv.Atoi(strings.TrimPrefix(exec, "kubectl -n "+s.namespace+" exec zookeeper-"))
+			ordinal, err := strconv.Atoi(strings.TrimPrefix(exec, "kubectl --kubeconfig="+s.Kubeconfig+" -n "+s.namespace+" exec zookeeper-"))
 			if err != nil {
 				t.Fatalf("%s is not run in a member's pod", line.Text)
 			}
