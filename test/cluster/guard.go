@@ -101,7 +101,8 @@ func (s *suite) drainABrokenRelease(t lab.T) {
 	if result := lab.Run(t, s.upgradeWith(t, "--set", typo)); result.Code == 0 {
 		t.Fatalf("the chart took %s", typo)
 	}
-	lab.Output(t, s.upgradeWith(t, "--set-string=guard.mode=off"))
+	// Without the state, its Role would go while the outgoing pods still use it.
+	lab.Output(t, s.upgradeWith(t, "--set-string=guard.mode=off", "--set=state.enabled=true"))
 	s.awaitRollout(t)
 	s.kubectl(t, "--namespace", s.release, "patch", "configmap/"+s.release+"-config", "--type=merge", "--patch", `{"data": {"config.yaml": "no: such key"}}`)
 	s.drainTogether(t, s.nodesOf(t, s.release))

@@ -115,16 +115,29 @@ func installAll(t *testing.T, c *lab.Cluster, namespace func(string) *corev1.Nam
 
 func plainNamespace(name string) *corev1.Namespace { return lab.Namespace(name) }
 
-// expectNoHarm allows a system that fails over the time of an election.
-func expectNoHarm(t *testing.T, clients []*client) {
+func planOf(t *testing.T, c *lab.Cluster) (plan v1.Plan) {
 	t.Helper()
-	const election = 15 * time.Second
+	result := lab.Holdpoint(t, append([]string{"plan", "--kubeconfig", c.Kubeconfig, "-o", "json"}, probingLoopback()...)...)
+	if json.Unmarshal([]byte(result.Stdout), &plan) != nil {
+		t.Fatal(result)
+	}
+	return plan
+}
+
+// expectNoHarm allows a gap that the plan has foretold: a downtime, or the time of an election.
+func expectNoHarm(t *testing.T, plan v1.Plan, clients []*client) {
+	t.Helper()
+	const hiccup, election = 3 * time.Second, 15 * time.Second
 	for _, c := range clients {
 		c.stop()
 	}
 	for _, c := range clients {
-		if c.lost(t) > 0 || !c.hasFixedPrimary && c.longestGap > election {
-			t.Errorf("%s came to harm", c.name)
+		foretold := func(kind v1.CostKind) bool {
+			return slices.ContainsFunc(plan.Costs, func(cost v1.Cost) bool { return cost.Kind == kind && cost.Workload.Namespace == c.name })
+		}
+		gapIsAllowed := c.longestGap <= hiccup || foretold(v1.CostDowntime) || c.longestGap <= election && foretold(v1.CostFailover)
+		if c.lost(t) > 0 || !gapIsAllowed {
+			t.Errorf("%s came to harm, and the plan had %+v", c.name, plan.Costs)
 		}
 	}
 }
@@ -151,9 +164,10 @@ func clientsUnderOwnUpgrade(t *testing.T) {
 	t.Helper()
 	c := startFourNodes(t)
 	clients := installAll(t, c, plainNamespace)
+	plan := planOf(t, c)
 	// The nodes of the fixed primaries are away for long enough to compare the record with the clients.
 	record := upgradeAll(t, c, append(probingLoopback(), `--exec=case $HOLDPOINT_NODE in b|c) sleep 7; esac`)...)
-	expectNoHarm(t, clients)
+	expectNoHarm(t, plan, clients)
 	for _, writer := range clients {
 		var recorded time.Duration
 		for _, cost := range record.Costs {
@@ -188,10 +202,11 @@ func clientsUnderTheLoop(t *testing.T) {
 	t.Helper()
 	c := startFourNodes(t)
 	clients := installAll(t, c, plainNamespace)
+	plan := planOf(t, c)
 	loop := documentedLoop(t, c, "HOLDPOINT_URL="+lab.Serve(t, append(probingLoopback(), "--kubeconfig", c.Kubeconfig)...).URL)
 	loop.Timeout = 3 * lab.Patience
 	lab.Output(t, loop)
-	expectNoHarm(t, clients)
+	expectNoHarm(t, plan, clients)
 }
 
 func clientsUnderTheGuard(t *testing.T) {
@@ -199,9 +214,10 @@ func clientsUnderTheGuard(t *testing.T) {
 	c := startFourNodes(t)
 	site := startGuards(t, c, "guard", "enforce", probingLoopback()...)
 	clients := installAll(t, c, site.namespace)
+	plan := planOf(t, c)
 	for _, node := range fourNodes() {
 		c.Kubectl(t, "drain", node)
 		c.Kubectl(t, "uncordon", node)
 	}
-	expectNoHarm(t, clients)
+	expectNoHarm(t, plan, clients)
 }

@@ -272,6 +272,11 @@ func moveNeedingGPUs() moveLayout {
 }
 
 func (m *moveCrashes) callOff(t *testing.T, s *moveSite) {
+	offer := func(gpus string) {
+		s.Kubectl(t, "patch", "node", s.node("a"), "--subresource=status", "--type=merge", "-p", `{"status":{"allocatable":{"example.com/gpu":`+gpus+`}}}`)
+	}
+	// Holdpoint leaves a resource that no node offers to a scheduler's extender, and so begins the move.
+	offer("null")
 	s.allowDrop(t, "data-db-1")
 	s.waitPod(t, "db-1", "refused", func(pod *corev1.Pod) bool {
 		return strings.Contains(pod.Status.String(), "Insufficient example.com/gpu")
@@ -282,6 +287,7 @@ func (m *moveCrashes) callOff(t *testing.T, s *moveSite) {
 		}
 		return nil
 	})
+	offer(`"2"`)
 	s.Kubectl(t, "taint", "node", s.node("a"), cluster.FenceTaint+":NoSchedule-")
 	m.waitEnded(t, 5, "No claim was deleted. Another attempt needs fresh consent.")
 	s.expectEnd(t, "")

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,6 +50,8 @@ type Set struct {
 
 	byRef map[cluster.Ref]*Object
 	kinds map[cluster.Kind]source.Kind
+	// lookalikes finds a kind that is misspelt, which must not pass for one that creates no pod.
+	lookalikes map[string]cluster.Kind
 }
 
 // Find returns nil for an object that the Set lacks.
@@ -71,9 +74,12 @@ func Read(ctx context.Context, paths []string, options Options) (*Set, error) {
 			return nil, &dump.Error{Position: dump.Position{File: path}, Err: err}
 		}
 	}
-	s := &Set{byRef: map[cluster.Ref]*Object{}, kinds: map[cluster.Kind]source.Kind{}}
+	s := &Set{byRef: map[cluster.Ref]*Object{}, kinds: map[cluster.Kind]source.Kind{}, lookalikes: map[string]cluster.Kind{}}
 	for _, kind := range source.Kinds(source.Scope{Systems: options.Scope.Systems}) {
 		s.kinds[kind.Name] = kind
+	}
+	for _, kind := range append(slices.Collect(maps.Keys(s.kinds)), cluster.KindDeployment, kindDaemonSet, kindAutoscaler) {
+		s.lookalikes[source.LooksOf(schema.GroupKind{Group: kind.Group(), Kind: kind.Name()})] = kind
 	}
 	isKustomization := false
 	wants := func(gvk schema.GroupVersionKind) bool {
@@ -113,6 +119,9 @@ func (s *Set) add(o dump.Object, options Options) error {
 		return nil
 	}
 	at := cluster.Ref{Kind: cluster.KindOf(o.GVK.Group, o.GVK.Kind), Namespace: cmp.Or(o.Namespace, options.Namespace, metav1.NamespaceDefault), Name: o.Name}
+	if meant, isKnown := s.lookalikes[source.LooksOf(o.GVK.GroupKind())]; isKnown && meant != at.Kind {
+		return fmt.Errorf("there is no kind %q in %q; write %s", o.GVK.Kind, o.GVK.GroupVersion(), meant)
+	}
 	if kind, known := s.kinds[at.Kind]; known && !kind.Namespaced {
 		at.Namespace = ""
 	}

@@ -42,7 +42,7 @@ func ReadFiles(ctx context.Context, paths []string, opts FileOptions) (*cluster.
 	for _, kind := range Kinds(opts.Scope) {
 		read.Resources = append(read.Resources, kind.Resource.GroupResource())
 		f.kinds[kind.GroupKind()] = &fileKind{Kind: kind, selections: opts.Scope.Selections(kind), copies: map[digest]*objectCopy{}}
-		f.lookalikes[looksOf(kind.GroupKind())] = kind
+		f.lookalikes[LooksOf(kind.GroupKind())] = kind
 	}
 	summary, err := dump.Read(ctx, paths, read, f.add)
 	if err != nil {
@@ -83,12 +83,12 @@ func (f *files) wants(gvk schema.GroupVersionKind) bool {
 	if f.kinds[gvk.GroupKind()] != nil || isHeader(gvk) {
 		return true
 	}
-	_, misspelt := f.lookalikes[looksOf(gvk.GroupKind())]
+	_, misspelt := f.lookalikes[LooksOf(gvk.GroupKind())]
 	return misspelt
 }
 
-// looksOf leaves out case, width and punctuation.
-func looksOf(kind schema.GroupKind) string {
+// LooksOf leaves out case, width and punctuation, so that a misspelt kind has the looks of the one that is meant.
+func LooksOf(kind schema.GroupKind) string {
 	return strings.Map(func(r rune) rune {
 		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
 			return -1
@@ -105,7 +105,7 @@ func (f *files) add(o dump.Object) error {
 	}
 	kind := f.kinds[o.GVK.GroupKind()]
 	if kind == nil {
-		meant, isMisspelt := f.lookalikes[looksOf(o.GVK.GroupKind())]
+		meant, isMisspelt := f.lookalikes[LooksOf(o.GVK.GroupKind())]
 		if !isMisspelt {
 			f.addCandidate(o)
 			return nil
