@@ -9,7 +9,7 @@ STAMP := github.com/prometheus/common/version
 LDFLAGS := -X $(STAMP).Version=$(VERSION:v%=%) -X $(STAMP).Revision=$(REVISION)
 
 # The tests mostly wait, so more of them run at once than there are cores.
-PARALLEL ?= 4
+PARALLEL ?= 6
 
 DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64

@@ -45,24 +45,27 @@ func (v *View) makeForecast() map[*cluster.Workload][]Harm {
 // group nor a budget spans namespaces.
 type namespaceOnNode struct{ namespace, node string }
 
+type suspects map[namespaceOnNode]map[*cluster.Workload]bool
+
+func (s suspects) add(w *cluster.Workload, node string) {
+	at := namespaceOnNode{w.Namespace, node}
+	if s[at] == nil {
+		s[at] = map[*cluster.Workload]bool{}
+	}
+	s[at][w] = true
+}
+
 // findSuspects returns the workloads whose pods on a node are worth a rehearsal.
 // Most have too few there for a group to go down, or for a rule to hold one.
-func (v *View) findSuspects() map[namespaceOnNode]map[*cluster.Workload]bool {
-	suspects := map[namespaceOnNode]map[*cluster.Workload]bool{}
-	suspect := func(w *cluster.Workload, node string) {
-		at := namespaceOnNode{w.Namespace, node}
-		if suspects[at] == nil {
-			suspects[at] = map[*cluster.Workload]bool{}
-		}
-		suspects[at][w] = true
-	}
+func (v *View) findSuspects() suspects {
+	found := suspects{}
 	onNode := map[string]int{}
 	for _, w := range v.Workloads {
 		clear(onNode)
 		needsEveryMember := slices.ContainsFunc(w.Groups, func(g cluster.Group) bool { return g.Desired > 1 && !g.UpWithoutAny(1) })
 		for _, replica := range w.Replicas {
 			if onNode[replica.Node()]++; replica.Node() != "" && (onNode[replica.Node()] > 1 || needsEveryMember) {
-				suspect(w, replica.Node())
+				found.add(w, replica.Node())
 			}
 		}
 	}
@@ -73,21 +76,21 @@ func (v *View) findSuspects() map[namespaceOnNode]map[*cluster.Workload]bool {
 		}
 		for _, m := range b.Members {
 			if m.Node != "" && onNode[m.Node]+len(v.awaitingCordons().byNode[m.Node]) > max(b.Slack, 1) {
-				suspect(m.Workload, m.Node)
+				found.add(m.Workload, m.Node)
 			}
 		}
 	}
 	for _, d := range v.dependencies().all {
 		for _, m := range d.gathered() {
-			suspect(m.Workload, m.Node)
+			found.add(m.Workload, m.Node)
 		}
 	}
 	for node, waiters := range v.awaitingCordons().byNode {
 		for _, d := range waiters {
-			suspect(d.Workload, node)
+			found.add(d.Workload, node)
 		}
 	}
-	return suspects
+	return found
 }
 
 // Tally counts the workloads that an upgrade costs something, though nothing blocks it.
