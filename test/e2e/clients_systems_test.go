@@ -122,9 +122,10 @@ func redisWithReplicas(t *testing.T) *database {
 	}
 }
 
-// redisWithSentinel keeps nothing on disk, and a replica is Ready for some seconds before it has the data.
-func redisWithSentinel(t *testing.T) *database {
+// redisWithSentinel keeps nothing on disk, and a replica is Ready while it copies the data, which takes resync.
+func redisWithSentinel(t *testing.T, resync time.Duration) *database {
 	t.Helper()
+	const delayForAKey = 10 * time.Millisecond
 	hosts := lab.Hosts(t, "node-0", "node-1", "node-2")
 	primary := func() (ip string, err error) {
 		err = anyHost(hosts, func(host lab.Host) (err error) {
@@ -158,13 +159,13 @@ func redisWithSentinel(t *testing.T) *database {
 			})
 		}
 		sentinel := lab.Spawn(t, lab.Command{Program: "redis-server", Args: []string{config, "--sentinel", "--bind", host.IP, "--bind-source-addr", host.IP, "--protected-mode", "no"}})
-		server := spawnRedis(t, host, leader, "--save", "", "--dbfilename", fmt.Sprint(time.Now().UnixNano()), "--enable-debug-command", "yes", "--rdb-key-save-delay", "10000")
+		server := spawnRedis(t, host, leader, "--save", "", "--dbfilename", fmt.Sprint(time.Now().UnixNano()), "--enable-debug-command", "yes", "--rdb-key-save-delay", fmt.Sprint(delayForAKey.Microseconds()))
 		return []*lab.Process{server, sentinel}, func() error { return tellRedis(host.IP, "ROLE") }
 	}
 	return &database{
 		name: "sentinel", hosts: hosts, run: run,
 		sets:    []*appsv1.StatefulSet{chartSet("sentinel", "node", "redis", "node", 3, map[string]int32{"redis": 6379, "sentinel": 26379})},
-		prepare: func() error { return tellPrimary("DEBUG POPULATE 500") },
+		prepare: func() error { return tellPrimary(fmt.Sprint("DEBUG POPULATE ", int(resync/delayForAKey))) },
 		write:   func(key int) error { return tellPrimary(fmt.Sprint("SET ", key, " x")) },
 		read:    func(key int) error { return tellPrimary(fmt.Sprint("GET ", key)) },
 	}

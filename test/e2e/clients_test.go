@@ -97,7 +97,7 @@ func startFourNodes(t *testing.T) *lab.Cluster {
 
 func installAll(t *testing.T, c *lab.Cluster, namespace func(string) *corev1.Namespace) []*client {
 	t.Helper()
-	systems := []*database{redisWithSentinel(t), redisWithReplicas(t), postgresWithReplica(t), etcdOfThree(t), minioOfFour(t)}
+	systems := []*database{redisWithSentinel(t, 5*time.Second), redisWithReplicas(t), postgresWithReplica(t), etcdOfThree(t), minioOfFour(t)}
 	clients := make([]*client, len(systems))
 	eachOf(len(systems), func(i int) { clients[i] = install(t, c, systems[i], namespace(systems[i].name)) })
 	if t.Failed() {
@@ -189,7 +189,8 @@ func clientsUnderOwnUpgrade(t *testing.T) {
 // The same upgrade must lose writes without the probes, or the other runs show nothing.
 func clientsWithoutProbes(t *testing.T) {
 	t.Helper()
-	c, db := startFourNodes(t), redisWithSentinel(t)
+	// No copy ends before the primary goes, however slow the machine.
+	c, db := startFourNodes(t), redisWithSentinel(t, time.Hour/4)
 	db.sets[0].Annotations = map[string]string{"holdpoint.io/settle": "0s"}
 	writer := install(t, c, db, plainNamespace(db.name))
 	upgradeAll(t, c, "--probe.dial=never", "--exec=true")
