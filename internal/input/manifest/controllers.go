@@ -48,6 +48,7 @@ func (w *world) families() ([]*family, error) {
 		case o.Kind == cluster.KindPod:
 			var pod *corev1.Pod
 			if pod, err = decode[corev1.Pod](o); err == nil {
+				w.admit(&pod.Spec)
 				f.pods = append(f.pods, w.podOf(&corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}, o.Namespace, o.Name))
 			}
 		default:
@@ -155,7 +156,6 @@ func (w *world) podOf(template *corev1.PodTemplateSpec, namespace, name string) 
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{}, Annotations: template.Annotations}, Spec: template.Spec}
 	maps.Copy(pod.Labels, template.Labels)
 	w.stamp(&pod.ObjectMeta, cluster.KindPod)
-	w.admit(&pod.Spec)
 	return pod
 }
 

@@ -35,8 +35,7 @@ const (
 // Object is one manifest, as an API server would take it: in a namespace, and without a status.
 type Object struct {
 	cluster.Ref
-	APIVersion string
-	JSON       []byte
+	JSON []byte
 	// Position is the first line of the template for an object that Helm has rendered.
 	dump.Position
 }
@@ -128,7 +127,7 @@ func (s *Set) add(o dump.Object, options Options) error {
 	content.SetGroupVersionKind(o.GVK)
 	content.SetNamespace(at.Namespace)
 	delete(content.Object, "status")
-	object := &Object{Ref: at, APIVersion: o.GVK.GroupVersion().String(), Position: o.Position}
+	object := &Object{Ref: at, Position: o.Position}
 	if o.Template != "" {
 		object.Position = dump.Position{File: o.Template, Line: 1}
 	}

@@ -66,7 +66,7 @@ func (v *View) Turns(node string, cordoned time.Time) []Turn {
 	}
 	// A primary that goes after its replicas fails over once.
 	slices.SortStableFunc(turns, func(a, b Turn) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), compareBools(a.FailsOver, b.FailsOver))
+		return cmp.Or(cmp.Compare(a.rank, b.rank), FirstIf(!a.FailsOver, !b.FailsOver))
 	})
 	for i := range turns {
 		switch turn := &turns[i]; {
@@ -81,14 +81,15 @@ func (v *View) Turns(node string, cordoned time.Time) []Turn {
 	return turns
 }
 
-func compareBools(a, b bool) int {
+// FirstIf orders what a condition holds of before what it does not.
+func FirstIf(a, b bool) int {
 	switch {
 	case a == b:
 		return 0
 	case a:
-		return 1
+		return -1
 	}
-	return -1
+	return 1
 }
 
 func (v *View) rankOf(m Member) rank {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 )
 
@@ -61,7 +62,7 @@ func (p *planner) order(nodes []*cluster.Node) []queued {
 		queue[i] = q
 	}
 	slices.SortFunc(queue, func(a, b queued) int {
-		return cmp.Or(cmp.Compare(a.tier, b.tier), firstIf(p.view.DrainsBefore(a.node, b.node), p.view.DrainsBefore(b.node, a.node)),
+		return cmp.Or(cmp.Compare(a.tier, b.tier), disruption.FirstIf(p.view.DrainsBefore(a.node, b.node), p.view.DrainsBefore(b.node, a.node)),
 			cmp.Compare(a.primaries, b.primaries), cmp.Compare(a.pods, b.pods), cmp.Compare(a.node.Name, b.node.Name))
 	})
 	return p.startWhereAllowed(queue)
@@ -79,17 +80,6 @@ func (p *planner) startWhereAllowed(queue []queued) []queued {
 		}
 	}
 	return queue
-}
-
-// firstIf orders what a condition holds of before what it does not.
-func firstIf(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }
 
 // nextWave takes the next node, and as many of those behind it as may join it.
@@ -165,5 +155,5 @@ func (p *planner) weigh(pod placement.Candidate, node *cluster.Node) choice {
 }
 
 func (c choice) compare(other choice) int {
-	return cmp.Or(cmp.Compare(c.siblings, other.siblings), firstIf(c.upgraded, other.upgraded), cmp.Compare(c.pods, other.pods))
+	return cmp.Or(cmp.Compare(c.siblings, other.siblings), disruption.FirstIf(c.upgraded, other.upgraded), cmp.Compare(c.pods, other.pods))
 }
