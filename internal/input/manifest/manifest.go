@@ -134,7 +134,8 @@ func (s *Set) add(o dump.Object, options Options) error {
 	object.JSON, _ = json.Marshal(content.Object) // It was decoded from JSON.
 
 	earlier := s.byRef[at]
-	_, hasSelector, _ := unstructured.NestedFieldNoCopy(content.Object, "spec", "selector")
+	selector, _, _ := unstructured.NestedFieldNoCopy(content.Object, "spec", "selector")
+	hasSelector := selector != nil
 	switch {
 	case earlier != nil && runsPods(at.Kind) && !hasSelector:
 		// Only a patch can lack the selector. The four kinds merge alike.
