@@ -87,7 +87,7 @@ func (c costs) list() []v1.Cost {
 	gravity := []v1.CostKind{v1.CostLost, v1.CostOutage, v1.CostHang, v1.CostDowntime, v1.CostFailover}
 	slices.SortFunc(list, func(a, b v1.Cost) int {
 		return cmp.Or(cmp.Compare(slices.Index(gravity, a.Kind), slices.Index(gravity, b.Kind)),
-			firstIf(!a.Possible, !b.Possible), a.Workload.Compare(b.Workload))
+			disruption.FirstIf(!a.Possible, !b.Possible), a.Workload.Compare(b.Workload))
 	})
 	return list
 }
@@ -106,7 +106,7 @@ func (c costs) hangsOn(nodes []string, hangs []*disruption.Harm) []v1.Hang {
 		}
 	}
 	slices.SortStableFunc(list, func(a, b v1.Hang) int {
-		return cmp.Or(cmp.Compare(a.Node, b.Node), a.Workload.Compare(b.Workload), firstIf(!a.Possible, !b.Possible))
+		return cmp.Or(cmp.Compare(a.Node, b.Node), a.Workload.Compare(b.Workload), disruption.FirstIf(!a.Possible, !b.Possible))
 	})
 	return slices.CompactFunc(list, func(a, b v1.Hang) bool { return a.Node == b.Node && a.Workload == b.Workload })
 }
