@@ -234,7 +234,8 @@ func aReplacementIsNotUpgradedAgain(t *testing.T, p pool) {
 func aDrainTakesKubectlsFlags(t *testing.T, p pool) {
 	t.Helper()
 	p.Kubectl(t, "cordon", p.node('b'), p.node('c'))
-	p.Kubectl(t, "-n", p.name, "delete", "pods", "--all")
+	// kubectl can miss the deletion of a pod that comes back under its name, and wait for ever.
+	p.Kubectl(t, "-n", p.name, "delete", "pods", "--all", "--wait=false")
 	p.WaitReady(t, p.name, "db")
 	p.Kubectl(t, "uncordon", p.node('b'), p.node('c'))
 	model := lab.StatefulSet(p.name, "agent", 1)
