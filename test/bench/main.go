@@ -36,7 +36,7 @@ func main() {
 	os.Exit(lab.Main(func(t lab.T) {
 		if o.evaluate {
 			t.Logf("evaluating generated clusters")
-			fmt.Print(evaluationTable(t), shapeTable(t))
+			fmt.Print(evaluationTable(t), shapeTable(t), planTable(t))
 		}
 		if o.live {
 			runLive(t, o)

@@ -12,7 +12,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -44,11 +43,7 @@ func (s *scene) group(name, tolerates, nodes string, storage fixture.Storage) *a
 }
 
 // stateless adds the pods of a ReplicaSet.
-func (s *scene) stateless(name, nodes string) {
-	for i, node := range strings.Split(nodes, "") {
-		s.OwnedPod(fmt.Sprint(name, "-", i), fixture.Owner("apps/v1", "ReplicaSet", name), fixture.NoClaims, node).Labels["app"] = name
-	}
-}
+func (s *scene) stateless(name, nodes string) { s.ReplicaSetPods(name, strings.Split(nodes, "")...) }
 
 // postgres adds a group whose first member is the primary.
 func (s *scene) postgres(nodes string) {
@@ -62,12 +57,7 @@ func (s *scene) apart(set *appsv1.StatefulSet) {
 }
 
 func (s *scene) budget(name, app string, maxUnavailable int32) {
-	s.Add(&policyv1.PodDisruptionBudget{
-		ObjectMeta: metav1.ObjectMeta{Namespace: fixture.Namespace, Name: name, CreationTimestamp: metav1.NewTime(fixture.At(0))},
-		Spec: policyv1.PodDisruptionBudgetSpec{
-			Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": app}}, MaxUnavailable: new(intstr.FromInt32(maxUnavailable)),
-		},
-	})
+	s.Budget(name, app, intstr.FromInt32(maxUnavailable))
 }
 
 func (s *scene) evaluate() engine.Evaluation {
