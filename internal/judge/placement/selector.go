@@ -40,26 +40,39 @@ func (x *Index) selectPods(owner resident, term *corev1.PodAffinityTerm, assumeA
 	selector = requireOwners(selector, owner, term.MismatchLabelKeys, selection.NotIn)
 	scope, covers := namespacesOf(owner.namespace, term, assumeAll)
 
-	selected := selectedPods{label: label{labelKey: labelKey{namespace: scope}}}
+	var selected selectedPods
 	selected.includes = func(pod resident) bool { return covers(pod.namespace) && selector.Matches(pod.labels) }
+	selected.label, selected.among = x.rarestLabel(scope, selector)
+	return selected
+}
+
+// PodsMatching returns the pods of a namespace that a selector picks, in no order.
+func (x *Index) PodsMatching(namespace string, selector labels.Selector) []*cluster.Pod {
+	_, pods := x.rarestLabel(namespace, selector)
+	return slices.DeleteFunc(slices.Clone(pods), func(pod *cluster.Pod) bool { return !selector.Matches(pod.Labels) })
+}
+
+// rarestLabel returns, of the labels that a selector requires, the one that the fewest
+// pods have, and those pods.
+func (x *Index) rarestLabel(namespace string, selector labels.Selector) (rarest label, pods []*cluster.Pod) {
+	rarest.namespace = namespace
 	requirements, selectsAny := selector.Requirements()
 	if !selectsAny {
-		return selected
+		return rarest, nil
 	}
-	selected.among = x.podsIn(scope)
+	pods = x.podsIn(namespace)
 	for _, requirement := range requirements {
 		values := requirement.ValuesUnsorted()
 		equality := requirement.Operator() == selection.Equals || requirement.Operator() == selection.In
 		if !equality || len(values) != 1 {
 			continue
 		}
-		required := label{labelKey{scope, requirement.Key()}, values[0]}
-		pods := x.podsWith(required)
-		if len(pods) <= len(selected.among) {
-			selected.label, selected.among = required, pods
+		required := label{labelKey{namespace, requirement.Key()}, values[0]}
+		if having := x.podsWith(required); len(having) <= len(pods) {
+			rarest, pods = required, having
 		}
 	}
-	return selected
+	return rarest, pods
 }
 
 func parseSelector(selector *metav1.LabelSelector) labels.Selector {
