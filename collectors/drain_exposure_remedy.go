@@ -46,31 +46,39 @@ func (in *Input) budgetRemedy(w *cluster.Workload, exposures []*disruption.Harm)
 // since a pod under two budgets can never be evicted.
 func (in *Input) propose(w *cluster.Workload, first *cluster.Group) *proposal {
 	p := &proposal{Input: in, workload: w, isMember: map[string]bool{}}
-	for next := first; next != nil; next = p.nextEntangled() {
-		p.groups = append(p.groups, next)
-		for _, member := range next.Members {
-			if !p.isMember[member.Name] {
-				p.isMember[member.Name], p.members = true, append(p.members, member)
-			}
+	var others []*cluster.Group
+	for i := range w.Groups {
+		if g := &w.Groups[i]; g != first {
+			others = append(others, g)
 		}
-		p.existing = in.BudgetsOver(p.members)
 	}
-	return p
+	p.takeIn(first)
+	for {
+		i := slices.IndexFunc(others, p.isEntangled)
+		if i < 0 {
+			return p
+		}
+		p.takeIn(others[i])
+		others = slices.Delete(others, i, i+1)
+	}
 }
 
-func (p *proposal) nextEntangled() *cluster.Group {
-	for i := range p.workload.Groups {
-		g := &p.workload.Groups[i]
-		if slices.Contains(p.groups, g) {
-			continue
-		}
-		sharesMember := slices.ContainsFunc(g.Members, func(r cluster.Replica) bool { return p.isMember[r.Name] })
-		sharesBudget := slices.ContainsFunc(p.BudgetsOver(g.Members), func(b *disruption.Budget) bool { return slices.Contains(p.existing, b) })
-		if sharesMember || sharesBudget {
-			return g
+func (p *proposal) takeIn(g *cluster.Group) {
+	p.groups = append(p.groups, g)
+	known := len(p.members)
+	for _, member := range g.Members {
+		if !p.isMember[member.Name] {
+			p.isMember[member.Name], p.members = true, append(p.members, member)
 		}
 	}
-	return nil
+	if len(p.members) > known {
+		p.existing = p.BudgetsOver(p.members)
+	}
+}
+
+func (p *proposal) isEntangled(g *cluster.Group) bool {
+	return slices.ContainsFunc(g.Members, func(r cluster.Replica) bool { return p.isMember[r.Name] }) ||
+		slices.ContainsFunc(p.BudgetsOver(g.Members), func(b *disruption.Budget) bool { return slices.Contains(p.existing, b) })
 }
 
 func (p *proposal) remedy(name string) finding.Remedy {
@@ -136,14 +144,12 @@ func (p *proposal) mustStay(b *disruption.Budget) bool {
 
 // freeName returns a name that no budget which stays has, nor an earlier proposal.
 func (p *proposal) freeName(taken []string) string {
-	taken = slices.Clone(taken)
-	for _, b := range p.Snapshot.Budgets {
-		if b.Namespace == p.workload.Namespace && !slices.Contains(budgetNames(p.existing), b.Name) {
-			taken = append(taken, b.Name)
-		}
+	isTaken := func(name string) bool {
+		exists := slices.ContainsFunc(p.Snapshot.Budgets, func(b *cluster.Budget) bool { return b.Name == name && b.Namespace == p.workload.Namespace })
+		return slices.Contains(taken, name) || (exists && !slices.Contains(budgetNames(p.existing), name))
 	}
 	name := p.workload.Name
-	for n := 2; slices.Contains(taken, name); n++ {
+	for n := 2; isTaken(name); n++ {
 		name = p.workload.Name + "-" + strconv.Itoa(n)
 	}
 	return name
@@ -170,20 +176,10 @@ func (p *proposal) selector() labels.Selector {
 }
 
 func (p *proposal) selectsJustMembers(selector labels.Selector) bool {
-	return !slices.ContainsFunc(p.podsIn(p.workload.Namespace), func(pod *cluster.Pod) bool {
-		isLeaving := pod.Terminating() || pod.Finished()
-		return !isLeaving && selector.Matches(pod.Labels) != p.isMember[pod.Name]
-	})
-}
-
-func (in *Input) podsIn(namespace string) []*cluster.Pod {
-	if in.podsByNamespace == nil {
-		in.podsByNamespace = map[string][]*cluster.Pod{}
-		for _, pod := range in.Snapshot.Pods {
-			in.podsByNamespace[pod.Namespace] = append(in.podsByNamespace[pod.Namespace], pod)
-		}
-	}
-	return in.podsByNamespace[namespace]
+	stays := func(pod *cluster.Pod) bool { return pod != nil && !pod.Terminating() && !pod.Finished() }
+	isMissed := func(member cluster.Replica) bool { return stays(member.Pod) && !selector.Matches(member.Pod.Labels) }
+	isStranger := func(pod *cluster.Pod) bool { return stays(pod) && !p.isMember[pod.Name] }
+	return !slices.ContainsFunc(p.members, isMissed) && !slices.ContainsFunc(p.Placement.PodsMatching(p.workload.Namespace, selector), isStranger)
 }
 
 // selectorOf requires each lasting label that all the sets have. With
