@@ -52,7 +52,7 @@ func (x *Index) measureRoom() *room {
 	}
 }
 
-// holding returns a new set of the nodes whose capacity holds a pod.
+// holding returns the nodes whose capacity holds a pod. The caller must not change the result.
 func (r *room) holding(requests cluster.Resources) *bitset.BitSet {
 	return r.holders.get(requests, func() *bitset.BitSet {
 		nodes := r.pods.atLeast(1)
@@ -63,7 +63,7 @@ func (r *room) holding(requests cluster.Resources) *bitset.BitSet {
 			nodes.InPlaceIntersection(r.memory.atLeast(requests.Memory))
 		}
 		return nodes
-	}).Clone()
+	})
 }
 
 // rankingStride trades a ranking's memory against the bits that a look-up sets.
@@ -103,10 +103,26 @@ func (r *ranking) atLeast(amount int64) *bitset.BitSet {
 }
 
 // changedRoom is the capacity of the nodes that a Rehearsal has added, or
-// moved pods to or from. Every Fit reads them all, hence the slice.
+// moved pods to or from.
 type changedRoom struct {
 	nodes    []nodeCapacity
 	position map[uint]int
+	// holders are brought up to date from the recent changes, when they are asked for.
+	holders map[need]*changedHolders
+	recent  []nodeCapacity
+}
+
+// need is either what a pod requests, or one of its demands.
+type need struct {
+	requests cluster.Resources
+	demand   demand
+}
+
+// changedHolders is the nodes that meet a need.
+type changedHolders struct {
+	nodes *bitset.BitSet
+	// applied is how many of the recent changes are in the set.
+	applied int
 }
 
 type nodeCapacity struct {
@@ -122,23 +138,46 @@ func (r *Rehearsal) freeOn(id uint) capacity {
 }
 
 func (r *Rehearsal) setFree(id uint, free capacity) {
+	// By then it is no dearer to judge every changed node afresh.
+	if len(r.free.recent) > len(r.free.nodes) {
+		r.free.recent = r.free.recent[:0]
+		clear(r.free.holders)
+	}
+	r.free.recent = append(r.free.recent, nodeCapacity{id, free})
 	if i, changed := r.free.position[id]; changed {
 		r.free.nodes[i].capacity = free
 		return
 	}
 	if r.free.position == nil {
-		r.free.position = map[uint]int{}
+		r.free.position, r.free.holders = map[uint]int{}, map[need]*changedHolders{}
 	}
 	r.free.position[id] = len(r.free.nodes)
 	r.free.nodes = append(r.free.nodes, nodeCapacity{id, free})
 }
 
+// holdersOf returns a new set of the nodes that meet a need now, given those that did in
+// the Snapshot. It judges only the nodes that have changed since it was last asked.
+func (c *changedRoom) holdersOf(wanted need, atFirst *bitset.BitSet, meets func(nodeCapacity) bool) *bitset.BitSet {
+	if c.nodes == nil {
+		return atFirst.Clone()
+	}
+	holders, changed := c.holders[wanted], c.nodes
+	if holders != nil {
+		changed = c.recent[holders.applied:]
+	} else {
+		holders = &changedHolders{nodes: atFirst.Clone()}
+		c.holders[wanted] = holders
+	}
+	for _, node := range changed {
+		holders.nodes.SetTo(node.id, meets(node))
+	}
+	holders.applied = len(c.recent)
+	return holders.nodes.Clone()
+}
+
 // withRoom returns the nodes that hold a pod once the old one, if any, is gone.
 func (r *Rehearsal) withRoom(pod resident, old *boundPod) *bitset.BitSet {
-	nodes := r.index.room().holding(pod.requests)
-	for _, node := range r.free.nodes {
-		nodes.SetTo(node.id, node.holds(pod.requests))
-	}
+	nodes := r.free.holdersOf(need{requests: pod.requests}, r.index.room().holding(pod.requests), func(node nodeCapacity) bool { return node.holds(pod.requests) })
 	if old != nil {
 		nodes.SetTo(old.node, r.freeOn(old.node).minus(old.requests, -1).holds(pod.requests))
 	}

@@ -136,25 +136,20 @@ func (r *Rehearsal) takeSupplies(c change) {
 func (r *Rehearsal) supplying(wanted demand, old *boundPod) *bitset.BitSet {
 	s := r.index.supplies()
 	free := s.free[wanted.supply]
-	nodes := s.holders.get(wanted, func() *bitset.BitSet {
+	atFirst := s.holders.get(wanted, func() *bitset.BitSet {
 		nodes := r.index.noNodes()
 		for id, amount := range free {
 			nodes.SetTo(uint(id), amount >= wanted.amount)
 		}
 		return nodes
-	}).Clone()
+	})
 	left := func(id uint) int64 {
 		if int(id) < len(free) {
 			return free[id] - r.taken[wanted.supply][id]
 		}
 		return s.capacity(r.node(id), wanted.supply) - r.taken[wanted.supply][id]
 	}
-	for id := range r.taken[wanted.supply] {
-		nodes.SetTo(id, left(id) >= wanted.amount)
-	}
-	for id := uint(len(free)); id < r.size(); id++ {
-		nodes.SetTo(id, left(id) >= wanted.amount)
-	}
+	nodes := r.free.holdersOf(need{demand: wanted}, atFirst, func(node nodeCapacity) bool { return left(node.id) >= wanted.amount })
 	if old != nil && slices.Contains(r.index.demandsOf(old.resident), wanted) {
 		nodes.SetTo(old.node, left(old.node) >= 0)
 	}
