@@ -27,6 +27,10 @@ func (r *Rehearsal) Fork() (discard func()) {
 		r.journal, r.drained, r.reopened, r.removed = outer, *drained, *reopened, *removed
 		for id := size; id < r.size(); id++ {
 			r.removed.Set(id)
+			// If the node were added again, it would share its hostname with this one.
+			for _, grown := range r.grownTopologies {
+				grown.removeIfSingle(id, r.node(id))
+			}
 		}
 	}
 }

@@ -64,6 +64,15 @@ func (t *topology) add(id uint, node *cluster.Node) {
 	}
 }
 
+// removeIfSingle forgets a node that has a domain to itself, and the domain with it.
+func (t *topology) removeIfSingle(id uint, node *cluster.Node) {
+	if t.single.Test(id) {
+		t.single.Clear(id)
+		t.labelled.Clear(id)
+		delete(t.first, node.Labels[t.key])
+	}
+}
+
 // domainsOf returns a new set of all the nodes that share a domain with one of
 // the given nodes. A node without the label is in no domain.
 func (t *topology) domainsOf(nodes *bitset.BitSet) *bitset.BitSet {
