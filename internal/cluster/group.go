@@ -99,10 +99,34 @@ func (g *Group) Has(name string) bool {
 	return slices.ContainsFunc(g.Members, func(r Replica) bool { return r.Name == name })
 }
 
-// UpWithout reports whether the group is up while these members, and no others
+// Absence sums up members that are down at one time, so that to ask about one more
+// costs the same however many there are. The zero value is nobody.
+type Absence struct {
+	members int
+	// domain is "" unless they all share one.
+	domain string
+}
+
+// Len returns the number of members.
+func (a Absence) Len() int { return a.members }
+
+// With returns the absence of these members too.
+func (a Absence) With(members ...Replica) Absence {
+	for i := range members {
+		if a.members == 0 {
+			a.domain = members[i].Domain
+		} else if a.domain != members[i].Domain {
+			a.domain = ""
+		}
+		a.members++
+	}
+	return a
+}
+
+// Survives reports whether the group is up while these members, and no others
 // of Members, are down.
-func (g *Group) UpWithout(down []Replica) bool {
-	up := len(g.Members) - len(down)
+func (g *Group) Survives(down Absence) bool {
+	up := len(g.Members) - down.members
 	absent := g.Desired - up
 	switch {
 	case up <= 0:
@@ -112,27 +136,31 @@ func (g *Group) UpWithout(down []Replica) bool {
 	case g.Tolerates.rule == ruleCount:
 		return absent <= g.Tolerates.count
 	case g.Tolerates.rule == ruleOneDomain:
-		return absent <= 1 || (g.hasThreeDomains() && shareDomain(down))
+		return absent <= 1 || ((down.members == 0 || down.domain != "") && g.hasThreeDomains())
 	}
 	return true
 }
 
+// UpWithout is Survives for a list of members.
+func (g *Group) UpWithout(down []Replica) bool { return g.Survives(Absence{}.With(down...)) }
+
+// UpWithoutAny is Survives for so many members, whichever they are.
+func (g *Group) UpWithoutAny(count int) bool { return g.Survives(Absence{members: count}) }
+
 // Guessed reports whether the group is taken to need several members without proof.
 func (g *Group) Guessed() bool { return g.Assumed && !g.Tolerates.AllButOne() }
 
-// UpWithoutAny reports whether the group is up while so many members are down,
-// whichever they are.
-func (g *Group) UpWithoutAny(count int) bool { return g.UpWithout(make([]Replica, count)) }
-
-// MayBeDownTogether reports whether these members may be away at one time on
-// purpose. Members leave one at a time, however many the group could lose,
-// unless its tolerance names a number or a domain.
-func (g *Group) MayBeDownTogether(members []Replica) bool {
-	if len(members) <= 1 {
-		return true
-	}
+// Allows reports whether these members may be away at one time on purpose.
+// Members leave one at a time, however many the group could lose, unless its
+// tolerance names a number or a domain.
+func (g *Group) Allows(away Absence) bool {
 	leaveTogether := g.Tolerates.rule == ruleCount || g.Tolerates.rule == ruleOneDomain
-	return leaveTogether && g.UpWithout(members)
+	return away.members <= 1 || (leaveTogether && g.Survives(away))
+}
+
+// MayBeDownTogether is Allows for a list of members.
+func (g *Group) MayBeDownTogether(members []Replica) bool {
+	return g.Allows(Absence{}.With(members...))
 }
 
 // Crowded reports whether these members are too many for one node: the group
@@ -157,10 +185,6 @@ func (g *Group) hasThreeDomains() bool {
 		}
 	}
 	return false
-}
-
-func shareDomain(members []Replica) bool {
-	return !slices.ContainsFunc(members, func(r Replica) bool { return r.Domain == "" || r.Domain != members[0].Domain })
 }
 
 // DescribeNeed completes "the group ...".

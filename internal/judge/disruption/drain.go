@@ -187,16 +187,16 @@ func (r *drain) leftIn(g *cluster.Group) []*Departure {
 }
 
 func (r *drain) outageOf(workload *cluster.Workload, g *cluster.Group) (outage Harm, isDown bool) {
-	left := r.leftIn(g)
-	down := replicasOf(r.awayFrom[g])
+	down := absenceOf(r.awayFrom[g])
 	for _, member := range r.downBefore(workload, g) {
 		if !slices.ContainsFunc(r.awayFrom[g], func(d *Departure) bool { return d.Name == member.Name }) {
-			down = append(down, member)
+			down = down.With(member)
 		}
 	}
-	if g.UpWithout(down) {
+	if g.Survives(down) {
 		return Harm{}, false
 	}
+	left := r.leftIn(g)
 	outage = Harm{Kind: v1.CostOutage, Cause: Crowded, Certain: true, Workload: workload, Group: g, Down: replicasOf(left)}
 	for _, d := range left {
 		outage.Nodes, outage.Lasts = append(outage.Nodes, d.Node()), max(outage.Lasts, d.timeToStart())
@@ -205,7 +205,7 @@ func (r *drain) outageOf(workload *cluster.Workload, g *cluster.Group) (outage H
 			outage.Cause = Gathered
 		}
 	}
-	outage.Nodes, outage.Guessed = sortedSet(outage.Nodes), g.Guessed() && len(down) < len(g.Members)
+	outage.Nodes, outage.Guessed = sortedSet(outage.Nodes), g.Guessed() && down.Len() < len(g.Members)
 	stranded := strandedAmong(left)
 	switch {
 	case r.view.Snapshot.OneNode():
@@ -214,7 +214,7 @@ func (r *drain) outageOf(workload *cluster.Workload, g *cluster.Group) (outage H
 		// Where a budget misses those peers it lets nobody go, which is among the View's Hangs.
 		outage.Cause = PeersDown
 		return outage, slices.ContainsFunc(left, func(d *Departure) bool { return !r.isUsedUp(d.Budget) })
-	case !g.KeepsData() && g.UpWithout(replicasOf(stranded)):
+	case !g.KeepsData() && g.Survives(absenceOf(stranded)):
 		outage.Kind = v1.CostDowntime
 	case !g.KeepsData():
 		outage.Certain = !slices.ContainsFunc(stranded, func(d *Departure) bool { return d.Certainty < StaysAway })

@@ -282,8 +282,8 @@ func (d *drifter) firstRisks(waves [][]string, waveOf map[string]int) []Risk {
 	}
 	slices.Sort(turns)
 	// No wave can take more members than have had their turn by then.
-	needed := 2
-	for slices.Min(d.homes) > 1 && !d.group.Tolerates.ByDomain() && needed <= len(turns) && d.group.UpWithoutAny(needed) {
+	needed, onlyNumberCounts := 2, slices.Min(d.homes) > 1 && !d.group.Tolerates.ByDomain()
+	for onlyNumberCounts && needed <= len(turns) && d.group.UpWithoutAny(needed) {
 		needed++
 	}
 	if needed > len(turns) {

@@ -93,7 +93,7 @@ func closedBudgetHolds(w *World, d *Departure) (*Hold, []*Departure) {
 
 func guardHolds(w *World, d *Departure) (*Hold, []*Departure) {
 	for _, g := range d.groups {
-		if away := w.awayFrom[g]; d.guarded && !g.MayBeDownTogether(append(replicasOf(away), d.Replica)) {
+		if away := w.awayFrom[g]; d.guarded && !g.Allows(absenceOf(away).With(d.Replica)) {
 			return &Hold{By: ByGuard, Group: g}, away
 		}
 	}
@@ -103,10 +103,9 @@ func guardHolds(w *World, d *Departure) (*Hold, []*Departure) {
 // systemHolds lets one of the members that a system protects go, and holds the
 // others for as long as the group cannot spare them.
 func systemHolds(w *World, d *Departure) (*Hold, []*Departure) {
+	isProtected := func(d *Departure) bool { return d.protected }
 	for _, g := range d.groups {
-		away := w.awayFrom[g]
-		anotherIsAway := slices.ContainsFunc(away, func(other *Departure) bool { return other.protected })
-		if d.protected && anotherIsAway && !g.UpWithout(append(replicasOf(away), d.Replica)) {
+		if away := w.awayFrom[g]; d.protected && slices.ContainsFunc(away, isProtected) && !g.Survives(absenceOf(away).With(d.Replica)) {
 			return &Hold{By: BySystem, Group: g}, away
 		}
 	}
@@ -124,8 +123,16 @@ func (v *View) isProtected(w *cluster.Workload, member cluster.Replica) bool {
 	})
 }
 
+func absenceOf(departures []*Departure) cluster.Absence {
+	var absence cluster.Absence
+	for _, d := range departures {
+		absence = absence.With(d.Replica)
+	}
+	return absence
+}
+
 func replicasOf(departures []*Departure) []cluster.Replica {
-	replicas := make([]cluster.Replica, len(departures), len(departures)+1)
+	replicas := make([]cluster.Replica, len(departures))
 	for i, d := range departures {
 		replicas[i] = d.Replica
 	}

@@ -11,9 +11,9 @@ import (
 type Wave struct {
 	world *World
 	nodes []*cluster.Node
-	// leaving has the members that the nodes take from each group, serving how many
-	// pods from each stateless workload, and under their pods under each budget.
-	leaving map[*cluster.Group][]cluster.Replica
+	// away has the members that would be down in each group that the nodes take from,
+	// serving how many pods they take from each workload, and under their pods under each budget.
+	away    map[*cluster.Group]cluster.Absence
 	serving map[*cluster.Workload]int
 	under   map[*Budget][]Member
 	// sound is how many of the nodes are known to drain together without a deadlock.
@@ -27,7 +27,7 @@ type Wave struct {
 func (w *World) NewWave(first *cluster.Node) *Wave {
 	wave := &Wave{
 		world: w, sound: 1,
-		leaving: map[*cluster.Group][]cluster.Replica{}, serving: map[*cluster.Workload]int{}, under: map[*Budget][]Member{},
+		away: map[*cluster.Group]cluster.Absence{}, serving: map[*cluster.Workload]int{}, under: map[*Budget][]Member{},
 	}
 	departures := wave.departuresFrom(first)
 	wave.isAlone = takesOnlyCreator(w.view, departures)
@@ -84,7 +84,11 @@ func (wave *Wave) add(node *cluster.Node, departures []*Departure) {
 			wave.serving[d.Workload]++
 		}
 		for _, g := range d.groups {
-			wave.leaving[g] = append(wave.leaving[g], d.Replica)
+			away, known := wave.away[g]
+			if !known {
+				away = absenceOf(wave.world.awayFrom[g]).With(wave.world.downBefore(d.Workload, g)...)
+			}
+			wave.away[g] = away.With(d.Replica)
 		}
 		if d.Budget != nil {
 			wave.under[d.Budget] = append(wave.under[d.Budget], d.member)
@@ -106,7 +110,7 @@ func (wave *Wave) maySpare(departures []*Departure) bool {
 		}
 		for _, g := range d.groups {
 			leaving[g] = append(leaving[g], d.Replica)
-			if wave.leaving[g] != nil && !g.MayBeDownTogether(slices.Concat(w.downBefore(d.Workload, g), replicasOf(w.awayFrom[g]), wave.leaving[g], leaving[g])) {
+			if away, isShared := wave.away[g]; isShared && !g.Allows(away.With(leaving[g]...)) {
 				return false
 			}
 		}
