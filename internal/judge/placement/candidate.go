@@ -7,6 +7,7 @@ import (
 
 	"github.com/bits-and-blooms/bitset"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/systems/platform"
@@ -27,6 +28,10 @@ type Candidate struct {
 	Replaces *cluster.Pod
 
 	claims []string
+}
+
+func (c *Candidate) key() types.NamespacedName {
+	return types.NamespacedName{Namespace: c.Namespace, Name: c.Name}
 }
 
 // Successor returns the pod that would take a replica's place.

@@ -56,7 +56,7 @@ type changedCounts struct {
 
 // current returns the pod that a candidate replaces, or nil if that has no node.
 func (r *Rehearsal) current(c Candidate) *boundPod {
-	if pod, moved := r.moved[types.NamespacedName{Namespace: c.Namespace, Name: c.Name}]; moved {
+	if pod, moved := r.moved[c.key()]; moved {
 		return pod
 	}
 	if c.Replaces == nil {
@@ -73,7 +73,7 @@ func (r *Rehearsal) setCurrent(c Candidate, pod *boundPod) {
 	if r.moved == nil {
 		r.moved = map[types.NamespacedName]*boundPod{}
 	}
-	r.moved[types.NamespacedName{Namespace: c.Namespace, Name: c.Name}] = pod
+	r.moved[c.key()] = pod
 }
 
 func (r *Rehearsal) record(c change) {

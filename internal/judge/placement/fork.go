@@ -1,10 +1,14 @@
 package placement
 
-import "slices"
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // whereabouts is where a candidate was before a move. pod is nil if it had no node.
 type whereabouts struct {
-	candidate Candidate
+	candidate types.NamespacedName
 	pod       *boundPod
 }
 
@@ -16,13 +20,13 @@ func (r *Rehearsal) Fork() (discard func()) {
 	r.journal = &journal
 	return func() {
 		for _, was := range slices.Backward(journal) {
-			if now := r.current(was.candidate); now != nil {
+			if now := r.moved[was.candidate]; now != nil {
 				r.record(change{now, -1})
 			}
 			if was.pod != nil {
 				r.record(change{was.pod, +1})
 			}
-			r.setCurrent(was.candidate, was.pod)
+			r.moved[was.candidate] = was.pod
 		}
 		r.journal, r.drained, r.reopened, r.removed = outer, *drained, *reopened, *removed
 		for id := size; id < r.size(); id++ {

@@ -60,7 +60,7 @@ func (r *Rehearsal) NodeOf(c Candidate) *cluster.Node {
 func (r *Rehearsal) Evict(c Candidate) {
 	old := r.current(c)
 	if r.journal != nil {
-		*r.journal = append(*r.journal, whereabouts{c, old})
+		*r.journal = append(*r.journal, whereabouts{c.key(), old})
 	}
 	if old != nil {
 		r.record(change{old, -1})
