@@ -91,7 +91,7 @@ func (w *World) departureOf(workload *cluster.Workload, replica cluster.Replica)
 	d.Budget, d.serves = v.budgetOfReplica(workload, replica), w.atRest || d.Healthy()
 	if d.serves && workload.Stateful && knowsGroups(workload) {
 		d.groups = workload.GroupsOf(replica.Name)
-		d.guarded, d.protected = v.Guards(workload), v.isProtected(workload, replica)
+		d.guarded, d.protected = w.guarded.of(workload, v.Guards), v.isProtected(workload, replica)
 	}
 	if d.Budget != nil && d.Budget.Slack <= 0 && !d.Budget.Growing() {
 		d.closed, d.opening = d.Budget, v.openingOf(d.Budget, d.member)

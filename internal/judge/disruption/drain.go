@@ -25,9 +25,8 @@ func (d *Deadlock) Begun() bool {
 // drain is some evictions that were asked for together.
 type drain struct {
 	*World
-	// waiting are those that have not been let go yet, and holds says what for.
-	waiting []*Departure
-	holds   []held
+	// waiting are those that have not been let go yet.
+	waiting []line
 	// together has, for each group, the members that left before any had to wait.
 	together  map[*cluster.Group][]cluster.Replica
 	outages   []Harm
@@ -36,9 +35,34 @@ type drain struct {
 	unserved []*Dependency
 }
 
-type held struct {
-	Hold
+// line is pods that follow one another, and that the rules treat alike. While the first
+// is held so are the rest, and a round need not ask about each of a thousand replicas.
+type line struct {
+	pods []*Departure
+	// hold is the latest refusal, and awaits the evicted pods that it waits for.
+	hold   Hold
 	awaits []*Departure
+}
+
+func (w *World) lineUp(queue []*Departure) []line {
+	var lines []line
+	for len(queue) > 0 {
+		n := 1
+		for n < len(queue) && w.rulesTreatAlike(queue[0], queue[n]) {
+			n++
+		}
+		lines, queue = append(lines, line{pods: queue[:n]}), queue[n:]
+	}
+	return lines
+}
+
+// next takes the first pod off the line. The one behind it has waited for as long.
+func (l *line) next() *Departure {
+	first := l.pods[0]
+	if l.pods = l.pods[1:]; len(l.pods) > 0 {
+		l.pods[0].begins = first.begins
+	}
+	return first
 }
 
 // drainPods cordons some nodes, and evicts some of their pods.
@@ -66,7 +90,7 @@ func (w *World) drainPods(nodes []string, pods []Member) *drain {
 // no pod is left. It takes somebody to get off the pods that are held for good.
 func (w *World) run(queue []*Departure) *drain {
 	inWorstOrder(queue)
-	r := &drain{World: w, waiting: queue}
+	r := &drain{World: w, waiting: w.lineUp(queue)}
 	for len(r.waiting) > 0 {
 		gone := r.evictAllowed()
 		r.noteOutages(gone)
@@ -82,19 +106,23 @@ func (w *World) run(queue []*Departure) *drain {
 
 func (r *drain) evictAllowed() (gone []*Departure) {
 	asked, backAt := r.waiting, map[Hold]time.Duration{}
-	r.waiting, r.holds = nil, nil
-	for _, d := range asked {
-		hold, awaits := r.holdOn(d)
-		if hold == nil {
-			r.evict(d)
-			gone = append(gone, d)
-			continue
+	r.waiting = nil
+	for _, l := range asked {
+		for len(l.pods) > 0 {
+			hold, awaits := r.holdOn(l.pods[0])
+			if hold == nil {
+				d := l.next()
+				r.evict(d)
+				gone = append(gone, d)
+				continue
+			}
+			if _, known := backAt[*hold]; !known {
+				backAt[*hold] = whenBack(*hold, awaits)
+			}
+			l.pods[0].begins = max(l.pods[0].begins, backAt[*hold])
+			r.waiting = append(r.waiting, line{l.pods, *hold, awaits})
+			break
 		}
-		if _, known := backAt[*hold]; !known {
-			backAt[*hold] = whenBack(*hold, awaits)
-		}
-		d.begins = max(d.begins, backAt[*hold])
-		r.waiting, r.holds = append(r.waiting, d), append(r.holds, held{*hold, awaits})
 	}
 	return gone
 }
@@ -123,38 +151,40 @@ func (r *drain) breakDeadlocks() {
 	var doubtful []*Departure
 	asked := r.waiting
 	r.waiting = nil
-	for i, d := range asked {
-		hold := r.holds[i]
-		if found[hold.Hold] == nil && len(hold.awaits) > 0 {
-			deadlock := r.noteDeadlock(hold)
-			found[hold.Hold] = deadlock
+	for _, l := range asked {
+		if found[l.hold] == nil && len(l.awaits) > 0 {
+			deadlock := r.noteDeadlock(l.hold, l.awaits)
+			found[l.hold] = deadlock
 			doubtful = append(doubtful, slices.DeleteFunc(slices.Clone(deadlock.Stranded), func(s *Departure) bool {
 				return s.Certainty > deadlock.Certainty || s.Certainty == StaysAway
 			})...)
 		}
-		deadlock := found[hold.Hold]
+		deadlock := found[l.hold]
 		if deadlock != nil {
-			deadlock.Left = append(deadlock.Left, d)
+			deadlock.Left = append(deadlock.Left, l.pods...)
 		}
 		if deadlock != nil && deadlock.Certainty < StaysAway {
-			r.waiting = append(r.waiting, d)
+			r.waiting = append(r.waiting, l)
 			continue
 		}
-		r.evict(d)
-		r.stopWaitingFor([]*Departure{d})
+		for len(l.pods) > 0 {
+			d := l.next()
+			r.evict(d)
+			r.stopWaitingFor([]*Departure{d})
+		}
 	}
 	r.stopWaitingFor(doubtful)
 }
 
 // noteDeadlock replaces a less certain one under the same rule.
-func (r *drain) noteDeadlock(hold held) *Deadlock {
-	deadlock := &Deadlock{Hold: hold.Hold, Certainty: StaysAway}
-	for _, awaited := range hold.awaits {
+func (r *drain) noteDeadlock(hold Hold, awaits []*Departure) *Deadlock {
+	deadlock := &Deadlock{Hold: hold, Certainty: StaysAway}
+	for _, awaited := range awaits {
 		if !slices.Contains(deadlock.Stranded, awaited) {
 			deadlock.Stranded, deadlock.Certainty = append(deadlock.Stranded, awaited), min(deadlock.Certainty, awaited.Certainty)
 		}
 	}
-	r.deadlocks = append(slices.DeleteFunc(r.deadlocks, func(d *Deadlock) bool { return d.Hold == hold.Hold }), deadlock)
+	r.deadlocks = append(slices.DeleteFunc(r.deadlocks, func(d *Deadlock) bool { return d.Hold == hold }), deadlock)
 	return deadlock
 }
 

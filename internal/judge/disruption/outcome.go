@@ -77,7 +77,7 @@ func (r *drain) outcome() Outcome {
 	for _, d := range r.inNameOrder() {
 		outcome.Took = max(outcome.Took, d.ends())
 		outcome.Serving[d.Workload.Address] = outcome.Serving[d.Workload.Address] || d.serves
-		harms := r.view.harmsToPod(d)
+		harms := r.harmsToPod(d)
 		ofPods = append(ofPods, harms...)
 		if h := takesDown[d.key()]; h != nil {
 			harms = append(harms, *h)
@@ -124,7 +124,8 @@ func (r *drain) qualify(h *Harm) {
 }
 
 // harmsToPod returns what a pod's eviction does whenever it happens.
-func (v *View) harmsToPod(d *Departure) []Harm {
+func (w *World) harmsToPod(d *Departure) []Harm {
+	v := w.view
 	var harms []Harm
 	harm := func(kind v1.CostKind, cause Cause) *Harm {
 		harms = append(harms, Harm{
@@ -146,7 +147,7 @@ func (v *View) harmsToPod(d *Departure) []Harm {
 	case d.Primary && !v.Snapshot.OneNode():
 		harm(v1.CostFailover, Primary)
 	}
-	switch cause := v.AfterRestart(d.Workload); cause {
+	switch cause := w.afterRestart.of(d.Workload, v.AfterRestart); cause {
 	case Emptied:
 		harm(v1.CostLost, cause).Certain = false
 	case Sealed:

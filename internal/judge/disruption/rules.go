@@ -33,11 +33,20 @@ type Hold struct {
 // A hold that waits for none lasts for ever, and is among the View's Hangs.
 type rule func(*World, *Departure) (hold *Hold, awaits []*Departure)
 
-// holdOn asks every rule. None holds a pod that is down already.
+// rulesTreatAlike compares all that a rule reads of a pod.
+func (w *World) rulesTreatAlike(a, b *Departure) bool {
+	return w.mayBeHeld(a) == w.mayBeHeld(b) && a.Budget == b.Budget && a.closed == b.closed && a.opening == b.opening &&
+		a.guarded == b.guarded && a.protected == b.protected && a.Domain == b.Domain && slices.Equal(a.groups, b.groups)
+}
+
+// mayBeHeld is false of a pod that is down already, and of one that its platform does not evict.
+func (w *World) mayBeHeld(d *Departure) bool {
+	return d.serves && (w.atRest || w.view.Platform(d.Node()).Evicts(d.Pod))
+}
+
+// holdOn asks every rule.
 func (w *World) holdOn(d *Departure) (*Hold, []*Departure) {
-	// Without a drain there is no eviction to hold back.
-	isEvicted := w.atRest || w.view.Platform(d.Node()).Evicts(d.Pod)
-	if !isEvicted || !d.serves {
+	if !w.mayBeHeld(d) {
 		return nil, nil
 	}
 	for _, holds := range [...]rule{closedBudgetHolds, budgetHolds, guardHolds, systemHolds} {

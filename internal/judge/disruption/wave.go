@@ -104,7 +104,7 @@ func (wave *Wave) maySpare(departures []*Departure) bool {
 			continue
 		}
 		serving[d.Workload]++
-		takesLastPod := !d.Workload.Stateful && wave.serving[d.Workload]+serving[d.Workload] >= w.healthyPods(d.Workload)
+		takesLastPod := !d.Workload.Stateful && wave.serving[d.Workload]+serving[d.Workload] >= w.healthyPods.of(d.Workload, countHealthyPods)
 		if takesLastPod || !knowsGroups(d.Workload) {
 			return false
 		}
@@ -118,17 +118,13 @@ func (wave *Wave) maySpare(departures []*Departure) bool {
 	return true
 }
 
-func (w *World) healthyPods(workload *cluster.Workload) int {
-	count, known := w.healthy[workload]
-	if known {
-		return count
-	}
+func countHealthyPods(workload *cluster.Workload) int {
+	count := 0
 	for _, pod := range workload.Pods {
 		if pod.Healthy() {
 			count++
 		}
 	}
-	put(w, &w.healthy, workload, count)
 	return count
 }
 

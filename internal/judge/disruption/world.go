@@ -33,11 +33,14 @@ type World struct {
 	awayFrom   map[*cluster.Group][]*Departure
 	awayUnder  map[*Budget][]*Departure
 	awayBehind map[*Dependency][]*Departure
-	// healthy counts the Ready pods that some stateless workloads had at the start.
-	healthy map[*cluster.Workload]int
 	// evicted are the pods of the drain under way, and pending those of earlier
 	// drains that wait for a node.
 	evicted, pending []*Departure
+
+	// These three hold of the Snapshot, whatever is drained.
+	healthyPods  answers[int]
+	guarded      answers[bool]
+	afterRestart answers[Cause]
 
 	// undo is nil outside a Fork.
 	undo *[]func()
@@ -47,6 +50,22 @@ type World struct {
 type podKey struct {
 	workload *cluster.Workload
 	name     string
+}
+
+// answers keeps what a question gave for each workload. One that reads all the
+// workload's pods would otherwise do so again at the eviction of each.
+type answers[V any] map[*cluster.Workload]V
+
+func (a *answers[V]) of(workload *cluster.Workload, ask func(*cluster.Workload) V) V {
+	answer, known := (*a)[workload]
+	if !known {
+		if *a == nil {
+			*a = answers[V]{}
+		}
+		answer = ask(workload)
+		(*a)[workload] = answer
+	}
+	return answer
 }
 
 // World starts from the cluster as it is.
@@ -77,7 +96,7 @@ func (w *World) Fork() (discard func()) {
 	}
 }
 
-// put is the only way in which a World's maps change, so that a Fork sees it.
+// put is the only way in which a drain changes a World's maps, so that a Fork sees it.
 func put[K comparable, V any](w *World, entries *map[K]V, key K, value V) {
 	if *entries == nil {
 		*entries = map[K]V{}
