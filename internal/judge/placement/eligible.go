@@ -3,6 +3,7 @@ package placement
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,8 +16,9 @@ import (
 type nodeRules struct {
 	// selected match the node selector and the required node affinity.
 	selected *NodeSet
-	// tolerated have no lasting taint that the pod does not tolerate.
-	tolerated *NodeSet
+	// tolerated have no lasting taint that the pod does not tolerate. Few rules ask for
+	// them, and to find them takes a look at every node.
+	tolerated func() *NodeSet
 	// eligible are both selected and tolerated.
 	eligible *NodeSet
 	// open are Ready, and have no cordon or temporary taint that keeps the pod off.
@@ -41,16 +43,23 @@ func (x *Index) nodeRulesOf(rules cluster.NodeRules) *nodeRules {
 			}
 			return tolerates(tolerations, node.Taints, temporary)
 		}
+		openOrDraining := func(node *cluster.Node) bool { return open(node) || Draining(node) }
 		selected := x.selected(spec)
-		return &nodeRules{
+		r := &nodeRules{
 			selected:        selected,
-			tolerated:       x.all.where(tolerated),
+			tolerated:       sync.OnceValue(func() *NodeSet { return x.all.where(tolerated) }),
 			eligible:        selected.where(tolerated),
-			open:            x.all.where(open),
-			openOrDraining:  x.all.where(func(node *cluster.Node) bool { return open(node) || Draining(node) }),
 			toleratesCordon: toleratesCordon,
 			namesMachines:   selected.Len() > 0 && NamesMachine(rules, selected.nodes[0].Name),
 		}
+		if rules.IsZero() {
+			r.open, r.openOrDraining = x.all.where(open), x.all.where(openOrDraining)
+		} else {
+			// A node that is open to a pod without tolerations is open to any, and nearly all are.
+			plain := x.nodeRulesOf(cluster.NodeRules{})
+			r.open, r.openOrDraining = plain.open.widenedTo(open), plain.openOrDraining.widenedTo(openOrDraining)
+		}
+		return r
 	})
 }
 

@@ -55,11 +55,26 @@ func (s *NodeSet) where(rule func(*cluster.Node) bool) *NodeSet {
 	admits := func(node *cluster.Node) bool { return s.admits(node) && rule(node) }
 	// Most rules exclude no node, and then the two sets can share their memory.
 	if !slices.ContainsFunc(s.nodes, func(node *cluster.Node) bool { return !rule(node) }) {
-		same := *s
-		same.admits = admits
-		return &same
+		return s.under(admits)
 	}
 	return s.index.newNodeSet(s.nodes, admits)
+}
+
+// widenedTo returns the nodes that meet a rule which is no stricter than the set's own.
+func (s *NodeSet) widenedTo(rule func(*cluster.Node) bool) *NodeSet {
+	for id := range s.index.all.bits.Difference(s.bits).EachSet() {
+		if rule(s.index.snapshot.Nodes[id]) {
+			return s.index.all.where(rule)
+		}
+	}
+	return s.under(rule)
+}
+
+// under returns the same nodes as another rule's choice.
+func (s *NodeSet) under(admits func(*cluster.Node) bool) *NodeSet {
+	same := *s
+	same.admits = admits
+	return &same
 }
 
 // Nodes returns the nodes. The caller must not change the slice.

@@ -51,7 +51,7 @@ func (r *Rehearsal) satisfySpread(pod resident, constraints []*spreadConstraint,
 			counted.InPlaceIntersection(r.members(rules.selected))
 		}
 		if constraint.honorsTaints {
-			counted.InPlaceIntersection(r.members(rules.tolerated))
+			counted.InPlaceIntersection(r.members(rules.tolerated()))
 			counted.InPlaceIntersection(open)
 		}
 		topology, counts := r.topology(constraint.topologyKey), r.countSelected(&constraint.selected, old)
