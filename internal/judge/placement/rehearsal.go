@@ -106,8 +106,8 @@ type nodeChanges struct {
 
 type grownSet struct {
 	bits *bitset.BitSet
-	// judged is how many of the added nodes have been looked at.
-	judged int
+	// judged is the id of the first node that has not been looked at.
+	judged uint
 }
 
 // Cordon starts a node's drain. Its pods stay until they are moved or evicted.
@@ -182,15 +182,14 @@ func (r *Rehearsal) members(set *NodeSet) *bitset.BitSet {
 	}
 	grown := r.grownSets[set]
 	if grown == nil {
-		grown = &grownSet{bits: set.bits.Clone()}
+		grown = &grownSet{bits: set.bits.Clone(), judged: uint(len(r.index.snapshot.Nodes))}
 		r.grownSets[set] = grown
 	}
-	for _, node := range r.added[grown.judged:] {
-		if set.admits(node) {
-			grown.bits.Set(r.addedIDs[node.Name])
+	for ; grown.judged < r.size(); grown.judged++ {
+		if set.admits(r.node(grown.judged)) {
+			grown.bits.Set(grown.judged)
 		}
 	}
-	grown.judged = len(r.added)
 	return grown.bits
 }
 

@@ -94,8 +94,20 @@ func randomCluster(random *rand.Rand) (c *fixture.Cluster, nodes, pods []string)
 	return c, nodes, pods
 }
 
+// digress adds a node and moves some pods, in a fork that it throws away.
+func digress(random *rand.Rand, r *placement.Rehearsal, start view, surge string, pods []string) {
+	defer r.Fork()()
+	c := fixture.New()
+	c.Add(randomNode(random, surge))
+	r.AddNode(c.Snapshot().Node(surge))
+	r.Cordon(start.Nodes[random.IntN(len(start.Nodes))])
+	for range 3 {
+		r.Move(start.candidate(pods[random.IntN(len(pods))]))
+	}
+}
+
 // Whatever a Rehearsal has been through, it must answer as a new Index does of
-// a cluster in which the same things really happened.
+// a cluster in which the same things really happened. A discarded fork never did.
 func TestRehearsalAgreesWithTheChangedCluster(t *testing.T) {
 	t.Parallel()
 	seen := map[placement.Obstacle]bool{}
@@ -109,6 +121,7 @@ func TestRehearsalAgreesWithTheChangedCluster(t *testing.T) {
 			record, candidate := &cluster.Node{Meta: cluster.Meta{Name: node}}, start.candidate(pod)
 			// The pod's template may have changed since the Snapshot.
 			candidate.Scheduling = cluster.NewScheduling(&c.Pod(pod).Spec)
+			digress(rand.New(rand.NewPCG(seed, uint64(step))), r, start, fmt.Sprint("surge-", step), pods)
 			switch action := random.IntN(10); {
 			case action == 0:
 				r.Cordon(record)
