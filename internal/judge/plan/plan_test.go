@@ -368,6 +368,49 @@ func TestDurations(t *testing.T) {
 	}
 }
 
+// A pod takes a minute to start, and a slow one five.
+func TestAPodWaitsOnlyForWhatHoldsIt(t *testing.T) {
+	for name, tc := range map[string]struct {
+		build func(*scene)
+		slow  []string
+		want  time.Duration
+	}{
+		"the last of a turn has waited as long as the first": {slow: []string{"web-3"}, want: 6 * time.Minute, build: func(s *scene) {
+			s.stateless("web", "aaaa")
+			s.budget("web", "web", 2)
+		}},
+		"one budget holds no pod of another": {want: 3 * time.Minute, build: func(s *scene) {
+			for _, name := range []string{"api", "web"} {
+				s.stateless(name, "aaa")
+				s.budget(name, name, 1)
+			}
+		}},
+		"the guard lets a whole domain go, past a pod of another": {slow: []string{"x-0", "x-1"}, want: 6 * time.Minute, build: func(s *scene) {
+			for name, nodes := range map[string]string{"x": "aa", "y": "ab", "z": "bb"} {
+				s.group(name, "one-domain", nodes, fixture.NetworkVolumes).Annotations[cluster.GroupAnnotation] = "db"
+			}
+			s.Guard("b")
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene("ab")
+			tc.build(s)
+			for _, object := range s.Objects {
+				if pod, isPod := object.(*corev1.Pod); isPod {
+					fixture.SetReady(pod, true, fixture.At(time.Minute))
+				}
+			}
+			for _, pod := range tc.slow {
+				fixture.SetReady(s.Pod(pod), true, fixture.At(5*time.Minute))
+			}
+			made := s.plan(t, v1.PlanOptions{Selector: corev1.LabelHostname + "=a", NodeTime: time.Hour})
+			if took := time.Duration(made.Seconds)*time.Second - time.Hour; took != tc.want {
+				t.Errorf("the drain takes %s; want %s", took, tc.want)
+			}
+		})
+	}
+}
+
 func TestSelectorChoosesTheNodes(t *testing.T) {
 	s := newScene("abc")
 	s.Zone("east", "a", "c")
