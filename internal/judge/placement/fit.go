@@ -86,8 +86,9 @@ func (r *Rehearsal) Fit(c Candidate) *Fit {
 // On answers "does the pod fit on this node?" with the most lasting obstacle
 // there, or NoObstacle.
 func (f *Fit) On(node *cluster.Node) Obstacle {
+	id, exists := f.rehearsal.idOf(node.Name)
 	for obstacle := range NoObstacle {
-		if f.Meets(obstacle, node) {
+		if !exists || f.isOn(obstacle, id) {
 			return obstacle
 		}
 	}
@@ -98,7 +99,11 @@ func (f *Fit) On(node *cluster.Node) Obstacle {
 // that does not exist has them all.
 func (f *Fit) Meets(obstacle Obstacle, node *cluster.Node) bool {
 	id, exists := f.rehearsal.idOf(node.Name)
-	return !exists || (f.clearOf[obstacle] != nil && !f.clearOf[obstacle].Test(id))
+	return !exists || f.isOn(obstacle, id)
+}
+
+func (f *Fit) isOn(obstacle Obstacle, node uint) bool {
+	return f.clearOf[obstacle] != nil && !f.clearOf[obstacle].Test(node)
 }
 
 // Outside returns a Fit that passes over a set's nodes when it chooses among
