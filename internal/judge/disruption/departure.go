@@ -149,10 +149,6 @@ func (w *World) evict(d *Departure) {
 	if d.wanted && d.From != nil && d.Workload.Stateful {
 		d.losses = w.view.Losses(d.Workload, d.Replica)
 	}
-	// A budget does not miss a pod that was not Ready, unless it now cannot turn Ready.
-	if d.serves || d.stranded() {
-		w.leave(d)
-	}
 	w.evicted = append(w.evicted, d)
 }
 

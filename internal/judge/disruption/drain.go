@@ -108,21 +108,31 @@ func (r *drain) evictAllowed() (gone []*Departure) {
 	asked, backAt := r.waiting, map[Hold]time.Duration{}
 	r.waiting = nil
 	for _, l := range asked {
-		for len(l.pods) > 0 {
-			hold, awaits := r.holdOn(l.pods[0])
-			if hold == nil {
-				d := l.next()
-				r.evict(d)
-				gone = append(gone, d)
-				continue
-			}
-			if _, known := backAt[*hold]; !known {
-				backAt[*hold] = whenBack(*hold, awaits)
-			}
-			l.pods[0].begins = max(l.pods[0].begins, backAt[*hold])
-			r.waiting = append(r.waiting, line{l.pods, *hold, awaits})
+		if gone = append(gone, r.evictUntilHeld(&l)...); len(l.pods) == 0 {
+			continue
+		}
+		if _, known := backAt[l.hold]; !known {
+			backAt[l.hold] = whenBack(l.hold, l.awaits)
+		}
+		l.pods[0].begins = max(l.pods[0].begins, backAt[l.hold])
+		r.waiting = append(r.waiting, l)
+	}
+	return gone
+}
+
+func (r *drain) evictUntilHeld(l *line) (gone []*Departure) {
+	for len(l.pods) > 0 {
+		if hold, awaits := r.holdOn(l.pods[0]); hold != nil {
+			l.hold, l.awaits = *hold, awaits
 			break
 		}
+		d := l.next()
+		r.evict(d)
+		// A budget does not miss a pod that was not Ready, unless it now cannot turn Ready.
+		if d.serves || d.stranded() {
+			r.leave(d)
+		}
+		gone = append(gone, d)
 	}
 	return gone
 }
@@ -168,9 +178,7 @@ func (r *drain) breakDeadlocks() {
 			continue
 		}
 		for len(l.pods) > 0 {
-			d := l.next()
-			r.evict(d)
-			r.stopWaitingFor([]*Departure{d})
+			r.evict(l.next())
 		}
 	}
 	r.stopWaitingFor(doubtful)
