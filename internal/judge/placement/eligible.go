@@ -34,8 +34,7 @@ type nodeRules struct {
 func (x *Index) nodeRulesOf(rules cluster.NodeRules) *nodeRules {
 	return x.nodeRules.get(rules, func() *nodeRules {
 		spec := rules.Spec()
-		tolerations := spec.Tolerations
-		toleratesCordon := toleratesOne(tolerations, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule})
+		tolerations, toleratesCordon := spec.Tolerations, x.ToleratesCordon(rules)
 		tolerated := func(node *cluster.Node) bool { return tolerates(tolerations, node.Taints, lasting) }
 		open := func(node *cluster.Node) bool {
 			if !node.Ready || (node.Cordoned && !toleratesCordon) {

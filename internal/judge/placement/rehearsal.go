@@ -82,12 +82,7 @@ func (r *Rehearsal) Bind(c Candidate, node *cluster.Node) {
 // Return says what would keep a candidate off a node once that node is Ready
 // and uncordoned again, or NoObstacle. It changes nothing.
 func (r *Rehearsal) Return(c Candidate, node *cluster.Node) Obstacle {
-	id, exists := r.idOf(node.Name)
-	if !exists {
-		return Unsuitable
-	}
-	defer r.drained.SetTo(id, r.drained.Test(id))
-	defer r.reopened.SetTo(id, r.reopened.Test(id))
+	defer r.Fork()()
 	r.Uncordon(node)
 	return r.Fit(c).On(node)
 }

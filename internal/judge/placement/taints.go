@@ -14,7 +14,7 @@ import (
 
 // Tolerates reports whether pods with these rules ignore a taint.
 func Tolerates(rules cluster.NodeRules, taint corev1.Taint) bool {
-	return toleratesOne(rules.Spec().Tolerations, taint)
+	return tolerates(rules.Spec().Tolerations, []corev1.Taint{taint}, forbids)
 }
 
 // ToleratesCordon reports whether pods with these rules can be scheduled on a cordoned node.
@@ -42,10 +42,6 @@ func temporary(taint *corev1.Taint) bool {
 }
 
 func lasting(taint *corev1.Taint) bool { return forbids(taint) && !temporary(taint) }
-
-func toleratesOne(tolerations []corev1.Toleration, taint corev1.Taint) bool {
-	return tolerates(tolerations, []corev1.Taint{taint}, forbids)
-}
 
 func tolerates(tolerations []corev1.Toleration, taints []corev1.Taint, counts func(*corev1.Taint) bool) bool {
 	if len(taints) == 0 {
