@@ -65,6 +65,9 @@ type Departure struct {
 
 func (d *Departure) key() podKey { return podKey{d.Workload, d.Name} }
 
+// bare reports whether there is a pod, and no controller to create it again.
+func (d *Departure) bare() bool { return d.member.Pod != nil && d.member.Bare() }
+
 // stranded reports whether the pod stays Pending for as long as the drain lasts.
 func (d *Departure) stranded() bool { return d.Certainty > ComesBack }
 
@@ -138,7 +141,7 @@ func (w *World) foresee(d *Departure) {
 func (w *World) evict(d *Departure) {
 	switch {
 	case d.From == nil || !d.wanted:
-	case d.member.Bare():
+	case d.bare():
 		w.placement.Evict(d.Successor)
 		d.Certainty = StaysAway
 	default:
@@ -157,7 +160,7 @@ func (w *World) weigh(d *Departure, outlook placement.Outlook) {
 	v := w.view
 	d.Obstacle, d.Certainty = outlook.Obstacle, StaysAway
 	switch {
-	case d.member.Pod != nil && d.member.Bare():
+	case d.bare():
 	case d.Obstacle == placement.NoObstacle, v.poolGrows(d.Successor, d.From):
 		d.Certainty = ComesBack
 	case d.Obstacle == placement.NotReady && !v.Nodes.AnyReady:
@@ -190,7 +193,7 @@ func (v *View) Foresee(m Member) *Departure {
 
 // WhyStranded completes "the pod cannot leave its node: ...".
 func (v *View) WhyStranded(d *Departure) string {
-	if d.Pod != nil && d.Pod.Owner().Kind == "" {
+	if d.bare() {
 		return "it has no controller to create it again"
 	}
 	if d.Needs != nil {

@@ -90,7 +90,7 @@ func (w *World) drainPods(nodes []string, pods []Member) *drain {
 // no pod is left. It takes somebody to get off the pods that are held for good.
 func (w *World) run(queue []*Departure) *drain {
 	inWorstOrder(queue)
-	r := &drain{World: w, waiting: w.lineUp(queue)}
+	r := &drain{World: w, waiting: w.lineUp(queue), together: map[*cluster.Group][]cluster.Replica{}}
 	for len(r.waiting) > 0 {
 		gone := r.evictAllowed()
 		r.noteOutages(gone)
@@ -205,14 +205,13 @@ func (r *drain) noteOutages(gone []*Departure) {
 				continue
 			}
 			seen[g] = true
-			if r.together == nil {
-				r.together = map[*cluster.Group][]cluster.Replica{}
-			}
 			if r.together[g] == nil {
 				r.together[g] = replicasOf(r.leftIn(g))
 			}
-			isNoted := slices.ContainsFunc(r.outages, func(h Harm) bool { return h.Group == g })
-			if outage, isDown := r.outageOf(d.Workload, g); isDown && !isNoted {
+			if slices.ContainsFunc(r.outages, func(h Harm) bool { return h.Group == g }) {
+				continue
+			}
+			if outage, isDown := r.outageOf(d.Workload, g); isDown {
 				r.outages = append(r.outages, outage)
 			}
 		}

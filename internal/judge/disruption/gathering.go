@@ -11,15 +11,15 @@ import (
 // file says when the scheduler may do that to a group, and when it must.
 
 // together evicts some members of a group at once while all is well, wherever they
-// are. isStranded says which have nowhere to go.
-func (v *View) together(workload *cluster.Workload, g *cluster.Group, members []cluster.Replica, isStranded func(cluster.Replica) bool) []Harm {
+// are. stranded has the names of those that have nowhere to go.
+func (v *View) together(workload *cluster.Workload, g *cluster.Group, members []cluster.Replica, stranded map[string]bool) []Harm {
 	w := v.World()
 	w.atRest = true
 	var queue []*Departure
 	for _, member := range members {
 		d := w.departureOf(workload, member)
 		d.groups = []*cluster.Group{g}
-		if isStranded(member) {
+		if stranded[member.Name] {
 			d.Certainty, d.Obstacle = StaysAway, placement.VolumeAffinity
 		}
 		// The API server evicts no pod that has several budgets.
@@ -33,7 +33,7 @@ func (v *View) together(workload *cluster.Workload, g *cluster.Group, members []
 // LeaveInTurn reports whether the rules keep a group up when some members that can
 // start elsewhere are evicted together.
 func (v *View) LeaveInTurn(w *cluster.Workload, g *cluster.Group, members []cluster.Replica) bool {
-	return len(v.together(w, g, members, func(cluster.Replica) bool { return false })) == 0
+	return len(v.together(w, g, members, nil)) == 0
 }
 
 // Exposure returns the outage that comes of draining all of a group's nodes together,
@@ -48,7 +48,7 @@ func (v *View) findExposures() map[*cluster.Group]*Harm {
 			if g.Desired < 2 || !knowsGroups(w) || !g.UpWithoutAny(1) || !g.KeepsData() {
 				continue
 			}
-			if harms := v.together(w, g, g.Members, func(cluster.Replica) bool { return false }); len(harms) > 0 && harms[0].Grave() {
+			if harms := v.together(w, g, g.Members, nil); len(harms) > 0 && harms[0].Grave() {
 				exposures[g] = &harms[0]
 			}
 		}
@@ -105,11 +105,7 @@ func (v *View) gatheringAmong(g *cluster.Group, homes []*cluster.Node, onNode ma
 			return nil
 		}
 	}
-	outage.Cause, outage.Nodes = Gathered, nil
-	for _, node := range homes {
-		outage.Nodes = append(outage.Nodes, node.Name)
-	}
-	slices.Sort(outage.Nodes)
+	outage.Cause, outage.Nodes = Gathered, sortedSet(Names(homes))
 	return outage
 }
 
@@ -132,7 +128,7 @@ func (v *View) gatheringAfter(g *cluster.Group, first *cluster.Node, homes []*cl
 			for _, resident := range onNode[node.Name] {
 				crowd = append(crowd, *m.Workload.Replica(resident.Name))
 			}
-			harms := v.together(m.Workload, g, crowd, func(cluster.Replica) bool { return false })
+			harms := v.together(m.Workload, g, crowd, nil)
 			if len(harms) == 0 {
 				outage, arrived[node.Name] = nil, append(arrived[node.Name], d.Replica)
 				w.placement.Bind(d.Successor, node)
@@ -213,7 +209,7 @@ func (d *drifter) worstOn(nodes []string, hasLeft func(cluster.Replica) bool) []
 	if !anyCame || len(crowd) < 2 {
 		return nil
 	}
-	harms := d.together(d.workload, d.group, crowd, func(member cluster.Replica) bool { return stranded[member.Name] })
+	harms := d.together(d.workload, d.group, crowd, stranded)
 	for i := range harms {
 		harms[i].Cause, harms[i].Certain, harms[i].Nodes = Gathered, false, nodes
 	}

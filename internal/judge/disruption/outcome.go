@@ -1,7 +1,6 @@
 package disruption
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -34,14 +33,17 @@ func (v *View) Drain(node string) Outcome {
 	asked := map[*cluster.Group]bool{}
 	for _, d := range w.inNameOrder() {
 		for _, g := range d.groups {
+			if asked[g] {
+				continue
+			}
+			asked[g] = true
 			leaving := r.together[g]
 			if leaving == nil {
 				leaving = []cluster.Replica{d.Replica}
 			}
-			if wait := v.waitFor(d.Workload, g, leaving); wait != nil && !asked[g] {
+			if wait := v.waitFor(d.Workload, g, leaving); wait != nil {
 				outcome.Waits = append(outcome.Waits, wait)
 			}
-			asked[g] = true
 		}
 	}
 	return outcome
@@ -53,9 +55,7 @@ func (w *World) Drain(nodes ...string) Outcome {
 }
 
 func (w *World) inNameOrder() []*Departure {
-	return slices.SortedFunc(slices.Values(w.evicted), func(a, b *Departure) int {
-		return cmp.Or(a.Workload.Compare(b.Workload.Ref), cmp.Compare(a.Name, b.Name))
-	})
+	return slices.SortedFunc(slices.Values(w.evicted), func(a, b *Departure) int { return compareMembers(a.member, b.member) })
 }
 
 func (r *drain) outcome() Outcome {

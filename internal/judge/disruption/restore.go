@@ -49,7 +49,7 @@ func (w *World) restart(d *Departure) {
 	next.Node, next.Phase, next.ReadyCondition, next.Deletion = "", corev1.PodRunning, false, nil
 	put(w, &w.successors, d.key(), next)
 
-	isLost := d.losses != nil || (d.member.Pod != nil && d.member.Bare())
+	isLost := d.losses != nil || d.bare()
 	var node *cluster.Node
 	if isLost {
 		w.placement.Evict(d.Successor)

@@ -140,7 +140,7 @@ func (wave *Wave) rehearse() {
 	if pods != nil {
 		defer w.Fork()()
 		w.AddSurgeNodes(wave.nodes...)
-		sortMembers(pods)
+		slices.SortFunc(pods, compareMembers)
 		wave.stuck = slices.ContainsFunc(w.drainPods(Names(wave.nodes), pods).harms(), func(h Harm) bool { return h.Kind == v1.CostHang })
 	}
 	if !wave.stuck {

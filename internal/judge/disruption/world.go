@@ -130,12 +130,12 @@ func (w *World) PodsOn(nodes ...string) []Member {
 	for _, node := range nodes {
 		pods = append(pods, w.Residents(node)...)
 	}
-	sortMembers(pods)
+	slices.SortFunc(pods, compareMembers)
 	return pods
 }
 
-func sortMembers(pods []Member) {
-	slices.SortFunc(pods, func(a, b Member) int { return cmp.Or(a.Workload.Compare(b.Workload.Ref), cmp.Compare(a.Name, b.Name)) })
+func compareMembers(a, b Member) int {
+	return cmp.Or(a.Workload.Compare(b.Workload.Ref), cmp.Compare(a.Name, b.Name))
 }
 
 // now returns one of the Snapshot's replicas as the drains have left it.
