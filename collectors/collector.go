@@ -60,9 +60,8 @@ type Input struct {
 	DeprecatedAPIs []cluster.APIUse
 	// ImageConfigs are the configured ConfigMaps of the imageconfig check.
 	ImageConfigs []cluster.Ref
-	// These are made when a remedy first needs them.
-	planner         *relocate.Planner
-	podsByNamespace map[string][]*cluster.Pod
+	// planner is made when a remedy first needs it.
+	planner *relocate.Planner
 }
 
 // observe starts an observation about a workload.

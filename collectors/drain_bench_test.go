@@ -78,7 +78,7 @@ func (f drainFleet) input() disruption.Cluster {
 
 func collectDrainOf(c disruption.Cluster) finding.Result {
 	all := collectors.All()
-	c.Placement = placement.New(c.Snapshot)
+	c.Placement, c.Nodes = placement.New(c.Snapshot), disruption.SummariseNodes(c.Snapshot, c.Now)
 	drain := all[slices.IndexFunc(all, func(c collectors.Collector) bool { return c.Name == finding.CheckDrain })]
 	return drain.Collect(&collectors.Input{View: disruption.New(c)})
 }

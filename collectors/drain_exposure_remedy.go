@@ -137,8 +137,8 @@ func (p *proposal) mustStay(b *disruption.Budget) bool {
 // freeName returns a name that no budget which stays has, nor an earlier proposal.
 func (p *proposal) freeName(taken []string) string {
 	taken = slices.Clone(taken)
-	for _, b := range p.Snapshot.Budgets {
-		if b.Namespace == p.workload.Namespace && !slices.Contains(budgetNames(p.existing), b.Name) {
+	for _, b := range p.Snapshot.BudgetsIn(p.workload.Namespace) {
+		if !slices.Contains(budgetNames(p.existing), b.Name) {
 			taken = append(taken, b.Name)
 		}
 	}
@@ -170,20 +170,10 @@ func (p *proposal) selector() labels.Selector {
 }
 
 func (p *proposal) selectsJustMembers(selector labels.Selector) bool {
-	return !slices.ContainsFunc(p.podsIn(p.workload.Namespace), func(pod *cluster.Pod) bool {
+	return !slices.ContainsFunc(p.Snapshot.PodsIn(p.workload.Namespace), func(pod *cluster.Pod) bool {
 		isLeaving := pod.Terminating() || pod.Finished()
 		return !isLeaving && selector.Matches(pod.Labels) != p.isMember[pod.Name]
 	})
-}
-
-func (in *Input) podsIn(namespace string) []*cluster.Pod {
-	if in.podsByNamespace == nil {
-		in.podsByNamespace = map[string][]*cluster.Pod{}
-		for _, pod := range in.Snapshot.Pods {
-			in.podsByNamespace[pod.Namespace] = append(in.podsByNamespace[pod.Namespace], pod)
-		}
-	}
-	return in.podsByNamespace[namespace]
 }
 
 // selectorOf requires each lasting label that all the sets have. With

@@ -159,12 +159,13 @@ func (in *Input) describeOptOut(o *hangWords, hang *disruption.Harm) {
 	first := hang.Pods[0]
 	p := in.Platform(first.Node)
 	if hang.Cause == disruption.NodeOptsOut {
-		key := p.HoldsOff(in.Snapshot.Node(first.Node).Annotations, 0)
+		node := in.Snapshot.Node(first.Node)
+		key := p.HoldsOff(node.Annotations, node.Created, in.Clock(node.Namespace))
 		o.Message = fmt.Sprintf("%s does not replace node %s while the node has the annotation %s.", p.Title, first.Node, key)
 		o.Remedy = finding.Advise("Remove the annotation when the node may be replaced:", finding.Command("kubectl", "annotate", "node", first.Node, key+"-"))
 		return
 	}
-	key := p.HoldsOff(first.Annotations, 0)
+	key := p.HoldsOff(first.Annotations, first.Created, in.Clock(first.Namespace))
 	o.why = fmt.Sprintf("%s does not evict pod %s while it has the annotation %s", p.Title, first.Name, key)
 	o.Evidence = describePods(hang.Pods, func(disruption.Member) string { return "has the annotation" })
 	o.Remedy = finding.Advise("Remove the annotation from one pod at a time when it may move, or from the pod template for good:",

@@ -36,7 +36,7 @@ func collectImageConfig(in *Input) finding.Result {
 		source, err := imageconfig.Choose(found, in.ImageConfigs, s.Namespace)
 		switch {
 		case err != nil:
-			notePartial(&result, err.Error())
+			result.DoWithout(s.Workload.Address, err.Error())
 		case source.Problem != "":
 			result.Observe(doubtImageConfig(s.Workload, source))
 		case s.Skew() == 0 && len(s.Unmet()) == 0:
@@ -45,12 +45,6 @@ func collectImageConfig(in *Input) finding.Result {
 		}
 	}
 	return result
-}
-
-func notePartial(result *finding.Result, note string) {
-	if !slices.Contains(result.Partial, note) {
-		result.Partial = append(result.Partial, note)
-	}
 }
 
 func doubtImageConfig(w *cluster.Workload, source *imageconfig.ConfigMap) finding.Observation {
@@ -71,7 +65,7 @@ func judgeImages(s systems.Racked, source *imageconfig.ConfigMap, result *findin
 		}
 		switch expected, pinnedBy := resolveImage(choice, source.Config); {
 		case expected == nil:
-			notePartial(result, fmt.Sprintf("ImageConfig %s gives no image for container %s", location, choice.Container))
+			result.DoWithout(s.Workload.Address, fmt.Sprintf("ImageConfig %s gives no image for container %s", location, choice.Container))
 		case !slices.Contains(expected, image):
 			drifted = append(drifted, choice.Container)
 			o.Evidence = append(o.Evidence, fmt.Sprintf("%s runs %s; %s gives %s",

@@ -13,7 +13,7 @@ import (
 func TestAPodThatWasNotReadMayBeOnAnyNode(t *testing.T) {
 	c := newDrainCluster("a", "b", "c")
 	c.StatefulSet("db", fixture.NetworkVolumes, "a", "b")
-	unread := c.Snapshot().Pods[1].Meta
+	unread := c.Snapshot().Pods()[1].Meta
 	c.Remove(c.Pod(unread.Name))
 	c.Records = append(c.Records, &cluster.Malformed{Meta: unread, Problem: "spec is not an object"})
 	// Every check that misses the pod says so, and one waiver leaves the others.

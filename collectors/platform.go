@@ -47,12 +47,23 @@ func (in *Input) currentRelease() *version.Version {
 		return server
 	}
 	var newest *version.Version
-	for _, node := range in.Snapshot.Nodes {
-		if kubelet := cluster.ParseRelease(node.Kubelet); kubelet != nil && (newest == nil || kubelet.GreaterThan(newest)) {
+	for _, kubelet := range kubeletReleases(in.Snapshot.Nodes) {
+		if kubelet != nil && (newest == nil || kubelet.GreaterThan(newest)) {
 			newest = kubelet
 		}
 	}
 	return newest
+}
+
+// kubeletReleases parses each version once, as thousands of nodes have the same.
+func kubeletReleases(nodes []*cluster.Node) map[string]*version.Version {
+	releases := map[string]*version.Version{}
+	for _, node := range nodes {
+		if _, isParsed := releases[node.Kubelet]; !isParsed {
+			releases[node.Kubelet] = cluster.ParseRelease(node.Kubelet)
+		}
+	}
+	return releases
 }
 
 // observePlatform starts an observation about no workload. It refuses no node, since
@@ -87,8 +98,9 @@ func judgeKubelets(in *Input, next *version.Version, result *finding.Result) {
 		skew = 2
 	}
 	o := observePlatform("Cluster", "kubelets", finding.PlatformDegraded)
+	releases := kubeletReleases(in.Snapshot.Nodes)
 	for _, node := range in.Snapshot.Nodes {
-		if kubelet := cluster.ParseRelease(node.Kubelet); kubelet != nil && kubelet.Minor()+skew < next.Minor() {
+		if kubelet := releases[node.Kubelet]; kubelet != nil && kubelet.Minor()+skew < next.Minor() {
 			o.Evidence, o.Since = append(o.Evidence, "node "+node.Name+" runs "+node.Kubelet), cluster.Earliest(o.Since, node.Created)
 		}
 	}
@@ -113,7 +125,7 @@ func judgeRemovedAPIs(in *Input, current, next *version.Version, result *finding
 	if !in.Snapshot.Coverage.Has(cluster.KindAPIRequestCount) {
 		uses = append(uses, in.DeprecatedAPIs...)
 	}
-	for _, budget := range in.Snapshot.Budgets {
+	for _, budget := range in.Snapshot.Budgets() {
 		uses = append(uses, budget.WrittenThrough...)
 	}
 	slices.SortStableFunc(uses, func(a, b cluster.APIUse) int { return slices.Compare(a.Users, b.Users) })

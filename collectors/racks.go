@@ -20,7 +20,7 @@ func surveys(in *Input, kinds []cluster.Kind, parts cluster.Part, result *findin
 			if !slices.Contains(kinds, w.Kind) || !judgeable(w, parts|cluster.PartResource, result) {
 				continue
 			}
-			s := racks.NewSurvey(in.Snapshot, w, tasks, in.Now)
+			s := racks.NewSurvey(in.Snapshot, w, tasks, in.Clock(w.Namespace))
 			if len(s.Unplaced) > 0 {
 				result.Observe(doubtResource(w, "metadata.labels of StatefulSet "+finding.List(s.Unplaced)+" name no rack"))
 			} else if !yield(systems.Racked{Survey: s, Workload: w}) {

@@ -28,7 +28,7 @@ func collectRackSkew(in *Input) finding.Result {
 		ref := s.Workload.Address
 		result.Racks[ref] = pictureRacks(s)
 		result.Measurements.RackSkew = append(result.Measurements.RackSkew, v1.Count{Workload: ref, Value: s.Skew()})
-		for _, match := range s.Lag(in.Now) {
+		for _, match := range s.Lag() {
 			judgeState(in, systemOf(s), match, &result)
 		}
 	}

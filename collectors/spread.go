@@ -25,7 +25,7 @@ func spread() Collector {
 func collectSpread(in *Input) finding.Result {
 	var result finding.Result
 	// Nearly every StatefulSet gives a figure by node and one by zone.
-	result.Measurements.Spread = slices.Grow(result.Measurements.Spread, 2*len(in.Snapshot.StatefulSets))
+	result.Measurements.Spread = slices.Grow(result.Measurements.Spread, 2*len(in.Snapshot.StatefulSets()))
 	// One node is a choice, and no spread could be better than the one it has.
 	oneNode := hasOneNode(in)
 	for _, w := range in.Workloads {

@@ -24,7 +24,7 @@ func collectStuckAction(in *Input) finding.Result {
 		if doubts := s.Doubts(); len(doubts) > 0 {
 			result.Observe(doubtResource(s.Workload, doubts...))
 		}
-		for _, match := range s.Work(in.Snapshot.Budgets, in.Now) {
+		for _, match := range s.Work(in.Snapshot.BudgetsIn(s.Namespace)) {
 			judgeState(in, systemOf(s), match, &result)
 		}
 	}

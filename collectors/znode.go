@@ -41,7 +41,7 @@ func collectZnode(in *Input) finding.Result {
 			z.judge(&result)
 		}
 		if !in.Probes.Dialling {
-			result.Partial = []string{"ZooKeeper was not dialled, so quorum, membership and znodes are not known (see --zookeeper.dial)"}
+			result.DoWithout(w.Address, "ZooKeeper was not dialled, so quorum, membership and znodes are not known (see --zookeeper.dial)")
 		}
 	}
 	return result
@@ -121,7 +121,7 @@ func (z *ensemble) justChanged() *cluster.Pod {
 		return nil
 	}
 	pod := slices.MaxFunc(z.w.Pods, func(a, b *cluster.Pod) int { return a.LastChange().Compare(b.LastChange()) })
-	if z.in.Now.Sub(pod.LastChange()) >= reconcileWithin {
+	if z.in.Clock(pod.Namespace).Reached(pod.LastChange().Add(reconcileWithin)) {
 		return nil
 	}
 	return pod

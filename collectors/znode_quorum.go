@@ -85,7 +85,7 @@ func (z *ensemble) judgeMembers(result *finding.Result) {
 		case member.Mode == pravega.ModeNotServing, z.unseenFollowers() == 0:
 			down = append(down, replica)
 		case z.unseenFollowers() >= z.silentPods():
-			result.Partial = append(result.Partial, fmt.Sprintf("pod %s/%s %s, but its leader counts it", z.w.Namespace, replica.Name, member.Problem))
+			result.DoWithout(z.w.Address, fmt.Sprintf("pod %s/%s %s, but its leader counts it", z.w.Namespace, replica.Name, member.Problem))
 		default:
 			unknown = append(unknown, replica)
 		}
@@ -97,7 +97,7 @@ func (z *ensemble) judgeMembers(result *finding.Result) {
 		result.Observe(z.unreachable(unknown))
 	}
 	if z.answers.Znodes.State != pravega.ZnodesUnknown && z.servers() == nil && z.set.Replicas > 1 {
-		result.Partial = append(result.Partial, fmt.Sprintf("the membership of %s could not be read", z.w.Address))
+		result.DoWithout(z.w.Address, fmt.Sprintf("the membership of %s could not be read", z.w.Address))
 	}
 }
 

@@ -62,9 +62,9 @@ func (w world) refreshed(namespace string, nodes, volumes []string, live []clust
 	}
 	old := w.Snapshot
 	records := slices.Concat(
-		without(old.Pods, superseded), without(old.StatefulSets, superseded), without(old.Claims, superseded),
+		without(old.Pods(), superseded), without(old.StatefulSets(), superseded), without(old.Claims(), superseded),
 		without(old.Nodes, superseded), without(old.Volumes, superseded), without(old.StorageClasses, superseded),
-		without(old.Budgets, superseded), without(cluster.All[cluster.Record](old), superseded),
+		without(old.Budgets(), superseded), without(old.Leases, superseded), without(cluster.All[cluster.Record](old), superseded),
 		[]cluster.Record{&cluster.Version{Upgrading: old.Upgrading}}, live,
 	)
 	w.Snapshot = cluster.NewSnapshot(old.Origin, records)

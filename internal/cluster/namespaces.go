@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Namespace is read for the labels by which webhooks select it.
@@ -20,14 +21,35 @@ func (s *Snapshot) Namespace(name string) *Namespace {
 	return Find[*Namespace](s, Ref{Kind: KindNamespace, Name: name})
 }
 
+// Shared is a record that the checks may read for other namespaces than its own.
+type Shared interface {
+	Record
+	IsShared() bool
+}
+
+// SharedNamespaces returns those that have such a record, and "" for the objects that have no namespace.
+func (s *Snapshot) SharedNamespaces() sets.Set[string] {
+	namespaces := sets.New(metav1.NamespaceNone)
+	for _, record := range All[Shared](s) {
+		if record.IsShared() {
+			namespaces.Insert(record.Metadata().Namespace)
+		}
+	}
+	for _, budget := range s.Budgets() {
+		// The use of an API is one finding for the whole cluster.
+		if budget.WrittenThrough != nil {
+			namespaces.Insert(budget.Namespace)
+		}
+	}
+	return namespaces
+}
+
 // SeesEveryNamespace reports whether a namespace without pods in the input has
 // none in the cluster. A dump is taken to be of every namespace if it has the pods
 // of the one in which the cluster's DNS runs.
 func (s *Snapshot) SeesEveryNamespace() bool {
-	hasClusterDNS := func(pod *Pod) bool {
-		return pod.Namespace == metav1.NamespaceSystem || pod.Namespace == "openshift-dns"
-	}
-	return len(s.Namespaces) == 0 && (!s.FromFiles || slices.ContainsFunc(s.Pods, hasClusterDNS))
+	hasClusterDNS := len(s.PodsIn(metav1.NamespaceSystem))+len(s.PodsIn("openshift-dns")) > 0
+	return len(s.Namespaces) == 0 && (!s.FromFiles || hasClusterDNS)
 }
 
 // Sees reports whether the input would have a namespace's pods, if it had any.
@@ -52,16 +74,16 @@ func (s *Snapshot) MissingNamespaces() []string {
 		}
 	}
 	usesClaim := func(pod *Pod) bool { return len(pod.Claims) > 0 }
-	hasAllPods := len(s.Namespaces) > 0 || s.SeesEveryNamespace() || (s.OnlySnapshots && slices.ContainsFunc(s.Pods, usesClaim))
-	for _, claim := range s.Claims {
+	hasAllPods := len(s.Namespaces) > 0 || s.SeesEveryNamespace() || (s.OnlySnapshots && slices.ContainsFunc(s.Pods(), usesClaim))
+	for _, claim := range s.Claims() {
 		if hasAllPods || claim.Phase == corev1.ClaimBound {
 			missing[claim.Namespace] = !hasAllPods
 		}
 	}
-	for _, pod := range s.Pods {
+	for _, pod := range s.Pods() {
 		delete(missing, pod.Namespace)
 	}
-	for _, set := range s.StatefulSets {
+	for _, set := range s.StatefulSets() {
 		delete(missing, set.Namespace)
 	}
 	// A database that hibernates has its claims and their owner, and no pod.
@@ -69,7 +91,7 @@ func (s *Snapshot) MissingNamespaces() []string {
 	for _, record := range s.others {
 		owners[record.Metadata().UID] = true
 	}
-	for _, claim := range s.Claims {
+	for _, claim := range s.Claims() {
 		if owner := claim.Owner().UID; owner != "" && owners[owner] {
 			delete(missing, claim.Namespace)
 		}

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"slices"
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,7 +21,11 @@ type Scheduling struct {
 type NodeRules struct{ packedSpec }
 
 // PeerRules are the required pod affinity, anti-affinity and topology spread.
-type PeerRules struct{ packedSpec }
+type PeerRules struct {
+	packedSpec
+	// SpanNamespaces is true if they may be about pods in another namespace.
+	SpanNamespaces bool
+}
 
 // NewScheduling keeps the hard scheduling rules of a pod spec.
 func NewScheduling(spec *corev1.PodSpec) Scheduling {
@@ -39,9 +44,22 @@ func NewScheduling(spec *corev1.PodSpec) Scheduling {
 	}
 	scheduling := Scheduling{Nodes: NodeRules{pack(&nodes)}, Ports: NewHostPorts(spec)}
 	if peers.Affinity != nil || peers.TopologySpreadConstraints != nil {
-		scheduling.Peers = PeerRules{pack(&peers)}
+		scheduling.Peers = PeerRules{pack(&peers), namesNamespaces(peers.Affinity)}
 	}
 	return scheduling
+}
+
+func namesNamespaces(required *corev1.Affinity) bool {
+	var terms []corev1.PodAffinityTerm
+	if required != nil && required.PodAffinity != nil {
+		terms = append(terms, required.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution...)
+	}
+	if required != nil && required.PodAntiAffinity != nil {
+		terms = append(terms, required.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution...)
+	}
+	return slices.ContainsFunc(terms, func(term corev1.PodAffinityTerm) bool {
+		return term.NamespaceSelector != nil || len(term.Namespaces) > 0
+	})
 }
 
 // HostPorts are the ports that a pod takes on its node.

@@ -39,119 +39,35 @@ type Origin struct {
 type Snapshot struct {
 	Origin
 
-	// Nodes are in name order. The other lists have no order, since sorting
-	// them would be most of the cost of a Snapshot.
+	// Nodes are in name order.
 	Nodes          []*Node
-	Pods           []*Pod
-	StatefulSets   []*StatefulSet
-	Claims         []*Claim
 	Volumes        []*Volume
 	StorageClasses []*StorageClass
-	Budgets        []*Budget
+	// Leases are in order. They are renewed every few seconds, and so are kept apart
+	// from the records of their namespaces.
+	Leases []*Lease
 
 	// Infrastructure is zero unless the cluster has one.
 	Infrastructure Infrastructure
 	// Upgrading is true while OpenShift is applying an update.
 	Upgrading bool
 
-	nodes       map[string]*Node
-	volumes     map[string]*Volume
-	claims      map[namespaced]*Claim
-	revisions   map[namespaced]*ControllerRevision
-	replicaSets map[namespaced]*ReplicaSet
-	podsByNode  map[string][]*Pod
-	others      []Record
-	lacksNodes  bool
+	contents map[string]*contents
+	lists
+	nodes      map[string]*Node
+	volumes    map[string]*Volume
+	podsByNode map[string][]*Pod
+	lacksNodes bool
 }
-
-type namespaced struct{ namespace, name string }
-
-func (m *Meta) key() namespaced { return namespaced{m.Namespace, m.Name} }
 
 // NewSnapshot indexes records, of which there must be one for each object.
 func NewSnapshot(origin Origin, records []Record) *Snapshot {
-	s := &Snapshot{Origin: origin}
-	s.reserve(records)
+	byNamespace := map[string][]Record{}
 	for _, record := range records {
-		s.add(record)
+		namespace := namespaceOf(record)
+		byNamespace[namespace] = append(byNamespace[namespace], record)
 	}
-	slices.SortFunc(s.Nodes, func(a, b *Node) int { return cmp.Compare(a.Name, b.Name) })
-	slices.SortFunc(s.others, func(a, b Record) int { return a.Metadata().Ref().Compare(b.Metadata().Ref()) })
-	s.index()
-	s.noteUnreadable()
-	s.noteMissingNodes()
-	return s
-}
-
-// reserve sizes the long lists and maps at once; growing them would take five times the memory.
-func (s *Snapshot) reserve(records []Record) {
-	var pods, claims, volumes, revisions, replicaSets int
-	for _, record := range records {
-		switch record.(type) {
-		case *Pod:
-			pods++
-		case *Claim:
-			claims++
-		case *Volume:
-			volumes++
-		case *ControllerRevision:
-			revisions++
-		case *ReplicaSet:
-			replicaSets++
-		}
-	}
-	s.Pods, s.Claims, s.Volumes = slices.Grow(s.Pods, pods), slices.Grow(s.Claims, claims), slices.Grow(s.Volumes, volumes)
-	s.revisions, s.replicaSets = make(map[namespaced]*ControllerRevision, revisions), make(map[namespaced]*ReplicaSet, replicaSets)
-}
-
-func (s *Snapshot) add(record Record) {
-	switch r := record.(type) {
-	case *Pod:
-		s.Pods = append(s.Pods, r)
-	case *StatefulSet:
-		s.StatefulSets = append(s.StatefulSets, r)
-	case *Claim:
-		s.Claims = append(s.Claims, r)
-	case *Volume:
-		s.Volumes = append(s.Volumes, r)
-	case *Node:
-		s.Nodes = append(s.Nodes, r)
-	case *StorageClass:
-		s.StorageClasses = append(s.StorageClasses, r)
-	case *Budget:
-		s.Budgets = append(s.Budgets, r)
-	case *ControllerRevision:
-		s.revisions[r.key()] = r
-	case *ReplicaSet:
-		s.replicaSets[r.key()] = r
-	case *Infrastructure:
-		s.Infrastructure = *r
-	case *Version:
-		s.Upgrading = s.Upgrading || r.Upgrading
-	default:
-		s.others = append(s.others, r)
-	}
-}
-
-func (s *Snapshot) index() {
-	s.nodes = make(map[string]*Node, len(s.Nodes))
-	for _, node := range s.Nodes {
-		s.nodes[node.Name] = node
-	}
-	s.volumes = make(map[string]*Volume, len(s.Volumes))
-	for _, volume := range s.Volumes {
-		s.volumes[volume.Name] = volume
-	}
-	s.claims = make(map[namespaced]*Claim, len(s.Claims))
-	for _, claim := range s.Claims {
-		s.claims[claim.key()] = claim
-	}
-	s.podsByNode = make(map[string][]*Pod, len(s.Nodes))
-	for _, pod := range s.Pods {
-		if pod.Node != "" && !pod.Finished() {
-			s.podsByNode[pod.Node] = append(s.podsByNode[pod.Node], pod)
-		}
-	}
+	return new(Snapshot).Update(origin, byNamespace, records)
 }
 
 // noteUnreadable charges a malformed object to its whole kind when there is
@@ -188,9 +104,11 @@ func (s *Snapshot) noteMissingNodes() {
 
 // All returns, in order, the records of a type that Snapshot has no list of:
 // malformed objects, and the resources of systems.
-func All[T Record](s *Snapshot) []T {
+func All[T Record](s *Snapshot) []T { return ofType[T](s.others) }
+
+func ofType[T Record](records []Record) []T {
 	var all []T
-	for _, record := range s.others {
+	for _, record := range records {
 		if typed, ok := record.(T); ok {
 			all = append(all, typed)
 		}
@@ -223,7 +141,7 @@ func (s *Snapshot) OneNode() bool { return len(s.Nodes) == 1 && s.KnowsNodes() }
 func (s *Snapshot) Node(name string) *Node { return s.nodes[name] }
 
 // Claim returns the claim with this name, or nil.
-func (s *Snapshot) Claim(namespace, name string) *Claim { return s.claims[namespaced{namespace, name}] }
+func (s *Snapshot) Claim(namespace, name string) *Claim { return s.in(namespace).claimsByName[name] }
 
 // VolumeOf returns the volume that the named claim is bound to, or nil.
 func (s *Snapshot) VolumeOf(namespace, claim string) *Volume {
@@ -233,12 +151,20 @@ func (s *Snapshot) VolumeOf(namespace, claim string) *Volume {
 	return nil
 }
 
+// in never returns nil.
+func (s *Snapshot) in(namespace string) *contents {
+	if c := s.contents[namespace]; c != nil {
+		return c
+	}
+	return &contents{}
+}
+
 // PodsOn returns the unfinished pods of a node, in no order.
 func (s *Snapshot) PodsOn(node string) []*Pod { return s.podsByNode[node] }
 
 // ReplicaSetOf returns the ReplicaSet that controls a pod, or nil.
 func (s *Snapshot) ReplicaSetOf(pod *Pod) *ReplicaSet {
-	if set := s.replicaSets[namespaced{pod.Namespace, pod.Owner().Name}]; set != nil && set.UID == pod.Owner().UID {
+	if set := s.in(pod.Namespace).replicaSets[pod.Owner().Name]; set != nil && set.UID == pod.Owner().UID {
 		return set
 	}
 	return nil
@@ -246,7 +172,7 @@ func (s *Snapshot) ReplicaSetOf(pod *Pod) *ReplicaSet {
 
 // RevisionCreated returns when a set's update revision was made, or zero.
 func (s *Snapshot) RevisionCreated(set *StatefulSet) time.Time {
-	if revision := s.revisions[namespaced{set.Namespace, set.UpdateRevision}]; revision != nil {
+	if revision := s.in(set.Namespace).revisions[set.UpdateRevision]; revision != nil {
 		return revision.Created
 	}
 	return time.Time{}

@@ -29,6 +29,9 @@ type MachineDefaults struct {
 	OnEviction OnEviction
 }
 
+// IsShared implements Shared.
+func (*MachineDefaults) IsShared() bool { return true }
+
 // HeldMachines returns the virtual machines whose pods a webhook holds, with the defaults applied.
 func (s *Snapshot) HeldMachines() map[Ref]*VirtualMachine {
 	byDefault := Restarts

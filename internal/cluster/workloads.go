@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"maps"
 	"slices"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
@@ -9,14 +10,15 @@ import (
 // Workloads is every pod and StatefulSet of a Snapshot, gathered into workloads.
 type Workloads struct {
 	// All is sorted, and includes the stateless ones.
-	All       []*Workload
-	byAddress map[v1.Workload]*Workload
+	All []*Workload
+	// byAddress is by namespace first.
+	byAddress map[string]map[v1.Workload]*Workload
 }
 
 // NewWorkloads sorts workloads, and gives each an address of its own.
 func NewWorkloads(all []*Workload) *Workloads {
 	slices.SortFunc(all, func(a, b *Workload) int { return a.Compare(b.Ref) })
-	ws := &Workloads{All: all, byAddress: make(map[v1.Workload]*Workload, len(all))}
+	ws := &Workloads{All: all, byAddress: map[string]map[v1.Workload]*Workload{}}
 	// Of two kinds with one name, Kubernetes' own keeps the short address.
 	for _, ofKubernetes := range []bool{true, false} {
 		for _, w := range all {
@@ -28,8 +30,8 @@ func NewWorkloads(all []*Workload) *Workloads {
 	for _, w := range all {
 		w.index()
 		for _, former := range w.Formerly {
-			if ws.byAddress[former.ShortAddress()] == nil {
-				ws.byAddress[former.ShortAddress()] = w
+			if ws.At(former.ShortAddress()) == nil {
+				ws.byAddress[w.Namespace][former.ShortAddress()] = w
 			}
 		}
 	}
@@ -38,15 +40,37 @@ func NewWorkloads(all []*Workload) *Workloads {
 
 func (ws *Workloads) add(w *Workload) {
 	w.Address = w.ShortAddress()
-	if ws.byAddress[w.Address] != nil {
+	if ws.At(w.Address) != nil {
 		w.Address.Kind = string(w.Kind)
 	}
-	ws.byAddress[w.Address] = w
+	if ws.byAddress[w.Namespace] == nil {
+		ws.byAddress[w.Namespace] = map[v1.Workload]*Workload{}
+	}
+	ws.byAddress[w.Namespace][w.Address] = w
 }
 
 // At returns the workload that has an address, or has joined the controller
 // that had it. It returns nil for none.
-func (ws *Workloads) At(address v1.Workload) *Workload { return ws.byAddress[address] }
+func (ws *Workloads) At(address v1.Workload) *Workload {
+	return ws.byAddress[address.Namespace][address]
+}
+
+// Namespaces returns those that have a workload, in no order.
+func (ws *Workloads) Namespaces() []string { return slices.Collect(maps.Keys(ws.byAddress)) }
+
+// Update returns the workloads with fresh ones in place of those of some namespaces,
+// which are in order.
+func (ws *Workloads) Update(namespaces []string, fresh *Workloads) *Workloads {
+	next := &Workloads{
+		All:       Splice(ws.All, fresh.All, namespaces, func(w **Workload) string { return (*w).Namespace }),
+		byAddress: maps.Clone(ws.byAddress),
+	}
+	for _, namespace := range namespaces {
+		delete(next.byAddress, namespace)
+	}
+	maps.Copy(next.byAddress, fresh.byAddress)
+	return next
+}
 
 // ShortAddress returns the address as a Report gives it, without the API group.
 func (r Ref) ShortAddress() v1.Workload {

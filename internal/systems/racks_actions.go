@@ -3,7 +3,6 @@ package systems
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -21,7 +20,7 @@ type Racked struct {
 }
 
 // Work returns what the operator is at, and what it has failed at.
-func (s Racked) Work(budgets []*cluster.Budget, now time.Time) []Match {
+func (s Racked) Work(budgets []*cluster.Budget) []Match {
 	var matches []Match
 	switch agenda := s.Agenda(); {
 	case len(agenda.Current) > 0:
@@ -32,7 +31,7 @@ func (s Racked) Work(budgets []*cluster.Budget, now time.Time) []Match {
 		matches = append(matches, s.paused(agenda.Paused))
 	}
 	if failures := s.Unmended(); len(failures) > 0 {
-		matches = append(matches, s.failed(failures, now))
+		matches = append(matches, s.failed(failures))
 	}
 	return matches
 }
@@ -112,9 +111,9 @@ func (s Racked) paused(actions []racks.Action) Match {
 	return match
 }
 
-func (s Racked) failed(failures []racks.Failure, now time.Time) Match {
+func (s Racked) failed(failures []racks.Failure) Match {
 	match := Match{State: State{Is: Failed}}
-	gravest := slices.DeleteFunc(slices.Clone(failures), func(f racks.Failure) bool { return !f.Blocks(now) })
+	gravest := slices.DeleteFunc(slices.Clone(failures), func(f racks.Failure) bool { return !f.Blocks(s.Clock) })
 	if len(gravest) == 0 {
 		match.Severity, gravest = Warning, failures
 	}

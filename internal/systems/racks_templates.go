@@ -13,16 +13,16 @@ import (
 )
 
 // Lag returns how the racks' templates differ from one another, and from the spec.
-func (s Racked) Lag(now time.Time) []Match {
+func (s Racked) Lag() []Match {
 	if s.Terminating() {
 		return nil
 	}
-	return append(s.skew(now), s.unapplied(now)...)
+	return append(s.skew(), s.unapplied()...)
 }
 
 // unfinished starts a state that only a rollout can end. While one is under way, the
 // remedy is to keep it moving.
-func (s Racked) unfinished(is StateName, advice finding.Remedy, now time.Time) Match {
+func (s Racked) unfinished(is StateName, advice finding.Remedy) Match {
 	if rollout := s.Agenda().Rollout(); len(rollout.Current) > 0 {
 		return s.awaiting(is, rollout, rollout.Current[0])
 	}
@@ -30,15 +30,15 @@ func (s Racked) unfinished(is StateName, advice finding.Remedy, now time.Time) M
 	// progress. But it can look idle for a moment between two racks.
 	const betweenRacks = 2 * time.Minute
 	began := cluster.Latest(s.LastProgress(s.Newest()), s.LastDone)
-	idle := now.Sub(began) > betweenRacks && !slices.ContainsFunc(s.Workload.Replicas, cluster.Replica.Outdated)
+	idle := s.Clock.Passed(began.Add(betweenRacks)) && !slices.ContainsFunc(s.Workload.Replicas, cluster.Replica.Outdated)
 	return Match{State: State{Is: is}, Began: began, Advice: advice, Idle: idle}
 }
 
-func (s Racked) skew(now time.Time) []Match {
+func (s Racked) skew() []Match {
 	if s.Skew() == 0 {
 		return nil
 	}
-	match := s.unfinished(Skewed, s.Operator.SkewRemedy(s.Cluster), now)
+	match := s.unfinished(Skewed, s.Operator.SkewRemedy(s.Cluster))
 	var sides, fields []string
 	for _, alike := range s.Templates {
 		sides = append(sides, rackList(alike))
@@ -98,7 +98,7 @@ func describeDifference(d racks.Difference) string {
 	return strings.Join(parts, "; ")
 }
 
-func (s Racked) unapplied(now time.Time) []Match {
+func (s Racked) unapplied() []Match {
 	var faults, evidence []string
 	if missing := s.Missing(); len(missing) > 0 {
 		faults = append(faults, "there is no StatefulSet for "+rackList(missing))
@@ -124,7 +124,7 @@ func (s Racked) unapplied(now time.Time) []Match {
 	if faults == nil {
 		return nil
 	}
-	match := s.unfinished(Unapplied, s.Operator.SpecRemedy(s.Cluster), now)
+	match := s.unfinished(Unapplied, s.Operator.SpecRemedy(s.Cluster))
 	if len(s.Undeclared()) > 0 {
 		match.Advice = match.Advice.Then("The pods of a StatefulSet that the spec does not declare may be members that hold data. " +
 			"Decommission each before you delete the StatefulSet or its claims.")

@@ -19,8 +19,8 @@ type Instance struct {
 	Record *Record
 	// Workloads has several when they share the resource, as shards do.
 	Workloads []*cluster.Workload
-	// ReadAt is when the objects were read. A dump's may be long before now.
-	ReadAt time.Time
+	// Clock shows when the objects were read. For a dump that may be long before now.
+	Clock cluster.Clock
 }
 
 // Pods returns the pods of all the instance's workloads.

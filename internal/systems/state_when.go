@@ -203,7 +203,7 @@ func (t *Test) fieldPasses(in Instance) bool {
 	case t.LessThan.IsSet():
 		return in.Record.Sum(t.field()) < in.Record.Sum(t.LessThan)
 	case t.OlderThan > 0:
-		return in.ReadAt.Sub(in.Record.Time(t.field())) > time.Duration(t.OlderThan)
+		return in.Clock.Passed(in.Record.Time(t.field()).Add(time.Duration(t.OlderThan)))
 	}
 	return slices.ContainsFunc(values, func(value string) bool { return t.valuePasses(in, value) })
 }

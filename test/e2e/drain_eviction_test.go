@@ -44,20 +44,20 @@ func TestDrainEvictableNowAgreesWithTheAPIServer(t *testing.T) {
 	}
 
 	snapshot := drainSnapshot(t, c)
-	index := eviction.NewIndex(snapshot.Budgets)
+	index := eviction.NewIndex(snapshot.Budgets())
 	codes := map[eviction.Answer]int{
 		eviction.Allowed: http.StatusCreated, eviction.Overlap: http.StatusInternalServerError, eviction.Backlog: http.StatusForbidden,
 		eviction.Unobserved: http.StatusTooManyRequests, eviction.Exhausted: http.StatusTooManyRequests,
 	}
 	seen := map[eviction.Answer]int{}
-	for _, pod := range snapshot.Pods {
+	for _, pod := range snapshot.Pods() {
 		answer := index.Ask(pod)
 		if code := dryRunEviction(t, c, pod.Namespace, pod.Name); code != codes[answer] {
 			t.Errorf("%s/%s: the check says %q, the API server %d", pod.Namespace, pod.Name, answer, code)
 		}
 		seen[answer]++
 	}
-	if t.Logf("%d pods: %v", len(snapshot.Pods), seen); len(seen) != len(codes) {
+	if t.Logf("%d pods: %v", len(snapshot.Pods()), seen); len(seen) != len(codes) {
 		t.Error("the seeds no longer bring out every answer")
 	}
 }
@@ -85,7 +85,7 @@ func testDrainAgainstTheControllers(t *testing.T, c *lab.Cluster) {
 	})
 
 	refused, forecast := map[string][]string{}, map[string][]string{}
-	for _, pod := range snapshot.Pods {
+	for _, pod := range snapshot.Pods() {
 		if pods[pod.Namespace] > 0 && dryRunEviction(t, c, pod.Namespace, pod.Name) != http.StatusCreated {
 			refused[pod.Namespace] = append(refused[pod.Namespace], pod.Node)
 		}
@@ -106,7 +106,7 @@ func testDrainAgainstTheControllers(t *testing.T, c *lab.Cluster) {
 
 func podsRunning(snapshot *cluster.Snapshot, want map[string]int) error {
 	running := map[string]int{}
-	for _, pod := range snapshot.Pods {
+	for _, pod := range snapshot.Pods() {
 		if pod.Phase == corev1.PodRunning {
 			running[pod.Namespace]++
 		}
@@ -121,16 +121,16 @@ func podsRunning(snapshot *cluster.Snapshot, want map[string]int) error {
 
 // budgetsSettled also holds eviction.Compute to the controller's arithmetic.
 func budgetsSettled(snapshot *cluster.Snapshot, want map[string]int) error {
-	index := eviction.NewIndex(snapshot.Budgets)
+	index := eviction.NewIndex(snapshot.Budgets())
 	selected, healthy := map[*cluster.Budget]int{}, map[*cluster.Budget]int{}
-	for _, pod := range snapshot.Pods {
+	for _, pod := range snapshot.Pods() {
 		for _, budget := range index.Selecting(pod) {
 			if selected[budget]++; eviction.Counts(pod) {
 				healthy[budget]++
 			}
 		}
 	}
-	for _, got := range snapshot.Budgets {
+	for _, got := range snapshot.Budgets() {
 		computed := eviction.Compute(got, selected[got], healthy[got])
 		if want[got.Namespace] > 0 && (!got.Observed || got.ExpectedPods != computed.ExpectedPods || got.CurrentHealthy != computed.CurrentHealthy ||
 			got.DesiredHealthy != computed.DesiredHealthy || got.DisruptionsAllowed != computed.DisruptionsAllowed) {

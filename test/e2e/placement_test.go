@@ -155,7 +155,7 @@ func (s *schedulerTrial) submit(t *testing.T, pod *corev1.Pod) placement.Obstacl
 	s.known.Add(pod)
 	snapshot := s.known.Snapshot()
 	s.known.Remove(pod)
-	index, record := placement.New(snapshot), snapshot.Pods[len(snapshot.Pods)-1]
+	index, record := placement.New(snapshot), snapshot.Pods()[len(snapshot.Pods())-1]
 	fit := index.Fit(index.Successor(pod.Namespace, cluster.Replica{Pod: record, Claims: record.Claims}))
 	forecast := fit.Outlook().Obstacle
 

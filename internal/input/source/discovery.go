@@ -11,7 +11,7 @@ import (
 // serves reports whether the APIServices show an API group. The API server registers
 // one, named VERSION.GROUP, for each version that it serves.
 func (l *Live) serves(group string) bool {
-	return slices.ContainsFunc(l.apiServices.store.appendTo(nil), func(service cluster.Record) bool {
+	return slices.ContainsFunc(l.apiServices.store.all(), func(service cluster.Record) bool {
 		_, served, _ := strings.Cut(service.Metadata().Name, ".")
 		return served == group
 	})

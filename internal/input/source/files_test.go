@@ -40,7 +40,7 @@ func TestTheNewestCopyWins(t *testing.T) {
 	} {
 		older, newer := podText(tc.older, "old"), podText(tc.newer, "new")
 		for _, order := range [][]string{{older, newer}, {newer, older}} {
-			if pods := readText(t, source.Scope{}, order...).Pods; len(pods) != 1 || pods[0].Node != "new" {
+			if pods := readText(t, source.Scope{}, order...).Pods(); len(pods) != 1 || pods[0].Node != "new" {
 				t.Errorf("%s: got %d pods, the first on node %s", name, len(pods), pods[0].Node)
 			}
 		}
@@ -51,7 +51,7 @@ func TestAnUndecodableObjectIsMalformed(t *testing.T) {
 	t.Parallel()
 	snapshot := readText(t, source.Scope{}, "apiVersion: v1\nkind: Pod\nmetadata: {creationTimestamp: yesterday, name: p, namespace: a}")
 	want := cluster.Ref{Namespace: "a", Kind: cluster.KindPod, Name: "p"}
-	if got := cluster.All[*cluster.Malformed](snapshot); len(got) != 1 || got[0].Ref() != want || len(snapshot.Pods) != 0 {
+	if got := cluster.All[*cluster.Malformed](snapshot); len(got) != 1 || got[0].Ref() != want || len(snapshot.Pods()) != 0 {
 		t.Errorf("got %v; want only a malformed %v", got, want)
 	}
 }
@@ -63,8 +63,8 @@ func TestCoverageOfADump(t *testing.T) {
 		"apiVersion: v1\nkind: Node\nmetadata: {name: n}",
 		"apiVersion: apps/v1\nkind: StatefulSetList\nitems: []",
 		"apiVersion: example.com/v1\nkind: PodDisruptionBudget\nmetadata: {name: other}")
-	if len(snapshot.Pods) != 0 || len(snapshot.Nodes) != 1 {
-		t.Errorf("got %d pods and %d nodes; want the node alone", len(snapshot.Pods), len(snapshot.Nodes))
+	if len(snapshot.Pods()) != 0 || len(snapshot.Nodes) != 1 {
+		t.Errorf("got %d pods and %d nodes; want the node alone", len(snapshot.Pods()), len(snapshot.Nodes))
 	}
 	for _, kind := range []cluster.Kind{cluster.KindPod, cluster.KindNode, cluster.KindStatefulSet} {
 		if !snapshot.Coverage.Has(kind) {

@@ -27,7 +27,9 @@ func TestOnlyAChangeOfMeaningAsksForAnEvaluation(t *testing.T) {
 		"a member that stops":       {cluster.KindPod, patroni("running", 1), patroni("stopped", 1), true},
 	} {
 		kind, evaluates := Kinds(Scope{Kinds: []cluster.Kind{tc.kind}})[0], false
-		store := &recordStore{changed: func() { evaluates = true }, records: map[address]cluster.Record{{}: kind.FromJSON([]byte(tc.before))}}
+		store := newRecordStore(func() { evaluates = true })
+		store.put(address{}, kind.FromJSON([]byte(tc.before)))
+		evaluates = false
 		store.put(address{}, kind.FromJSON([]byte(tc.after)))
 		if evaluates != tc.evaluates {
 			t.Errorf("%s: asks for an evaluation: %t, want %t", name, evaluates, tc.evaluates)

@@ -51,7 +51,7 @@ func (l *Live) recordsOf(kind cluster.Kind) []cluster.Record {
 	var records []cluster.Record
 	for _, f := range l.feeds {
 		if f.kind.Name == kind {
-			records = f.store.appendTo(records)
+			records = append(records, f.store.all()...)
 		}
 	}
 	return records

@@ -1,12 +1,15 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
@@ -28,8 +31,9 @@ type Live struct {
 	api     *API
 	feeds   []*feed
 	started time.Time
-	// hasAnswered is true after the first Snapshot.
-	hasAnswered bool
+	// last is the latest Snapshot, or nil, and touched has the namespaces that have changed since.
+	last    *cluster.Snapshot
+	touched sets.Set[string]
 	// apiServices tells the feeds which API groups are installed.
 	apiServices *feed
 	owners      ownerFeeds
@@ -37,7 +41,7 @@ type Live struct {
 
 // NewLive returns a Live that has nothing until it runs.
 func NewLive(api *API, options LiveOptions) *Live {
-	l := &Live{LiveOptions: options, api: api, started: time.Now(), owners: newOwnerFeeds()}
+	l := &Live{LiveOptions: options, api: api, started: time.Now(), touched: sets.New[string](), owners: newOwnerFeeds()}
 	if len(options.Scope.Kinds) > 0 {
 		options.Scope.Kinds = append(slices.Clip(options.Scope.Kinds), cluster.KindAPIService)
 	}
@@ -53,7 +57,7 @@ func NewLive(api *API, options LiveOptions) *Live {
 func (l *Live) feedsOf(kind Kind) []*feed {
 	var feeds []*feed
 	for _, selection := range l.Scope.Selections(kind) {
-		feeds = append(feeds, &feed{live: l, kind: kind, selection: selection, store: &recordStore{changed: l.Changed}})
+		feeds = append(feeds, &feed{live: l, kind: kind, selection: selection, store: newRecordStore(l.Changed)})
 	}
 	return feeds
 }
@@ -73,37 +77,57 @@ func (l *Live) Run(ctx context.Context) {
 // goroutine may call it.
 func (l *Live) Snapshot(now time.Time) (*cluster.Snapshot, error) {
 	origin := cluster.Origin{Coverage: cluster.Coverage{}, Namespaces: l.Scope.Namespaces}
-	size, err := l.cover(&origin, l.feeds, now)
-	if err != nil {
+	if err := l.cover(&origin, l.feeds, now); err != nil {
 		return nil, err
 	}
-	records := make([]cluster.Record, 0, size+size/32)
-	var configMaps []cluster.Record
+	// Several selections can have the same ConfigMap, or the same owner.
+	var plain, overlapping []*feed
 	for _, f := range l.feeds {
 		if f.kind.Name == cluster.KindConfigMap {
-			configMaps = f.store.appendTo(configMaps)
+			overlapping = append(overlapping, f)
 		} else {
-			records = f.store.appendTo(records)
+			plain = append(plain, f)
+			f.store.takeTouched(l.touched)
 		}
 	}
-	ofOwners := l.owners.follow(l, ownersAmong(l.Scope, records).Kinds())
-	if _, err := l.cover(&origin, ofOwners, now); err != nil {
+	changed := map[string][]cluster.Record{}
+	for namespace := range l.touched {
+		changed[namespace] = recordsIn(namespace, plain)
+	}
+	ofOwners := l.owners.follow(l, changed)
+	if err := l.cover(&origin, ofOwners, now); err != nil {
 		return nil, err
 	}
-	var owners []cluster.Record
-	for _, f := range ofOwners {
-		owners = f.store.appendTo(owners)
+	overlapping = append(overlapping, ofOwners...)
+	for _, f := range overlapping {
+		f.store.takeTouched(l.touched)
 	}
-	l.hasAnswered = true
-	return cluster.NewSnapshot(origin, append(records, distinct(append(configMaps, owners...))...)), nil
+	for namespace := range l.touched {
+		records, isRead := changed[namespace]
+		if !isRead {
+			records = recordsIn(namespace, plain)
+		}
+		changed[namespace] = append(records, distinct(recordsIn(namespace, overlapping))...)
+	}
+	clear(l.touched)
+	l.last = cmp.Or(l.last, &cluster.Snapshot{}).Update(origin, changed, l.recordsOf(cluster.KindLease))
+	return l.last, nil
 }
 
-// cover adds the coverage of some feeds to an origin, and counts their records.
-func (l *Live) cover(origin *cluster.Origin, feeds []*feed, now time.Time) (size int, err error) {
+func recordsIn(namespace string, feeds []*feed) []cluster.Record {
+	var records []cluster.Record
+	for _, f := range feeds {
+		records = f.store.appendTo(records, namespace)
+	}
+	return records
+}
+
+// cover adds the coverage of some feeds to an origin.
+func (l *Live) cover(origin *cluster.Origin, feeds []*feed, now time.Time) error {
 	for _, f := range feeds {
 		coverage := f.coverage(now)
-		if coverage.Availability == cluster.Unsynced && f.neverAnswered() && !l.hasAnswered && now.Sub(l.started) < l.StaleAfter {
-			return 0, fmt.Errorf("the first evaluation is waiting: %s", coverage.Cause)
+		if coverage.Availability == cluster.Unsynced && f.neverAnswered() && l.last == nil && now.Sub(l.started) < l.StaleAfter {
+			return fmt.Errorf("the first evaluation is waiting: %s", coverage.Cause)
 		}
 		if coverage.Availability == cluster.Synced && f.interrupted(now) {
 			origin.Interruption = "the connection to the API server is broken, so pods may have gone unseen; ask again once it is back"
@@ -112,9 +136,8 @@ func (l *Live) cover(origin *cluster.Origin, feeds []*feed, now time.Time) (size
 			coverage = worse(other, coverage)
 		}
 		origin.Coverage[f.kind.Name] = coverage
-		size += f.store.size()
 	}
-	return size, nil
+	return nil
 }
 
 // distinct drops the repeats that overlapping selections give.

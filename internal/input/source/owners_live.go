@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -11,6 +12,8 @@ import (
 // ownerFeeds watches each kind for as long as one of its resources owns a stateful workload.
 type ownerFeeds struct {
 	byKind map[cluster.Kind]ownerWatch
+	// owners has those of each namespace that has any.
+	owners map[string]*Owners
 	// starts hands a new watch to run, which has the context.
 	starts chan ownerWatch
 }
@@ -22,13 +25,28 @@ type ownerWatch struct {
 }
 
 func newOwnerFeeds() ownerFeeds {
-	return ownerFeeds{byKind: map[cluster.Kind]ownerWatch{}, starts: make(chan ownerWatch, maxOwnerKinds)}
+	return ownerFeeds{byKind: map[cluster.Kind]ownerWatch{}, owners: map[string]*Owners{}, starts: make(chan ownerWatch, maxOwnerKinds)}
 }
 
-// follow returns the feeds of some kinds, and ends those of the others. It does not wait.
-func (o ownerFeeds) follow(l *Live, kinds []Kind) []*feed {
+// follow takes in the records of the namespaces that have changed. It returns the feeds
+// of the kinds that own something, and ends those of the others. It does not wait.
+func (o ownerFeeds) follow(l *Live, changed map[string][]cluster.Record) []*feed {
+	for namespace, records := range changed {
+		if o.owners[namespace] = ownersAmong(l.Scope, records); len(o.owners[namespace].uids) == 0 {
+			delete(o.owners, namespace)
+		}
+	}
+	all := NewOwners(l.Scope)
+	for _, owners := range o.owners {
+		maps.Copy(all.uids, owners.uids)
+	}
+	kinds := all.Kinds()
 	for name, watch := range o.byKind {
 		if !slices.ContainsFunc(kinds, func(kind Kind) bool { return kind.Name == name }) {
+			for _, f := range watch.feeds {
+				f.store.takeTouched(l.touched)
+				l.touched.Insert(f.store.namespaces()...)
+			}
 			close(watch.unwanted)
 			delete(o.byKind, name)
 		}

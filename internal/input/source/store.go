@@ -2,12 +2,15 @@ package source
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
@@ -41,8 +44,15 @@ func (e *entry) DeepCopyObject() runtime.Object { return new(*e) }
 type recordStore struct {
 	changed func()
 
-	mu      sync.Mutex
-	records map[address]cluster.Record
+	mu sync.Mutex
+	// records are by namespace, and then by name.
+	records map[string]map[string]cluster.Record
+	// touched has the namespaces whose records have changed since they were last asked for.
+	touched sets.Set[string]
+}
+
+func newRecordStore(changed func()) *recordStore {
+	return &recordStore{changed: changed, records: map[string]map[string]cluster.Record{}, touched: sets.New[string]()}
 }
 
 // put stores a record, or removes one for nil. An update that leaves the
@@ -50,44 +60,71 @@ type recordStore struct {
 func (s *recordStore) put(at address, record cluster.Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if reflect.DeepEqual(s.records[at], record) {
-		return
-	}
-	if onlyRenews(s.records[at], record) {
-		s.records[at] = record
-		return
-	}
-	if record == nil {
-		delete(s.records, at)
-	} else {
-		s.records[at] = record
-	}
-	s.changed()
+	s.set(at, record)
 }
 
+func (s *recordStore) set(at address, record cluster.Record) {
+	earlier := s.records[at.namespace][at.name]
+	switch {
+	case reflect.DeepEqual(earlier, record):
+		return
+	case record == nil && len(s.records[at.namespace]) == 1:
+		delete(s.records, at.namespace)
+	case record == nil:
+		delete(s.records[at.namespace], at.name)
+	case s.records[at.namespace] == nil:
+		s.records[at.namespace] = map[string]cluster.Record{at.name: record}
+	default:
+		s.records[at.namespace][at.name] = record
+	}
+	if !onlyRenews(earlier, record) {
+		s.touched.Insert(at.namespace)
+		s.changed()
+	}
+}
+
+// replace keeps the records that a new list has not changed.
 func (s *recordStore) replace(records map[address]cluster.Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.records) > 0 || len(records) > 0 {
-		defer s.changed()
+	for namespace, named := range s.records {
+		for name := range named {
+			if at := (address{namespace, name}); records[at] == nil {
+				s.set(at, nil)
+			}
+		}
 	}
-	s.records = records
+	for at, record := range records {
+		s.set(at, record)
+	}
 }
 
-func (s *recordStore) size() int {
+// takeTouched moves the namespaces that have changed into a set.
+func (s *recordStore) takeTouched(into sets.Set[string]) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.records)
+	maps.Copy(into, s.touched)
+	clear(s.touched)
 }
 
-func (s *recordStore) appendTo(records []cluster.Record) []cluster.Record {
+// namespaces returns those that have a record.
+func (s *recordStore) namespaces() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, record := range s.records {
-		records = append(records, record)
+	return slices.Collect(maps.Keys(s.records))
+}
+
+// appendTo adds the records of some namespaces to a list.
+func (s *recordStore) appendTo(records []cluster.Record, namespaces ...string) []cluster.Record {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, namespace := range namespaces {
+		records = slices.AppendSeq(records, maps.Values(s.records[namespace]))
 	}
 	return records
 }
+
+func (s *recordStore) all() []cluster.Record { return s.appendTo(nil, s.namespaces()...) }
 
 // syncingStore is a recordStore as a reflector sees it.
 type syncingStore struct {

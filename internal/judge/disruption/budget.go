@@ -127,10 +127,10 @@ func (v *View) budgetOfReplicas(w *cluster.Workload) *Budget {
 
 func (v *View) surveyBudgets() budgetSurvey {
 	survey := budgetSurvey{
-		index: eviction.NewIndex(v.Snapshot.Budgets), of: make(map[*cluster.Budget]*Budget, len(v.Snapshot.Budgets)),
+		index: eviction.NewIndex(v.Snapshot.Budgets()), of: make(map[*cluster.Budget]*Budget, len(v.Snapshot.Budgets())),
 		ofPod: map[*cluster.Pod][]*Budget{}, ofMissing: map[podKey]*Budget{},
 	}
-	if len(v.Snapshot.Budgets) == 0 {
+	if len(v.Snapshot.Budgets()) == 0 {
 		return survey
 	}
 	for _, w := range v.Workloads {

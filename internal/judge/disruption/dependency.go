@@ -77,11 +77,13 @@ type dependencyIndex struct {
 	ofPod     map[*cluster.Pod][]*Dependency
 	// creators are those that some pods need in order to come back.
 	creators []*Dependency
+	// firstCovered has the namespace of the first pod that each webhook may be called for.
+	firstCovered map[string]string
 }
 
 func (v *View) findDependencies() dependencyIndex {
 	services := cluster.All[*cluster.Service](v.Snapshot)
-	index := dependencyIndex{ofService: make(map[cluster.Ref]*Dependency, len(services)), ofPod: map[*cluster.Pod][]*Dependency{}}
+	index := dependencyIndex{ofService: make(map[cluster.Ref]*Dependency, len(services)), ofPod: map[*cluster.Pod][]*Dependency{}, firstCovered: map[string]string{}}
 	hasData := map[string]bool{}
 	for _, w := range v.Workloads {
 		hasData[w.Namespace] = hasData[w.Namespace] || w.Stateful
@@ -152,10 +154,15 @@ func (x *dependencyIndex) addClients(snapshot *cluster.Snapshot) {
 		for i := range configuration.OnPodCreation {
 			webhook := AdmissionWebhook{&configuration.OnPodCreation[i], configuration}
 			d := x.ofService[webhook.Service()]
-			// A webhook that no pod has opted in to holds nothing up.
-			if d == nil || !slices.ContainsFunc(snapshot.Pods, func(pod *cluster.Pod) bool { return webhook.mayCover(snapshot, pod) }) {
+			if d == nil {
 				continue
 			}
+			// A webhook that no pod has opted in to holds nothing up.
+			first := slices.IndexFunc(snapshot.Pods(), func(pod *cluster.Pod) bool { return webhook.mayCover(snapshot, pod) })
+			if first < 0 {
+				continue
+			}
+			x.firstCovered[string(configuration.Kind)+"/"+configuration.Name+"/"+webhook.Name] = snapshot.Pods()[first].Namespace
 			d.Webhooks, d.Role = append(d.Webhooks, webhook), max(d.Role, RoleWebhook)
 			if len(d.Pods) > 0 && !slices.ContainsFunc(d.Pods, func(m Member) bool { return !d.isNeededBy(snapshot, m) }) {
 				d.Role = RoleOwnWebhook

@@ -69,13 +69,20 @@ func (v *View) findSuspects() suspects {
 			}
 		}
 	}
+	awaiting := map[namespaceOnNode]int{}
+	for node, waiters := range v.awaitingCordons().byNode {
+		for _, d := range waiters {
+			found.add(d.Workload, node)
+			awaiting[namespaceOnNode{d.Workload.Namespace, node}]++
+		}
+	}
 	for _, b := range v.Budgets() {
 		clear(onNode)
 		for _, m := range b.Members {
 			onNode[m.Node]++
 		}
 		for _, m := range b.Members {
-			if m.Node != "" && onNode[m.Node]+len(v.awaitingCordons().byNode[m.Node]) > max(b.Slack, 1) {
+			if m.Node != "" && onNode[m.Node]+awaiting[namespaceOnNode{m.Namespace, m.Node}] > max(b.Slack, 1) {
 				found.add(m.Workload, m.Node)
 			}
 		}
@@ -83,11 +90,6 @@ func (v *View) findSuspects() suspects {
 	for _, d := range v.dependencies().all {
 		for _, m := range d.gathered() {
 			found.add(m.Workload, m.Node)
-		}
-	}
-	for node, waiters := range v.awaitingCordons().byNode {
-		for _, d := range waiters {
-			found.add(d.Workload, node)
 		}
 	}
 	return found

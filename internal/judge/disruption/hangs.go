@@ -53,7 +53,7 @@ func (v *View) hangsOfNodes() []Harm {
 	var hangs []Harm
 	for _, node := range v.Snapshot.Nodes {
 		p := v.Platform(node.Name)
-		optsOut := p.HoldsOff(node.Annotations, v.Now.Sub(node.Created)) != ""
+		optsOut := p.HoldsOff(node.Annotations, node.Created, v.Clock(node.Namespace)) != ""
 		if !p.Drains() || (!node.Down && !optsOut) {
 			continue
 		}
@@ -108,13 +108,13 @@ func firstSince(pods []Member) time.Time {
 }
 
 func (v *View) causesOf(m Member) []Cause {
-	p := v.Platform(m.Node)
+	p, clock := v.Platform(m.Node), v.Clock(m.Namespace)
 	switch {
 	case m.Node == "" || !p.Drains():
 		return nil
 	case m.Terminating() && v.isStuck(m.Pod):
 		return []Cause{StuckTerminating}
-	case m.Terminating() && m.Workload.Stateful && v.Now.Before(m.Deletion.Deadline) && v.Now.Sub(m.Deleted()) >= slowTermination:
+	case m.Terminating() && m.Workload.Stateful && !clock.Reached(m.Deletion.Deadline) && clock.Reached(m.Deleted().Add(slowTermination)):
 		return []Cause{SlowTerminating}
 	case m.Terminating() || m.Finished():
 		return nil
@@ -132,7 +132,7 @@ func (v *View) causesOf(m Member) []Cause {
 	if v.helperStopsDrain(m) {
 		causes = append(causes, HelperRefuses)
 	}
-	if p.HoldsOff(m.Annotations, v.Now.Sub(m.Created)) != "" {
+	if p.HoldsOff(m.Annotations, m.Created, clock) != "" {
 		causes = append(causes, PodOptsOut)
 	}
 	return causes
@@ -141,7 +141,7 @@ func (v *View) causesOf(m Member) []Cause {
 // isStuck is false on a node that is down, which is the cause of its own hang,
 // and on one that has been deleted, which nobody will drain.
 func (v *View) isStuck(pod *cluster.Pod) bool {
-	if !eviction.Drained(pod) || v.Now.Sub(pod.Deletion.Deadline) < terminationMargin {
+	if !eviction.Drained(pod) || !v.Clock(pod.Namespace).Reached(pod.Deletion.Deadline.Add(terminationMargin)) {
 		return false
 	}
 	node := v.Snapshot.Node(pod.Node)

@@ -107,7 +107,7 @@ func (v *View) backendOf(webhook *cluster.Webhook) (pods []Member, known bool) {
 // hasPodsOf reports whether the input would have a namespace's pods. A must-gather has
 // every webhook, and only the platform's pods.
 func (v *View) hasPodsOf(namespace string) bool {
-	if slices.ContainsFunc(v.Snapshot.Pods, func(pod *cluster.Pod) bool { return pod.Namespace == namespace }) {
+	if len(v.Snapshot.PodsIn(namespace)) > 0 {
 		return true
 	}
 	isOpenShiftsDump := v.Snapshot.FromFiles && !v.Snapshot.OnlySnapshots && v.Snapshot.Infrastructure.Name != ""

@@ -19,10 +19,14 @@ type NodeSummary struct {
 	LastCordon time.Time
 	// Pooled counts the nodes in pools whose machines an upgrade replaces.
 	Pooled int
+	// platforms are by node. That of a node which the Snapshot lacks is under "".
+	platforms map[string]*platform.Platform
 }
 
-func summariseNodes(snapshot *cluster.Snapshot, now time.Time) NodeSummary {
-	var summary NodeSummary
+// SummariseNodes returns what holds for as long as no node changes.
+func SummariseNodes(snapshot *cluster.Snapshot, now time.Time) NodeSummary {
+	summary := NodeSummary{platforms: make(map[string]*platform.Platform, len(snapshot.Nodes)+1)}
+	summary.platforms[""], _ = platform.Of(snapshot, nil)
 	for _, node := range snapshot.Nodes {
 		summary.AnyReady = summary.AnyReady || node.Ready
 		if placement.Draining(node) {
@@ -30,7 +34,7 @@ func summariseNodes(snapshot *cluster.Snapshot, now time.Time) NodeSummary {
 			summary.LastCordon = cluster.Latest(summary.LastCordon, cmp.Or(DrainingSince(node), now))
 		}
 		p, _ := platform.Of(snapshot, node)
-		if p.Replaces {
+		if summary.platforms[node.Name] = p; p.Replaces {
 			summary.Pooled++
 		}
 	}
@@ -57,7 +61,7 @@ func (v *View) DrainUnderWay(node *cluster.Node) bool {
 		return false
 	}
 	since := DrainingSince(node)
-	return since.IsZero() || v.Now.Sub(since) < finding.MaxOutage
+	return since.IsZero() || !v.Clock(node.Namespace).Reached(since.Add(finding.MaxOutage))
 }
 
 // DrainsBefore reports whether the pods of one node will go before those of

@@ -222,7 +222,7 @@ func (v *View) hasOutstayedCordon(m Member, rule *systems.Budget) bool {
 	if cordoned.IsZero() {
 		return isSwitchover
 	}
-	return v.Now.Sub(cordoned) > cmp.Or(time.Duration(rule.Within), within)
+	return v.Clock(m.Namespace).Passed(cordoned.Add(cmp.Or(time.Duration(rule.Within), within)))
 }
 
 // helperRuns takes the helper's Ready pods for its webhook.
@@ -254,7 +254,7 @@ func (v *View) helpersFor(helper systems.Selector, namespace string) []*cluster.
 func (v *View) findHelpers() map[string][]*cluster.Pod {
 	running := map[string][]*cluster.Pod{}
 	for _, helper := range v.Systems.Helpers() {
-		for _, pod := range v.Snapshot.Pods {
+		for _, pod := range v.Snapshot.Pods() {
 			if pod.Healthy() && helper.Selects(&pod.Labels) {
 				running[helper.String()] = append(running[helper.String()], pod)
 			}

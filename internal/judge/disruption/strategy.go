@@ -18,21 +18,10 @@ const (
 
 // Platform returns what upgrades the node of this name, which the Snapshot may lack.
 func (v *View) Platform(node string) *platform.Platform {
-	platforms := v.platforms()
-	if p, known := platforms[node]; known {
+	if p, known := v.Nodes.platforms[node]; known {
 		return p
 	}
-	return platforms[""]
-}
-
-// indexPlatforms files that of a node which the Snapshot lacks under "".
-func (v *View) indexPlatforms() map[string]*platform.Platform {
-	index := make(map[string]*platform.Platform, len(v.Snapshot.Nodes)+1)
-	index[""], _ = platform.Of(v.Snapshot, nil)
-	for _, node := range v.Snapshot.Nodes {
-		index[node.Name], _ = platform.Of(v.Snapshot, node)
-	}
-	return index
+	return v.Nodes.platforms[""]
 }
 
 // Replaces reports whether an upgrade replaces a node, which may be nil.

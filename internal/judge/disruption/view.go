@@ -18,7 +18,6 @@ import (
 	"github.com/holdpoint/holdpoint/internal/judge/health"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/systems"
-	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
 
 // Cluster is what a View is made from.
@@ -26,11 +25,15 @@ type Cluster struct {
 	Snapshot  *cluster.Snapshot
 	Workloads []*cluster.Workload
 	Placement *placement.Index
+	Nodes     NodeSummary
 	Systems   *systems.Catalog
 	Queries   []systems.Query
 	Answers   cluster.Answers
 	Strategy  Strategy
-	Now       time.Time
+	// Now dates what is found. Whether a time has come is for the Clock to say.
+	Now time.Time
+	// Deadlines may be nil.
+	Deadlines *cluster.Deadlines
 	// Rebalanced lists the namespaces in which the rebalancer moves pods.
 	Rebalanced []string
 	// UpgradeTo is the release that the user has named, or nil.
@@ -48,12 +51,10 @@ type Cluster struct {
 // builds each index when first asked, and changes nothing afterwards.
 type View struct {
 	Cluster
-	Nodes  NodeSummary
 	Health *health.View
 
 	residents       func() map[string][]Member
 	budgets         func() budgetSurvey
-	platforms       func() map[string]*platform.Platform
 	machines        func() map[cluster.Ref]*cluster.VirtualMachine
 	hangs           func() hangIndex
 	forecast        func() map[*cluster.Workload][]Harm
@@ -70,8 +71,8 @@ type View struct {
 
 // New returns the View of a cluster.
 func New(c Cluster) *View {
-	v := &View{Cluster: c, Nodes: summariseNodes(c.Snapshot, c.Now)}
-	v.Health = health.New(c.Snapshot, c.Workloads, c.Systems, c.Now)
+	v := &View{Cluster: c}
+	v.Health = health.New(c.Snapshot, c.Workloads, c.Systems, c.Now, c.Deadlines)
 	v.exposures = sync.OnceValue(v.findExposures)
 	v.dependencies = sync.OnceValue(v.findDependencies)
 	v.webhookHangs = sync.OnceValue(v.hangsOfWebhooks)
@@ -81,7 +82,6 @@ func New(c Cluster) *View {
 	v.forecast = sync.OnceValue(v.makeForecast)
 	v.awaitingCordons = sync.OnceValue(v.findCordonWaiters)
 	v.budgets = sync.OnceValue(v.surveyBudgets)
-	v.platforms = sync.OnceValue(v.indexPlatforms)
 	v.hangs = sync.OnceValue(v.findHangs)
 	v.enforcingGuards = sync.OnceValue(v.findEnforcingGuards)
 	return v
@@ -90,9 +90,13 @@ func New(c Cluster) *View {
 // Of returns a View with the same settings, of objects that were read later.
 func (v *View) Of(snapshot *cluster.Snapshot, workloads *cluster.Workloads, now time.Time) *View {
 	c := v.Cluster
-	c.Snapshot, c.Workloads, c.Placement, c.Now = snapshot, workloads.All, placement.New(snapshot), now
+	c.Snapshot, c.Workloads, c.Now, c.Deadlines = snapshot, workloads.All, now, nil
+	c.Placement, c.Nodes = placement.New(snapshot), SummariseNodes(snapshot, now)
 	return New(c)
 }
+
+// Clock returns the one for the objects of a namespace.
+func (v *View) Clock(namespace string) cluster.Clock { return v.Deadlines.Clock(v.Now, namespace) }
 
 func (v *View) indexResidents() map[string][]Member {
 	residents := make(map[string][]Member, len(v.Snapshot.Nodes))

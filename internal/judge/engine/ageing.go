@@ -1,9 +1,13 @@
 package engine
 
 import (
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -23,9 +27,20 @@ type ageing struct {
 	checks   []v1.CheckStatus
 }
 
+// dueForAgeing leaves out the workloads that run, and have neither an observation nor a clock.
+func (r revision) dueForAgeing(clocked []v1.Workload) []*cluster.Workload {
+	due := sets.New(r.fresh...)
+	for _, addresses := range []iter.Seq[v1.Workload]{maps.Keys(r.observations), maps.Keys(r.masks), maps.Keys(r.notRunning), slices.Values(clocked)} {
+		for address := range addresses {
+			due.Insert(r.workloads.At(address))
+		}
+	}
+	return slices.SortedFunc(maps.Keys(due.Delete(nil)), func(a, b *cluster.Workload) int { return a.Compare(b.Ref) })
+}
+
 // ageAll makes findings of all the observations. It returns them in the Memory
 // for the next evaluation, and also the circumstances that may hide others.
-func (a *ageing) ageAll(workloads *cluster.Workloads, collected collection) (Memory, map[v1.Workload][]finding.Mask) {
+func (a *ageing) ageAll(due []*cluster.Workload, workloads *cluster.Workloads, collected collection) (Memory, map[v1.Workload][]finding.Mask) {
 	count := 0
 	for _, ofWorkload := range collected.observations {
 		count += len(ofWorkload)
@@ -35,7 +50,7 @@ func (a *ageing) ageAll(workloads *cluster.Workloads, collected collection) (Mem
 		findings: make([]v1.Finding, 0, count), instances: make(finding.Instances, count),
 	}
 	masks := map[v1.Workload][]finding.Mask{}
-	for _, w := range workloads.All {
+	for _, w := range due {
 		address, state := w.Address, a.activityOf(w)
 		if observed := collected.observations[address]; len(observed) > 0 || len(a.past.clocks) > 0 {
 			a.age(w, state, observed, &next)
@@ -91,7 +106,7 @@ func (a *ageing) age(w *cluster.Workload, state activity, observed []observation
 		}
 	}
 	if len(clocks.Findings) > 0 {
-		next.clocks[identity(w)] = clocks
+		next.clocks[identity(w)], next.clocked = clocks, append(next.clocked, w.Address)
 	}
 }
 

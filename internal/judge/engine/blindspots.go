@@ -31,8 +31,8 @@ func onlyManifests(snapshot *cluster.Snapshot) []v1.BlindSpot {
 	wasStored := func(set *cluster.StatefulSet) bool {
 		return set.UID != "" || !set.Created.IsZero() || set.StatusReplicas > 0
 	}
-	if !snapshot.FromFiles || len(snapshot.Nodes) > 0 || len(snapshot.Pods)+len(snapshot.StatefulSets) == 0 ||
-		slices.ContainsFunc(snapshot.Pods, hasRun) || slices.ContainsFunc(snapshot.StatefulSets, wasStored) {
+	if !snapshot.FromFiles || len(snapshot.Nodes) > 0 || len(snapshot.Pods())+len(snapshot.StatefulSets()) == 0 ||
+		slices.ContainsFunc(snapshot.Pods(), hasRun) || slices.ContainsFunc(snapshot.StatefulSets(), wasStored) {
 		return nil
 	}
 	return []v1.BlindSpot{{Message: "these are manifests and no dump of a cluster; judge them with holdpoint lint"}}
@@ -41,8 +41,7 @@ func onlyManifests(snapshot *cluster.Snapshot) []v1.BlindSpot {
 // emptyGate finds a gate that leaves every pod out, as a mistyped glob does.
 // Nothing could ever block it.
 func emptyGate(snapshot *cluster.Snapshot, gating NamespaceFilter) []v1.BlindSpot {
-	inGate := func(pod *cluster.Pod) bool { return gating.Matches(pod.Namespace) }
-	if len(snapshot.Pods) == 0 || slices.ContainsFunc(snapshot.Pods, inGate) {
+	if snapshot.CountPods() == 0 || snapshot.HasPodIn(gating.Matches) {
 		return nil
 	}
 	return []v1.BlindSpot{{Message: "no pod is in the namespaces of --gate.namespaces; compare its globs with `kubectl get namespaces`"}}
@@ -51,15 +50,13 @@ func emptyGate(snapshot *cluster.Snapshot, gating NamespaceFilter) []v1.BlindSpo
 // unmatchedGlobNotices names each glob of the gate that has no effect.
 func unmatchedGlobNotices(snapshot *cluster.Snapshot, workloads *cluster.Workloads, gating NamespaceFilter) []string {
 	// Without pods no glob can match, and the verdict says why there are none.
-	if len(snapshot.Pods) == 0 {
+	if snapshot.CountPods() == 0 || gating.globs() == nil {
 		return nil
 	}
 	var notices []string
-	missing := snapshot.MissingNamespaces()
+	namespaces := append(snapshot.MissingNamespaces(), workloads.Namespaces()...)
 	for _, glob := range gating.globs() {
-		matches := func(w *cluster.Workload) bool { return globMatches(glob, w.Namespace) }
-		matchesMissing := slices.ContainsFunc(missing, func(namespace string) bool { return globMatches(glob, namespace) })
-		if !slices.ContainsFunc(workloads.All, matches) && !matchesMissing {
+		if !slices.ContainsFunc(namespaces, func(namespace string) bool { return globMatches(glob, namespace) }) {
 			notices = append(notices, fmt.Sprintf("%q in --gate.namespaces matches no namespace that has a workload; correct or remove it", glob))
 		}
 	}

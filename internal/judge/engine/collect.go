@@ -19,6 +19,8 @@ type collection struct {
 	observations map[v1.Workload][]observation
 	masks        map[v1.Workload][]finding.Mask
 	racks        map[v1.Workload][]finding.Rack
+	// partialIn has the first namespace that makes a check partial, by the check and the cause.
+	partialIn map[string]string
 }
 
 // collect runs each check that can run.
@@ -27,6 +29,7 @@ func collect(checks []collectors.Collector, input *collectors.Input, policy Poli
 		observations: map[v1.Workload][]observation{},
 		masks:        map[v1.Workload][]finding.Mask{},
 		racks:        map[v1.Workload][]finding.Rack{},
+		partialIn:    map[string]string{},
 	}
 	for _, check := range checks {
 		status, result := run(check, input, policy)
@@ -34,6 +37,9 @@ func collect(checks []collectors.Collector, input *collectors.Input, policy Poli
 		c.statuses = append(c.statuses, status)
 		c.addMeasurements(result.Measurements)
 		maps.Copy(c.racks, result.Racks)
+		for cause, namespace := range result.PartialIn {
+			c.partialIn[check.Name+": "+cause] = namespace
+		}
 		for _, o := range result.Observations {
 			o.Workload = filer.workloadFor(check.Name, &o)
 			c.observations[o.Workload] = addInstance(c.observations[o.Workload], check.Name, o)
@@ -47,6 +53,10 @@ func collect(checks []collectors.Collector, input *collectors.Input, policy Poli
 			observed[i].merge(policy)
 		}
 	}
+	sortByNamespace(c.measurements.Spread, namespaceOfSpread)
+	sortByNamespace(c.measurements.RackSkew, namespaceOfCount)
+	sortByNamespace(c.measurements.ZnodeMismatches, namespaceOfCount)
+	sortByNamespace(c.measurements.Actions, namespaceOfAction)
 	return c
 }
 

@@ -11,8 +11,6 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
-	"github.com/holdpoint/holdpoint/internal/judge/group"
-	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/judge/plan"
 	"github.com/holdpoint/holdpoint/internal/systems/pravega"
 )
@@ -35,6 +33,8 @@ type Inputs struct {
 	BlindSpots []v1.BlindSpot
 }
 
+func (in Inputs) guardUnreachable() bool { return in.Guard != nil && in.Guard.Unreachable != "" }
+
 // Moment is the time of an evaluation.
 type Moment struct {
 	Now    time.Time
@@ -53,54 +53,40 @@ type Evaluation struct {
 	Policy     Policy
 }
 
-// Evaluate runs the checks and ages what they observe. It changes none of its
-// arguments.
+// Evaluate runs the checks on what has changed since the Memory was made, and ages
+// what they observe. It changes none of its arguments.
 func Evaluate(inputs Inputs, memory Memory, policy Policy, moment Moment) (Evaluation, Memory) {
 	return evaluate(collectors.All(), inputs, memory, policy, moment)
 }
 
 func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, policy Policy, moment Moment) (Evaluation, Memory) {
-	workloads := group.Gather(inputs.Snapshot, policy.Grouping)
-	waivers, names := activeWaivers(slices.Concat(policy.Waivers, inputs.Waivers), moment.Now), formerNames(workloads)
-	rules := policy.rules()
-	rules.Waivers, rules.FormerNames = waivers, names
-	view := disruption.New(disruption.Cluster{
-		Snapshot: inputs.Snapshot, Workloads: workloads.All, Placement: placement.New(inputs.Snapshot),
-		Systems: policy.Grouping.Catalog(), Strategy: policy.Strategy, UpgradeTo: policy.UpgradeTo, Now: moment.Now,
-		Rebalanced: policy.Rebalanced, OnDeleteBlocks: policy.OnDeleteBlocks, OwnDrain: policy.OwnDrain,
-		Rules: rules, GuardUnreachable: inputs.Guard != nil && inputs.Guard.Unreachable != "",
-		Queries: policy.Grouping.Queries, Answers: inputs.Answers,
-	})
-	collected := collect(checks, &collectors.Input{View: view, Probes: inputs.Probes, ImageConfigs: policy.ImageConfigs,
-		ServerVersion: inputs.Cluster.Version, DeprecatedAPIs: inputs.DeprecatedAPIs}, policy, filer{gating: policy.Gating, rules: rules})
-	a := &ageing{snapshot: inputs.Snapshot, policy: policy, moment: moment, past: memory.inheritClocks(workloads), checks: collected.statuses}
-	next, masks := a.ageAll(workloads, collected)
+	e := &evaluator{checks: checks, inputs: inputs, policy: policy, now: moment.Now, waivers: activeWaivers(slices.Concat(policy.Waivers, inputs.Waivers), moment.Now)}
+	judged := e.revise(memory.precedent)
+	workloads, due := judged.workloads, judged.dueForAgeing(memory.clocked)
+	a := &ageing{snapshot: inputs.Snapshot, policy: policy, moment: moment, past: memory.inheritClocks(judged.fresh), checks: judged.statuses}
+	next, masks := a.ageAll(due, workloads, judged.collection)
+	next.precedent = &precedent{judged.judgement, e}
 
-	simulated := simulation{view: view, workloads: workloads, policy: policy, checks: collected.statuses}
+	simulated := simulation{view: judged.view, workloads: workloads, policy: policy, checks: judged.statuses}
 	report := &finding.Report{
 		Report: v1.Report{
 			APIVersion: v1.APIVersion, Kind: v1.ReportKind, Cluster: inputs.Cluster,
 			EvaluatedAt: wholeSeconds(moment.Now), TimeSource: moment.Source,
-			Findings: make([]v1.Finding, 0, len(next.findings)), Checks: collected.statuses, Measurements: collected.measurements,
+			Findings: make([]v1.Finding, 0, len(next.findings)), Checks: slices.Clone(judged.statuses), Measurements: judged.measurements,
 			BlindSpots: blindSpots(inputs, policy), Moves: inputs.Moves, Guard: inputs.Guard,
-			Workloads: bases(view, inputs.Probes), Waivers: waivers, Notices: notices(inputs, workloads, policy),
+			Workloads: judged.bases, Waivers: e.waivers, Notices: notices(inputs, workloads, policy),
 		},
 		Instances: next.instances, Masks: masks, Interruption: inputs.Snapshot.Interruption,
-		FormerNames: names, Rehearse: simulated.rehearse,
+		FormerNames: judged.formerNames, Rehearse: simulated.rehearse, Planner: plan.NewCache(judged.view, simulated.costs).Plan,
 	}
 	for _, f := range next.findings {
 		report.Findings = append(report.Findings, policy.apply(f))
 	}
 	dateActions(report)
-	describeCluster(report, inputs.Snapshot, workloads, collected.racks)
-	// A check that has failed may have failed in the simulator.
-	if !slices.ContainsFunc(collected.statuses, func(c v1.CheckStatus) bool { return c.Status == v1.Failed }) {
-		simulated.tally(&report.Totals)
-	}
+	describeCluster(report, inputs.Snapshot, judged.judgement)
 	report.ApplyWaivers()
 	report.Decide()
-	report.Planner = plan.NewCache(view, simulated.costs).Plan
-	return Evaluation{Report: report, Snapshot: inputs.Snapshot, Workloads: workloads, Disruption: view, Policy: policy}, next
+	return Evaluation{Report: report, Snapshot: inputs.Snapshot, Workloads: workloads, Disruption: judged.view, Policy: policy}, next
 }
 
 // dateActions starts each unfinished action's duration from its finding's clock.
@@ -111,6 +97,7 @@ func dateActions(report *finding.Report) {
 			since[f.Workload] = f.Since
 		}
 	}
+	report.Measurements.Actions = slices.Clone(report.Measurements.Actions)
 	for i := range report.Measurements.Actions {
 		action := &report.Measurements.Actions[i]
 		action.Since = cluster.Earliest(since[action.Workload], report.EvaluatedAt)

@@ -21,12 +21,12 @@ func formerNames(workloads *cluster.Workloads) map[v1.Workload][]v1.Workload {
 
 // inheritClocks returns the Memory with the clocks of each controller that has
 // joined a workload filed under that workload.
-func (m Memory) inheritClocks(workloads *cluster.Workloads) Memory {
+func (m Memory) inheritClocks(workloads []*cluster.Workload) Memory {
 	if len(m.clocks) == 0 {
 		return m
 	}
 	m.clocks = maps.Clone(m.clocks)
-	for _, w := range workloads.All {
+	for _, w := range workloads {
 		for _, former := range w.Formerly {
 			id := identityOf(former.ShortAddress(), former.UID)
 			if inherited, ok := m.clocks[id]; ok {

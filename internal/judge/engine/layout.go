@@ -9,20 +9,18 @@ import (
 )
 
 // describeCluster adds what the outputs need to know besides the findings.
-func describeCluster(report *finding.Report, snapshot *cluster.Snapshot, workloads *cluster.Workloads, racks map[v1.Workload][]finding.Rack) {
-	report.Totals = v1.Totals{Pods: len(snapshot.Pods), Nodes: len(snapshot.Nodes)}
-	for _, w := range workloads.All {
-		if w.Stateful {
-			report.Totals.Workloads++
-		}
+func describeCluster(report *finding.Report, snapshot *cluster.Snapshot, judged *judgement) {
+	report.Totals = v1.Totals{Pods: snapshot.CountPods(), Nodes: len(snapshot.Nodes)}
+	for _, totals := range judged.totals {
+		report.Totals = sum(report.Totals, totals)
 	}
 	report.KnownNodes, report.Upgrade = knownNodes(snapshot), upgradeProgress(snapshot.Nodes)
 	report.Layouts = map[v1.Workload]finding.Layout{}
 	for i := range report.Findings {
 		address := report.Findings[i].Workload
-		w := workloads.At(address)
+		w := judged.workloads.At(address)
 		if _, done := report.Layouts[address]; !done && w != nil && w.Stateful {
-			report.Layouts[address] = finding.Layout{Replicas: placeReplicas(snapshot, w), Racks: racks[address]}
+			report.Layouts[address] = finding.Layout{Replicas: placeReplicas(snapshot, w), Racks: judged.racks[address]}
 		}
 	}
 }
@@ -36,7 +34,7 @@ func knownNodes(snapshot *cluster.Snapshot) []string {
 	if snapshot.Coverage.Has(cluster.KindNode) && !snapshot.FromFiles {
 		return names
 	}
-	for _, pod := range snapshot.Pods {
+	for _, pod := range snapshot.Pods() {
 		if pod.Node != "" && snapshot.Node(pod.Node) == nil {
 			names = append(names, pod.Node)
 		}

@@ -25,6 +25,10 @@ type Memory struct {
 	// findings are the last, before waivers, for checks that go on to fail.
 	findings  []v1.Finding
 	instances finding.Instances
+	// clocked are the workloads that the clocks are of.
+	clocked []v1.Workload
+	// precedent is nil before the first evaluation, and after a Recall.
+	precedent *precedent
 }
 
 // Clocks is the part of Memory that is kept across restarts, by "namespace/UID".

@@ -84,20 +84,3 @@ func (s simulation) excuse(key v1.Key) v1.Excuse {
 	}
 	return ""
 }
-
-// tally counts what an upgrade costs the workloads in the gate, though nothing blocks it.
-func (s simulation) tally(totals *v1.Totals) {
-	count := func(total *int, counts bool) {
-		if counts {
-			*total++
-		}
-	}
-	for _, w := range s.workloads.All {
-		if s.policy.Gating.Matches(w.Namespace) {
-			tally := s.view.Tally(w)
-			count(&totals.SingleReplicas, tally.SingleReplica)
-			count(&totals.Downtimes, tally.Downtime)
-			count(&totals.PossibleHarms, tally.PossibleHarm)
-		}
-	}
-}

@@ -48,10 +48,10 @@ type controllerIndex struct {
 // definition that recognises it.
 func (g *gatherer) findControllers() []*controller {
 	index := &controllerIndex{
-		gatherer: g, sets: make(map[cluster.Ref]*controller, len(g.snapshot.StatefulSets)), others: map[controllerKey]*controller{},
+		gatherer: g, sets: make(map[cluster.Ref]*controller, len(g.snapshot.StatefulSets())), others: map[controllerKey]*controller{},
 	}
 	malformed := cluster.All[*cluster.Malformed](g.snapshot)
-	for _, set := range g.snapshot.StatefulSets {
+	for _, set := range g.snapshot.StatefulSets() {
 		index.addSet(set)
 	}
 	for _, m := range malformed {
@@ -59,7 +59,7 @@ func (g *gatherer) findControllers() []*controller {
 			index.addSet(&cluster.StatefulSet{Meta: m.Meta}).noteMalformed(m)
 		}
 	}
-	for _, pod := range g.snapshot.Pods {
+	for _, pod := range g.snapshot.Pods() {
 		index.addPod(pod)
 	}
 	for _, m := range malformed {

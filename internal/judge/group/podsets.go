@@ -57,9 +57,9 @@ func (b *builder) missingFromUnreadPodSet(c *controller) []cluster.Replica {
 		return nil
 	}
 	var missing []cluster.Replica
-	for _, claim := range b.snapshot.Claims {
+	for _, claim := range b.snapshot.ClaimsIn(c.Namespace) {
 		number, isOfSet := strings.CutPrefix(claim.Name, volume+c.owner().Name+"-")
-		if !isOfSet || claim.Namespace != c.Namespace || claim.Terminating() {
+		if !isOfSet || claim.Terminating() {
 			continue
 		}
 		name := strings.TrimPrefix(claim.Name, volume)
@@ -73,8 +73,8 @@ func (b *builder) missingFromUnreadPodSet(c *controller) []cluster.Replica {
 }
 
 func (g *gatherer) budgetNeedsEveryPod(pod *cluster.Pod) bool {
-	return slices.ContainsFunc(g.snapshot.Budgets, func(budget *cluster.Budget) bool {
+	return slices.ContainsFunc(g.snapshot.BudgetsIn(pod.Namespace), func(budget *cluster.Budget) bool {
 		needsEveryPod := budget.ExpectedPods > 0 && budget.DesiredHealthy >= budget.ExpectedPods
-		return needsEveryPod && budget.Namespace == pod.Namespace && budget.Selector.Matches(pod.Labels)
+		return needsEveryPod && budget.Selector.Matches(pod.Labels)
 	})
 }

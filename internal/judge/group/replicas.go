@@ -97,7 +97,7 @@ func (g *gatherer) claimsNamingPods(c *controller) []*cluster.Claim {
 	}
 	if g.claimsByOwner == nil {
 		g.claimsByOwner = map[cluster.Ref][]*cluster.Claim{}
-		for _, claim := range g.snapshot.Claims {
+		for _, claim := range g.snapshot.Claims() {
 			if claim.Owner().Kind != "" && !claim.Terminating() {
 				g.claimsByOwner[claim.OwnerRef()] = append(g.claimsByOwner[claim.OwnerRef()], claim)
 			}

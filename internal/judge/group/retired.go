@@ -22,8 +22,8 @@ func (b *builder) retire() {
 		if rule.OpensOn != systems.OpensOnFirstEviction {
 			continue
 		}
-		for _, budget := range b.snapshot.Budgets {
-			if budget.Namespace == b.w.Namespace && rule.Matches(budget) {
+		for _, budget := range b.snapshot.BudgetsIn(b.w.Namespace) {
+			if rule.Matches(budget) {
 				b.retireUnder(budget)
 			}
 		}

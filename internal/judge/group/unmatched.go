@@ -13,7 +13,7 @@ import (
 // typo in one would leave its pods to a more lenient judgement.
 func Unmatched(snapshot *cluster.Snapshot, workloads *cluster.Workloads, rules Rules) []string {
 	// Without pods nothing can match, and the verdict says why there are none.
-	if len(snapshot.Pods) == 0 {
+	if snapshot.CountPods() == 0 {
 		return nil
 	}
 	var notices []string

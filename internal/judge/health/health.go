@@ -43,7 +43,8 @@ func (s *System) WaitsForPerson(set *cluster.Set) bool {
 type View struct {
 	snapshot *cluster.Snapshot
 	// readAt is when the objects were read.
-	readAt time.Time
+	readAt    time.Time
+	deadlines *cluster.Deadlines
 
 	index     func() index
 	operators map[*systems.Definition]func() candidates
@@ -55,13 +56,13 @@ type index struct {
 }
 
 // New returns the View of a cluster. It does its work when it is first asked.
-func New(snapshot *cluster.Snapshot, workloads []*cluster.Workload, catalog *systems.Catalog, now time.Time) *View {
-	v := &View{snapshot: snapshot, readAt: now, operators: map[*systems.Definition]func() candidates{}}
+func New(snapshot *cluster.Snapshot, workloads []*cluster.Workload, catalog *systems.Catalog, now time.Time, deadlines *cluster.Deadlines) *View {
+	v := &View{snapshot: snapshot, readAt: now, deadlines: deadlines, operators: map[*systems.Definition]func() candidates{}}
 	if snapshot.FromFiles {
 		v.readAt = cluster.Earliest(now, cluster.Latest(snapshot.RecordedAt, snapshot.NewestEvent))
 	}
 	v.index = sync.OnceValue(func() index { return v.assess(workloads, catalog) })
-	operatorPods := sync.OnceValue(func() map[*systems.Operator][]*cluster.Pod { return catalog.OperatorPods(snapshot.Pods) })
+	operatorPods := sync.OnceValue(func() map[*systems.Operator][]*cluster.Pod { return catalog.OperatorPods(snapshot.Pods()) })
 	for _, d := range catalog.All {
 		if d.Operator != nil {
 			v.operators[d] = sync.OnceValue(func() candidates { return findCandidates(snapshot, d.Operator, operatorPods()[d.Operator]) })
@@ -92,7 +93,7 @@ func (v *View) assess(workloads []*cluster.Workload, catalog *systems.Catalog) i
 		s := byResource[resource]
 		if s == nil {
 			record, _ := resource.(*systems.Record)
-			s = &System{Definition: definition, Owner: owner, Instance: systems.Instance{Record: record, ReadAt: v.readAt}}
+			s = &System{Definition: definition, Owner: owner, Instance: systems.Instance{Record: record, Clock: v.deadlines.Clock(v.readAt, w.Namespace)}}
 			found.all = append(found.all, s)
 		}
 		if resource != nil {

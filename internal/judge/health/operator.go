@@ -34,7 +34,7 @@ func findCandidates(snapshot *cluster.Snapshot, operator *systems.Operator, pods
 	if snapshot.Coverage.Of(cluster.KindLease).Availability.Broken() {
 		return found
 	}
-	for _, lease := range cluster.All[*cluster.Lease](snapshot) {
+	for _, lease := range snapshot.Leases {
 		if slices.Contains(operator.Leases, lease.Name) {
 			found.leases = append(found.leases, lease)
 		}

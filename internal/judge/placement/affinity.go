@@ -66,7 +66,7 @@ func (r *Rehearsal) occupied(counts podCounts) *bitset.BitSet {
 type antiAffinityTerm struct {
 	selected    selectedPods
 	topologyKey string
-	// owners is for a term that no pod of the Snapshot has; see ownersOf.
+	// owners is for a term that no pod of the Snapshot has.
 	owners podSet
 }
 
@@ -76,33 +76,42 @@ func (x *Index) newAntiAffinityTerm(owner resident, spec *corev1.PodAffinityTerm
 	return term
 }
 
-// antiAffinities is the terms of the Snapshot's pods. Anti-affinity works both
+// antiAffinities is the terms of the pods of one scope. Anti-affinity works both
 // ways: those terms keep a newcomer away even if it has none of its own.
 type antiAffinities struct {
 	terms  termsByLabel
 	owners map[*antiAffinityTerm]*podSet
 }
 
-func (x *Index) findAntiAffinities() *antiAffinities {
-	found := &antiAffinities{terms: termsByLabel{}, owners: map[*antiAffinityTerm]*podSet{}}
-	for _, pod := range x.snapshot.Pods {
-		for _, term := range x.peerRulesOf(residentOf(pod)).antiAffinity {
-			if found.owners[term] == nil {
-				found.owners[term] = &podSet{includes: term.owners.includes}
-				found.terms.add(term)
-			}
-			found.owners[term].among = append(found.owners[term].among, pod)
-		}
+// scopeOf returns the namespace of the pods that a pod's rules are about, or allNamespaces.
+func scopeOf(pod resident) string {
+	if pod.scheduling.Peers.SpanNamespaces {
+		return allNamespaces
 	}
-	return found
+	return pod.namespace
 }
 
-// ownersOf returns the pods that have a term.
-func (a *antiAffinities) ownersOf(term *antiAffinityTerm) *podSet {
-	if owners := a.owners[term]; owners != nil {
-		return owners
-	}
-	return &term.owners
+func (x *Index) antiAffinitiesOf(scope string) *antiAffinities {
+	return x.antiAffinities.get(scope, func() *antiAffinities {
+		found := &antiAffinities{terms: termsByLabel{}, owners: map[*antiAffinityTerm]*podSet{}}
+		pods := x.snapshot.PodsIn(scope)
+		if scope == allNamespaces {
+			pods = x.snapshot.PodsSpanningNamespaces()
+		}
+		for _, pod := range pods {
+			if scopeOf(residentOf(pod)) != scope {
+				continue
+			}
+			for _, term := range x.peerRulesOf(residentOf(pod)).antiAffinity {
+				if found.owners[term] == nil {
+					found.owners[term] = &podSet{includes: term.owners.includes}
+					found.terms.add(term)
+				}
+				found.owners[term].among = append(found.owners[term].among, pod)
+			}
+		}
+		return found
+	})
 }
 
 // termsByLabel files each term under a label that all the pods it selects have.
@@ -140,10 +149,17 @@ func (r *Rehearsal) antiAffinityConflicts(pod resident, rules peerRules, old *bo
 	for _, term := range rules.antiAffinity {
 		conflicts = append(conflicts, conflict{&term.selected.podSet, r.countSelected(&term.selected, old), r.topology(term.topologyKey)})
 	}
-	existing := r.index.antiAffinities()
-	for _, term := range append(existing.terms.selecting(pod), r.newTerms.selecting(pod)...) {
-		owners := existing.ownersOf(term)
+	keepAwayFrom := func(owners *podSet, term *antiAffinityTerm) {
 		conflicts = append(conflicts, conflict{owners, r.count(owners, r.byTerm[term], old), r.topology(term.topologyKey)})
+	}
+	for _, scope := range [...]string{pod.namespace, allNamespaces} {
+		existing := r.index.antiAffinitiesOf(scope)
+		for _, term := range existing.terms.selecting(pod) {
+			keepAwayFrom(existing.owners[term], term)
+		}
+	}
+	for _, term := range r.newTerms.selecting(pod) {
+		keepAwayFrom(&term.owners, term)
 	}
 	return conflicts
 }
@@ -167,6 +183,7 @@ func (r *Rehearsal) freeOf(conflicts []conflict) *bitset.BitSet {
 // AntiAffinityWith returns a pod whose presence keeps a candidate off a node
 // under anti-affinity, or nil. It serves to explain that Obstacle.
 func (x *Index) AntiAffinityWith(c Candidate, node *cluster.Node) *cluster.Pod {
+	x.note(c.resident(), nil)
 	r := x.Rehearse()
 	here := x.noNodes().Set(x.ids[node.Name])
 	var pods []*cluster.Pod

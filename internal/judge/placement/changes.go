@@ -82,10 +82,11 @@ func (r *Rehearsal) record(c change) {
 		r.byTerm, r.byPort, r.newTerms = map[*antiAffinityTerm][]change{}, map[hostPort][]change{}, termsByLabel{}
 	}
 	r.changes = append(r.changes, c)
+	r.index.note(c.resident, c.boundPod)
 	r.setFree(c.node, r.freeOn(c.node).minus(c.requests, c.delta))
 	r.takeSupplies(c)
 	for _, term := range r.index.peerRulesOf(c.resident).antiAffinity {
-		if r.byTerm[term] == nil && r.index.antiAffinities().owners[term] == nil {
+		if r.byTerm[term] == nil && r.index.antiAffinitiesOf(scopeOf(c.resident)).owners[term] == nil {
 			r.newTerms.add(term)
 		}
 		r.byTerm[term] = append(r.byTerm[term], c)

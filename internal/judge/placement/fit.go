@@ -64,6 +64,7 @@ func (x *Index) Fit(c Candidate) *Fit { return x.Rehearse().Fit(c) }
 func (r *Rehearsal) Fit(c Candidate) *Fit {
 	nodes, peers := r.index.nodeRulesOf(c.Scheduling.Nodes), r.index.peerRulesOf(c.resident())
 	old := r.current(c)
+	r.index.note(c.resident(), old)
 	f := &Fit{rehearsal: r, considered: r.existing()}
 	if !nodes.toleratesCordon {
 		f.considered.InPlaceDifference(&r.drained)

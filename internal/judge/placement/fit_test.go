@@ -91,7 +91,7 @@ func listen(spec *corev1.PodSpec, port corev1.ContainerPort) {
 }
 
 func replicaOf(snapshot *cluster.Snapshot, name string) cluster.Replica {
-	pod := snapshot.Pods[slices.IndexFunc(snapshot.Pods, func(pod *cluster.Pod) bool { return pod.Name == name })]
+	pod := snapshot.Pods()[slices.IndexFunc(snapshot.Pods(), func(pod *cluster.Pod) bool { return pod.Name == name })]
 	return cluster.Replica{Name: name, Pod: pod, Claims: pod.Claims}
 }
 

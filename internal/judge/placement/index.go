@@ -26,7 +26,26 @@ import (
 // concurrent use. It works each answer out when first asked, and keeps it.
 type Index struct {
 	snapshot *cluster.Snapshot
-	// ids are the nodes' places in the Snapshot's list, and in every bitset.
+	*nodeIndex
+
+	podsByLabel    memo[labelKey, map[string][]*cluster.Pod]
+	peerSpecs      memo[cluster.PeerRules, *peerSpec]
+	peerRules      memo[peerRulesKey, peerRules]
+	counts         memo[*podSet, podCounts]
+	antiAffinities memo[string, *antiAffinities]
+
+	hostPorts func() *hostPortUsers
+	room      func() *room
+	supplies  func() *supplies
+
+	// asked is nil outside NoteQuestions.
+	asked map[string]*Questions
+}
+
+// nodeIndex is the answers that no pod bears on. Indexes of the same nodes share it.
+type nodeIndex struct {
+	nodes []*cluster.Node
+	// ids are the nodes' places in that list, and in every bitset.
 	ids map[string]uint
 	all *NodeSet
 
@@ -37,37 +56,29 @@ type Index struct {
 	cordonTolerance memo[cluster.NodeRules, bool]
 	reach           memo[cluster.Reach, *NodeSet]
 	topologies      memo[string, *topology]
-
-	podsByNamespace func() map[string][]*cluster.Pod
-	podsByLabel     memo[labelKey, map[string][]*cluster.Pod]
-	peerSpecs       memo[cluster.PeerRules, *peerSpec]
-	peerRules       memo[peerRulesKey, peerRules]
-	counts          memo[*podSet, podCounts]
-
-	antiAffinities func() *antiAffinities
-	hostPorts      func() *hostPortUsers
-	room           func() *room
-	supplies       func() *supplies
 }
 
 // New returns the Index of a Snapshot.
 func New(snapshot *cluster.Snapshot) *Index {
-	x := &Index{snapshot: snapshot, ids: make(map[string]uint, len(snapshot.Nodes))}
+	nodes := &nodeIndex{nodes: snapshot.Nodes, ids: make(map[string]uint, len(snapshot.Nodes))}
 	for id, node := range snapshot.Nodes {
-		x.ids[node.Name] = uint(id)
-		x.anyDraining = x.anyDraining || Draining(node)
+		nodes.ids[node.Name] = uint(id)
+		nodes.anyDraining = nodes.anyDraining || Draining(node)
 	}
-	x.all = x.newNodeSet(snapshot.Nodes, func(*cluster.Node) bool { return true })
-	x.podsByNamespace = sync.OnceValue(x.groupPodsByNamespace)
-	x.antiAffinities = sync.OnceValue(x.findAntiAffinities)
+	nodes.all = nodes.newNodeSet(snapshot.Nodes, func(*cluster.Node) bool { return true })
+	return newIndex(snapshot, nodes)
+}
+
+func newIndex(snapshot *cluster.Snapshot, nodes *nodeIndex) *Index {
+	x := &Index{snapshot: snapshot, nodeIndex: nodes}
 	x.hostPorts = sync.OnceValue(x.findHostPortUsers)
 	x.supplies = sync.OnceValue(x.measureSupplies)
 	x.room = sync.OnceValue(x.measureRoom)
 	return x
 }
 
-// noNodes returns an empty set that can hold the Snapshot's nodes without growing.
-func (x *Index) noNodes() *bitset.BitSet { return bitset.New(uint(len(x.snapshot.Nodes))) }
+// noNodes returns an empty set that can hold the nodes without growing.
+func (x *nodeIndex) noNodes() *bitset.BitSet { return bitset.New(uint(len(x.nodes))) }
 
 // memo remembers the results of a function. Its zero value is ready for
 // concurrent use.

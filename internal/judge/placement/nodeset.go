@@ -12,7 +12,7 @@ import (
 
 // NodeSet is some nodes of a Snapshot, in name order.
 type NodeSet struct {
-	index *Index
+	index *nodeIndex
 	nodes []*cluster.Node
 	bits  *bitset.BitSet
 	// admits is the rule that chose the nodes. A Rehearsal applies it to the
@@ -23,7 +23,7 @@ type NodeSet struct {
 }
 
 // newNodeSet returns those of some nodes, given in name order, that a rule admits.
-func (x *Index) newNodeSet(among []*cluster.Node, admits func(*cluster.Node) bool) *NodeSet {
+func (x *nodeIndex) newNodeSet(among []*cluster.Node, admits func(*cluster.Node) bool) *NodeSet {
 	s := &NodeSet{index: x, bits: x.noNodes(), admits: admits}
 	for _, node := range among {
 		if admits(node) {

@@ -83,7 +83,7 @@ type hostPortUsers struct {
 
 func (x *Index) findHostPortUsers() *hostPortUsers {
 	users := &hostPortUsers{pods: map[hostPort][]*cluster.Pod{}}
-	for _, pod := range x.snapshot.Pods {
+	for _, pod := range x.snapshot.Pods() {
 		user := residentOf(pod)
 		for _, port := range user.portsTaken() {
 			users.pods[port] = append(users.pods[port], pod)

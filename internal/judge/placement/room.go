@@ -29,6 +29,14 @@ func (c capacity) holds(requests cluster.Resources) bool {
 	return c.pods > 0 && enough(c.milliCPU, requests.MilliCPU) && enough(c.memory, requests.Memory)
 }
 
+func freeOn(snapshot *cluster.Snapshot, node *cluster.Node) capacity {
+	free := capacityOf(node)
+	for _, pod := range snapshot.PodsOn(node.Name) {
+		free = free.minus(pod.Requests, 1)
+	}
+	return free
+}
+
 // room is what the Snapshot's nodes have left.
 type room struct {
 	free                   []capacity
@@ -39,11 +47,12 @@ type room struct {
 func (x *Index) measureRoom() *room {
 	free := make([]capacity, len(x.snapshot.Nodes))
 	for id, node := range x.snapshot.Nodes {
-		free[id] = capacityOf(node)
-		for _, pod := range x.snapshot.PodsOn(node.Name) {
-			free[id] = free[id].minus(pod.Requests, 1)
-		}
+		free[id] = freeOn(x.snapshot, node)
 	}
+	return x.newRoom(free)
+}
+
+func (x *nodeIndex) newRoom(free []capacity) *room {
 	return &room{
 		free:     free,
 		milliCPU: x.rank(func(id uint) int64 { return free[id].milliCPU }),
@@ -67,7 +76,7 @@ func (r *room) holding(requests cluster.Resources) *bitset.BitSet {
 }
 
 // rankingStride trades a ranking's memory against the bits that a look-up sets.
-const rankingStride = 16
+const rankingStride = 64
 
 // ranking finds the nodes that have enough of one resource, without visiting them.
 type ranking struct {
@@ -78,7 +87,7 @@ type ranking struct {
 	leading []*bitset.BitSet
 }
 
-func (x *Index) rank(free func(id uint) int64) ranking {
+func (x *nodeIndex) rank(free func(id uint) int64) ranking {
 	r := ranking{free: free, ids: slices.Collect(x.all.bits.EachSet())}
 	slices.SortFunc(r.ids, func(a, b uint) int { return cmp.Compare(free(b), free(a)) })
 	nodes := x.noNodes()
@@ -151,6 +160,7 @@ func (r *Rehearsal) withRoom(pod resident, old *boundPod) *bitset.BitSet {
 // Lacking names what a node has too little of for a candidate. It serves to explain NoRoom.
 func (r *Rehearsal) Lacking(c Candidate, node *cluster.Node) string {
 	id, _ := r.idOf(node.Name)
+	r.index.note(c.resident(), &boundPod{node: id})
 	for _, wanted := range r.index.demandsOf(c.resident()) {
 		if !r.supplying(wanted, r.current(c)).Test(id) {
 			return wanted.String()

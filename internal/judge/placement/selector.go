@@ -112,19 +112,11 @@ func namespacesOf(own string, term *corev1.PodAffinityTerm, assumeAll bool) (sco
 	}
 }
 
-func (x *Index) groupPodsByNamespace() map[string][]*cluster.Pod {
-	byNamespace := map[string][]*cluster.Pod{}
-	for _, pod := range x.snapshot.Pods {
-		byNamespace[pod.Namespace] = append(byNamespace[pod.Namespace], pod)
-	}
-	return byNamespace
-}
-
 func (x *Index) podsIn(namespace string) []*cluster.Pod {
 	if namespace == allNamespaces {
-		return x.snapshot.Pods
+		return x.snapshot.Pods()
 	}
-	return x.podsByNamespace()[namespace]
+	return x.snapshot.PodsIn(namespace)
 }
 
 // podsWith indexes a key only when asked about it, since scheduling rules use few.

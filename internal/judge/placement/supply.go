@@ -49,18 +49,28 @@ func (x *Index) measureSupplies() *supplies {
 		}
 	}
 	for what := range s.free {
-		for _, node := range x.snapshot.Nodes {
-			s.free[what] = append(s.free[what], s.capacity(node, what))
-		}
+		s.free[what] = make([]int64, len(x.nodes))
 	}
-	for id, node := range x.snapshot.Nodes {
-		for _, pod := range x.snapshot.PodsOn(node.Name) {
-			for _, taken := range s.demands(x.snapshot, residentOf(pod)) {
-				s.free[taken.supply][id] -= taken.amount
-			}
-		}
+	for id := range x.all.bits.EachSet() {
+		s.measure(x.snapshot, id)
 	}
 	return s
+}
+
+// measure works out what one node has left.
+func (s *supplies) measure(snapshot *cluster.Snapshot, id uint) {
+	if len(s.free) == 0 {
+		return
+	}
+	node := snapshot.Nodes[id]
+	for what, free := range s.free {
+		free[id] = s.capacity(node, what)
+	}
+	for _, pod := range snapshot.PodsOn(node.Name) {
+		for _, taken := range s.demands(snapshot, residentOf(pod)) {
+			s.free[taken.supply][id] -= taken.amount
+		}
+	}
 }
 
 func (s *supplies) capacity(node *cluster.Node, what supply) int64 {

@@ -21,7 +21,7 @@ func BenchmarkBest(b *testing.B) {
 				workloads := group.Gather(snapshot, group.Rules{}).All
 				b.ReportAllocs()
 				for b.Loop() {
-					planner := relocate.New(disruption.New(disruption.Cluster{Snapshot: snapshot, Workloads: workloads, Placement: placement.New(snapshot)}))
+					planner := relocate.New(disruption.New(disruption.Cluster{Snapshot: snapshot, Workloads: workloads, Placement: placement.New(snapshot), Nodes: disruption.SummariseNodes(snapshot, fixture.At(0))}))
 					for _, w := range workloads {
 						if _, found := planner.Best(w); !found {
 							b.Fatalf("no replica of %s is badly placed", w.Name)

@@ -135,7 +135,7 @@ func (p *Planner) unfitToLeave(m *Move) string {
 // claims. One that has finished still keeps a claim from being deleted.
 func (p *Planner) sharedClaim(m *Move) string {
 	var found []string
-	for _, pod := range p.snapshot.Pods {
+	for _, pod := range p.snapshot.Pods() {
 		if pod.Namespace != m.workload.Namespace || pod.Name == m.Pod || (pod.Finished() && m.Drop == nil) {
 			continue
 		}

@@ -74,7 +74,7 @@ func New(view *disruption.View) *Planner {
 		snapshot: snapshot,
 		index:    index,
 		storage:  sync.OnceValue(index.Storage),
-		budgets:  sync.OnceValue(func() *eviction.Index { return eviction.NewIndex(snapshot.Budgets) }),
+		budgets:  sync.OnceValue(func() *eviction.Index { return eviction.NewIndex(snapshot.Budgets()) }),
 	}
 }
 

@@ -83,7 +83,7 @@ func BenchmarkRemedies(b *testing.B) {
 		workloads := group.Gather(snapshot, group.Rules{})
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				planner := relocate.New(disruption.New(disruption.Cluster{Snapshot: snapshot, Workloads: workloads.All, Placement: placement.New(snapshot)}))
+				planner := relocate.New(disruption.New(disruption.Cluster{Snapshot: snapshot, Workloads: workloads.All, Placement: placement.New(snapshot), Nodes: disruption.SummariseNodes(snapshot, fixture.At(0))}))
 				for _, w := range workloads.All {
 					if move, ok := planner.Best(w); ok {
 						move.Remedy()

@@ -135,7 +135,7 @@ func whatIsLacking(w *cluster.Workload) error {
 // askBudget returns why a PodDisruptionBudget would refuse the eviction for now,
 // or "". Waiting does not cure an overlap, so that is the API server's to report.
 func askBudget(view *disruption.View, pod *cluster.Pod) string {
-	budgets := eviction.NewIndex(view.Snapshot.Budgets).Selecting(pod)
+	budgets := eviction.NewIndex(view.Snapshot.Budgets()).Selecting(pod)
 	said := eviction.Ask(pod, budgets)
 	if said == eviction.Allowed || said == eviction.Overlap {
 		return ""

@@ -80,7 +80,7 @@ func queriesFor(cached *cluster.Snapshot, w *cluster.Workload) []query {
 	}
 	// An operator moves the labels by which its budgets select, so any that holds
 	// a pod of the workload may hold this one by now.
-	for _, budget := range cached.Budgets {
+	for _, budget := range cached.Budgets() {
 		selects := func(p *cluster.Pod) bool { return budget.Selector.Matches(&p.Labels) }
 		if budget.Namespace == w.Namespace && slices.ContainsFunc(w.Pods, selects) {
 			queries = append(queries, byName(budget.Ref()))
@@ -165,10 +165,8 @@ func surroundings(cached *cluster.Snapshot, w *cluster.Workload, live []cluster.
 		return found.UnsortedList()
 	}
 	// An operator's claims and related resources can show a replica whose pod is missing.
-	for _, claim := range cached.Claims {
-		if claim.Namespace == w.Namespace {
-			found.Insert(claim)
-		}
+	for _, claim := range cached.ClaimsIn(w.Namespace) {
+		found.Insert(claim)
 	}
 	for _, record := range cluster.All[cluster.Record](cached) {
 		if meta := record.Metadata(); meta.Namespace == w.Namespace && meta.Kind.IsCustom() && record != w.Resource {

@@ -27,7 +27,7 @@ spec:
     - {name: agent, hostPath: {path: /opt/agent/api, type: Socket}}
 `))
 	redacted, _ := take(t, file)
-	if diff := cmp.Diff([]string{"/mnt/db"}, redacted.Pods[0].HostData); diff != "" {
+	if diff := cmp.Diff([]string{"/mnt/db"}, redacted.Pods()[0].HostData); diff != "" {
 		t.Errorf("the paths with data (-want +got):\n%s", diff)
 	}
 }

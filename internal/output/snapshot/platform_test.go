@@ -54,7 +54,7 @@ func TestPlatformsAndWebhooksSurviveWithoutTheirSecrets(t *testing.T) {
 	if p, _ := platform.Of(restored, node); p.Title != "Hosted OpenShift on bare metal" {
 		t.Errorf("the platform is %s", p.Title)
 	}
-	if !node.Annotations.Has("cluster.x-k8s.io/machine") || !restored.Pods[0].Annotations.Has("karpenter.sh/do-not-disrupt") {
+	if !node.Annotations.Has("cluster.x-k8s.io/machine") || !restored.Pods()[0].Annotations.Has("karpenter.sh/do-not-disrupt") {
 		t.Errorf("an annotation is lost:\n%s", file)
 	}
 	webhooks := cluster.All[*cluster.WebhookConfiguration](restored)

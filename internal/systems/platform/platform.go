@@ -93,15 +93,15 @@ func (p *Platform) Skips(pod *cluster.Pod) bool { return p.Drain.Skips.isOn(pod)
 // Evicts reports whether an upgrade asks the Eviction API for a pod, which may be nil.
 func (p *Platform) Evicts(pod *cluster.Pod) bool { return p.Drains() && !p.Skips(pod) }
 
-// HoldsOff returns the annotation, among those of a pod or a node of some age, that
+// HoldsOff returns the annotation, among those of a pod or a node, that
 // keeps the platform from draining the node, or "". Its value is true, or an age.
-func (p *Platform) HoldsOff(annotations cluster.Labels, age time.Duration) string {
+func (p *Platform) HoldsOff(annotations cluster.Labels, created time.Time, clock cluster.Clock) string {
 	for _, key := range p.Drain.DoNotDisrupt {
 		value := annotations.Get(key)
 		if value == "" {
 			continue
 		}
-		if until, err := time.ParseDuration(value); value == "true" || (err == nil && age < until) {
+		if until, err := time.ParseDuration(value); value == "true" || (err == nil && !clock.Reached(created.Add(until))) {
 			return key
 		}
 	}

@@ -136,7 +136,7 @@ func (s *Survey) addTasks(agenda *Agenda) {
 		case task.Problem != "" || !task.Ended.IsZero() || s.Terminating():
 		case action.Stage == Running:
 			agenda.Current = append(agenda.Current, action)
-		case !task.Due.After(s.now):
+		case s.Clock.Reached(task.Due):
 			action.Started = task.Due
 			waiting = append(waiting, action)
 		}

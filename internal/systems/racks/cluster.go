@@ -197,6 +197,9 @@ type Task struct {
 	Problem string
 }
 
+// IsShared is true of a task for a resource in another namespace.
+func (t *Task) IsShared() bool { return t.Target.Name != "" && t.Target.Namespace != t.Namespace }
+
 // TaskScope limits a task. An empty field limits nothing.
 type TaskScope struct {
 	Rack, Pod, Keyspace string

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
 // concerns reports whether a task is for this resource, and not for an earlier
@@ -70,7 +72,7 @@ func (r *Rack) scaledAway(pod string) bool {
 // Blocks reports whether a failure should hold an upgrade up. Records of
 // failure can stay for ever; a cluster that has served for a day with the tail
 // of a change undone is no worse off in an upgrade.
-func (f Failure) Blocks(now time.Time) bool {
+func (f Failure) Blocks(clock cluster.Clock) bool {
 	const day = 24 * time.Hour
-	return f.Harm == Lasting || f.Harm == Unfinished && (f.Ended.IsZero() || now.Sub(f.Ended) < day)
+	return f.Harm == Lasting || f.Harm == Unfinished && (f.Ended.IsZero() || !clock.Reached(f.Ended.Add(day)))
 }

@@ -19,10 +19,10 @@ type Survey struct {
 	Templates [][]*Rack
 	// Unplaced names the StatefulSets that belong to no rack.
 	Unplaced []string
+	Clock    cluster.Clock
 
 	snapshot *cluster.Snapshot
 	tasks    []*Task
-	now      time.Time
 }
 
 // Rack is a rack with its StatefulSet, which is nil if it has none.
@@ -36,12 +36,12 @@ type Rack struct {
 
 // NewSurvey surveys a workload, or returns nil if its resource is not a
 // Cluster. tasks may include those of other workloads.
-func NewSurvey(snapshot *cluster.Snapshot, w *cluster.Workload, tasks []*Task, now time.Time) *Survey {
+func NewSurvey(snapshot *cluster.Snapshot, w *cluster.Workload, tasks []*Task, clock cluster.Clock) *Survey {
 	c, ok := w.Resource.(*Cluster)
 	if !ok {
 		return nil
 	}
-	s := &Survey{Cluster: c, snapshot: snapshot, now: now}
+	s := &Survey{Cluster: c, snapshot: snapshot, Clock: clock}
 	for _, spec := range c.Racks {
 		s.Racks = append(s.Racks, &Rack{RackSpec: spec})
 	}

@@ -28,6 +28,9 @@ type ConfigMap struct {
 	Problem string
 }
 
+// IsShared is true, as an operator applies its ImageConfig in every namespace.
+func (*ConfigMap) IsShared() bool { return true }
+
 // Config is an ImageConfig of either format. Its methods return the image that
 // today's operator would choose, followed by any that an older one would, or
 // nothing if the configuration has none.

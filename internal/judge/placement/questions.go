@@ -1,0 +1,56 @@
+package placement
+
+import (
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/holdpoint/holdpoint/internal/cluster"
+)
+
+// Questions are what the answers for one namespace's pods have read of other namespaces' pods.
+type Questions struct {
+	// requests are the sizes of pod for which every node was asked whether it has room.
+	requests sets.Set[cluster.Resources]
+	// nodes are the ids of those of which it mattered just how much they have left.
+	nodes sets.Set[uint]
+	// wantsSupplies is true of pods with volumes or extended resources.
+	wantsSupplies bool
+	// countsOthers is true of pods with host ports, or with rules about other namespaces.
+	countsOthers bool
+}
+
+// And returns the questions of both. The other may be nil.
+func (q *Questions) And(other *Questions) *Questions {
+	if other == nil {
+		return q
+	}
+	return &Questions{q.requests.Union(other.requests), q.nodes.Union(other.nodes), q.wantsSupplies || other.wantsSupplies, q.countsOthers || other.countsOthers}
+}
+
+// NoteQuestions files what the Index is asked by namespace, until stop is called. It is
+// not safe for concurrent use meanwhile.
+func (x *Index) NoteQuestions() (stop func() map[string]*Questions) {
+	x.asked = map[string]*Questions{}
+	return func() map[string]*Questions {
+		asked := x.asked
+		x.asked = nil
+		return asked
+	}
+}
+
+// note records that a pod is being placed, and that the room of its node matters if it has one.
+func (x *Index) note(pod resident, on *boundPod) {
+	if x.asked == nil {
+		return
+	}
+	q := x.asked[pod.namespace]
+	if q == nil {
+		q = &Questions{requests: sets.New[cluster.Resources](), nodes: sets.New[uint]()}
+		x.asked[pod.namespace] = q
+	}
+	q.requests.Insert(pod.requests)
+	if on != nil {
+		q.nodes.Insert(on.node)
+	}
+	q.wantsSupplies = q.wantsSupplies || x.demandsOf(pod) != nil
+	q.countsOthers = q.countsOthers || pod.scheduling.Peers.SpanNamespaces || !pod.scheduling.Ports.IsZero() || pod.hostNetworkOwner != ""
+}
