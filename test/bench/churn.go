@@ -11,23 +11,25 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-const updatesPerSecond = 50
+// churn is a stream of updates to the pods of some namespaces.
+type churn struct{ perSecond, namespaces int }
 
-// churn flips the readiness of stateless pods for a period, so that every
+func (b *bench) inOneNamespace() churn { return churn{20, 1} }
+func (b *bench) everywhere() churn     { return churn{50, b.fleet.namespaces} }
+
+// flap flips the readiness of stateless pods for a period, so that every
 // update changes a record and none can be ignored.
-func (b *bench) churn(period time.Duration) {
-	const flapping = 101 // Odd, so that each pod alternates.
+func (b *bench) flap(c churn, period time.Duration) {
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	sent := 0
 	began := time.Now()
-	every(b.t, time.Second/updatesPerSecond, period, func(int) {
+	every(b.t, time.Second/time.Duration(c.perSecond), period, func(int) {
 		// A ticker drops the ticks that a busy machine misses.
-		for ; sent < int(time.Since(began).Seconds()*updatesPerSecond); sent++ {
-			pod, ready := sent%flapping, sent%2 == 0
-			deployment := pod % b.fleet.deployments
-			name := statelessPodName(deployment, pod/b.fleet.deployments%replicasPerDeployment)
-			wg.Go(func() { b.setReady(b.fleet.namespace(deployment), name, ready) })
+		for ; sent < int(time.Since(began).Seconds()*float64(c.perSecond)); sent++ {
+			deployment, replica := sent%c.namespaces, sent/c.namespaces%replicasPerDeployment
+			ready := sent/(c.namespaces*replicasPerDeployment)%2 == 1
+			wg.Go(func() { b.setReady(b.fleet.namespace(deployment), statelessPodName(deployment, replica), ready) })
 		}
 	})
 }
@@ -42,15 +44,22 @@ func (b *bench) setReady(namespace, pod string, ready bool) {
 	must(b.t, err)
 }
 
-// measureCost returns the cores that s uses under churn. It is a run of its own
-// because measuring delays takes far more scrapes than Prometheus makes.
-func (b *bench) measureCost(s *subject, period time.Duration) float64 {
-	before, began := processorTime(b.t, s.PID()), time.Now()
+// measureCost returns the cores that each subject uses under churn. It is a run of its
+// own because measuring delays takes far more scrapes than Prometheus makes.
+func (b *bench) measureCost(c churn, period time.Duration, subjects ...*subject) []float64 {
+	before, began := make([]time.Duration, len(subjects)), time.Now()
+	for i, s := range subjects {
+		before[i] = processorTime(b.t, s.PID())
+	}
 	var wg sync.WaitGroup
-	wg.Go(func() { b.churn(period) })
-	every(b.t, scrapeInterval, period, func(int) { s.fetch(b.t) })
+	wg.Go(func() { b.flap(c, period) })
+	b.scrape(subjects, period)
 	wg.Wait()
-	return (processorTime(b.t, s.PID()) - before).Seconds() / time.Since(began).Seconds()
+	cores := make([]float64, len(subjects))
+	for i, s := range subjects {
+		cores[i] = (processorTime(b.t, s.PID()) - before[i]).Seconds() / time.Since(began).Seconds()
+	}
+	return cores
 }
 
 // measureDelays makes a replica of one StatefulSet after another unready, under
@@ -59,7 +68,7 @@ func (b *bench) measureDelays(s *subject, period time.Duration) []time.Duration 
 	const poll, pollsPerProbe, patience = 100 * time.Millisecond, 2, 10 * time.Second
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	wg.Go(func() { b.churn(period) })
+	wg.Go(func() { b.flap(b.everywhere(), period) })
 
 	var delays []time.Duration
 	waiting, next := map[string]time.Time{}, 0
@@ -91,4 +100,22 @@ func (b *bench) measureDelays(s *subject, period time.Duration) []time.Duration 
 		}
 	}
 	return delays
+}
+
+// underChurn is how Holdpoint fares while pods change in every namespace.
+type underChurn struct {
+	churn
+	cores  float64
+	delays []time.Duration
+}
+
+func (b *bench) measureChurn(s *subject, period time.Duration) underChurn {
+	return underChurn{b.everywhere(), b.measureCost(b.everywhere(), period, s)[0], b.measureDelays(s, period)}
+}
+
+func (u underChurn) rows() [][]string {
+	return [][]string{
+		{fmt.Sprintf("Processor use at %d pod updates a second in all namespaces", u.perSecond), fmt.Sprintf("%.3f cores", u.cores)},
+		{fmt.Sprintf("API change to `/metrics` at that rate, p99 of %d", len(u.delays)), fmt.Sprintf("%.2f s", percentile(u.delays, 99).Seconds())},
+	}
 }

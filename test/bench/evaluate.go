@@ -27,11 +27,14 @@ type input struct {
 	now     time.Time
 }
 
-// evaluate is all that follows a change: indexing the records, grouping them
-// and running every check.
+// evaluate is all that follows the first list, or a change to a node: indexing the
+// records, grouping them and running every check.
 func (in input) evaluate(memory engine.Memory) (engine.Evaluation, engine.Memory) {
-	inputs := engine.Inputs{Snapshot: cluster.NewSnapshot(in.origin, in.records)}
-	return engine.Evaluate(inputs, memory, engine.Policy{}, engine.At(in.now))
+	return in.evaluateSnapshot(cluster.NewSnapshot(in.origin, in.records), memory)
+}
+
+func (in input) evaluateSnapshot(snapshot *cluster.Snapshot, memory engine.Memory) (engine.Evaluation, engine.Memory) {
+	return engine.Evaluate(engine.Inputs{Snapshot: snapshot}, memory, engine.Policy{}, engine.At(in.now))
 }
 
 // scenario is a row of the table.
@@ -44,23 +47,24 @@ type scenario struct {
 
 // scenarios returns two fleets at Kubernetes' own limits, and the sick shapes.
 func scenarios(t lab.T) []scenario {
-	fleetOf := func(pods, namespaces int) input {
-		f := newFleet(pods, time.Now())
-		f.nodes, f.namespaces = pods/30, namespaces
-		return generate(t, f)
-	}
 	all := []scenario{{
 		name: "fleet", title: "150,000 pods on 5,000 nodes in 1,500 namespaces, and 300 operator resources", size: 150_000,
-		build: func(pods int) input { return fleetOf(pods, pods/100) },
+		build: func(pods int) input { return fleetOf(t, pods, pods/100) },
 	}, {
 		// In one namespace, every PodDisruptionBudget is a candidate for every pod.
 		name: "one-namespace", title: "The same, with the 150,000 pods in one namespace", size: 150_000,
-		build: func(pods int) input { return fleetOf(pods, 1) },
+		build: func(pods int) input { return fleetOf(t, pods, 1) },
 	}}
 	for _, shape := range fixture.SickShapes() {
 		all = append(all, scenario{name: shape.Name, title: shape.Title, size: shape.Size, build: fromFixture(shape.Build), twin: fromFixture(shape.Twin)})
 	}
 	return all
+}
+
+func fleetOf(t lab.T, pods, namespaces int) input {
+	f := newFleet(pods, time.Now())
+	f.nodes, f.namespaces = pods/30, namespaces
+	return generate(t, f)
 }
 
 func fromFixture(build func(nodes int) *fixture.Cluster) func(int) input {

@@ -84,3 +84,16 @@ func BenchmarkEvaluate(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkChange is for profiling a row of the table of changes.
+func BenchmarkChange(b *testing.B) {
+	c := newChanging(fleetOf(b, 150_000, 1500))
+	for _, change := range podChanges() {
+		b.Run(change.name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				c.step(change)
+			}
+		})
+	}
+}

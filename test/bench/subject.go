@@ -120,15 +120,20 @@ func (s *subject) fetchWith(t lab.T, client *http.Client) string {
 	return response.Body
 }
 
-// settle scrapes as Prometheus would, and returns the requests other than
-// watches and the lease's that the first subject made once it was at rest.
-func (b *bench) settle(subjects []*subject, period time.Duration) []lab.Request {
-	atRest := time.Now().Add(min(period/2, time.Minute))
+// scrape does as Prometheus would, for a period.
+func (b *bench) scrape(subjects []*subject, period time.Duration) {
 	every(b.t, scrapeInterval, period, func(int) {
 		for _, s := range subjects {
 			s.fetch(b.t)
 		}
 	})
+}
+
+// settle returns the requests other than
+// watches and the lease's that the first subject made once it was at rest.
+func (b *bench) settle(subjects []*subject, period time.Duration) []lab.Request {
+	atRest := time.Now().Add(min(period/2, time.Minute))
+	b.scrape(subjects, period)
 	return slices.DeleteFunc(b.cluster.Requests(b.t, subjects[0].user), func(r lab.Request) bool {
 		return r.Time.Before(atRest) || r.Verb == "watch" || r.Resource == "leases"
 	})

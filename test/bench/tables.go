@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/holdpoint/holdpoint/test/lab"
 )
@@ -17,8 +16,9 @@ type results struct {
 	operatedPods     int
 	streaming, paged pair
 	requests         []lab.Request
-	cores            float64
-	delays           []time.Duration
+	// coresInOneNamespace has Holdpoint's figure, and the peer's.
+	coresInOneNamespace []float64
+	underChurn          underChurn
 }
 
 // table is Markdown.
@@ -51,10 +51,10 @@ func (r results) liveTable(t lab.T) string {
 	out.ratio("Series", "%.0f", float64(ours.series), float64(peer.series))
 	out.ratio("First complete answer, streaming lists", "%.1f s", ours.firstAnswer.Seconds(), peer.firstAnswer.Seconds())
 	out.ratio("First complete answer, LIST fallback", "%.1f s", r.paged.holdpoint.firstAnswer.Seconds(), r.paged.peer.firstAnswer.Seconds())
-	p99 := percentile(r.delays, 99)
-	out.row(fmt.Sprintf("API change to `/metrics` at %d pod updates a second, p99 of %d", updatesPerSecond, len(r.delays)),
-		fmt.Sprintf("%.2f s", p99.Seconds()), "", "")
-	out.row("Processor use at that rate", fmt.Sprintf("%.3f cores", r.cores), "", "")
+	out.ratio("Processor use at 20 pod updates a second in one namespace", "%.3f cores", r.coresInOneNamespace[0], r.coresInOneNamespace[1])
+	for _, row := range r.underChurn.rows() {
+		out.row(append(row, "", "")...)
+	}
 	out.row("Requests at rest, other than watches and the lease's", strconv.Itoa(len(r.requests)), "", "")
 	for _, request := range r.requests {
 		t.Logf("at rest: %s", request)
