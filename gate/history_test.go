@@ -54,7 +54,7 @@ func newSite(t *testing.T) *site {
 	client := kubernetes.NewForConfigOrDie(&rest.Config{Host: "127.0.0.1:1"})
 	store := state.NewStore(client.CoreV1(), types.NamespacedName{Namespace: "ops", Name: "hp"})
 	s := &site{Cluster: fixture.New("a", "b", "c"), t: t, now: fixture.At(time.Hour)}
-	s.options = Options{ClearAfter: clearAfter, State: state.NewMirror(store)}
+	s.options = Options{ClearAfter: clearAfter, State: &state.Mirror{Store: store}}
 	s.spare = s.Node("c")
 	// A bystander keeps the cluster from being empty, which would be unknown.
 	s.OwnedPod("dns", fixture.Owner("apps/v1", "ReplicaSet", "dns"), fixture.NoClaims, "a")

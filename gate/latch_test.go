@@ -161,7 +161,7 @@ func TestNotKnowingNeverOpens(t *testing.T) {
 
 func TestTheMessageStandsAloneAndIsBounded(t *testing.T) {
 	store := state.NewStore(kubernetes.NewForConfigOrDie(&rest.Config{Host: "127.0.0.1:1"}).CoreV1(), types.NamespacedName{Namespace: "ops", Name: "hp"})
-	options := Options{State: state.NewMirror(store)}
+	options := Options{State: &state.Mirror{Store: store}}
 	position := func(facts ...fact) *v1.Gate {
 		report := reportOf(facts...)
 		return options.position(latch{}.next(report, clearAfter, minute(0)), report, nil)

@@ -38,6 +38,7 @@ type OperatorOptions struct {
 	Version          string
 	// State is the state ConfigMap, if any, for must-gather to collect.
 	State  types.NamespacedName
+	Follow source.FollowOptions
 	Events record.EventRecorder
 	Log    *slog.Logger
 }
@@ -46,7 +47,7 @@ type OperatorOptions struct {
 type Operator struct {
 	options OperatorOptions
 	api     *source.API
-	client  *gentype.ClientWithList[*configv1.ClusterOperator, *configv1.ClusterOperatorList]
+	client  *gentype.Client[*configv1.ClusterOperator]
 	roles   typedrbacv1.ClusterRoleInterface
 
 	saidAbsent    sync.Once
@@ -77,9 +78,8 @@ func NewOperator(config *rest.Config, options OperatorOptions) (*Operator, error
 	}
 	return &Operator{
 		options: options, api: api, roles: rbac.ClusterRoles(),
-		client: gentype.NewClientWithList(operatorsPath, client, runtime.NewParameterCodec(scheme), "",
-			func() *configv1.ClusterOperator { return &configv1.ClusterOperator{} },
-			func() *configv1.ClusterOperatorList { return &configv1.ClusterOperatorList{} }),
+		client: gentype.NewClient(operatorsPath, client, runtime.NewParameterCodec(scheme), "",
+			func() *configv1.ClusterOperator { return &configv1.ClusterOperator{} }),
 	}, nil
 }
 

@@ -12,10 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
+	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/site/leader"
 )
 
@@ -30,7 +32,8 @@ func (o *Operator) keep(ctx context.Context, loop *Loop, term int64) {
 		return
 	}
 	edited := newSignal()
-	follower := kubeclient.Follow[*configv1.ClusterOperator](o.client, o.options.Name)
+	follower := source.Follow[configv1.ClusterOperator](o.api, configv1.GroupVersion.WithResource(operatorsPath),
+		types.NamespacedName{Name: o.options.Name}, o.options.Follow)
 	go follower.Run(ctx, edited.send)
 
 	for {
@@ -44,7 +47,7 @@ func (o *Operator) keep(ctx context.Context, loop *Loop, term int64) {
 		switch {
 		case err == nil:
 			o.failure.Store(nil)
-		case errors.Is(err, kubeclient.ErrNotRead), apierrors.IsConflict(err):
+		case errors.Is(err, source.ErrNotRead), apierrors.IsConflict(err):
 			// The watch will bring the object, or its newer version.
 		case ctx.Err() == nil:
 			o.failure.Store(&err)

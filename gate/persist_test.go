@@ -25,7 +25,7 @@ func (refusingTransport) RoundTrip(*http.Request) (*http.Response, error) { retu
 
 func TestOnlyAnEvaluationIsStored(t *testing.T) {
 	client := typedcorev1.NewForConfigOrDie(&rest.Config{Transport: refusingTransport{}})
-	loop := NewLoop(Options{State: state.NewMirror(state.NewStore(client, types.NamespacedName{Namespace: "ops", Name: "state"}))})
+	loop := NewLoop(Options{State: &state.Mirror{Store: state.NewStore(client, types.NamespacedName{Namespace: "ops", Name: "state"})}})
 	storeOverClosedGate := func(p *publication) error {
 		return loop.store(t.Context(), p, state.Contents{state.GateKey: `{"closed":true}`}, &keyErrors{}, rate.NewLimiter(0, 1))
 	}

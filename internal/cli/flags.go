@@ -14,8 +14,8 @@ import (
 
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/input/query"
+	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
@@ -77,7 +77,7 @@ func addSharedFlags(app *kingpin.Application) *sharedFlags {
 	app.Flag("state.configmap", "Where clocks, the gate's latch and the journal are kept. Waivers and the Lease are beside it.").
 		PlaceHolder("NAMESPACE/NAME").StringVar(&f.stateConfigMap)
 	app.Flag("watch.stale-after", "How long the API server may be silent before the checks fail.").
-		Default(kubeclient.DefaultStaleAfter.String()).DurationVar(&f.staleAfter)
+		Default(source.DefaultStaleAfter.String()).DurationVar(&f.staleAfter)
 	promslogflag.AddFlags(app, &f.log)
 	app.Action(f.noteGiven)
 	return f

@@ -64,7 +64,7 @@ func (s *Site) Gatekeeper(ctx context.Context, o GatekeeperOptions) (*Gatekeeper
 	if o.ClusterOperator != "" {
 		options.Operator, err = gate.NewOperator(s.Connection.config, gate.OperatorOptions{
 			Name: o.ClusterOperator, OwnerClusterRole: o.OwnerClusterRole, Version: version.Version,
-			State: s.State, Events: events, Log: s.Log,
+			State: s.State, Follow: s.followOptions(o.Metrics.RequestFailed), Events: events, Log: s.Log,
 		})
 		if err != nil {
 			return nil, err

@@ -8,6 +8,7 @@ import (
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/gate/rebalance"
+	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
 )
@@ -19,6 +20,14 @@ func defaultState() types.NamespacedName {
 
 func (s *Site) store(location types.NamespacedName) *state.Store {
 	return state.NewStore(s.Connection.Client.CoreV1(), location)
+}
+
+func (s *Site) mirror(location types.NamespacedName, failed func(resource, verb string)) *state.Mirror {
+	return state.NewMirror(s.store(location), s.Connection.API, s.followOptions(failed))
+}
+
+func (s *Site) followOptions(failed func(resource, verb string)) source.FollowOptions {
+	return source.FollowOptions{StaleAfter: s.StaleAfter, Failed: failed, Log: s.Log}
 }
 
 // readState adds the deployed waivers and moves to inputs, and returns the

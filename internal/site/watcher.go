@@ -12,7 +12,6 @@ import (
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/gate"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/input/source"
 	"github.com/holdpoint/holdpoint/internal/input/state"
 	"github.com/holdpoint/holdpoint/internal/judge/engine"
@@ -56,7 +55,7 @@ func (s *Site) newWatcher(ctx context.Context, options gate.Options, failed func
 	w.version.Store(new(""))
 	w.deprecated.Store(new([]cluster.APIUse))
 	if s.hasState() {
-		w.state, w.waivers = state.NewMirror(s.store(s.State)), state.NewMirror(s.store(state.WaiversBeside(s.State)))
+		w.state, w.waivers = s.mirror(s.State, failed), s.mirror(state.WaiversBeside(s.State), failed)
 	}
 	options.State = w.state
 	options.Policy = func() engine.Policy { return w.latest.policy }
@@ -180,7 +179,7 @@ func (w *Watcher) addMirroredState(inputs *engine.Inputs) error {
 	waivers, waiversErr := w.waivers.Contents()
 	// Without its waivers a restart would close the gate for a moment.
 	err := errors.Join(stateErr, waiversErr)
-	if errors.Is(err, kubeclient.ErrNotRead) && time.Since(w.began) < w.site.StaleAfter {
+	if errors.Is(err, source.ErrNotRead) && time.Since(w.began) < w.site.StaleAfter {
 		return err
 	}
 	if waiversErr != nil {

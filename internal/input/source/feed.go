@@ -19,6 +19,10 @@ import (
 	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 )
 
+// DefaultStaleAfter is how long the API server may be silent. It allows for two
+// watches that end without an event.
+const DefaultStaleAfter = 100 * time.Second
+
 // feed keeps the records of one selection of one kind, and knows how far they
 // can be believed.
 type feed struct {
@@ -30,6 +34,9 @@ type feed struct {
 	// versionConfirmed is when the API server last showed that it had reached
 	// the version of the records, or nil if that is in doubt.
 	versionConfirmed atomic.Pointer[time.Time]
+	// listsInDoubt is set where a list costs no more than asking for the version.
+	// It also shows a restore after which the server has passed that version again.
+	listsInDoubt bool
 }
 
 func retryBackoff() wait.Backoff {

@@ -97,6 +97,13 @@ func (f *feed) neverAnswered() bool {
 	return !f.health.answered
 }
 
+// awaitsFirstReply reports whether no request has either listed or failed yet.
+func (f *feed) awaitsFirstReply() bool {
+	f.health.mu.Lock()
+	defer f.health.mu.Unlock()
+	return !f.health.answered && f.health.failure == nil
+}
+
 // update changes the health, and asks for an evaluation if that shows.
 func (f *feed) update(change func(*health)) {
 	now := time.Now()

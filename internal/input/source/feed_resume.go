@@ -10,14 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/apimachinery/pkg/watch"
-
-	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 )
 
 // The reflector answers these errors with a new list.
 var (
-	errWentBack   = errors.New("the API server has gone back to an earlier resourceVersion")
-	errServerDown = errors.New("the API server is down, and may come back with other data")
+	errMayBeRestored = errors.New("the API server may have gone back to an earlier resourceVersion")
+	errServerDown    = errors.New("the API server is down, and may come back with other data")
 )
 
 // checkResumable returns an error unless a watch can go on from a version.
@@ -30,6 +28,9 @@ func (f *feed) checkResumable(ctx context.Context, kind Kind, version string) er
 	if confirmed != nil && time.Since(*confirmed) < f.live.StaleAfter {
 		return nil
 	}
+	if f.listsInDoubt {
+		return errMayBeRestored
+	}
 	current, err := f.serverVersion(ctx, kind)
 	if err != nil {
 		return err
@@ -39,7 +40,7 @@ func (f *feed) checkResumable(ctx context.Context, kind Kind, version string) er
 	if err == nil && order < 0 {
 		f.live.Log.Warn("The API server has gone back, as after a restore of etcd; listing again",
 			"resource", kind.Resource.GroupResource().String(), "from", version, "to", current)
-		return errWentBack
+		return errMayBeRestored
 	}
 	f.confirmVersion()
 	return nil
@@ -49,12 +50,7 @@ func (f *feed) checkResumable(ctx context.Context, kind Kind, version string) er
 func (f *feed) serverVersion(ctx context.Context, kind Kind) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	open := func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-		return f.live.api.watch(ctx, kind, f.selection, options)
-	}
-	// Only the version is wanted, so this asks for a name that no object can have.
-	_, version, err := kubeclient.StreamList(ctx, open, fields.OneTermEqualSelector(metav1.ObjectNameField, "_none").String())
-	if err == nil {
+	if version, streamed := f.streamVersion(ctx, kind); streamed {
 		return version, nil
 	}
 	page, err := f.live.api.page(ctx, kind, f.selection, metav1.ListOptions{Limit: 1})
@@ -62,6 +58,28 @@ func (f *feed) serverVersion(ctx context.Context, kind Kind) (string, error) {
 		return "", err
 	}
 	return apimeta.NewAccessor().ResourceVersion(page)
+}
+
+// streamVersion returns the version that ends a streaming list, which not every server offers.
+func (f *feed) streamVersion(ctx context.Context, kind Kind) (version string, streamed bool) {
+	w, err := f.live.api.watch(ctx, kind, f.selection, metav1.ListOptions{
+		// Only the version is wanted, so this asks for a name that no object can have.
+		FieldSelector:     fields.OneTermEqualSelector(metav1.ObjectNameField, "_none").String(),
+		SendInitialEvents: new(true), ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan, AllowWatchBookmarks: true,
+	})
+	if err != nil {
+		return "", false
+	}
+	defer w.Stop()
+	for event := range w.ResultChan() {
+		if bookmark, ok := event.Object.(object); ok && endsList(event.Type, bookmark) {
+			return bookmark.GetResourceVersion(), true
+		}
+		if event.Type == watch.Error {
+			break
+		}
+	}
+	return "", false
 }
 
 // confirmVersion notes that the API server has reached the feed's version.

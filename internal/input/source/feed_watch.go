@@ -10,8 +10,6 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
-
-	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 )
 
 var errSilent = errors.New("the connection went silent")
@@ -27,7 +25,7 @@ func (f *feed) watch(ctx context.Context, kind Kind, options metav1.ListOptions)
 	err := f.checkResumable(ctx, kind, options.ResourceVersion)
 	if err == nil {
 		w, err = f.openWatch(ctx, kind, options)
-	} else if !errors.Is(err, errWentBack) {
+	} else if !errors.Is(err, errMayBeRestored) {
 		f.failed(ctx, "list", err)
 	}
 	// The reflector would resume after this error, but a restored server may have
@@ -120,7 +118,7 @@ func (r *relay) run(ctx context.Context, upstream watch.Interface) {
 				return
 			}
 			r.watchdog.Reset(r.patience())
-			if r.listing && kubeclient.EndsList(event) {
+			if o, ok := event.Object.(object); ok && r.listing && endsList(event.Type, o) {
 				r.listing, enough = false, time.After(r.length/2)
 			}
 			select {
@@ -130,6 +128,11 @@ func (r *relay) run(ctx context.Context, upstream watch.Interface) {
 			}
 		}
 	}
+}
+
+// endsList reports whether an event is the bookmark that ends a streaming list.
+func endsList(event watch.EventType, o object) bool {
+	return event == watch.Bookmark && o.GetAnnotations()[metav1.InitialEventsAnnotationKey] == "true"
 }
 
 func (r *relay) convert(ctx context.Context, event watch.Event) watch.Event {

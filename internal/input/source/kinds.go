@@ -194,7 +194,7 @@ func (k Kind) fromWholeJSON(data []byte) cluster.Record {
 // FromObject converts an object from the API server, as FromJSON does.
 func (k Kind) FromObject(o object) cluster.Record {
 	meta := k.convertMeta(o)
-	if custom, ok := o.(*unstructured.Unstructured); ok {
+	if custom, ok := o.(*unstructured.Unstructured); ok && k.convertJSON != nil {
 		data, err := custom.MarshalJSON()
 		if err != nil {
 			return k.malformed(meta, err)

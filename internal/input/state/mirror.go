@@ -6,18 +6,19 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
+	"github.com/holdpoint/holdpoint/internal/input/source"
 )
 
 // Mirror follows a Store by watch, so that reading it costs no request.
 type Mirror struct {
 	Store    *Store
-	follower *kubeclient.Follower[*corev1.ConfigMap]
+	follower *source.Follower[corev1.ConfigMap]
 }
 
 // NewMirror returns a Mirror that has no contents until it runs.
-func NewMirror(store *Store) *Mirror {
-	return &Mirror{Store: store, follower: kubeclient.Follow[*corev1.ConfigMap](store.client, store.Location.Name)}
+func NewMirror(store *Store, api *source.API, options source.FollowOptions) *Mirror {
+	configMaps := corev1.SchemeGroupVersion.WithResource("configmaps")
+	return &Mirror{Store: store, follower: source.Follow[corev1.ConfigMap](api, configMaps, store.Location, options)}
 }
 
 // Run follows the ConfigMap until ctx ends, and calls changed after each change.
