@@ -6,11 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	authorizationv1 "k8s.io/api/authorization/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/input/kubeclient"
 	"github.com/holdpoint/holdpoint/internal/input/probe"
 )
 
@@ -23,10 +21,7 @@ func (s *Site) deprecatedAPIs(ctx context.Context) []cluster.APIUse {
 	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
 	defer cancel()
 	client := s.Connection.Client
-	review, err := client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
-		Spec: authorizationv1.SelfSubjectAccessReviewSpec{NonResourceAttributes: &authorizationv1.NonResourceAttributes{Verb: "get", Path: "/metrics"}},
-	}, metav1.CreateOptions{})
-	if err != nil || !review.Status.Allowed {
+	if allowed, err := kubeclient.CanIGetPath(ctx, client, "/metrics"); err != nil || !allowed {
 		return nil
 	}
 	page, err := client.CoreV1().RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").Stream(ctx)

@@ -12,7 +12,6 @@ import (
 
 	gorilla "github.com/gorilla/websocket"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport/websocket"
 
@@ -60,15 +59,13 @@ func (f *forwarder) connect(ctx context.Context, pod *cluster.Pod, address netip
 func (f *forwarder) checkRight(ctx context.Context, namespace string) error {
 	allowed, isKnown := f.allowed.Load(namespace)
 	if !isKnown {
-		review, err := f.client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
-			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
-				Verb: "get", Namespace: namespace, Resource: "pods", Subresource: "portforward",
-			}},
-		}, metav1.CreateOptions{})
+		var err error
+		allowed, err = kubeclient.CanI(ctx, f.client, authorizationv1.ResourceAttributes{
+			Verb: "get", Namespace: namespace, Resource: "pods", Subresource: "portforward",
+		})
 		if err != nil {
 			return err
 		}
-		allowed = review.Status.Allowed
 		f.allowed.Store(namespace, allowed)
 	}
 	if isAllowed, _ := allowed.(bool); !isAllowed {

@@ -226,12 +226,9 @@ func (a *API) locate(ctx context.Context, kind Kind, scope Scope) (Kind, error) 
 func (a *API) mayList(ctx context.Context, kind Kind, namespace string) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	review, err := a.typed.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
-		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: "list", Namespace: namespace, Group: kind.Resource.Group, Resource: kind.Resource.Resource,
-		}},
-	}, metav1.CreateOptions{})
-	return err == nil && review.Status.Allowed, err
+	return kubeclient.CanI(ctx, a.typed, authorizationv1.ResourceAttributes{
+		Verb: "list", Namespace: namespace, Group: kind.Resource.Group, Resource: kind.Resource.Resource,
+	})
 }
 
 // refusal is a request that failed, worded for the person who must mend it.

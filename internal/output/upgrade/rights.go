@@ -37,12 +37,11 @@ func checkRights(ctx context.Context, client kubeclient.Interface, rights []righ
 	defer cancel()
 	var missing []string
 	for _, needed := range rights {
-		review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &needed}}
-		review, err := client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
+		allowed, err := kubeclient.CanI(ctx, client, needed)
 		if err != nil {
 			return fmt.Errorf("cannot check your rights: %w", err)
 		}
-		if review.Status.Allowed {
+		if allowed {
 			continue
 		}
 		words := needed.Verb + " " + strings.TrimSuffix(needed.Resource+"/"+needed.Subresource, "/")
