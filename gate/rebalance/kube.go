@@ -98,12 +98,8 @@ func (k *kube) dryRun(ctx context.Context, e effect) error {
 	if e.verb != drop {
 		return k.write(ctx, e, []string{metav1.DryRunAll})
 	}
-	review, err := k.client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
-		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Verb: "delete", Resource: claims, Namespace: e.namespace, Name: e.name,
-		}},
-	}, metav1.CreateOptions{})
-	if err == nil && !review.Status.Allowed {
+	allowed, err := kubeclient.CanI(ctx, k.client, authorizationv1.ResourceAttributes{Verb: "delete", Resource: claims, Namespace: e.namespace, Name: e.name})
+	if err == nil && !allowed {
 		return errors.New("this account may not delete " + claims)
 	}
 	return err
