@@ -83,6 +83,9 @@ type Cost struct {
 	Remedy Remedy `json:"remedy"`
 }
 
+// CertainlyGrave reports whether the cost blocks the verdict unless it is excused.
+func (c Cost) CertainlyGrave() bool { return c.Kind.Grave() && !c.Possible }
+
 // Excuse is what the user has done to take a harm out of the verdict.
 type Excuse string
 
@@ -105,6 +108,10 @@ const (
 	CostDowntime CostKind = "downtime"
 	CostFailover CostKind = "failover"
 )
+
+// Grave reports whether a cost of this kind blocks an upgrade when it is certain.
+// A kind that only a newer exporter knows is taken to.
+func (k CostKind) Grave() bool { return k != CostDowntime && k != CostFailover }
 
 // The defaults of PlanOptions, and their limits.
 const (

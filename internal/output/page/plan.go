@@ -107,9 +107,9 @@ func (v *planView) show(plan *v1.Plan, links workloadLinks, page string) {
 	v.Markdown = address(v.with("format", "markdown"), "")
 	v.Waves, v.Pager = paginate(timeline(plan, links), wavesPerPage, v.with("page", page), "")
 	for _, cost := range plan.Costs {
-		view := costView{Cost: cost, Heading: render.CostHeading(cost), Tone: string(v1.Blocked), Link: links[cost.Workload]}
-		if cost.Possible || cost.Kind == v1.CostDowntime || cost.Kind == v1.CostFailover {
-			view.Tone = string(v1.Unknown)
+		view := costView{Cost: cost, Heading: render.CostHeading(cost), Tone: string(v1.Unknown), Link: links[cost.Workload]}
+		if cost.CertainlyGrave() {
+			view.Tone = string(v1.Blocked)
 		}
 		waves := first(linkedWaves, cost.Waves)
 		view.WaveLinks.More = waves.More

@@ -43,9 +43,9 @@ func (p printer) costs(costs []v1.Cost) {
 		p.line("", plain, noCosts)
 	}
 	for _, cost := range costs {
-		heading := red
-		if cost.Possible || cost.Kind == v1.CostDowntime || cost.Kind == v1.CostFailover {
-			heading = yellow
+		heading := yellow
+		if cost.CertainlyGrave() {
+			heading = red
 		}
 		p.line("", heading, CostHeading(cost))
 		p.line("  ", plain, cost.Message)

@@ -139,8 +139,7 @@ func obstacle(e *engine.Evaluation, plan *v1.Plan) *RefusalError {
 		}
 	}
 	for _, cost := range plan.Costs {
-		isGrave := cost.Kind == v1.CostLost || cost.Kind == v1.CostOutage || cost.Kind == v1.CostHang
-		if isGrave && !cost.Possible && cost.Excused == "" {
+		if cost.CertainlyGrave() && cost.Excused == "" {
 			return &RefusalError{v1.Blocked, fmt.Sprintf("%s (%s): %s", cost.Workload, cost.Kind, cost.Message)}
 		}
 	}
