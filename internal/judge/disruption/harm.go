@@ -126,7 +126,7 @@ const (
 )
 
 // Grave reports whether the harm is of a kind that blocks an upgrade when it is certain.
-func (h *Harm) Grave() bool { return h.Kind != v1.CostDowntime && h.Kind != v1.CostFailover }
+func (h *Harm) Grave() bool { return h.Kind.Grave() }
 
 // hangOf starts a hang that keeps some pods on their nodes.
 func hangOf(cause Cause, certain bool, pods ...Member) Harm {
