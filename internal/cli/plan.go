@@ -70,12 +70,11 @@ func (f *planFlags) validate(env *environment) error {
 }
 
 func (f *planFlags) run(ctx context.Context, env *environment) error {
-	if f.timeout > 0 && !env.fromFiles() {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, f.timeout)
-		defer cancel()
-	}
 	plan, err := f.plan(ctx, env)
+	if ctx.Err() != nil {
+		fmt.Fprintln(env.err, "holdpoint: interrupted before the plan was made")
+		return exitFor(v1.Unknown, false)
+	}
 	if err != nil {
 		return err
 	}
@@ -102,15 +101,21 @@ func (e *environment) writePlan(plan *v1.Plan, format string) error {
 }
 
 func (f *planFlags) plan(ctx context.Context, env *environment) (*v1.Plan, error) {
-	if f.server != "" {
-		return f.askServer(ctx)
+	reading := ctx
+	if f.timeout > 0 && !env.fromFiles() {
+		var cancel context.CancelFunc
+		reading, cancel = context.WithTimeout(ctx, f.timeout)
+		defer cancel()
 	}
-	evaluation, err := env.evaluateOnce(ctx)
+	if f.server != "" {
+		return f.askServer(reading)
+	}
+	evaluation, err := env.evaluateOnce(reading)
 	if err != nil {
 		return nil, err
 	}
 	// The timeout is for the cluster. A plan of what was read by then says so.
-	return evaluation.Report.Plan(context.WithoutCancel(ctx), f.options)
+	return evaluation.Report.Plan(ctx, f.options)
 }
 
 func (f *planFlags) askServer(ctx context.Context) (*v1.Plan, error) {
