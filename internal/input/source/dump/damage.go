@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 )
 
 // A file that the user names must be whole. One that is met in a folder or an
@@ -18,9 +19,9 @@ import (
 //   - A wanted kind: the input is refused, since to go on would be to judge
 //     half a cluster.
 //   - Another kind: the file is passed over, and named in the Summary.
-//   - Nobody can tell, as when it is empty: it is refused too, unless it is part
-//     of a must-gather or a support bundle. Those name each file after its kind,
-//     and hold much else that often fails to be collected.
+//   - Nobody can tell, as with an empty shop.yaml: it is refused too, unless it is
+//     part of a must-gather or a support bundle. Those name each file after its
+//     kind, and hold much else that often fails to be collected.
 
 // contents is what a damaged file seems to have held.
 type contents int
@@ -82,6 +83,23 @@ func (r *reader) isNamedForWanted(f file) bool {
 	return slices.ContainsFunc(r.opts.Resources, f.isNamedFor)
 }
 
+// isNamedForOther reports whether a file bears the name of one of Kubernetes' own
+// kinds that is not wanted, as events.yaml and secret.json do. Its folder's name
+// shows nothing: people keep all sorts in one called deployments.
+func (r *reader) isNamedForOther(f file) bool {
+	var kinds []schema.GroupVersionKind
+	for list := range scheme.Scheme.AllKnownTypes() {
+		// The scheme also has types that are no resource, such as Status, and those have no list.
+		item, isList := strings.CutSuffix(list.Kind, "List")
+		kind := list.GroupVersion().WithKind(item)
+		plural, singular := meta.UnsafeGuessKindToResource(kind)
+		if isList && item != "" && (spells(f.stem(), plural.GroupResource()) || spells(f.stem(), singular.GroupResource())) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return len(kinds) > 0 && !slices.ContainsFunc(kinds, r.wants)
+}
+
 var (
 	apiVersionKey = regexp.MustCompile(`\bapiVersion["']?\s*:\s*["']?([\w./-]+)["',}\s]`)
 	kindKey       = regexp.MustCompile(`\bkind["']?\s*:\s*["']?(\w+)["',}\s]`)
@@ -116,7 +134,11 @@ func (t *text) contents(head []byte, fault error) contents {
 	switch {
 	case t.holdsWanted():
 		return wantedKinds
-	case kind == "", candidates == nil, errors.Is(fault, errKindless):
+	case errors.Is(fault, errKindless):
+		return unknownKinds
+	case kind == "" && t.isNamedForOther(t.file):
+		return otherKinds
+	case kind == "", candidates == nil:
 		return unknownKinds
 	case kind == "Status", kind == "Table": // These stand in for objects of any kind.
 		return unknownKinds

@@ -83,10 +83,22 @@ func TestDamagedFilesInAFolderOrAnArchive(t *testing.T) {
 		"a redacted pod":             {nil, "shop.yaml", redacted + redactedPod, refused},
 		"two objects run together":   {nil, "shop.yaml", redacted + strings.Replace(redactedPod, "-", " ", 1), refused},
 
-		"only comments":             {nil, "shop.yaml", "# none\n", named},
-		"a cut list of events":      {nil, "events.yaml", cutEvents, named},
-		"a cut typed list":          {nil, "x.json", `{"kind":"EventList","apiVersion":"v1","items":[{"meta`, named},
-		"a cut object of no matter": {nil, "x.json", `{"apiVersion":"v1","kind":"Secret","metadata":{"na`, named},
+		"empty pods":                  {nil, "pods.yaml", "", refused},
+		"an empty pod":                {nil, "pod.yaml", "", refused},
+		"empty in a folder of pods":   {nil, "pods/events.yaml", "", refused},
+		"empty in a folder of jobs":   {nil, "jobs/shop.yaml", "", refused},
+		"empty jobs of another group": {nil, "jobs.x.io.yaml", "", refused},
+		"an empty status":             {nil, "status.yaml", "", refused},
+		"a cut pod among the events":  {nil, "events.yaml", podB[:40] + "[", refused},
+
+		"empty events":                 {nil, "events.yaml", "", named},
+		"empty jobs, with their group": {nil, "jobs.batch.json", "", named},
+		"an empty secret":              {nil, "Secret.yaml", "\n", named},
+		"forbidden secrets":            {nil, "secrets.yaml", "Error from server (Forbidden): secrets is forbidden\n", named},
+		"only comments":                {nil, "shop.yaml", "# none\n", named},
+		"a cut list of events":         {nil, "events.yaml", cutEvents, named},
+		"a cut typed list":             {nil, "x.json", `{"kind":"EventList","apiVersion":"v1","items":[{"meta`, named},
+		"a cut object of no matter":    {nil, "x.json", `{"apiVersion":"v1","kind":"Secret","metadata":{"na`, named},
 
 		"no resources":          {nil, "shop.yaml", "No resources found in shop namespace.\n", quiet},
 		"an empty array":        {nil, "pods.json", "[]\n", quiet},
@@ -126,6 +138,20 @@ func TestDamagedFilesInAFolderOrAnArchive(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAnEmptyFileThatTheUserNames(t *testing.T) {
+	t.Parallel()
+	dir := folder(t, map[string]string{"a.yaml": podA, "events.yaml": "", "pods.yaml": ""})
+	whole, events, pods := filepath.Join(dir, "a.yaml"), filepath.Join(dir, "events.yaml"), filepath.Join(dir, "pods.yaml")
+	if got, summary, err := collect(t, nil, events, whole); err != nil || len(got) != 1 || !slices.Equal(summary.Unread, []string{events}) {
+		t.Errorf("got %v and %v, and named %q; want pod a, and the events named", got, err, summary.Unread)
+	}
+	for _, paths := range [][]string{{pods, whole}, {events}} {
+		if _, _, err := collect(t, nil, paths...); !errors.Is(err, errEmpty) || !strings.Contains(err.Error(), paths[0]) {
+			t.Errorf("%q: got %v; want the first refused", paths, err)
+		}
 	}
 }
 

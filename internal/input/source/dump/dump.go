@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -144,7 +145,8 @@ type Summary struct {
 
 // Read hands each wanted object under paths to visit, in the order of the
 // input. It ends with an *Error for an error from visit, or for a fault that may
-// hide wanted objects. A path that holds neither an object nor a list is a fault.
+// hide wanted objects. A path that holds neither an object nor a list is a fault,
+// unless it is named for a kind that is not wanted and another path holds some.
 func Read(ctx context.Context, paths []string, opts Options, visit func(Object) error) (Summary, error) {
 	r := &reader{
 		opts:    opts,
@@ -164,6 +166,9 @@ func Read(ctx context.Context, paths []string, opts Options, visit func(Object) 
 		if err := r.readPath(path); err != nil {
 			return r.summary, err
 		}
+	}
+	if r.found == 0 {
+		return r.summary, at(Position{File: strings.Join(paths, ", ")}, errEmpty)
 	}
 	return r.summary, checkPages(r.pages)
 }

@@ -67,14 +67,14 @@ const errorsSuffix = "-errors"
 
 func (f file) stem() string { return strings.TrimSuffix(f.base, path.Ext(f.base)) }
 
-// isNamedFor reports whether the file or its folder is called RESOURCE or
-// RESOURCE.GROUP, as in core/pods.yaml and pods/default.json.
+// isNamedFor reports whether the file or its folder bears a resource's name, as
+// in core/pods.yaml and pods/default.json.
 func (f file) isNamedFor(resource schema.GroupResource) bool {
-	for _, name := range []string{f.stem(), path.Base(path.Dir(f.path))} {
-		named := schema.ParseGroupResource(strings.ToLower(name))
-		if bundleNames.Replace(named.Resource) == resource.Resource && (named.Group == "" || named.Group == resource.Group) {
-			return true
-		}
-	}
-	return false
+	return spells(f.stem(), resource) || spells(path.Base(path.Dir(f.path)), resource)
+}
+
+// spells reports whether a name is RESOURCE or RESOURCE.GROUP.
+func spells(name string, resource schema.GroupResource) bool {
+	named := schema.ParseGroupResource(strings.ToLower(name))
+	return bundleNames.Replace(named.Resource) == resource.Resource && (named.Group == "" || named.Group == resource.Group)
 }

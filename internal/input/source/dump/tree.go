@@ -41,9 +41,19 @@ func (r *reader) readPath(name string) error {
 		err = r.settleDamage()
 	}
 	if err == nil && r.found == before {
-		err = errEmpty
+		err = r.passOverEmpty(name)
 	}
 	return at(Position{File: name}, err)
+}
+
+// passOverEmpty returns the fault of a path without objects, unless its name
+// shows that none of them would have been wanted.
+func (r *reader) passOverEmpty(name string) error {
+	if !r.isNamedForOther(file{base: filepath.Base(name)}) {
+		return errEmpty
+	}
+	r.summary.Unread = append(r.summary.Unread, name)
+	return nil
 }
 
 func (r *reader) readStdin(name string) error {
