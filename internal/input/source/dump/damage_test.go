@@ -13,6 +13,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
+	"golang.org/x/text/encoding/unicode"
 )
 
 func xzipped(content string) string {
@@ -76,6 +77,8 @@ func TestDamagedFilesInAFolderOrAnArchive(t *testing.T) {
 		"a proxy's page":             {nil, "shop.json", "<html>Bad Gateway</html>", refused},
 		"an error in JSON":           {nil, "shop.json", `{"error":"unauthorized"}`, refused},
 		"a failed Status":            {nil, "shop.json", `{"kind":"Status","apiVersion":"v1","status":"Failure"}`, refused},
+		"only zeros":                 {nil, "shop.yaml", strings.Repeat("\x00", 2*headBytes), refused},
+		"UTF-16 without its mark":    {nil, "shop.yaml", utf16(unicode.LittleEndian, unicode.IgnoreBOM, strings.Repeat(podB, 1000)), refused},
 		"an empty archive":           {nil, "shop.tar.gz", "", refused},
 		"a cut archive":              {nil, "shop.tar.gz", gzipped(tarred(map[string]string{"b.yaml": podB}))[:50], refused},
 		"a List cut before its pods": {nil, "shop.yaml", cutEvents, refused},

@@ -47,7 +47,6 @@ var (
 	errAliases  = fmt.Errorf("YAML aliases expand beyond the limit of %d values an object; save the objects as JSON", maxAliasNodes)
 	errExpands  = fmt.Errorf("the input expands beyond the limit of %d times its size; unpack it and pass the folder", maxExpansionRatio)
 	errLayers   = fmt.Errorf("archives are nested deeper than the limit of %d layers; unpack it and pass the folder", maxArchiveNesting)
-	errLineEnds = errors.New("the lines end in a carriage return alone; convert the line endings to LF or CRLF")
 	errCutShort = errors.New("the file is truncated; save or copy it again")
 	errJoined   = errors.New("other data is joined to this archive; pass each file with its own -f")
 	errKindless = errors.New("this list or item lacks its apiVersion or kind; save the objects with `kubectl get -o yaml`")

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -26,11 +27,8 @@ var (
 	failure = regexp.MustCompile(`^(Error from server|(error|Error|ERROR): [a-zA-Z]|Unable to connect to the server|The connection to the server )`)
 	table   = regexp.MustCompile(`^(NAMESPACE|NAME|LAST SEEN)(\s+[A-Z][A-Z0-9()/_-]+)+\s*$`)
 
-	// Such a file is one line, which a comment at its start would hide.
-	loneReturn = regexp.MustCompile(`^[#-][^\n]*\r[^\r\n]`)
-
 	jsonStart    = regexp.MustCompile(`^\s*(\[\s*)?(\{\s*("|\}|$)|\]|$)`)
-	objectStart  = regexp.MustCompile(`^\s*(- +)?([{\[]|["']?(apiVersion|kind|items|metadata)["']?:)`)
+	objectStart  = regexp.MustCompile(`(^|\r)\s*(- +)?([{\[]|["']?(apiVersion|kind|items|metadata)["']?:)`)
 	mentionsKind = regexp.MustCompile(`\b(apiVersion|items)["']?\s*:`)
 )
 
@@ -74,16 +72,10 @@ func (r *reader) readText(f file, raw *bufio.Reader) error {
 
 // read reads the file if it is or should be a dump. head is its first bytes.
 func (t *text) read(head []byte) error {
-	expected := t.named || hasDumpSuffix(t.base) || hasArchiveSuffix(t.base)
-	isBinary := bytes.IndexByte(head[:min(len(head), 16)], 0) >= 0
 	switch {
-	case isBinary && expected:
-		return errors.New("this is binary data or UTF-16 without a byte order mark, not YAML, JSON or a whole archive; save the objects with `kubectl get -o yaml`")
-	case isBinary:
-		return nil
 	case t.named:
 		return t.readDocuments()
-	case expected:
+	case hasDumpSuffix(t.base), hasArchiveSuffix(t.base):
 		return t.readExpected(head)
 	}
 	if err := t.skipFiller(); err != nil {
@@ -102,8 +94,8 @@ func (t *text) readExpected(head []byte) error {
 	switch content := string(bytes.TrimSpace(head)); {
 	case content == "[]", content == "null", content == "" && isErrorLog:
 		return nil
-	case len(head) == headBytes && !mentionsKind.Match(head):
-		return nil // A dump would have mentioned a kind by now.
+	case len(head) == headBytes && !mentionsKind.Match(head) && !slices.Contains(head, 0):
+		return nil // A dump would have mentioned a kind by now, and the parser refuses what is no text.
 	}
 	if err := t.readDocuments(); err != nil {
 		return err
@@ -159,8 +151,8 @@ func (t *text) skipFiller() error {
 		switch {
 		case hasPrefix(line, bom):
 			_, err = t.in.Discard(len(bom))
-		case loneReturn.Match(line):
-			return errLineEnds
+		case slices.Contains(content, '\r') && !chatter.Match(line):
+			return nil // To YAML these are several lines, of which only the first may be filler.
 		case isMarker(line):
 			t.template = ""
 			_, err = t.in.Discard(len("---"))
