@@ -64,10 +64,6 @@ func onlyDocument(text []byte) (*yaml.Node, error) {
 
 func syntaxError(err error) error {
 	line, problem := yamlsyntax.Locate(err)
-	if strings.Contains(problem, "cannot start any token") {
-		// The library gives no line for the first.
-		line, problem = max(line, 1), "a line is indented with a tab, or a value begins with `, @ or % and needs quotes"
-	}
 	if line == 0 {
 		return fmt.Errorf("invalid YAML: %s", problem)
 	}

@@ -5,6 +5,7 @@ package yamlsyntax
 import (
 	"regexp"
 	"strconv"
+	"strings"
 )
 
 var (
@@ -20,6 +21,10 @@ func Locate(err error) (line int, problem string) {
 	line, _ = strconv.Atoi(match[1])
 	if problem = match[2]; fromParser.MatchString(problem) {
 		line++
+	}
+	if strings.Contains(problem, "cannot start any token") {
+		// The library gives no line for the first.
+		return max(line, 1), "a line is indented with a tab, or a value begins with `, @ or % and needs quotes"
 	}
 	return line, problem
 }

@@ -276,6 +276,8 @@ func TestRefusals(t *testing.T) {
 		"in an archive":        {zipped(map[string]string{"d/p.json": jsonList[:110]}), "f.yaml!d/p.json:5: ", "truncated"},
 		"bad YAML":             {strings.Replace(list, "name: b", "name: b: c", 1), "f.yaml:10: ", "invalid YAML"},
 		"unclosed YAML":        {strings.Replace(list, "name: b", "labels: {a: b", 1), "f.yaml:10: ", "invalid YAML"},
+		"a tab":                {podA + "\tuid: x\n", "f.yaml:", "a tab"},
+		"a Markdown fence":     {"```yaml\n" + podA + "```\n", "f.yaml:1: ", "begins with `"},
 		"bad JSON":             {strings.Replace(jsonList, `"name":"b"`, "\n\"name\" 1", 1), "f.yaml:6: ", "invalid JSON"},
 		"bad JSON object":      {"{\n\"kind\": \"Pod\",\n\"spec\": {\n\"a\": tru\n}}", "f.yaml:4: ", "invalid JSON"},
 		"key twice":            {podA + "  name: b\n", "f.yaml:5: ", "twice"},
