@@ -15,10 +15,14 @@ DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 IMAGE ?= localhost/holdpoint
 DOWNLOAD_URL ?= https://github.com/holdpoint/holdpoint/releases/download/$(VERSION)
-RELEASE = '$(HOLDPOINT_CACHE)/bin/holdpoint-release' -out '$(DIST)' -version '$(VERSION:v%=%)' -revision '$(REVISION)' \
-	-ldflags '$(LDFLAGS)' -epoch $(or $(SOURCE_DATE_EPOCH),$(shell git log -1 --format=%ct 2>/dev/null),0)
+RELEASE := $(VERSION:v%=%)
+RELEASE_LDFLAGS := -s -w $(LDFLAGS)
+COMMIT_TIME = $(or $(shell git log -1 --format=%cI 2>/dev/null),1980-01-01T00:00:00Z)
+COMMIT_EPOCH = $(or $(shell git log -1 --format=%ct 2>/dev/null),315532800)
+# It covers this version's files, whichever target wrote them.
+WRITE_CHECKSUMS = cd '$(DIST)' && sha256sum holdpoint[-_]$(RELEASE)[._]* >checksums.txt
 
-.PHONY: build demo unit test test-clients test-cluster lint generate tools lab bench bench-evaluate dist image release-tool clean help
+.PHONY: build demo unit test test-clients test-cluster lint generate tools lab bench bench-evaluate dist image clean help
 
 build: ## Build bin/holdpoint
 	go build -ldflags '$(LDFLAGS)' -o bin/holdpoint ./cmd/exporter
@@ -35,11 +39,9 @@ demo: build ## Check the incidents in examples/, plan an upgrade, lint a manifes
 unit: ## Run every test that needs only Go
 	go test $$(go list ./... | grep -v /holdpoint/test/) ./test/captures/... ./test/release/... ./test/bench/... ./test/cluster/...
 	go test -count=1 -run '^TestGoOnly' ./test/e2e ./test/mixin
-	go test -C test/tools ./release
 
 test: tools ## Run every test, with the race detector
 	go test -race -count=1 -parallel=$(PARALLEL) -timeout=30m ./...
-	go test -C test/tools ./release
 
 test-clients: tools ## Upgrade real databases under every drainer, with their clients as the judge
 	go test -count=1 -v -timeout=30m -run ClientsOfRealDatabases ./test/e2e -every-drainer
@@ -72,16 +74,25 @@ bench: tools ## Measure time and memory on a large fleet
 bench-evaluate: ## Measure only generated clusters, healthy and sick; starts no control plane
 	go run ./test/bench -live=false
 
-dist: release-tool ## Write the archives for PLATFORMS, the chart, a krew manifest and checksums to dist/
-	hack/tools.sh helm
-	$(WITH_TOOLS) helm package deploy/chart --destination '$(DIST)' --version '$(VERSION:v%=%)' --app-version '$(VERSION:v%=%)'
-	$(RELEASE) -platforms '$(PLATFORMS)' -download-url '$(DOWNLOAD_URL)'
+# GoReleaser takes no variable for its targets, so they are written into its configuration.
+dist: ## Write the archives for PLATFORMS, the chart, a krew manifest and checksums to dist/
+	hack/tools.sh helm goreleaser
+	$(WITH_TOOLS) helm package deploy/chart --destination '$(DIST)' --version '$(RELEASE)' --app-version '$(RELEASE)'
+	sed 's/targets: \[\]/targets: [$(subst /,_,$(PLATFORMS:=,))]/' .goreleaser.yaml | \
+		RELEASE_VERSION='$(RELEASE)' RELEASE_LDFLAGS='$(RELEASE_LDFLAGS)' DOWNLOAD_URL='$(DOWNLOAD_URL:/=)' \
+		COMMIT_TIME=$(COMMIT_TIME) COMMIT_EPOCH=$(COMMIT_EPOCH) $(WITH_TOOLS) goreleaser release --config - --snapshot --clean
+	cp bin/goreleaser/holdpoint_$(RELEASE)_* bin/goreleaser/krew/holdpoint.yaml '$(DIST)'
+	$(WRITE_CHECKSUMS)
 
-image: release-tool ## Write an image named IMAGE for each Linux platform to dist/; needs only Go
-	$(RELEASE) -platforms '$(filter linux/%,$(PLATFORMS))' -image '$(IMAGE)'
-
-release-tool:
-	go build -C test/tools -o '$(HOLDPOINT_CACHE)/bin/holdpoint-release' ./release
+image: ## Write an image named IMAGE for each Linux platform to dist/; needs no container daemon
+	go build -C test/tools -o '$(CURDIR)/bin/image' ./image
+	mkdir -p '$(DIST)'
+	for arch in $(or $(patsubst linux/%,%,$(filter linux/%,$(PLATFORMS))),$(error PLATFORMS has none for Linux)); do \
+		CGO_ENABLED=0 GOOS=linux GOARCH=$$arch go build -trimpath -ldflags '$(RELEASE_LDFLAGS)' -o bin/linux_$$arch/holdpoint ./cmd/exporter && \
+		bin/image -program bin/linux_$$arch/holdpoint -arch $$arch -repository '$(IMAGE)' -version '$(RELEASE)' \
+			-revision '$(REVISION)' -time $(COMMIT_TIME) -out '$(DIST)'/holdpoint_$(RELEASE)_linux_$$arch.image.tar || exit; \
+	done
+	$(WRITE_CHECKSUMS)
 
 clean: ## Remove what the build wrote
 	rm -rf bin dist

@@ -2,7 +2,7 @@
 # Installs the programs that the tests need and that are not on PATH: from
 # Debian's packages, or from conda-forge into a cache where the lab finds them.
 #
-# Usage: hack/tools.sh [etcd|kubernetes|helm|golangci-lint|zookeeper|prometheus|alertmanager|chromium|databases]...
+# Usage: hack/tools.sh [etcd|kubernetes|helm|golangci-lint|goreleaser|zookeeper|prometheus|alertmanager|chromium|databases]...
 set -eu
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -64,6 +64,7 @@ for tool; do
 		;;
 	helm) have helm || from_conda kubernetes-helm=4 helm ;;
 	golangci-lint) have golangci-lint || from_conda golangci-lint=2.12 golangci-lint ;;
+	goreleaser) have goreleaser || from_conda goreleaser=2.11 goreleaser ;;
 	zookeeper) have zkServer.sh || [ -x /usr/share/zookeeper/bin/zkServer.sh ] || debian="$debian zookeeper" ;;
 	prometheus) have prometheus promtool || debian="$debian prometheus" ;;
 	alertmanager) have alertmanager amtool || have prometheus-alertmanager amtool || debian="$debian prometheus-alertmanager" ;;

@@ -16,7 +16,10 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version: "1.26"
-      - uses: azure/setup-helm@v4
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+          micromamba-binary-path: /usr/local/bin/micromamba
       - run: make dist image VERSION="$GITHUB_REF_NAME"
       - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes dist/*
         env:
