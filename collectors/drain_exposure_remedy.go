@@ -145,7 +145,7 @@ func (p *proposal) mustStay(b *disruption.Budget) bool {
 // freeName returns a name that no budget which stays has, nor an earlier proposal.
 func (p *proposal) freeName(taken []string) string {
 	isTaken := func(name string) bool {
-		exists := slices.ContainsFunc(p.Snapshot.Budgets, func(b *cluster.Budget) bool { return b.Name == name && b.Namespace == p.workload.Namespace })
+		exists := p.Snapshot.Budget(p.workload.Namespace, name) != nil
 		return slices.Contains(taken, name) || (exists && !slices.Contains(budgetNames(p.existing), name))
 	}
 	name := p.workload.Name

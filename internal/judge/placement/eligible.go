@@ -43,16 +43,17 @@ func (x *Index) nodeRulesOf(rules cluster.NodeRules) *nodeRules {
 			return tolerates(tolerations, node.Taints, temporary)
 		}
 		openOrDraining := func(node *cluster.Node) bool { return open(node) || Draining(node) }
-		selected := x.selected(spec)
+		// The rules outlast this Index, and so must not refer to it.
+		all, selected := x.all, x.selected(spec)
 		r := &nodeRules{
 			selected:        selected,
-			tolerated:       sync.OnceValue(func() *NodeSet { return x.all.where(tolerated) }),
+			tolerated:       sync.OnceValue(func() *NodeSet { return all.where(tolerated) }),
 			eligible:        selected.where(tolerated),
 			toleratesCordon: toleratesCordon,
 			namesMachines:   selected.Len() > 0 && NamesMachine(rules, selected.nodes[0].Name),
 		}
 		if rules.IsZero() {
-			r.open, r.openOrDraining = x.all.where(open), x.all.where(openOrDraining)
+			r.open, r.openOrDraining = all.where(open), all.where(openOrDraining)
 		} else {
 			// A node that is open to a pod without tolerations is open to any, and nearly all are.
 			plain := x.nodeRulesOf(cluster.NodeRules{})

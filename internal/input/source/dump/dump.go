@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -46,7 +47,6 @@ var (
 	errAliases  = fmt.Errorf("YAML aliases expand beyond the limit of %d values an object; save the objects as JSON", maxAliasNodes)
 	errExpands  = fmt.Errorf("the input expands beyond the limit of %d times its size; unpack it and pass the folder", maxExpansionRatio)
 	errLayers   = fmt.Errorf("archives are nested deeper than the limit of %d layers; unpack it and pass the folder", maxArchiveNesting)
-	errLineEnds = errors.New("the lines end in a carriage return alone; convert the line endings to LF or CRLF")
 	errCutShort = errors.New("the file is truncated; save or copy it again")
 	errJoined   = errors.New("other data is joined to this archive; pass each file with its own -f")
 	errKindless = errors.New("this list or item lacks its apiVersion or kind; save the objects with `kubectl get -o yaml`")
@@ -144,7 +144,8 @@ type Summary struct {
 
 // Read hands each wanted object under paths to visit, in the order of the
 // input. It ends with an *Error for an error from visit, or for a fault that may
-// hide wanted objects. A path that holds neither an object nor a list is a fault.
+// hide wanted objects. A path that holds neither an object nor a list is a fault,
+// unless it is named for a kind that is not wanted and another path holds some.
 func Read(ctx context.Context, paths []string, opts Options, visit func(Object) error) (Summary, error) {
 	r := &reader{
 		opts:    opts,
@@ -164,6 +165,9 @@ func Read(ctx context.Context, paths []string, opts Options, visit func(Object) 
 		if err := r.readPath(path); err != nil {
 			return r.summary, err
 		}
+	}
+	if r.found == 0 {
+		return r.summary, at(Position{File: strings.Join(paths, ", ")}, errEmpty)
 	}
 	return r.summary, checkPages(r.pages)
 }
