@@ -18,6 +18,8 @@ import (
 
 var everyDrainer = flag.Bool("every-drainer", false, "upgrade the real databases under the documented loop and the guard as well")
 
+const probingNobody = "--probe.dial=never"
+
 func probingLoopback() []string {
 	return []string{"--probe.dial=always", "--probe.allowed-cidrs=127.0.0.0/8", "--probe.interval=2s"}
 }
@@ -154,9 +156,10 @@ func upgradeAll(t *testing.T, c *lab.Cluster, args ...string) (record v1.Upgrade
 
 // It is not parallel, as the databases' elections must not starve.
 func TestClientsOfRealDatabasesLoseNothingToAnUpgrade(t *testing.T) { //nolint:paralleltest // See above.
-	sideBySide(t, map[string]func(*testing.T){"holdpoint upgrade": clientsUnderOwnUpgrade, "asking nobody": clientsWithoutProbes})
+	sideBySide(t, map[string]func(*testing.T){"holdpoint upgrade": clientsUnderOwnUpgrade, "holdpoint upgrade, asking nobody": controlUnderOwnUpgrade})
 	if *everyDrainer {
-		sideBySide(t, map[string]func(*testing.T){"the documented loop": clientsUnderTheLoop, "the guard": clientsUnderTheGuard})
+		sideBySide(t, map[string]func(*testing.T){"the documented loop": clientsUnderTheLoop, "the documented loop, asking nobody": controlUnderTheLoop})
+		sideBySide(t, map[string]func(*testing.T){"the guard": clientsUnderTheGuard, "the guard, asking nobody": controlUnderTheGuard})
 	}
 }
 
@@ -186,17 +189,30 @@ func clientsUnderOwnUpgrade(t *testing.T) {
 	}
 }
 
-// The same upgrade must lose writes without the probes, or the other runs show nothing.
-func clientsWithoutProbes(t *testing.T) {
+// expectLoss is the control: an upgrade that neither probes nor waits must lose writes, or the other runs show nothing.
+func expectLoss(t *testing.T, c *lab.Cluster, namespace func(string) *corev1.Namespace, upgrade func()) {
 	t.Helper()
 	// No copy ends before the primary goes, however slow the machine.
-	c, db := startFourNodes(t), redisWithSentinel(t, time.Hour/4)
+	db := redisWithSentinel(t, time.Hour/4)
 	db.sets[0].Annotations = map[string]string{"holdpoint.io/settle": "0s"}
-	writer := install(t, c, db, plainNamespace(db.name))
-	upgradeAll(t, c, "--probe.dial=never", "--exec=true")
+	writer := install(t, c, db, namespace(db.name))
+	upgrade()
 	if writer.lost(t) == 0 {
 		t.Error("no write was lost")
 	}
+}
+
+func controlUnderOwnUpgrade(t *testing.T) {
+	t.Helper()
+	c := startFourNodes(t)
+	expectLoss(t, c, plainNamespace, func() { upgradeAll(t, c, probingNobody, "--exec=true") })
+}
+
+func upgradeByTheLoop(t *testing.T, c *lab.Cluster, probing ...string) {
+	t.Helper()
+	loop := documentedLoop(t, c, "HOLDPOINT_URL="+lab.Serve(t, append(probing, "--kubeconfig", c.Kubeconfig)...).URL)
+	loop.Timeout = 3 * lab.Patience
+	lab.Output(t, loop)
 }
 
 func clientsUnderTheLoop(t *testing.T) {
@@ -204,10 +220,23 @@ func clientsUnderTheLoop(t *testing.T) {
 	c := startFourNodes(t)
 	clients := installAll(t, c, plainNamespace)
 	plan := planOf(t, c)
-	loop := documentedLoop(t, c, "HOLDPOINT_URL="+lab.Serve(t, append(probingLoopback(), "--kubeconfig", c.Kubeconfig)...).URL)
-	loop.Timeout = 3 * lab.Patience
-	lab.Output(t, loop)
+	upgradeByTheLoop(t, c, probingLoopback()...)
 	expectNoHarm(t, plan, clients)
+}
+
+func controlUnderTheLoop(t *testing.T) {
+	t.Helper()
+	c := startFourNodes(t)
+	expectLoss(t, c, plainNamespace, func() { upgradeByTheLoop(t, c, probingNobody) })
+}
+
+// drainEachNode never asks Holdpoint, so only the guard can hold it.
+func drainEachNode(t *testing.T, c *lab.Cluster) {
+	t.Helper()
+	for _, node := range fourNodes() {
+		c.Kubectl(t, "drain", node)
+		c.Kubectl(t, "uncordon", node)
+	}
 }
 
 func clientsUnderTheGuard(t *testing.T) {
@@ -216,9 +245,13 @@ func clientsUnderTheGuard(t *testing.T) {
 	site := startGuards(t, c, "guard", "enforce", probingLoopback()...)
 	clients := installAll(t, c, site.namespace)
 	plan := planOf(t, c)
-	for _, node := range fourNodes() {
-		c.Kubectl(t, "drain", node)
-		c.Kubectl(t, "uncordon", node)
-	}
+	drainEachNode(t, c)
 	expectNoHarm(t, plan, clients)
+}
+
+func controlUnderTheGuard(t *testing.T) {
+	t.Helper()
+	c := startFourNodes(t)
+	site := startGuards(t, c, "guard", "enforce", probingNobody)
+	expectLoss(t, c, site.namespace, func() { drainEachNode(t, c) })
 }
