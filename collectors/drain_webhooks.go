@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/selection"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -44,39 +45,50 @@ func describeControlPlaneWebhook(o *hangWords, hang *disruption.Harm) {
 	webhook := hang.Webhook
 	o.Message = fmt.Sprintf("Admission webhook %s fails closed on the control plane's own writes, so a new API server cannot start while its pods are away.", webhook.Name)
 	o.Evidence = []string{fmt.Sprintf("%s %s matches ConfigMaps or Leases in kube-system", webhook.Configuration.Kind.Name(), webhook.Configuration.Name)}
-	o.Remedy = exemptRemedy(webhook.AdmissionWebhook, "kube-system")
+	o.Remedy = exemptRemedy("kube-system", webhook.AdmissionWebhook)
 }
 
 func describeOwnWebhook(o *hangWords, hang *disruption.Harm) {
 	service, webhook := hang.Dependency.Service, hang.Dependency.Webhooks[0]
 	o.why = fmt.Sprintf("it has every Ready pod of admission webhook %s, which fails closed on the creation of pods, its own among them", webhook.Name)
 	o.Evidence = describePods(hang.Pods, func(disruption.Member) string { return "answers for Service " + service.Name })
-	for _, webhook := range hang.Dependency.Webhooks {
-		o.Remedy = o.Remedy.And(exemptRemedy(webhook, service.Namespace))
-	}
-	o.Grace = finding.GraceNone
+	o.Remedy, o.Grace = exemptRemedy(service.Namespace, hang.Dependency.Webhooks...), finding.GraceNone
 }
 
-// exemptRemedy keeps the selector's other expressions, since a patch replaces the whole list.
-func exemptRemedy(webhook disruption.AdmissionWebhook, namespace string) finding.Remedy {
-	type expression struct {
-		Key      string   `json:"key"`
-		Operator string   `json:"operator"`
-		Values   []string `json:"values,omitempty"`
+// exemptRemedy has one patch for each configuration, since lint shows each patch as a whole object that replaces the last.
+func exemptRemedy(namespace string, webhooks ...disruption.AdmissionWebhook) finding.Remedy {
+	var configurations []*cluster.WebhookConfiguration
+	patches := map[*cluster.WebhookConfiguration][]string{}
+	for _, webhook := range webhooks {
+		if patches[webhook.Configuration] == nil {
+			configurations = append(configurations, webhook.Configuration)
+		}
+		patches[webhook.Configuration] = append(patches[webhook.Configuration], exemption(namespace, webhook.Webhook))
 	}
-	operators := map[selection.Operator]string{selection.In: "In", selection.NotIn: "NotIn", selection.Exists: "Exists", selection.DoesNotExist: "DoesNotExist"}
-	expressions := []expression{{corev1.LabelMetadataName, "NotIn", []string{namespace}}}
+	var commands []string
+	for _, configuration := range configurations {
+		kind, _, _ := strings.Cut(configuration.Kind.ForKubectl(), ".")
+		patch := `{"webhooks":[` + strings.Join(patches[configuration], ",") + `]}`
+		commands = append(commands, finding.Command("kubectl", "patch", kind, configuration.Name, "-p", patch))
+	}
+	return finding.Advise("Leave namespace "+namespace+" out of the webhook. Do the same at its source, or the change will be undone:", commands...)
+}
+
+// exemption keeps the selector's other expressions, since a patch replaces the whole list. Its matchLabels are merged.
+func exemption(namespace string, webhook *cluster.Webhook) string {
+	operators := map[selection.Operator]metav1.LabelSelectorOperator{
+		selection.In: metav1.LabelSelectorOpIn, selection.NotIn: metav1.LabelSelectorOpNotIn,
+		selection.Exists: metav1.LabelSelectorOpExists, selection.DoesNotExist: metav1.LabelSelectorOpDoesNotExist,
+	}
+	expressions := []metav1.LabelSelectorRequirement{{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{namespace}}}
 	for _, r := range webhook.Namespaces {
 		if operator := operators[r.Operator()]; operator != "" {
-			expressions = append(expressions, expression{r.Key(), operator, r.ValuesUnsorted()})
+			expressions = append(expressions, metav1.LabelSelectorRequirement{Key: r.Key(), Operator: operator, Values: r.ValuesUnsorted()})
 		}
 	}
 	name, _ := json.Marshal(webhook.Name) // Texts always can be.
 	list, _ := json.Marshal(expressions)
-	kind, _, _ := strings.Cut(webhook.Configuration.Kind.ForKubectl(), ".")
-	return finding.Advise("Leave namespace "+namespace+" out of the webhook. Do the same at its source, or the change will be undone:",
-		finding.Command("kubectl", "patch", kind, webhook.Configuration.Name, "-p",
-			fmt.Sprintf(`{"webhooks":[{"name":%s,"namespaceSelector":{"matchExpressions":%s}}]}`, name, list)))
+	return fmt.Sprintf(`{"name":%s,"namespaceSelector":{"matchExpressions":%s}}`, name, list)
 }
 
 // describeWebhooks names the webhooks that see evictions, or returns "".
