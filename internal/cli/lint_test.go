@@ -48,6 +48,24 @@ func lintOf(tb testing.TB, manifests string) (report v1.Report, findings []strin
 	return report, findings
 }
 
+// followRemedy adds a remedy's YAML to manifests, and takes out the budgets that its comment says to.
+func followRemedy(manifests string, remedy v1.Remedy) string {
+	documents, added := strings.SplitAfter(manifests, "---\n"), ""
+	for _, line := range remedy.Lines() {
+		if names, removes := strings.CutPrefix(line.Text, "# Remove PodDisruptionBudget "); removes {
+			for name := range strings.SplitSeq(strings.TrimSuffix(names, "."), ", ") {
+				documents = slices.DeleteFunc(documents, func(document string) bool {
+					return strings.Contains(document, "kind: PodDisruptionBudget\nmetadata: {name: "+name+"}")
+				})
+			}
+		}
+		if line.Command {
+			added += line.Text + "\n"
+		}
+	}
+	return strings.Join(documents, "") + added
+}
+
 func TestTheYAMLOfARemedyEndsItsFinding(t *testing.T) {
 	const ownWebhook = `---
 {apiVersion: v1, kind: Service, metadata: {name: gate}, spec: {selector: {app: gate}}}
@@ -58,12 +76,19 @@ metadata: {name: gate}
 webhooks:
 - {name: gate.example.com, clientConfig: {service: {namespace: default, name: gate}}, rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]}
 `
+	ofOnePod := func(name, pod string) string {
+		return strings.Replace(budgetOf(name, "maxUnavailable: 1"), "app: "+name, "statefulset.kubernetes.io/pod-name: "+pod, 1)
+	}
+	secondWebhook := strings.Replace(ownWebhook[strings.Index(ownWebhook, "- {name"):], "gate.example", "second.example", 1)
 	for name, tc := range map[string]struct{ manifests, want string }{
-		"no budget":       {voters("db"), "BudgetMissing blocker"},
-		"a lax budget":    {voters("db") + budgetOf("db", "maxUnavailable: 2"), "BudgetMissing blocker"},
-		"a closed budget": {manifestOf("Deployment", "api", 1, "", "") + budgetOf("api", "minAvailable: 1"), "DrainBlocked blocker"},
-		"a guess":         {manifestOf("StatefulSet", "db", 3, claimTemplate, ""), "BudgetMissing warning"},
-		"its own webhook": {manifestOf("Deployment", "gate", 1, "", "") + ownWebhook, "DrainBlocked blocker"},
+		"several budgets":                    {voters("db") + ofOnePod("a", "db-0") + ofOnePod("b", "db-1") + ofOnePod("c", "db-2"), "BudgetMissing blocker"},
+		"one of them has the new one's name": {voters("db") + ofOnePod("db", "db-0") + ofOnePod("b", "db-1"), "BudgetMissing blocker"},
+		"two webhooks of its own":            {manifestOf("Deployment", "gate", 1, "", "") + ownWebhook + secondWebhook, "DrainBlocked blocker"},
+		"no budget":                          {voters("db"), "BudgetMissing blocker"},
+		"a lax budget":                       {voters("db") + budgetOf("db", "maxUnavailable: 2"), "BudgetMissing blocker"},
+		"a closed budget":                    {manifestOf("Deployment", "api", 1, "", "") + budgetOf("api", "minAvailable: 1"), "DrainBlocked blocker"},
+		"a guess":                            {manifestOf("StatefulSet", "db", 3, claimTemplate, ""), "BudgetMissing warning"},
+		"its own webhook":                    {manifestOf("Deployment", "gate", 1, "", "") + ownWebhook, "DrainBlocked blocker"},
 		"no probe": {
 			strings.Replace(voters("db"), ", readinessProbe: {tcpSocket: {port: 1}}", "", 1) + budgetOf("db", "maxUnavailable: 1"), "ReadinessProbeMissing warning",
 		},
@@ -73,13 +98,8 @@ webhooks:
 			t.Errorf("%s: findings %q, want %q", name, findings, tc.want)
 			continue
 		}
-		mended := bytes.NewBufferString(tc.manifests)
-		for _, line := range report.Findings[0].Remedy.Lines() {
-			if line.Command {
-				fmt.Fprintln(mended, line.Text)
-			}
-		}
-		if _, findings := lintOf(t, mended.String()); findings != nil {
+		mended := followRemedy(tc.manifests, report.Findings[0].Remedy)
+		if _, findings := lintOf(t, mended); findings != nil {
 			t.Errorf("%s: findings %q remain in\n%s", name, findings, mended)
 		}
 	}
