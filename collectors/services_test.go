@@ -36,6 +36,15 @@ func (c *drainCluster) admit(group, resource string, nodes ...string) *admission
 	return webhook
 }
 
+// crowd puts more Services before the pods of one, which sort and are filed ahead of it.
+func (c *drainCluster) crowd(name string, count int) {
+	for i := range count {
+		other := fixture.Get[*corev1.Service](c.Cluster, name).DeepCopy()
+		other.Name, other.Spec.Type, other.Spec.Ports = fmt.Sprint("a-", i), corev1.ServiceTypeClusterIP, nil
+		c.Add(other)
+	}
+}
+
 func TestWhatADrainLeavesWithoutAnEndpoint(t *testing.T) {
 	t.Parallel()
 	dns := func(namespace string, nodes ...string) func(*drainCluster) {
@@ -80,6 +89,42 @@ func TestWhatADrainLeavesWithoutAnEndpoint(t *testing.T) {
 			build: func(c *drainCluster) {
 				c.admit("networking.k8s.io", "ingresses", "a").NamespaceSelector = &metav1.LabelSelector{}
 			}, counted: 1,
+		},
+		"DNS behind six others": {
+			build:   func(c *drainCluster) { dns("kube-system", "a", "a")(c); c.crowd("dns", 6) },
+			refused: true, named: []string{"outage dns"}, counted: 6,
+		},
+		"DNS behind more than are counted": {
+			build:   func(c *drainCluster) { dns("kube-system", "a", "a")(c); c.crowd("dns", 500) },
+			refused: true, named: []string{"outage dns"}, counted: 32,
+		},
+		"an aggregated API behind as many": {
+			build: func(c *drainCluster) {
+				c.serve("ops", "metrics", "a", "a")
+				c.crowd("metrics", 500)
+				c.Records = append(c.Records, &cluster.APIService{
+					Meta:    cluster.Meta{Kind: cluster.KindAPIService, Name: "v1.example.com"},
+					Backend: cluster.Ref{Namespace: "ops", Kind: cluster.KindService, Name: "metrics"},
+				})
+			},
+			refused: true, named: []string{"outage metrics"}, counted: 32,
+		},
+		"a webhook behind as many": {
+			build: func(c *drainCluster) { c.admit("", "pods", "a"); c.crowd("gate-webhook", 500) },
+			named: []string{"downtime gate-webhook"}, counted: 32,
+		},
+		"a webhook on evictions behind as many, which is not down": {
+			build: func(c *drainCluster) {
+				c.admit("", "pods/eviction", "a", "b").NamespaceSelector = &metav1.LabelSelector{}
+				c.crowd("gate-webhook", 500)
+			},
+		},
+		"a LoadBalancer behind six others": {
+			build: func(c *drainCluster) {
+				c.serve("shop", "front", "a").Spec.Type = corev1.ServiceTypeLoadBalancer
+				c.crowd("front", 6)
+			},
+			named: []string{"downtime front"}, counted: 6,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -8,10 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 )
 
-// MaxSelecting bounds the records found for one pod. Two already refuse it,
-// and thousands that each select everything must not cost pods times records.
-const MaxSelecting = 6
-
 // Selecting is a record that applies to some pods of its namespace.
 type Selecting interface {
 	Record
@@ -24,6 +20,7 @@ type Selecting interface {
 // files every record under one label that its pods must have.
 type SelectorIndex[T Selecting] struct {
 	namespaces map[string]*shelf[T]
+	limit      int
 }
 
 // shelf is the records of one namespace.
@@ -41,8 +38,9 @@ type filed[T Selecting] struct {
 
 type label struct{ namespace, key, value string }
 
-// NewSelectorIndex indexes records.
-func NewSelectorIndex[T Selecting](records []T) *SelectorIndex[T] {
+// NewSelectorIndex indexes records. limit bounds those found for one pod, since
+// thousands that each select everything must not cost pods times records.
+func NewSelectorIndex[T Selecting](records []T, limit int) *SelectorIndex[T] {
 	sorted := slices.SortedFunc(slices.Values(records), byName)
 	demand := make(map[label]int, len(sorted))
 	for _, record := range sorted {
@@ -53,7 +51,7 @@ func NewSelectorIndex[T Selecting](records []T) *SelectorIndex[T] {
 			}
 		}
 	}
-	x := &SelectorIndex[T]{namespaces: map[string]*shelf[T]{}}
+	x := &SelectorIndex[T]{namespaces: map[string]*shelf[T]{}, limit: limit}
 	for _, record := range sorted {
 		// A record with no selector at all selects nothing.
 		if requirements, selects := record.PodSelector().Requirements(); selects {
@@ -109,26 +107,26 @@ func (s *shelf[T]) file(record T, under *labels.Requirement) {
 	}
 }
 
-// Selecting returns the records that select a pod, in name order. Of a great
-// many it returns the first few that it finds.
+// Selecting returns the records that select a pod, in name order. Of more than
+// the limit it returns the first that it finds.
 func (x *SelectorIndex[T]) Selecting(pod *Pod) []T {
 	s := x.namespaces[pod.Namespace]
 	if s == nil {
 		return nil
 	}
-	found := appendSelecting(nil, s.loose, pod)
+	found := x.appendSelecting(nil, s.loose, pod)
 	for key, value := range pod.Labels.All() {
 		if f := s.byKey[key]; f != nil {
-			found = appendSelecting(appendSelecting(found, f.byValue[value], pod), f.anyValue, pod)
+			found = x.appendSelecting(x.appendSelecting(found, f.byValue[value], pod), f.anyValue, pod)
 		}
 	}
 	slices.SortFunc(found, byName)
 	return found
 }
 
-func appendSelecting[T Selecting](found, candidates []T, pod *Pod) []T {
+func (x *SelectorIndex[T]) appendSelecting(found, candidates []T, pod *Pod) []T {
 	for _, record := range candidates {
-		if len(found) == MaxSelecting {
+		if len(found) == x.limit {
 			break
 		}
 		if record.Selects(pod) {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 )
 
 // Target is a real cluster to apply manifests to.
@@ -167,7 +168,7 @@ func (w *world) recountBudgets(families []*family) {
 			budgets = append(budgets, budget)
 		}
 	}
-	index := cluster.NewSelectorIndex(budgets)
+	index := eviction.NewIndex(budgets)
 	for _, f := range families {
 		for _, pod := range f.pods {
 			for _, b := range index.Selecting(&cluster.Pod{Meta: cluster.Meta{Namespace: pod.Namespace}, Labels: cluster.NewLabels(pod.Labels)}) {

@@ -81,6 +81,10 @@ type dependencyIndex struct {
 	firstCovered map[string]string
 }
 
+// maxServices bounds the Services found for one pod, since any tenant can create thousands.
+// The cluster's own decide verdicts and only an admin adds to them, so they are found apart.
+const maxServices = 32
+
 func (v *View) findDependencies() dependencyIndex {
 	services := cluster.All[*cluster.Service](v.Snapshot)
 	index := dependencyIndex{ofService: make(map[cluster.Ref]*Dependency, len(services)), ofPod: map[*cluster.Pod][]*Dependency{}, firstCovered: map[string]string{}}
@@ -88,11 +92,19 @@ func (v *View) findDependencies() dependencyIndex {
 	for _, w := range v.Workloads {
 		hasData[w.Namespace] = hasData[w.Namespace] || w.Stateful
 	}
+	var ofCluster, ofTenants []*cluster.Service
+	isCalled := calledByAPIServer(v.Snapshot)
 	for _, service := range services {
 		d := &Dependency{Service: service, Role: roleOf(service, hasData[service.Namespace])}
 		index.all, index.ofService[service.Ref()] = append(index.all, d), d
+		if d.Role == RoleDNS || isCalled[service.Ref()] {
+			ofCluster = append(ofCluster, service)
+		} else {
+			ofTenants = append(ofTenants, service)
+		}
 	}
-	index.addPods(cluster.NewSelectorIndex(services), v.Workloads)
+	index.addPods(cluster.NewSelectorIndex(ofCluster, len(ofCluster)), v.Workloads)
+	index.addPods(cluster.NewSelectorIndex(ofTenants, maxServices), v.Workloads)
 	index.addClients(v.Snapshot)
 	index.all = append(index.all, v.operators()...)
 	for _, d := range index.all {
@@ -110,6 +122,20 @@ func (v *View) findDependencies() dependencyIndex {
 		}
 	}
 	return index
+}
+
+// calledByAPIServer returns the Services of aggregated APIs and of webhooks.
+func calledByAPIServer(snapshot *cluster.Snapshot) map[cluster.Ref]bool {
+	called := map[cluster.Ref]bool{}
+	for _, api := range cluster.All[*cluster.APIService](snapshot) {
+		called[api.Backend] = true
+	}
+	for _, configuration := range cluster.All[*cluster.WebhookConfiguration](snapshot) {
+		for _, webhook := range slices.Concat(configuration.Webhooks, configuration.OnPodCreation, configuration.OnControlPlane) {
+			called[webhook.Service()] = true
+		}
+	}
+	return called
 }
 
 func roleOf(service *cluster.Service, besideData bool) Role {

@@ -90,7 +90,7 @@ func TestIndexAgreesWithTryingEveryBudget(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		pick := func(from ...string) string { return from[random.IntN(len(from))] }
 		var budgets []*cluster.Budget
-		for i := range cluster.MaxSelecting {
+		for i := range maxBudgets {
 			selector, err := labels.Parse(pick("", pick(terms...), pick(terms...)+","+pick(terms...), pick(terms...)+","+pick(terms...)))
 			if err != nil {
 				t.Fatal(err)
@@ -127,7 +127,7 @@ func TestIndexBoundsTheBudgetsOfOnePod(t *testing.T) {
 		budgets = append(budgets, &cluster.Budget{Meta: cluster.Meta{Name: fmt.Sprint(i)}, Selector: labels.Everything()})
 	}
 	index, pod := NewIndex(budgets), &cluster.Pod{Phase: corev1.PodRunning}
-	if got := len(index.Selecting(pod)); got != cluster.MaxSelecting || index.Ask(pod) != Overlap {
+	if got := len(index.Selecting(pod)); got != maxBudgets || index.Ask(pod) != Overlap {
 		t.Errorf("%d budgets, and %s", got, index.Ask(pod))
 	}
 }
