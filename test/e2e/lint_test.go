@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,49 +20,70 @@ import (
 	"github.com/holdpoint/holdpoint/test/lab"
 )
 
-// chartSets returns the StatefulSets of the first sample of each chart, in a namespace of the chart's name.
+// chartRender is an entry of internal/systems/testdata/charts/*.yaml, without what only running pods have.
+type chartRender struct {
+	Recommended string
+	Sets        []renderedSet
+}
+
+type renderedSet struct {
+	Name, Recommended, Labels, Claim string
+	Nodes, Containers, Ports         []string
+}
+
+// chartSets returns the StatefulSets of every render of every chart. The third render of redis has namespace redis-2.
 func chartSets(t *testing.T) []*appsv1.StatefulSet {
 	t.Helper()
 	files, _ := filepath.Glob(lab.Path(t, "internal", "systems", "testdata", "charts", "*.yaml"))
 	var sets []*appsv1.StatefulSet
 	for _, file := range files {
-		var samples []struct {
-			Recommended string
-			Sets        []struct {
-				Name, Recommended, Labels, Claim, Controller string
-				Nodes, Containers, Ports                     []string
-			}
-		}
-		if text, err := os.ReadFile(file); err != nil || yaml.Unmarshal(text, &samples) != nil {
+		var renders []chartRender
+		if text, err := os.ReadFile(file); err != nil || yaml.Unmarshal(text, &renders) != nil {
 			t.Fatalf("cannot read %s", file)
 		}
-		for _, sample := range samples[0].Sets {
-			set := lab.StatefulSet(strings.TrimSuffix(filepath.Base(file), ".yaml"), sample.Name, int32(len(sample.Nodes)), lab.Claims("data"))
-			set.TypeMeta = metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSet"}
-			recommended, _ := labels.ConvertSelectorToLabelsMap(strings.Trim(samples[0].Recommended+","+sample.Recommended, ","))
-			own, _ := labels.ConvertSelectorToLabelsMap(sample.Labels)
-			for key, value := range recommended {
-				own["app.kubernetes.io/"+key] = value
-			}
-			own["set"] = set.Name
-			set.Spec.Selector.MatchLabels, set.Spec.Template.Labels = own, maps.Clone(own)
-			spec := &set.Spec.Template.Spec
-			for i, name := range sample.Ports {
-				spec.Containers[0].Ports = append(spec.Containers[0].Ports, corev1.ContainerPort{Name: name, ContainerPort: int32(1 + i)})
-			}
-			for _, name := range sample.Containers {
-				spec.Containers = append(spec.Containers, corev1.Container{Name: name, Image: name})
-			}
-			// The real scheduler is to spread them as well as lint does.
-			spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
-				{TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{}},
-			}}}
-			if sample.Controller == "" {
-				sets = append(sets, set)
+		for i, render := range renders {
+			for _, set := range render.Sets {
+				sets = append(sets, set.build(t, fmt.Sprint(strings.TrimSuffix(filepath.Base(file), ".yaml"), "-", i), render.Recommended))
 			}
 		}
 	}
 	return sets
+}
+
+func (r renderedSet) build(t *testing.T, namespace, recommended string) *appsv1.StatefulSet {
+	t.Helper()
+	set := lab.StatefulSet(namespace, r.Name, int32(len(r.Nodes)))
+	set.TypeMeta = metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSet"}
+	switch r.Claim {
+	case "none":
+	case "":
+		lab.Claims("data")(set)
+	default:
+		lab.Claims(r.Claim)(set)
+	}
+	own := map[string]string{"set": set.Name}
+	for prefix, pairs := range map[string]string{"": r.Labels, "app.kubernetes.io/": strings.Trim(recommended+","+r.Recommended, ",")} {
+		parsed, err := labels.ConvertSelectorToLabelsMap(pairs)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for key, value := range parsed {
+			own[prefix+key] = value
+		}
+	}
+	set.Spec.Selector.MatchLabels, set.Spec.Template.Labels = own, own
+	spec := &set.Spec.Template.Spec
+	for i, name := range r.Ports {
+		spec.Containers[0].Ports = append(spec.Containers[0].Ports, corev1.ContainerPort{Name: name, ContainerPort: int32(1 + i)})
+	}
+	for _, name := range r.Containers {
+		spec.Containers = append(spec.Containers, corev1.Container{Name: name, Image: name})
+	}
+	// The real scheduler is to spread them as well as lint does.
+	spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
+		{TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{}},
+	}}}
+	return set
 }
 
 func TestLintAgreesWithCheckOnTheSameManifestsApplied(t *testing.T) {
@@ -80,10 +100,12 @@ func TestLintAgreesWithCheckOnTheSameManifestsApplied(t *testing.T) {
 			c.Create(t, lab.Namespace(set.Namespace))
 		}
 		for ordinal := range *set.Spec.Replicas {
-			claim := fmt.Sprintf("data-%s-%d", set.Name, ordinal)
-			c.Create(t, lab.ZonalVolume(set.Namespace+"-"+claim, fmt.Sprint("zone-", placed[set.Namespace]%3), func(volume *corev1.PersistentVolume) {
-				volume.Spec.ClaimRef = &corev1.ObjectReference{Namespace: set.Namespace, Name: claim}
-			}))
+			for _, template := range set.Spec.VolumeClaimTemplates {
+				claim := fmt.Sprintf("%s-%s-%d", template.Name, set.Name, ordinal)
+				c.Create(t, lab.ZonalVolume(set.Namespace+"-"+claim, fmt.Sprint("zone-", placed[set.Namespace]%3), func(volume *corev1.PersistentVolume) {
+					volume.Spec.ClaimRef = &corev1.ObjectReference{Namespace: set.Namespace, Name: claim}
+				}))
+			}
 			placed[set.Namespace]++
 		}
 		// Some have no budget, some a sound one, and some one that never opens.
@@ -110,7 +132,7 @@ func TestLintAgreesWithCheckOnTheSameManifestsApplied(t *testing.T) {
 		return slices.Sorted(slices.Values(findings))
 	}
 	imagined := found(lab.Holdpoint(t, "lint", "-f", file, "-o", "json"))
-	if t.Logf("%d StatefulSets, %d findings", len(sets), len(imagined)); len(imagined) < 10 {
+	if t.Logf("%d renders, %d StatefulSets, %d findings", len(placed), len(sets), len(imagined)); len(imagined) < 10 {
 		t.Fatalf("too few findings to compare: %q", imagined)
 	}
 	lab.Eventually(t, "the budgets' status", func() error {
