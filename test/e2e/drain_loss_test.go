@@ -109,8 +109,8 @@ func testBarePodNeverReturns(t *testing.T, l lossTrial) {
 func testPodWithoutANodeNeverReturns(t *testing.T, l lossTrial) {
 	l.start(t, "a")
 	l.loseNodeA(t, finding.ReplicaCannotReturn, func() { l.Kubectl(t, "label", "node", l.node("a"), drainPool+"-") })
-	// A pod that is made after the uncordon is refused for the label alone.
-	l.Kubectl(t, "-n", l.name, "delete", "pod", "db-0", "--ignore-not-found")
+	// A pod that is made after the uncordon is refused for the label alone. kubectl could wait for ever for a name that comes back.
+	l.Kubectl(t, "-n", l.name, "delete", "pod", "db-0", "--ignore-not-found", "--wait=false")
 	lab.Eventually(t, "the scheduler to refuse the new pod", func() error {
 		pod, err := l.Client.CoreV1().Pods(l.name).Get(t.Context(), "db-0", metav1.GetOptions{})
 		if err == nil && !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }) {
