@@ -60,6 +60,26 @@ func (p pool) upgrade(t *testing.T, line string, args ...string) lab.Command {
 	return command
 }
 
+const atTheGate = "at the gate"
+
+// newGate returns a line for sh that waits until open is called. Once one has passed, the others do not wait.
+func newGate(t *testing.T) (line string, open func()) {
+	t.Helper()
+	pipe := filepath.Join(t.TempDir(), "gate")
+	lab.Output(t, lab.Command{Program: "mkfifo", Args: []string{pipe}})
+	return fmt.Sprintf("if test -p '%s'; then echo %s; cat '%[1]s'; rm '%[1]s'; fi", pipe, atTheGate), func() {
+		t.Helper()
+		lab.Eventually(t, "a command to be at the gate", func() error {
+			// Without O_NONBLOCK it would wait for ever for a command that has died.
+			end, err := os.OpenFile(pipe, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+			if err != nil {
+				return err
+			}
+			return end.Close()
+		})
+	}
+}
+
 func (p pool) logged(t *testing.T) []string {
 	t.Helper()
 	log, err := os.ReadFile(p.log)
@@ -188,19 +208,16 @@ func aFailedCommandLeavesItsNodeCordoned(t *testing.T, p pool) {
 
 func anInterruptedUpgradeFinishesItsNode(t *testing.T, p pool) {
 	t.Helper()
-	gate := filepath.Join(t.TempDir(), "gate")
-	lab.Output(t, lab.Command{Program: "mkfifo", Args: []string{gate}})
-	run := lab.Spawn(t, p.upgrade(t, "echo at the gate; cat "+gate, "--yes"))
-	run.WaitForLog(t, "at the gate")
+	gate, open := newGate(t)
+	run := lab.Spawn(t, p.upgrade(t, gate, "--yes"))
+	run.WaitForLog(t, atTheGate)
 	expectExit(t, lab.Run(t, p.upgrade(t, "true", "--yes")), 2, `upgrade "v2" is running already`)
 	// A terminal signals the whole group.
 	if err := syscall.Kill(-run.PID(), syscall.SIGINT); err != nil {
 		t.Fatal(err)
 	}
 	run.WaitForLog(t, "stopping")
-	if err := os.WriteFile(gate, nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	open()
 	expectExit(t, lab.Result{Code: run.Wait(t), Stdout: run.Log()}, 1, p.logged(t)[0]+": upgraded", "Not finished", "run the same command again")
 	if len(p.logged(t)) != 1 || len(p.cordoned(t)) > 0 {
 		t.Errorf("commands ran for %q, and %q are cordoned", p.logged(t), p.cordoned(t))
@@ -234,9 +251,16 @@ func aReplacementIsNotUpgradedAgain(t *testing.T, p pool) {
 func aDrainTakesKubectlsFlags(t *testing.T, p pool) {
 	t.Helper()
 	p.Kubectl(t, "cordon", p.node('b'), p.node('c'))
-	// kubectl can miss the deletion of a pod that comes back under its name, and wait for ever.
-	p.Kubectl(t, "-n", p.name, "delete", "pods", "--all", "--wait=false")
-	p.WaitReady(t, p.name, "db")
+	// The scheduler may hear of a new pod before it hears of the cordons.
+	lab.Eventually(t, "every pod to be on the first node", func() error {
+		// kubectl can miss the deletion of a pod that comes back under its name, and wait for ever.
+		p.Kubectl(t, "-n", p.name, "delete", "pods", "--field-selector=spec.nodeName!="+p.node('a'), "--wait=false")
+		p.WaitReady(t, p.name, "db")
+		if others := p.Kubectl(t, "-n", p.name, "get", "pods", "--field-selector=spec.nodeName!="+p.node('a'), "-o", "name"); others != "" {
+			return fmt.Errorf("these are not: %s", others)
+		}
+		return nil
+	})
 	p.Kubectl(t, "uncordon", p.node('b'), p.node('c'))
 	model := lab.StatefulSet(p.name, "agent", 1)
 	model.Spec.Template.Spec.NodeName = p.node('a')
@@ -268,9 +292,11 @@ func aDrainTakesKubectlsFlags(t *testing.T, p pool) {
 func TestAnUpgradeWaitsForALostAPIServer(t *testing.T) {
 	t.Parallel()
 	p := newPool(t, lab.Start(t, lab.Options{Controllers: true}), "pool").withVoters(t)
-	run := lab.Spawn(t, p.upgrade(t, "true", "--yes"))
-	run.WaitForLog(t, ": drained")
+	gate, open := newGate(t)
+	run := lab.Spawn(t, p.upgrade(t, gate, "--yes"))
+	run.WaitForLog(t, atTheGate)
 	p.APIServer.Kill()
+	open()
 	run.WaitForLog(t, "waiting for the API server")
 	p.RestartAPIServer(t)
 	if code := run.Wait(t); code != 0 || len(p.logged(t)) != 3 {
