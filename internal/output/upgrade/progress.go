@@ -47,7 +47,7 @@ func NewProgress(out io.Writer, width func() int, now func() time.Time) *Progres
 	return &Progress{out: out, width: width, now: now, waits: map[string]wait{}}
 }
 
-// Write passes on a command's output.
+// Write passes on a command's output, or the log.
 func (p *Progress) Write(output []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -121,7 +121,11 @@ func withoutDigits(text string) string {
 }
 
 func (p *Progress) summary() string {
-	return fmt.Sprintf("%d of %s done, about %s left", p.total-p.remaining, finding.Plural(p.total, "node"), duration.HumanDuration(max(p.ends.Sub(p.now()), 0)))
+	outlook := "taking longer than planned"
+	if left := p.ends.Sub(p.now()); left > -time.Second {
+		outlook = "about " + duration.HumanDuration(left) + " left"
+	}
+	return fmt.Sprintf("%d of %s done, %s", p.total-p.remaining, finding.Plural(p.total, "node"), outlook)
 }
 
 func about(subject, text string) string {
