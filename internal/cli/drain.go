@@ -69,6 +69,8 @@ func (f *evictionFlags) connect(ctx context.Context, env *environment) (s *site.
 	}
 	progress := upgrade.NewProgress(env.err, width, time.Now)
 	f.options.Client, f.options.Progress = s.Connection.Client, progress
+	// A line that went round the progress would be erased in place of it.
+	env.logOutput.Writer = progress
 	ticking, stopTicking := context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
 		for kubeclient.Pause(ticking, time.Second) {

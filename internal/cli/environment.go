@@ -32,8 +32,10 @@ import (
 // environment is the shared flags, checked and made ready for use.
 type environment struct {
 	streams
-	flags             *sharedFlags
-	log               *slog.Logger
+	flags *sharedFlags
+	log   *slog.Logger
+	// logOutput is standard error, unless a command redirects it before anything runs that logs.
+	logOutput         struct{ io.Writer }
 	config            *config.File
 	flagPolicy        engine.Policy
 	namespaces        []string
@@ -46,8 +48,9 @@ type environment struct {
 }
 
 func (f *sharedFlags) environment(std streams) (*environment, error) {
-	f.log.Writer = std.err
-	env := &environment{streams: std, flags: f, log: promslog.New(&f.log)}
+	env := &environment{streams: std, flags: f}
+	env.logOutput.Writer, f.log.Writer = std.err, &env.logOutput
+	env.log = promslog.New(&f.log)
 	if f.log.Level.Level() <= slog.LevelDebug {
 		klog.SetSlogLogger(env.log)
 	}
