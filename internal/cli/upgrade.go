@@ -89,14 +89,19 @@ func (f *upgradeFlags) consent(ctx context.Context, env *environment, plan *v1.P
 	answers := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(env.in).ReadString('\n') // The end of the input is a no.
-		answers <- strings.ToLower(strings.TrimSpace(line))
+		answers <- line
 	}()
+	var answer string
 	select {
-	case answer := <-answers:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
+	case answer = <-answers:
 	case <-ctx.Done():
+	}
+	// Ctrl-C and Ctrl-D leave the cursor behind the question.
+	if !strings.HasSuffix(answer, "\n") {
+		fmt.Fprintln(env.err)
+	}
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer == "y" || answer == "yes" {
+		return nil
 	}
 	return errors.New("nothing was changed")
 }
