@@ -2,7 +2,7 @@
 # Installs the programs that the tests need and that are not on PATH: from
 # Debian's packages, or from conda-forge into a cache where the lab finds them.
 #
-# Usage: hack/tools.sh [etcd|kubernetes|helm|golangci-lint|goreleaser|zookeeper|prometheus|alertmanager|chromium|databases]...
+# Usage: hack/tools.sh [etcd|kubernetes|helm|golangci-lint|goreleaser|zookeeper|prometheus|alertmanager|chromium|tmux|databases]...
 set -eu
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -48,7 +48,7 @@ install_debian() {
  $debian: install these Debian packages, or your system's equivalents"
 }
 
-[ $# -gt 0 ] || set -- etcd kubernetes helm zookeeper prometheus alertmanager chromium databases
+[ $# -gt 0 ] || set -- etcd kubernetes helm zookeeper prometheus alertmanager chromium tmux databases
 for tool; do
 	case $tool in
 	etcd)
@@ -69,6 +69,7 @@ for tool; do
 	prometheus) have prometheus promtool || debian="$debian prometheus" ;;
 	alertmanager) have alertmanager amtool || have prometheus-alertmanager amtool || debian="$debian prometheus-alertmanager" ;;
 	chromium) have chromium || debian="$debian chromium" ;;
+	tmux) have tmux || debian="$debian tmux" ;;
 	databases)
 		have redis-server || from_conda redis-server redis-server
 		have minio || from_conda minio-server minio

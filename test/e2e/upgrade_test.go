@@ -143,7 +143,8 @@ func TestHowAnUpgradeStopsAndGoesOn(t *testing.T) {
 	tests := map[string]func(*testing.T){}
 	for name, test := range map[string]func(*testing.T, pool){
 		"refused": anUpgradeIsRefusedWithNothingChanged, "failed": aFailedCommandLeavesItsNodeCordoned, "interrupted": anInterruptedUpgradeFinishesItsNode,
-		"replaced": aReplacementIsNotUpgradedAgain, "drained": aDrainTakesKubectlsFlags,
+		"replaced": aReplacementIsNotUpgradedAgain, "drained": aDrainTakesKubectlsFlags, "killed": aCommandThatWasKilledRunsAgain,
+		"declined": onlyAYesAtATerminalIsConsent, "watched": aTerminalShowsWhatIsAwaited,
 	} {
 		tests[name] = func(t *testing.T) { test(t, newPool(t, c, name).withVoters(t)) }
 	}
@@ -164,6 +165,11 @@ func anUpgradeIsRefusedWithNothingChanged(t *testing.T, p pool) {
 	p.Create(t, lab.Budget(p.name, "db", 0))
 	waitForDisruptions(t, p.Cluster, p.name, "db", 0)
 	expectExit(t, lab.Run(t, p.upgrade(t, "true", "--yes")), 1, "nothing was changed", "DrainBlocked")
+	p.expectUntouched(t)
+}
+
+func (p pool) expectUntouched(t *testing.T) {
+	t.Helper()
 	if leases := p.Kubectl(t, "-n", p.name, "get", "leases", "-o", "name"); len(p.logged(t))+len(p.cordoned(t))+len(leases) > 0 {
 		t.Errorf("commands ran for %q, %q are cordoned, and there is %q", p.logged(t), p.cordoned(t), leases)
 	}
@@ -221,6 +227,27 @@ func anInterruptedUpgradeFinishesItsNode(t *testing.T, p pool) {
 	expectExit(t, lab.Result{Code: run.Wait(t), Stdout: run.Log()}, 1, p.logged(t)[0]+": upgraded", "Not finished", "run the same command again")
 	if len(p.logged(t)) != 1 || len(p.cordoned(t)) > 0 {
 		t.Errorf("commands ran for %q, and %q are cordoned", p.logged(t), p.cordoned(t))
+	}
+}
+
+func aCommandThatWasKilledRunsAgain(t *testing.T, p pool) {
+	t.Helper()
+	gate, open := newGate(t)
+	killed := lab.Spawn(t, p.upgrade(t, gate, "--yes"))
+	killed.WaitForLog(t, atTheGate)
+	killed.Kill()
+	halfDone := p.logged(t)[0]
+
+	run := lab.Spawn(t, p.upgrade(t, gate, "--yes"))
+	run.WaitForLog(t, atTheGate)
+	if !slices.Equal(p.logged(t), []string{halfDone, halfDone}) || !slices.Equal(p.cordoned(t), []string{halfDone}) {
+		t.Fatalf("want node %s taken up first; commands ran for %q, and %q are cordoned", halfDone, p.logged(t), p.cordoned(t))
+	}
+	open()
+	expectExit(t, lab.Result{Code: run.Wait(t), Stdout: run.Log()}, 0, "Upgrade v2 finished")
+	// The second run found the node cordoned, and must know that cordon for the upgrade's own.
+	if nodes := slices.Sorted(slices.Values(p.logged(t)[1:])); !slices.Equal(nodes, []string{p.node('a'), p.node('b'), p.node('c')}) || len(p.cordoned(t)) > 0 {
+		t.Errorf("the second run's commands were for %q, and %q are cordoned", nodes, p.cordoned(t))
 	}
 }
 
@@ -289,17 +316,27 @@ func aDrainTakesKubectlsFlags(t *testing.T, p pool) {
 	}
 }
 
+// One of the two upgrades is on a terminal, where the watches' warnings come between its progress.
 func TestAnUpgradeWaitsForALostAPIServer(t *testing.T) {
 	t.Parallel()
-	p := newPool(t, lab.Start(t, lab.Options{Controllers: true}), "pool").withVoters(t)
-	gate, open := newGate(t)
-	run := lab.Spawn(t, p.upgrade(t, gate, "--yes"))
+	c := lab.Start(t, lab.Options{Controllers: true})
+	plain, watched := newPool(t, c, "plain").withVoters(t), newPool(t, c, "watched").withVoters(t)
+	plainGate, openPlain := newGate(t)
+	watchedGate, openWatched := newGate(t)
+	run := lab.Spawn(t, plain.upgrade(t, plainGate, "--yes"))
+	terminal := lab.SpawnInTerminal(t, watched.upgrade(t, watchedGate, "--yes"), narrow, rows)
 	run.WaitForLog(t, atTheGate)
-	p.APIServer.Kill()
-	open()
+	terminal.WaitForText(t, atTheGate)
+	c.APIServer.Kill()
+	openPlain()
+	openWatched()
 	run.WaitForLog(t, "waiting for the API server")
-	p.RestartAPIServer(t)
-	if code := run.Wait(t); code != 0 || len(p.logged(t)) != 3 {
-		t.Errorf("exit code %d after commands for %q", code, p.logged(t))
+	terminal.WaitForText(t, "Cannot read from the API server")
+	c.RestartAPIServer(t)
+	if code := run.Wait(t); code != 0 || len(plain.logged(t)) != 3 {
+		t.Errorf("exit code %d after commands for %q", code, plain.logged(t))
 	}
+	result := terminal.Wait(t)
+	expectExit(t, result, 0, "Upgrade v2 finished")
+	expectNoStateLeft(t, result)
 }
