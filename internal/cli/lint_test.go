@@ -79,7 +79,8 @@ webhooks:
 	ofOnePod := func(name, pod string) string {
 		return strings.Replace(budgetOf(name, "maxUnavailable: 1"), "app: "+name, "statefulset.kubernetes.io/pod-name: "+pod, 1)
 	}
-	secondWebhook := strings.Replace(ownWebhook[strings.Index(ownWebhook, "- {name"):], "gate.example", "second.example", 1)
+	_, firstWebhook, _ := strings.Cut(ownWebhook, "webhooks:\n")
+	secondWebhook := strings.Replace(firstWebhook, "gate.example", "second.example", 1)
 	for name, tc := range map[string]struct{ manifests, want string }{
 		"several budgets":                    {voters("db") + ofOnePod("a", "db-0") + ofOnePod("b", "db-1") + ofOnePod("c", "db-2"), "BudgetMissing blocker"},
 		"one of them has the new one's name": {voters("db") + ofOnePod("db", "db-0") + ofOnePod("b", "db-1"), "BudgetMissing blocker"},
