@@ -34,10 +34,13 @@ type database struct {
 	prepare func() error
 	// write returns nil only if the system has acknowledged the key.
 	write func(key int) error
-	read  func(key int) error
+	// read returns errAbsent only if the system has answered that it lacks the key.
+	read func(key int) error
 	// hasFixedPrimary is true if clients cannot write while its first pod is away.
 	hasFixedPrimary bool
 }
+
+var errAbsent = errors.New("it is not there")
 
 // chartSet is labelled as Bitnami's charts do it. containers has a port for each name.
 func chartSet(namespace, name, product, component string, replicas int32, containers map[string]int32) *appsv1.StatefulSet {
@@ -84,7 +87,9 @@ func askRedis(ip, port, command string) (string, error) {
 	}
 	for lines := bufio.NewScanner(conn); lines.Scan(); {
 		switch line := lines.Text(); {
-		case strings.HasPrefix(line, "-"), strings.HasSuffix(line, "-1"):
+		case line == "$-1":
+			return "", errAbsent
+		case strings.HasPrefix(line, "-"), line == "*-1":
 			return "", errors.New(line)
 		case !strings.HasPrefix(line, "*") && !strings.HasPrefix(line, "$"):
 			return line, nil
@@ -184,10 +189,15 @@ func request(t *testing.T, method, address, body, want string) error {
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	if response.StatusCode != http.StatusOK || !strings.Contains(string(answer), want) {
+	switch isOK := response.StatusCode == http.StatusOK; {
+	case err != nil:
+		return err
+	case response.StatusCode == http.StatusNotFound, isOK && !strings.Contains(string(answer), want):
+		return fmt.Errorf("%w: %s: %.200s", errAbsent, response.Status, answer)
+	case !isOK:
 		return fmt.Errorf("%s: %.200s", response.Status, answer)
 	}
-	return err
+	return nil
 }
 
 func etcdOfThree(t *testing.T) *database {
@@ -284,8 +294,11 @@ func postgresWithReplica(t *testing.T) *database {
 		return c
 	}
 	try := func(c lab.Command, want string) error {
-		if result := lab.Run(t, c); result.Code != 0 || !strings.Contains(result.Stdout, want) {
+		switch result := lab.Run(t, c); {
+		case result.Code != 0:
 			return errors.New(result.String())
+		case !strings.Contains(result.Stdout, want):
+			return errAbsent
 		}
 		return nil
 	}

@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"slices"
@@ -82,9 +83,22 @@ func (c *client) lost(t *testing.T) int {
 	t.Helper()
 	c.stop()
 	lab.Eventually(t, c.name+" to take a write again", func() error { return c.write(0) })
-	missing := slices.DeleteFunc(slices.Clone(c.acknowledged), func(key int) bool { return c.read(key) == nil })
+	missing := slices.DeleteFunc(slices.Clone(c.acknowledged), func(key int) bool { return c.has(t, key) })
 	t.Logf("%s: %d writes acknowledged, %d lost, longest gap %s", c.name, len(c.acknowledged), len(missing), c.longestGap.Round(100*time.Millisecond))
 	return len(missing)
+}
+
+// has asks until it gets an answer, since a server that is slow or still starting has lost nothing.
+func (c *client) has(t *testing.T, key int) bool {
+	t.Helper()
+	var err error
+	lab.Eventually(t, fmt.Sprint(c.name, " to answer for key ", key), func() error {
+		if err = c.read(key); errors.Is(err, errAbsent) {
+			return nil
+		}
+		return err
+	})
+	return err == nil
 }
 
 func startFourNodes(t *testing.T) *lab.Cluster {
