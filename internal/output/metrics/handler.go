@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"bufio"
 	"net/http"
 	"slices"
 
@@ -23,5 +24,19 @@ func (e *Exporter) Handler(latest func() *finding.Report) http.Handler {
 		}
 		return families, err
 	}
-	return promhttp.HandlerFor(prometheus.GathererFunc(gather), promhttp.HandlerOpts{})
+	handler := promhttp.HandlerFor(prometheus.GathererFunc(gather), promhttp.HandlerOpts{})
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// In the server's own 4 KiB pieces, a third of a scrape's time goes on system calls.
+		const pieceSize = 128 << 10
+		buffered := bufferedResponse{w, bufio.NewWriterSize(w, pieceSize)}
+		handler.ServeHTTP(buffered, r)
+		_ = buffered.body.Flush() // It fails only if the scraper has gone.
+	})
 }
+
+type bufferedResponse struct {
+	http.ResponseWriter
+	body *bufio.Writer
+}
+
+func (r bufferedResponse) Write(p []byte) (int, error) { return r.body.Write(p) }
