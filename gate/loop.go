@@ -162,15 +162,11 @@ func (l *Loop) Run(ctx context.Context, inputs func() (engine.Inputs, error)) {
 // pace spends a small, steady share of a core on evaluations. rest is the
 // debounce, and interval is how late a grace or a waiver can end.
 func pace(took time.Duration) (rest, interval time.Duration) {
-	// A quick evaluation gets a hundredth of a core, as long as a change shows within a second.
-	quick := min(100*took, 400*time.Millisecond)
-	// A change that just misses a slower one waits for that one, the rest and the next.
-	// This leaves time for the watch and the scrape within two seconds.
-	const longestWait = 1300 * time.Millisecond
-	slow := min(10*took, longestWait-2*took)
+	// An evaluation gets a hundredth of a core, as long as a change then shows within a second.
+	const longestRest = 450 * time.Millisecond
 	// A vast cluster gets a longer wait, and not a whole core.
-	shortest := max(3*took/2, 100*time.Millisecond)
-	return max(quick, slow, shortest), min(max(200*took, time.Second), 10*time.Second)
+	shortestRest := max(3*took/2, 100*time.Millisecond)
+	return max(min(100*took, longestRest), shortestRest), min(max(200*took, time.Second), 10*time.Second)
 }
 
 func (l *Loop) evaluate(read func() (engine.Inputs, error)) error {
