@@ -18,6 +18,8 @@ type contents struct {
 	spanning []*Pod
 	// others are in the order of their addresses.
 	others []Record
+	// shared are those of them that are read for other namespaces.
+	shared []Record
 
 	claimsByName  map[string]*Claim
 	budgetsByName map[string]*Budget
@@ -32,6 +34,12 @@ type contents struct {
 	volumesByName  map[string]*Volume
 	infrastructure Infrastructure
 	upgrading      bool
+}
+
+// Shared is a record that the checks may read for other namespaces than its own.
+type Shared interface {
+	Record
+	IsShared() bool
 }
 
 // namespaceOf passes over a namespace that a file gives an object which can have none,
@@ -82,6 +90,11 @@ func newContents(records []Record) *contents {
 	}
 	slices.SortFunc(c.nodes, func(a, b *Node) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(c.others, func(a, b Record) int { return a.Metadata().Ref().Compare(b.Metadata().Ref()) })
+	for _, record := range ofType[Shared](c.others) {
+		if record.IsShared() {
+			c.shared = append(c.shared, record)
+		}
+	}
 	c.claimsByName, c.revisions, c.replicaSets = indexByName(c.claims), indexByName(revisions), indexByName(replicaSets)
 	c.budgetsByName, c.nodesByName, c.volumesByName = indexByName(c.budgets), indexByName(c.nodes), indexByName(c.volumes)
 	return c

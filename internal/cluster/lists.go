@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"iter"
 	"slices"
 	"sync"
 )
@@ -15,7 +16,6 @@ type lists struct {
 	sets           func() []*StatefulSet
 	claims         func() []*Claim
 	budgets        func() []*Budget
-	others         []Record
 }
 
 func (s *Snapshot) list(namespaces []string) lists {
@@ -32,7 +32,6 @@ func (s *Snapshot) list(namespaces []string) lists {
 		sets:     join(all, func(c *contents) []*StatefulSet { return c.sets }),
 		claims:   join(all, func(c *contents) []*Claim { return c.claims }),
 		budgets:  join(all, func(c *contents) []*Budget { return c.budgets }),
-		others:   join(all, func(c *contents) []Record { return c.others })(),
 	}
 }
 
@@ -74,7 +73,13 @@ func (s *Snapshot) BudgetsIn(namespace string) []*Budget { return s.in(namespace
 // CountPods is len(s.Pods()), without making the list.
 func (s *Snapshot) CountPods() int { return s.podCount }
 
-// HasPodIn reports whether a namespace in the lists has a pod, and meets a condition.
-func (s *Snapshot) HasPodIn(matches func(namespace string) bool) bool {
-	return slices.ContainsFunc(s.listed, func(namespace string) bool { return len(s.PodsIn(namespace)) > 0 && matches(namespace) })
+// NamespacesWithPods yields those of Pods, in order.
+func (s *Snapshot) NamespacesWithPods() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, namespace := range s.listed {
+			if len(s.PodsIn(namespace)) > 0 && !yield(namespace) {
+				return
+			}
+		}
+	}
 }

@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Namespace is read for the labels by which webhooks select it.
@@ -19,29 +18,6 @@ type Namespace struct {
 // Namespace returns the namespace with this name, or nil.
 func (s *Snapshot) Namespace(name string) *Namespace {
 	return Find[*Namespace](s, Ref{Kind: KindNamespace, Name: name})
-}
-
-// Shared is a record that the checks may read for other namespaces than its own.
-type Shared interface {
-	Record
-	IsShared() bool
-}
-
-// SharedNamespaces returns those that have such a record, and "" for the objects that have no namespace.
-func (s *Snapshot) SharedNamespaces() sets.Set[string] {
-	namespaces := sets.New(metav1.NamespaceNone)
-	for _, record := range All[Shared](s) {
-		if record.IsShared() {
-			namespaces.Insert(record.Metadata().Namespace)
-		}
-	}
-	for _, budget := range s.Budgets() {
-		// The use of an API is one finding for the whole cluster.
-		if budget.WrittenThrough != nil {
-			namespaces.Insert(budget.Namespace)
-		}
-	}
-	return namespaces
 }
 
 // SeesEveryNamespace reports whether a namespace without pods in the input has

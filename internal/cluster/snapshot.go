@@ -57,6 +57,7 @@ type Snapshot struct {
 	nodes      map[string]*Node
 	volumes    map[string]*Volume
 	podsByNode map[string][]*Pod
+	others     []Record
 	lacksNodes bool
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Update returns a Snapshot in which some namespaces have other records. The objects
@@ -38,7 +39,10 @@ func (s *Snapshot) replace(changed map[string][]Record) {
 	c := s.contents[metav1.NamespaceNone]
 	s.Nodes, s.Volumes, s.StorageClasses, s.Infrastructure, s.Upgrading = c.nodes, c.volumes, c.storageClasses, c.infrastructure, c.upgrading
 	s.nodes, s.volumes = c.nodesByName, c.volumesByName
-	s.lists = s.list(slices.Sorted(maps.Keys(s.contents)))
+	s.lists, s.others = s.list(slices.Sorted(maps.Keys(s.contents))), nil
+	for _, namespace := range s.listed {
+		s.others = append(s.others, s.in(namespace).others...)
+	}
 	s.movePods(changed, before)
 }
 
@@ -72,26 +76,34 @@ func (s *Snapshot) movePods(changed map[string][]Record, before map[string]*cont
 }
 
 // ChangedSince names the namespaces whose records may differ from those of an earlier
-// Snapshot, with "" for the objects that have none. It leaves the Leases aside.
+// Snapshot. It has "" for an object that has none, or is Shared. It leaves the Leases aside.
 func (s *Snapshot) ChangedSince(earlier *Snapshot) []string {
-	var changed []string
-	for namespace, c := range s.contents {
-		if c != earlier.contents[namespace] {
-			changed = append(changed, namespace)
+	changed := sets.New[string]()
+	for _, namespaces := range [][]string{s.listed, earlier.listed} {
+		for _, namespace := range namespaces {
+			if s.contents[namespace] == earlier.contents[namespace] {
+				continue
+			}
+			changed.Insert(namespace)
+			if !slices.Equal(s.in(namespace).shared, earlier.in(namespace).shared) {
+				changed.Insert(metav1.NamespaceNone)
+			}
 		}
 	}
-	for namespace := range earlier.contents {
-		if s.contents[namespace] == nil {
-			changed = append(changed, namespace)
-		}
-	}
-	return changed
+	return changed.UnsortedList()
 }
 
-// Only returns a Snapshot whose lists leave out the records of all but some namespaces,
-// which are in order. Whatever is asked for by name or by node is still found.
+// Only returns a Snapshot whose lists have the records of some namespaces, which are in
+// order, and the Shared ones of all. Whatever is asked for by name or by node is still found.
 func (s *Snapshot) Only(namespaces []string) *Snapshot {
 	some := *s
-	some.lists = s.list(slices.Compact(append([]string{metav1.NamespaceNone}, namespaces...)))
+	some.lists, some.others = s.list(namespaces), nil
+	for _, namespace := range s.listed {
+		if _, isListed := slices.BinarySearch(namespaces, namespace); isListed {
+			some.others = append(some.others, s.in(namespace).others...)
+		} else {
+			some.others = append(some.others, s.in(namespace).shared...)
+		}
+	}
 	return &some
 }

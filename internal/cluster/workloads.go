@@ -58,17 +58,25 @@ func (ws *Workloads) At(address v1.Workload) *Workload {
 // Namespaces returns those that have a workload, in no order.
 func (ws *Workloads) Namespaces() []string { return slices.Collect(maps.Keys(ws.byAddress)) }
 
+// In returns the workloads of some namespaces, which are in order.
+func (ws *Workloads) In(namespaces []string) []*Workload {
+	return Within(ws.All, namespaces, namespaceOfWorkload)
+}
+
+func namespaceOfWorkload(w **Workload) string { return (*w).Namespace }
+
 // Update returns the workloads with fresh ones in place of those of some namespaces,
 // which are in order.
 func (ws *Workloads) Update(namespaces []string, fresh *Workloads) *Workloads {
 	next := &Workloads{
-		All:       Splice(ws.All, fresh.All, namespaces, func(w **Workload) string { return (*w).Namespace }),
+		All:       Splice(ws.All, fresh.All, namespaces, namespaceOfWorkload),
 		byAddress: maps.Clone(ws.byAddress),
 	}
 	for _, namespace := range namespaces {
-		delete(next.byAddress, namespace)
+		if next.byAddress[namespace] = fresh.byAddress[namespace]; next.byAddress[namespace] == nil {
+			delete(next.byAddress, namespace)
+		}
 	}
-	maps.Copy(next.byAddress, fresh.byAddress)
 	return next
 }
 

@@ -82,8 +82,8 @@ type Result struct {
 	Racks map[v1.Workload][]Rack
 	// Partial lists what the check had to do without, beyond missing kinds.
 	Partial []string
-	// PartialIn has the first namespace in which some of those were met.
-	PartialIn map[string]string
+	// PartialIn has the namespaces in which some of those were met.
+	PartialIn map[string][]string
 	// Note tells how the check ran, without making it partial.
 	Note string
 }
@@ -91,14 +91,15 @@ type Result struct {
 // Observe adds an observation.
 func (r *Result) Observe(o Observation) { r.Observations = append(r.Observations, o) }
 
-// DoWithout adds to Partial what the check lacked for a workload, unless another lacked it too.
+// DoWithout adds to Partial what the check lacked for a workload, once for all that lack it.
 func (r *Result) DoWithout(workload v1.Workload, what string) {
 	if r.PartialIn == nil {
-		r.PartialIn = map[string]string{}
+		r.PartialIn = map[string][]string{}
 	}
-	if _, known := r.PartialIn[what]; !known {
-		r.Partial, r.PartialIn[what] = append(r.Partial, what), workload.Namespace
+	if r.PartialIn[what] == nil {
+		r.Partial = append(r.Partial, what)
 	}
+	r.PartialIn[what] = append(r.PartialIn[what], workload.Namespace)
 }
 
 // Mask records that a workload's reasons are not reported as blockers only

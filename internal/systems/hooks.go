@@ -3,6 +3,7 @@ package systems
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 
@@ -53,7 +54,7 @@ const (
 	LastCopyPolicyModel
 )
 
-func hooks() map[HookName]Hook {
+var hooks = sync.OnceValue(func() map[HookName]Hook {
 	return map[HookName]Hook{
 		"kubevirt-instance": {Convert: kubevirt.ConvertInstance, Model: VirtualMachineModel},
 		"kubevirt-settings": {Convert: kubevirt.ConvertSettings, Model: VirtualMachineModel},
@@ -70,7 +71,7 @@ func hooks() map[HookName]Hook {
 		"pod-selector":       {Convert: convertSelecting, Model: SelectingModel},
 		"pravega":            {Convert: pravega.Convert, Describe: pravega.Describe},
 	}
-}
+})
 
 // HookName is how a definition refers to a Hook.
 type HookName string

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/judge/health"
 	"github.com/holdpoint/holdpoint/internal/systems"
 	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
@@ -77,8 +78,8 @@ type dependencyIndex struct {
 	ofPod     map[*cluster.Pod][]*Dependency
 	// creators are those that some pods need in order to come back.
 	creators []*Dependency
-	// firstCovered has the namespace of the first pod that each webhook may be called for.
-	firstCovered map[string]string
+	// covered has, for each webhook, the namespaces with a pod that it may be called for.
+	covered map[Trait][]string
 }
 
 // maxServices bounds the Services found for one pod, since any tenant can create thousands.
@@ -87,7 +88,7 @@ const maxServices = 32
 
 func (v *View) findDependencies() dependencyIndex {
 	services := cluster.All[*cluster.Service](v.Snapshot)
-	index := dependencyIndex{ofService: make(map[cluster.Ref]*Dependency, len(services)), ofPod: map[*cluster.Pod][]*Dependency{}, firstCovered: map[string]string{}}
+	index := dependencyIndex{ofService: make(map[cluster.Ref]*Dependency, len(services)), ofPod: map[*cluster.Pod][]*Dependency{}, covered: map[Trait][]string{}}
 	hasData := map[string]bool{}
 	for _, w := range v.Workloads {
 		hasData[w.Namespace] = hasData[w.Namespace] || w.Stateful
@@ -105,7 +106,7 @@ func (v *View) findDependencies() dependencyIndex {
 	}
 	index.addPods(cluster.NewSelectorIndex(ofCluster, len(ofCluster)), v.Workloads)
 	index.addPods(cluster.NewSelectorIndex(ofTenants, maxServices), v.Workloads)
-	index.addClients(v.Snapshot)
+	index.addClients(v.Snapshot, v.Whole)
 	index.all = append(index.all, v.operators()...)
 	for _, d := range index.all {
 		if d.Webhooks != nil || d.Definition != nil {
@@ -170,7 +171,7 @@ func (x *dependencyIndex) addPods(services *cluster.SelectorIndex[*cluster.Servi
 }
 
 // addClients raises the roles of the Services that the API server calls.
-func (x *dependencyIndex) addClients(snapshot *cluster.Snapshot) {
+func (x *dependencyIndex) addClients(snapshot *cluster.Snapshot, whole *Ties) {
 	for _, api := range cluster.All[*cluster.APIService](snapshot) {
 		if d := x.ofService[api.Backend]; d != nil {
 			d.Role = max(d.Role, RoleAPIService)
@@ -183,12 +184,12 @@ func (x *dependencyIndex) addClients(snapshot *cluster.Snapshot) {
 			if d == nil {
 				continue
 			}
+			trait := podUnder(webhook)
+			x.covered[trait] = webhook.coveredNamespaces(snapshot)
 			// A webhook that no pod has opted in to holds nothing up.
-			first := slices.IndexFunc(snapshot.Pods(), func(pod *cluster.Pod) bool { return webhook.mayCover(snapshot, pod) })
-			if first < 0 {
+			if x.covered[trait] == nil && !whole.has(trait) {
 				continue
 			}
-			x.firstCovered[string(configuration.Kind)+"/"+configuration.Name+"/"+webhook.Name] = snapshot.Pods()[first].Namespace
 			d.Webhooks, d.Role = append(d.Webhooks, webhook), max(d.Role, RoleWebhook)
 			if len(d.Pods) > 0 && !slices.ContainsFunc(d.Pods, func(m Member) bool { return !d.isNeededBy(snapshot, m) }) {
 				d.Role = RoleOwnWebhook
@@ -197,21 +198,33 @@ func (x *dependencyIndex) addClients(snapshot *cluster.Snapshot) {
 	}
 }
 
-func (w AdmissionWebhook) mayCover(snapshot *cluster.Snapshot, pod *cluster.Pod) bool {
-	may, _ := w.CoversPod(snapshot, pod)
-	return may
+func (w AdmissionWebhook) coveredNamespaces(snapshot *cluster.Snapshot) []string {
+	mayCover := func(pod *cluster.Pod) bool {
+		may, _ := w.CoversPod(snapshot, pod)
+		return may
+	}
+	var covered []string
+	for namespace := range snapshot.NamespacesWithPods() {
+		if slices.ContainsFunc(snapshot.PodsIn(namespace), mayCover) {
+			covered = append(covered, namespace)
+		}
+	}
+	return covered
 }
 
 // operators returns those that have an instance, and that a drain needs.
 func (v *View) operators() []*Dependency {
 	var found []*Dependency
-	for _, s := range v.Health.Systems() {
-		isKnown := slices.ContainsFunc(found, func(d *Dependency) bool { return d.Definition == s.Definition })
-		if isKnown || s.Definition.Operator == nil || s.Definition.Operator.NeededFor != systems.ForDrain {
+	for _, definition := range v.Systems.All {
+		if definition.Operator == nil || definition.Operator.NeededFor != systems.ForDrain {
 			continue
 		}
-		d := &Dependency{Role: RoleOperator, Definition: s.Definition}
-		for _, pod := range v.Health.PodsOfOperator(s.Definition) {
+		isInstance := func(s *health.System) bool { return s.Definition == definition }
+		if !slices.ContainsFunc(v.Health.Systems(), isInstance) && !v.Whole.has(instanceOf(definition)) {
+			continue
+		}
+		d := &Dependency{Role: RoleOperator, Definition: definition}
+		for _, pod := range v.Health.PodsOfOperator(definition) {
 			if w := v.WorkloadOf(pod); w != nil {
 				d.Pods = append(d.Pods, Member{Pod: pod, Workload: w})
 			}

@@ -3,24 +3,27 @@ package disruption
 import (
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
-// Ties say which namespaces a View must hold beside another, in order to judge that
-// one as a View of the whole cluster would. Where pods fit is not among them, as a
+// Ties are what a View of some namespaces needs of the others, in order to judge them as
+// a View of the whole cluster would. Where pods fit is not among them, as a
 // placement.Index always sees every pod.
 type Ties struct {
-	// Shared are the namespaces with an object that is read for others, such as an
-	// operator's pod, or that has one harm in common with others.
+	// Shared are the namespaces with a pod that others depend on, such as an operator's,
+	// or with one finding in common with others. "" is for the objects that have none.
 	Shared sets.Set[string]
-	// FirstWith has the first namespace with a thing of which it matters only whether the
-	// cluster has any, such as an instance of some operator.
-	FirstWith map[Trait]string
+	// Traits are by namespace, and anywhere has those of all.
+	Traits   map[string]sets.Set[Trait]
+	anywhere sets.Set[Trait]
 }
 
-// Trait is a sort of workload, or anything else by a description.
+// Trait is a thing of which it matters only whether the cluster has any. It is a sort of
+// workload, of which the checks' notes tell, or else it has a description.
 type Trait struct {
 	Description string
 
@@ -29,15 +32,40 @@ type Trait struct {
 	wantsPods, isSystem, isOperated bool
 }
 
-// Ties returns those among the View's namespaces.
-func (v *View) Ties() Ties {
-	ties := Ties{Shared: v.Snapshot.SharedNamespaces(), FirstWith: map[Trait]string{}}
-	for webhook, namespace := range v.dependencies().firstCovered {
-		ties.FirstWith[Trait{Description: "a pod under webhook " + webhook}] = namespace
+func podUnder(webhook AdmissionWebhook) Trait {
+	return Trait{Description: "a pod under webhook " + webhook.Name + " of " + webhook.Configuration.Name, kind: webhook.Configuration.Kind}
+}
+
+func instanceOf(definition *systems.Definition) Trait {
+	return Trait{Description: "an instance of " + definition.Name}
+}
+
+// Add notes that a namespace has a trait.
+func (t *Ties) Add(namespace string, trait Trait) {
+	if t.Traits[namespace] == nil {
+		t.Traits[namespace] = sets.New[Trait]()
 	}
-	for _, w := range slices.Backward(v.Workloads) {
+	t.Traits[namespace].Insert(trait)
+	t.anywhere.Insert(trait)
+}
+
+// has is false of nil Ties.
+func (t *Ties) has(trait Trait) bool { return t != nil && t.anywhere.Has(trait) }
+
+// Ties returns those of the View's namespaces.
+func (v *View) Ties() *Ties {
+	ties := &Ties{Shared: sets.New(metav1.NamespaceNone), Traits: map[string]sets.Set[Trait]{}, anywhere: sets.New[Trait]()}
+	for trait, namespaces := range v.dependencies().covered {
+		for _, namespace := range namespaces {
+			ties.Add(namespace, trait)
+		}
+	}
+	for _, s := range v.Health.Systems() {
+		ties.Add(s.Lead().Namespace, instanceOf(s.Definition))
+	}
+	for _, w := range v.Workloads {
 		if w.Definition != "" || w.Owner != nil || (w.Stateful && w.Kind.IsCustom()) {
-			ties.FirstWith[v.traitOf(w)] = w.Namespace
+			ties.Add(w.Namespace, v.traitOf(w))
 		}
 	}
 	for _, pod := range v.podsReadForOthers() {
@@ -50,6 +78,12 @@ func (v *View) Ties() Ties {
 			ties.share(backend)
 		}
 	}
+	for _, budget := range v.Snapshot.Budgets() {
+		// The use of an API is one finding for the whole cluster.
+		if budget.WrittenThrough != nil {
+			ties.Shared.Insert(budget.Namespace)
+		}
+	}
 	for _, hang := range v.Hangs() {
 		if hang.Webhook != nil || hang.Cause == DeadKubelet || hang.Cause == NodeOptsOut {
 			ties.share(hang.Pods)
@@ -58,7 +92,7 @@ func (v *View) Ties() Ties {
 	return ties
 }
 
-func (t Ties) share(pods []Member) {
+func (t *Ties) share(pods []Member) {
 	for _, m := range pods {
 		t.Shared.Insert(m.Namespace)
 	}

@@ -32,6 +32,8 @@ type Cluster struct {
 	Strategy  Strategy
 	// Now dates what is found. Whether a time has come is for the Clock to say.
 	Now time.Time
+	// Whole has the Ties of the whole cluster, if the Snapshot has only some of its namespaces.
+	Whole *Ties
 	// Deadlines may be nil.
 	Deadlines *cluster.Deadlines
 	// Rebalanced lists the namespaces in which the rebalancer moves pods.

@@ -60,7 +60,6 @@ func (a *ageing) ageAll(due []*cluster.Workload, workloads *cluster.Workloads, c
 		}
 	}
 	for address, observed := range collected.observations {
-		// A finding of the platform is about something that has no pods.
 		if workloads.At(address) == nil {
 			a.age(&cluster.Workload{Address: address}, activity{}, observed, &next)
 		}
@@ -91,7 +90,7 @@ func (a *ageing) age(w *cluster.Workload, state activity, observed []observation
 		}
 		name := o.check + "/" + string(o.Reason)
 		clock := a.runClock(past.Findings[name], w, &o, known && progressed)
-		f, instances := o.describe(w, a.policy, state.stopped)
+		f, instances := o.asFinding(state.stopped)
 		clocks.Findings[name] = a.setState(&f, w, &o, clock)
 		next.addFinding(f, instances)
 	}

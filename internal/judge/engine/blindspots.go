@@ -41,8 +41,13 @@ func onlyManifests(snapshot *cluster.Snapshot) []v1.BlindSpot {
 // emptyGate finds a gate that leaves every pod out, as a mistyped glob does.
 // Nothing could ever block it.
 func emptyGate(snapshot *cluster.Snapshot, gating NamespaceFilter) []v1.BlindSpot {
-	if snapshot.CountPods() == 0 || snapshot.HasPodIn(gating.Matches) {
+	if snapshot.CountPods() == 0 {
 		return nil
+	}
+	for namespace := range snapshot.NamespacesWithPods() {
+		if gating.Matches(namespace) {
+			return nil
+		}
 	}
 	return []v1.BlindSpot{{Message: "no pod is in the namespaces of --gate.namespaces; compare its globs with `kubectl get namespaces`"}}
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -9,6 +10,7 @@ import (
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/collectors"
+	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 )
 
@@ -19,17 +21,17 @@ type collection struct {
 	observations map[v1.Workload][]observation
 	masks        map[v1.Workload][]finding.Mask
 	racks        map[v1.Workload][]finding.Rack
-	// partialIn has the first namespace that makes a check partial, by the check and the cause.
-	partialIn map[string]string
+	// partialIn has the namespaces that make a check partial, by the check and the cause.
+	partialIn map[string][]string
 }
 
 // collect runs each check that can run.
-func collect(checks []collectors.Collector, input *collectors.Input, policy Policy, filer filer) collection {
+func collect(checks []collectors.Collector, input *collectors.Input, workloads *cluster.Workloads, policy Policy, filer filer) collection {
 	c := collection{
 		observations: map[v1.Workload][]observation{},
 		masks:        map[v1.Workload][]finding.Mask{},
 		racks:        map[v1.Workload][]finding.Rack{},
-		partialIn:    map[string]string{},
+		partialIn:    map[string][]string{},
 	}
 	for _, check := range checks {
 		status, result := run(check, input, policy)
@@ -37,8 +39,8 @@ func collect(checks []collectors.Collector, input *collectors.Input, policy Poli
 		c.statuses = append(c.statuses, status)
 		c.addMeasurements(result.Measurements)
 		maps.Copy(c.racks, result.Racks)
-		for cause, namespace := range result.PartialIn {
-			c.partialIn[check.Name+": "+cause] = namespace
+		for cause, namespaces := range result.PartialIn {
+			c.partialIn[check.Name+": "+cause] = namespaces
 		}
 		for _, o := range result.Observations {
 			o.Workload = filer.workloadFor(check.Name, &o)
@@ -48,9 +50,12 @@ func collect(checks []collectors.Collector, input *collectors.Input, policy Poli
 			c.masks[workload] = append(c.masks[workload], masks...)
 		}
 	}
-	for _, observed := range c.observations {
+	for address, observed := range c.observations {
+		// A finding of the platform is about something that has no pods.
+		w := cmp.Or(workloads.At(address), &cluster.Workload{})
 		for i := range observed {
 			observed[i].merge(policy)
+			observed[i].describe(w, policy)
 		}
 	}
 	sortByNamespace(c.measurements.Spread, namespaceOfSpread)

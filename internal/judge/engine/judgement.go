@@ -47,16 +47,16 @@ type evaluator struct {
 	nodes     disruption.NodeSummary
 }
 
-// judge runs the checks on the Snapshot, or on a part of it.
-func (e *evaluator) judge(snapshot *cluster.Snapshot) (*judgement, *disruption.View) {
+// judge runs some checks on the Snapshot or, given the ties of the whole, on a part of it.
+func (e *evaluator) judge(checks []collectors.Collector, snapshot *cluster.Snapshot, whole *disruption.Ties) (*judgement, *disruption.View) {
 	workloads := group.Gather(snapshot, e.policy.Grouping)
 	j := &judgement{workloads: workloads, formerNames: formerNames(workloads), notRunning: sets.New[v1.Workload](), totals: map[string]v1.Totals{}}
 	deadlines, stopNoting := &cluster.Deadlines{}, e.placement.NoteQuestions()
-	view := e.view(snapshot, j, deadlines)
-	j.collection = collect(e.checks, &collectors.Input{
+	view := e.view(snapshot, j, whole, deadlines)
+	j.collection = collect(checks, &collectors.Input{
 		View: view, Probes: e.inputs.Probes, ImageConfigs: e.policy.ImageConfigs,
 		ServerVersion: e.inputs.Cluster.Version, DeprecatedAPIs: e.inputs.DeprecatedAPIs,
-	}, e.policy, filer{gating: e.policy.Gating, rules: view.Rules})
+	}, workloads, e.policy, filer{gating: e.policy.Gating, rules: view.Rules})
 	j.bases = bases(view, e.inputs.Probes)
 
 	// A check that has failed may have failed in the simulator.
@@ -73,20 +73,22 @@ func (e *evaluator) judge(snapshot *cluster.Snapshot) (*judgement, *disruption.V
 	}
 	// What a dump lacks is told from all that it has, and it never changes.
 	if canSimulate && !snapshot.FromFiles && !e.policy.OneShot {
-		j.ties = new(view.Ties())
-		for note, namespace := range j.partialIn {
-			j.ties.FirstWith[disruption.Trait{Description: note}] = namespace
+		j.ties = view.Ties()
+		for cause, namespaces := range j.partialIn {
+			for _, namespace := range namespaces {
+				j.ties.Add(namespace, disruption.Trait{Description: cause})
+			}
 		}
 	}
 	j.deadlines, j.questions = deadlines.Next(), stopNoting()
 	return j, view
 }
 
-func (e *evaluator) view(snapshot *cluster.Snapshot, j *judgement, deadlines *cluster.Deadlines) *disruption.View {
+func (e *evaluator) view(snapshot *cluster.Snapshot, j *judgement, whole *disruption.Ties, deadlines *cluster.Deadlines) *disruption.View {
 	policy, rules := e.policy, e.policy.rules()
 	rules.Waivers, rules.FormerNames = e.waivers, j.formerNames
 	return disruption.New(disruption.Cluster{
-		Snapshot: snapshot, Workloads: j.workloads.All, Placement: e.placement, Nodes: e.nodes, Now: e.now, Deadlines: deadlines,
+		Snapshot: snapshot, Workloads: j.workloads.All, Placement: e.placement, Nodes: e.nodes, Now: e.now, Deadlines: deadlines, Whole: whole,
 		Systems: policy.Grouping.Catalog(), Strategy: policy.Strategy, UpgradeTo: policy.UpgradeTo,
 		Rebalanced: policy.Rebalanced, OnDeleteBlocks: policy.OnDeleteBlocks, OwnDrain: policy.OwnDrain,
 		Rules: rules, GuardUnreachable: e.inputs.guardUnreachable(), Queries: policy.Grouping.Queries, Answers: e.inputs.Answers,
@@ -114,13 +116,14 @@ func sum(totals, more v1.Totals) v1.Totals {
 	return totals
 }
 
-// with returns the judgement with that of some namespaces, which are in order, in place of its own.
+// with returns the judgement with that of some namespaces, which are in order, in place
+// of its own. They have the same ties as before, so the statuses of the checks still hold.
 func (j *judgement) with(part *judgement, namespaces []string) *judgement {
 	isJudged := sets.New(namespaces...).Has
 	holds := func(w v1.Workload) bool { return isJudged(w.Namespace) }
 	next := &judgement{
 		collection: collection{
-			statuses:     part.statuses,
+			statuses:     j.statuses,
 			observations: replaced(j.observations, part.observations, holds),
 			masks:        replaced(j.masks, part.masks, holds),
 			racks:        replaced(j.racks, part.racks, holds),
@@ -138,7 +141,7 @@ func (j *judgement) with(part *judgement, namespaces []string) *judgement {
 		totals:      replaced(j.totals, part.totals, isJudged),
 		deadlines:   replaced(j.deadlines, part.deadlines, isJudged),
 		questions:   replaced(j.questions, part.questions, isJudged),
-		ties:        part.ties,
+		ties:        j.ties,
 	}
 	// A shared namespace has also been asked about for those that were not judged now.
 	for namespace := range j.ties.Shared {

@@ -22,6 +22,9 @@ type observation struct {
 	finding.Observation
 	check     string
 	instances []finding.Observation
+	// described are the instances as a finding gives them, once describe has run.
+	described []finding.Instance
+	evidence  []string
 }
 
 func (o *observation) key() v1.Key {
@@ -80,15 +83,25 @@ func falseFirst(a, b bool) int {
 	return 1
 }
 
-// describe makes a finding of a merged observation, but for its age and state.
-func (o *observation) describe(w *cluster.Workload, policy Policy, stopped bool) (v1.Finding, []finding.Instance) {
-	f := v1.Finding{Key: o.key(), Message: printableLine(o.Message), Evidence: boundEvidence(o.Evidence), Remedy: policy.Target.Aim(v1.Remedy(o.Remedy))}
-	var instances []finding.Instance
+// describe bounds the texts of a merged observation, and aims its remedies.
+func (o *observation) describe(w *cluster.Workload, policy Policy) {
+	o.evidence = boundEvidence(o.Evidence)
 	for i := range o.instances {
-		instances = append(instances, describeInstance(w, &o.instances[i], policy, stopped))
+		o.described = append(o.described, describeInstance(w, &o.instances[i], policy))
+	}
+}
+
+// asFinding makes a finding of a described observation, but for its age and state.
+func (o *observation) asFinding(stopped bool) (v1.Finding, []finding.Instance) {
+	instances := slices.Clone(o.described)
+	for i := range instances {
+		// A stopped workload has nothing for an upgrade to take down.
+		if stopped && !o.instances[i].EvenIfStopped && instances[i].Severity == v1.Blocker {
+			instances[i].Severity = v1.Warning
+		}
 	}
 	lead := instances[0]
-	f.Severity = lead.Severity
+	f := v1.Finding{Key: o.key(), Severity: lead.Severity, Message: lead.Message, Evidence: o.evidence, Remedy: lead.Remedy}
 	for _, instance := range instances {
 		if instance.Severity == lead.Severity && instance.Deliberate == lead.Deliberate {
 			f.Nodes = append(f.Nodes, instance.Nodes...)
@@ -98,7 +111,7 @@ func (o *observation) describe(w *cluster.Workload, policy Policy, stopped bool)
 	return f, instances
 }
 
-func describeInstance(w *cluster.Workload, o *finding.Observation, policy Policy, stopped bool) finding.Instance {
+func describeInstance(w *cluster.Workload, o *finding.Observation, policy Policy) finding.Instance {
 	instance := finding.Instance{
 		Severity: policy.severity(o), Deliberate: o.Hold == v1.HeldOnPurpose, Nodes: sortedSet(o.Nodes), Replicas: o.Replicas,
 		FollowsFrom: o.FollowsFrom,
@@ -106,10 +119,6 @@ func describeInstance(w *cluster.Workload, o *finding.Observation, policy Policy
 	}
 	if o.Nodes == nil {
 		instance.Nodes = w.Nodes()
-	}
-	// A stopped workload has nothing for an upgrade to take down.
-	if stopped && !o.EvenIfStopped && instance.Severity == v1.Blocker {
-		instance.Severity = v1.Warning
 	}
 	return instance
 }

@@ -1,13 +1,13 @@
 package engine
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
+	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
@@ -33,11 +33,11 @@ func (e *evaluator) revise(last *precedent) revision {
 	snapshot := e.inputs.Snapshot
 	if last != nil && reflect.DeepEqual(e.premises(), last.from.premises()) && !e.now.Before(last.from.now) {
 		if j, fresh := e.amend(last); j != nil {
-			return revision{j, e.view(snapshot, j, nil), fresh}
+			return revision{j, e.view(snapshot, j, nil, nil), fresh}
 		}
 	}
 	e.placement, e.nodes = placement.New(snapshot), disruption.SummariseNodes(snapshot, e.now)
-	j, view := e.judge(snapshot)
+	j, view := e.judge(e.checks, snapshot, nil)
 	return revision{j, view, j.workloads.All}
 }
 
@@ -68,12 +68,25 @@ func (e *evaluator) amend(last *precedent) (whole *judgement, fresh []*cluster.W
 	case isAnyShared(last.ties, stale.UnsortedList()):
 		return nil, nil
 	}
-	namespaces := sets.List(stale.Union(last.ties.Shared).Insert(slices.Collect(maps.Values(last.ties.FirstWith))...))
-	part, _ := e.judge(e.inputs.Snapshot.Only(namespaces))
-	if isAnyShared(part.ties, stale.UnsortedList()) || !maps.Equal(part.ties.FirstWith, last.ties.FirstWith) || !slices.Equal(part.statuses, last.statuses) {
+	namespaces := sets.List(stale.Union(last.ties.Shared))
+	part, _ := e.judge(last.checksThatRan(), e.inputs.Snapshot.Only(namespaces), last.ties)
+	hasOtherTraits := func(namespace string) bool { return !part.ties.Traits[namespace].Equal(last.ties.Traits[namespace]) }
+	if isAnyShared(part.ties, stale.UnsortedList()) || slices.ContainsFunc(namespaces, hasOtherTraits) {
 		return nil, nil
 	}
-	return last.with(part, namespaces), part.workloads.All
+	return last.with(part, namespaces), part.workloads.In(namespaces)
+}
+
+// checksThatRan have no Subjects, since theirs may be in the namespaces that are not judged.
+func (p *precedent) checksThatRan() []collectors.Collector {
+	var checks []collectors.Collector
+	for i, check := range p.from.checks {
+		if p.statuses[i].Ran() {
+			check.Subjects = nil
+			checks = append(checks, check)
+		}
+	}
+	return checks
 }
 
 // isAnyShared takes every namespace to be if the ties are not known.
@@ -138,9 +151,14 @@ func (e *evaluator) withNewAnswers(last *precedent) []string {
 
 // differing returns the keys under which two maps differ.
 func differing[M ~map[K]V, K comparable, V any](a, b M) sets.Set[K] {
-	keys := sets.KeySet(a).SymmetricDifference(sets.KeySet(b))
+	keys := sets.New[K]()
 	for key, value := range a {
-		if other, both := b[key]; both && !reflect.DeepEqual(value, other) {
+		if other, both := b[key]; !both || !reflect.DeepEqual(value, other) {
+			keys.Insert(key)
+		}
+	}
+	for key := range b {
+		if _, both := a[key]; !both {
 			keys.Insert(key)
 		}
 	}

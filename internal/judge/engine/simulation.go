@@ -47,7 +47,8 @@ func (s simulation) rehearse(node string) finding.Rehearsal {
 	for address, observations := range observed {
 		for _, o := range observations {
 			o.merge(s.policy)
-			f, instances := o.describe(s.workloads.At(address), s.policy, false)
+			o.describe(s.workloads.At(address), s.policy)
+			f, instances := o.asFinding(false)
 			// A guess is reason enough to refuse a node, though not to call the cluster blocked.
 			if f.Severity == v1.SeverityUnknown {
 				f.Severity = v1.Blocker

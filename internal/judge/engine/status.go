@@ -103,7 +103,7 @@ func withResult(status v1.CheckStatus, result *finding.Result) v1.CheckStatus {
 	if len(result.Partial) > 0 {
 		status.Status = v1.Partial
 	}
-	notes := slices.Concat([]string{status.Note}, result.Partial, []string{result.Note})
+	notes := slices.Concat([]string{status.Note}, slices.Sorted(slices.Values(result.Partial)), []string{result.Note})
 	status.Note = strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
 	return status
 }
