@@ -5,8 +5,10 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/holdpoint/holdpoint/collectors"
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -52,21 +54,44 @@ func TestWhichNamespacesAChangeHasJudged(t *testing.T) {
 			lease.Renewed, c.Records[0] = at, &lease
 		}
 	}
+	withHostPort := func(c *fixture.Cluster) {
+		c.Pod("db-0").Spec.Containers[0].Ports = []corev1.ContainerPort{{HostPort: 80}}
+	}
+	besideDB := func(c *fixture.Cluster) { c.Pod("shop").Spec.NodeName = "a" }
+	shunsEveryDB := func(c *fixture.Cluster) {
+		apart := fixture.Apart("db", corev1.LabelHostname)
+		apart.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].NamespaceSelector = &metav1.LabelSelector{}
+		c.Pod("shop").Spec.Affinity = apart
+	}
+	turnsOperator := func(c *fixture.Cluster) { c.Pod("shop").Labels["app.kubernetes.io/name"] = "cloudnative-pg" }
+	turnsEtcd := func(c *fixture.Cluster) {
+		c.Label(fixture.Get[*appsv1.StatefulSet](c, "db"), "app.kubernetes.io/name=etcd")
+	}
+	setsDefaults := func(c *fixture.Cluster) {
+		c.Records = append(c.Records, &cluster.MachineDefaults{Meta: cluster.Meta{Namespace: "shop", Name: "kubevirt"}})
+	}
+	shop, withData := []string{"shop"}, []string{"data", "holdpoint", "shop"}
 	for name, tc := range map[string]struct {
 		before, change func(*fixture.Cluster)
 		changed        []string
 		want           []string
 	}{
-		"an idle tick":                     {none, none, nil, nil},
-		"a renewed Lease":                  {none, renewed(minute(2)), nil, nil},
-		"a Lease that has run out":         {renewed(minute(0)), none, nil, all},
-		"a pod's readiness":                {none, unready("shop"), []string{"shop"}, []string{"holdpoint", "shop"}},
-		"a pod that leaves room enough":    {none, grown("3"), []string{"shop"}, []string{"holdpoint", "shop"}},
-		"a pod that takes the last room":   {none, grown("3500m"), []string{"shop"}, []string{"data", "holdpoint", "shop"}},
-		"a deadline that has come":         {terminating(30 * time.Second), none, nil, []string{"holdpoint", "shop"}},
-		"a deadline that is still to come": {terminating(90 * time.Second), none, nil, nil},
-		"the pod of a webhook":             {none, unready("holdpoint"), []string{"holdpoint"}, all},
-		"a node":                           {none, func(c *fixture.Cluster) { c.Node("b").Spec.Unschedulable = true }, []string{""}, all},
+		"an idle tick":                       {none, none, nil, nil},
+		"a renewed Lease":                    {none, renewed(minute(2)), nil, nil},
+		"a Lease that has run out":           {renewed(minute(0)), none, nil, all},
+		"a pod's readiness":                  {none, unready("shop"), shop, []string{"holdpoint", "shop"}},
+		"a pod that leaves room enough":      {none, grown("3"), shop, []string{"holdpoint", "shop"}},
+		"a pod that takes the last room":     {none, grown("3500m"), shop, withData},
+		"a deadline that has come":           {terminating(30 * time.Second), none, nil, []string{"holdpoint", "shop"}},
+		"a deadline that is still to come":   {terminating(90 * time.Second), none, nil, nil},
+		"the pod of a webhook":               {none, unready("holdpoint"), []string{"holdpoint"}, all},
+		"a pod on a node that was rehearsed": {besideDB, grown("100m"), shop, withData},
+		"any pod, beside a host port":        {withHostPort, grown("100m"), shop, withData},
+		"a rule about other namespaces":      {none, shunsEveryDB, shop, withData},
+		"a new operator":                     {none, turnsOperator, shop, all},
+		"a new sort of system":               {none, turnsEtcd, []string{"data"}, all},
+		"a shared record":                    {none, setsDefaults, shop, all},
+		"a node":                             {none, func(c *fixture.Cluster) { c.Node("b").Spec.Unschedulable = true }, []string{""}, all},
 	} {
 		var judged []string
 		checks := append(collectors.All(), collectors.Collector{Name: "spy", Collect: func(in *collectors.Input) finding.Result {
