@@ -18,7 +18,9 @@ type Wave struct {
 	under   map[*Budget][]Member
 	// sound is how many of the nodes are known to drain together without a deadlock.
 	sound int
-	stuck bool
+	// pods is how many the nodes have, and soundPods how many those first ones have.
+	pods, soundPods int
+	stuck           bool
 	// isAlone is true if its first node has a pod without which the others' would not come back.
 	isAlone bool
 }
@@ -32,6 +34,7 @@ func (w *World) NewWave(first *cluster.Node) *Wave {
 	departures := wave.departuresFrom(first)
 	wave.isAlone = takesOnlyCreator(w.view, departures)
 	wave.add(first, departures)
+	wave.soundPods = wave.pods
 	return wave
 }
 
@@ -54,7 +57,7 @@ func (wave *Wave) Join(node *cluster.Node) bool {
 	}
 	wave.add(node, departures)
 	// Rehearsing the wave after every node would take the square of its size.
-	if len(wave.nodes) > wave.sound+wave.sound/2 {
+	if len(wave.nodes) > wave.sound+wave.sound/2 && wave.pods > wave.soundPods+wave.soundPods/2 {
 		wave.rehearse()
 	}
 	return true
@@ -78,7 +81,7 @@ func (wave *Wave) departuresFrom(node *cluster.Node) []*Departure {
 }
 
 func (wave *Wave) add(node *cluster.Node, departures []*Departure) {
-	wave.nodes = append(wave.nodes, node)
+	wave.nodes, wave.pods = append(wave.nodes, node), wave.pods+len(departures)
 	for _, d := range departures {
 		if d.serves {
 			wave.serving[d.Workload]++
@@ -144,7 +147,7 @@ func (wave *Wave) rehearse() {
 		wave.stuck = slices.ContainsFunc(w.drainPods(Names(wave.nodes), pods).harms(), func(h Harm) bool { return h.Kind == v1.CostHang })
 	}
 	if !wave.stuck {
-		wave.sound = len(wave.nodes)
+		wave.sound, wave.soundPods = len(wave.nodes), wave.pods
 	}
 }
 
