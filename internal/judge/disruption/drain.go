@@ -108,14 +108,20 @@ func (r *drain) evictAllowed() (gone []*Departure) {
 	asked, backAt := r.waiting, map[Hold]time.Duration{}
 	r.waiting = nil
 	for _, l := range asked {
-		if gone = append(gone, r.evictUntilHeld(&l)...); len(l.pods) == 0 {
+		if gone = append(gone, r.evictUntilHeld(&l)...); len(l.pods) > 0 {
+			r.waiting = append(r.waiting, l)
+		}
+	}
+	for _, l := range r.waiting {
+		// A pod also waits for those that left after it was refused.
+		hold, awaits := r.holdOn(l.pods[0])
+		if hold == nil {
 			continue
 		}
-		if _, known := backAt[l.hold]; !known {
-			backAt[l.hold] = whenBack(l.hold, l.awaits)
+		if _, known := backAt[*hold]; !known {
+			backAt[*hold] = whenBack(*hold, awaits)
 		}
-		l.pods[0].begins = max(l.pods[0].begins, backAt[l.hold])
-		r.waiting = append(r.waiting, l)
+		l.pods[0].begins = max(l.pods[0].begins, backAt[*hold])
 	}
 	return gone
 }

@@ -391,6 +391,12 @@ func TestAPodWaitsOnlyForWhatHoldsIt(t *testing.T) {
 			}
 			s.Guard("b")
 		}},
+		"a pod waits for all of the domain that went before it": {slow: []string{"x-1"}, want: 6 * time.Minute, build: func(s *scene) {
+			for name, nodes := range map[string]string{"x": "aa", "y": "ab", "z": "bb"} {
+				s.group(name, "one-domain", nodes, fixture.NetworkVolumes).Annotations[cluster.GroupAnnotation] = "db"
+			}
+			s.Guard("b")
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene("ab")
