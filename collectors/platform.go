@@ -143,7 +143,7 @@ func isControlPlane(user string) bool {
 	if !isAccount {
 		return strings.HasPrefix(user, "system:kube-") || user == "system:apiserver"
 	}
-	return platform.LooksAfter(namespace) && namespace != "openshift-operators" ||
+	return platform.Upgrades(namespace) ||
 		namespace == "kube-system" && (strings.HasSuffix(name, "-controller") || name == "generic-garbage-collector")
 }
 

@@ -158,6 +158,8 @@ otherDrainTaints: [ToBeDeletedByClusterAutoscaler]
 # OpenShift's operators run guard, installer and catalog pods without a
 # controller, and create them again themselves.
 ownNamespaces: [openshift-*]
+# Those of them in which admins install operators that the platform does not upgrade.
+addOnNamespaces: [openshift-operators]
 
 updateFailed: {annotation: machineconfiguration.openshift.io/state, value: Degraded}
 

@@ -18,6 +18,7 @@ type table struct {
 	Otherwise          Platform   `yaml:"otherwise"`
 	OtherDrainTaints   []string   `yaml:"otherDrainTaints"`
 	OwnNamespaces      []Pattern  `yaml:"ownNamespaces"`
+	AddOnNamespaces    []string   `yaml:"addOnNamespaces"`
 	IngressControllers words      `yaml:"ingressControllers"`
 	Proxies            words      `yaml:"proxies"`
 	UpdateFailed       Mark       `yaml:"updateFailed"`
@@ -103,6 +104,11 @@ func IsDrainTaint(key string) bool { return slices.Contains(builtin().drainTaint
 // without a controller comes back all the same.
 func LooksAfter(namespace string) bool {
 	return slices.ContainsFunc(builtin().OwnNamespaces, func(p Pattern) bool { return p.allows(namespace) })
+}
+
+// Upgrades reports whether a platform upgrades what runs in a namespace along with itself.
+func Upgrades(namespace string) bool {
+	return LooksAfter(namespace) && !slices.Contains(builtin().AddOnNamespaces, namespace)
 }
 
 // IsSystemNamespace reports whether a namespace is Kubernetes' own, or a platform's.
