@@ -146,17 +146,17 @@ func (h *history) step() {
 	for wantsPod := h.IntN(4) > 0; wantsPod && at.Kind != cluster.KindPod; {
 		at = pickOne(h, h.addresses...)
 	}
-	switch record := h.current[at]; {
-	case h.IntN(6) == 0:
+	switch record, chance := h.current[at], h.IntN(100); {
+	case chance < 15:
 		return
-	case h.IntN(10) == 0:
+	case chance < 25:
 		h.origin.Replies = maps.Clone(h.origin.Replies)
 		h.origin.Replies[h.first[at].Metadata().UID] = cluster.Reply{Outcome: pickOne(h, v1.OutcomeBehind, v1.OutcomeInStep)}
 		h.answers = cluster.Answers{"lag": {Doubt: pickOne(h, "", "it has no series")}}
 		return
-	case record == nil, h.IntN(6) == 0:
+	case chance < 38, record == nil:
 		h.current[at] = h.first[at]
-	case h.IntN(5) == 0:
+	case chance < 50:
 		delete(h.current, at)
 	default:
 		h.current[at] = h.changed(record)
