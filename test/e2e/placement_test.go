@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -155,7 +156,8 @@ func (s *schedulerTrial) submit(t *testing.T, pod *corev1.Pod) placement.Obstacl
 	s.known.Add(pod)
 	snapshot := s.known.Snapshot()
 	s.known.Remove(pod)
-	index, record := placement.New(snapshot), snapshot.Pods()[len(snapshot.Pods())-1]
+	index, records := placement.New(snapshot), snapshot.Pods()
+	record := records[slices.IndexFunc(records, func(r *cluster.Pod) bool { return r.Name == pod.Name })]
 	fit := index.Fit(index.Successor(pod.Namespace, cluster.Replica{Pod: record, Claims: record.Claims}))
 	forecast := fit.Outlook().Obstacle
 
