@@ -44,34 +44,35 @@ func (e *evaluator) revise(last *precedent) revision {
 // amend returns nil if what has changed can bear on every namespace.
 func (e *evaluator) amend(last *precedent) (whole *judgement, fresh []*cluster.Workload) {
 	changed := e.inputs.Snapshot.ChangedSince(last.from.inputs.Snapshot)
-	if isAnyShared(last.ties, changed) {
-		return nil, nil
-	}
-	var shift placement.Shift
-	e.placement, shift = last.from.placement.Update(e.inputs.Snapshot, changed)
-	e.nodes = last.from.nodes
-	stale := sets.New(changed...)
-	for namespace, questions := range last.questions {
-		if shift.Affects(questions) {
-			stale.Insert(namespace)
-		}
-	}
+	stale := sets.New(changed...).Insert(e.withNewAnswers(last)...)
 	for namespace, deadline := range last.deadlines {
 		if !e.now.Before(deadline) {
 			stale.Insert(namespace)
 		}
 	}
-	stale.Insert(e.withNewAnswers(last)...)
+	e.placement, e.nodes = last.from.placement, last.from.nodes
 	switch {
 	case len(stale) == 0:
 		return last.judgement, nil
-	case isAnyShared(last.ties, stale.UnsortedList()):
+	case isAnyShared(last.ties, stale):
 		return nil, nil
 	}
+
+	var shift placement.Shift
+	e.placement, shift = e.placement.Update(e.inputs.Snapshot, changed)
+	for namespace, questions := range last.questions {
+		if shift.Affects(questions) {
+			stale.Insert(namespace)
+		}
+	}
+	if isAnyShared(last.ties, stale) {
+		return nil, nil
+	}
+
 	namespaces := sets.List(stale.Union(last.ties.Shared))
 	part, _ := e.judge(last.checksThatRan(), e.inputs.Snapshot.Only(namespaces), last.ties)
 	hasOtherTraits := func(namespace string) bool { return !part.ties.Traits[namespace].Equal(last.ties.Traits[namespace]) }
-	if isAnyShared(part.ties, stale.UnsortedList()) || slices.ContainsFunc(namespaces, hasOtherTraits) {
+	if isAnyShared(part.ties, stale) || slices.ContainsFunc(namespaces, hasOtherTraits) {
 		return nil, nil
 	}
 	return last.with(part, namespaces), part.workloads.In(namespaces)
@@ -90,8 +91,8 @@ func (p *precedent) checksThatRan() []collectors.Collector {
 }
 
 // isAnyShared takes every namespace to be if the ties are not known.
-func isAnyShared(ties *disruption.Ties, namespaces []string) bool {
-	return slices.ContainsFunc(namespaces, func(namespace string) bool { return ties == nil || ties.Shared.Has(namespace) })
+func isAnyShared(ties *disruption.Ties, namespaces sets.Set[string]) bool {
+	return ties == nil || ties.Shared.Intersection(namespaces).Len() > 0
 }
 
 // premises are the inputs that bear on every namespace.
