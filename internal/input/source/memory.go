@@ -6,9 +6,9 @@ import "unique"
 // nearly all long-lived records, so Go's default would double it for nothing.
 const GCPercent = 35
 
-// FilesGCPercent is the GOGC for reading files. Decoding keeps one core busy
-// and leaves the next to the collector, so less headroom costs little time.
-const FilesGCPercent = 15
+// FilesGCPercent is the GOGC for reading files. The parsers make much garbage, and with
+// less headroom the collector cannot keep up with them on one spare core.
+const FilesGCPercent = 50
 
 // shared returns a string that objects read at about the same time have in
 // common. The pods of one controller come together in a list, and repeat its
