@@ -139,7 +139,7 @@ extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
 
-# Enough for 15,000 pods. Allow 70Mi plus 3Mi for each 1,000; no limit suits every cluster.
+# Enough for 15,000 pods. Allow 75Mi plus 3Mi for each 1,000; no limit suits every cluster.
 resources:
   requests:
     cpu: 100m
