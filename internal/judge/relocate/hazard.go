@@ -135,8 +135,8 @@ func (p *Planner) unfitToLeave(m *Move) string {
 // claims. One that has finished still keeps a claim from being deleted.
 func (p *Planner) sharedClaim(m *Move) string {
 	var found []string
-	for _, pod := range p.snapshot.Pods() {
-		if pod.Namespace != m.workload.Namespace || pod.Name == m.Pod || (pod.Finished() && m.Drop == nil) {
+	for _, pod := range p.snapshot.PodsIn(m.workload.Namespace) {
+		if pod.Name == m.Pod || (pod.Finished() && m.Drop == nil) {
 			continue
 		}
 		for _, claim := range m.Claims {

@@ -80,9 +80,9 @@ func queriesFor(cached *cluster.Snapshot, w *cluster.Workload) []query {
 	}
 	// An operator moves the labels by which its budgets select, so any that holds
 	// a pod of the workload may hold this one by now.
-	for _, budget := range cached.Budgets() {
+	for _, budget := range cached.BudgetsIn(w.Namespace) {
 		selects := func(p *cluster.Pod) bool { return budget.Selector.Matches(&p.Labels) }
-		if budget.Namespace == w.Namespace && slices.ContainsFunc(w.Pods, selects) {
+		if slices.ContainsFunc(w.Pods, selects) {
 			queries = append(queries, byName(budget.Ref()))
 		}
 	}
