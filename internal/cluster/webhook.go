@@ -23,6 +23,11 @@ type WebhookConfiguration struct {
 	Webhooks, OnPodCreation, OnControlPlane []Webhook
 }
 
+// AllWebhooks returns those of every list. One that is in several comes once for each.
+func (c *WebhookConfiguration) AllWebhooks() []Webhook {
+	return slices.Concat(c.Webhooks, c.OnPodCreation, c.OnControlPlane)
+}
+
 // Webhook is an admission webhook.
 type Webhook struct {
 	Name string

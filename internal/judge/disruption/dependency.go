@@ -132,7 +132,7 @@ func calledByAPIServer(snapshot *cluster.Snapshot) map[cluster.Ref]bool {
 		called[api.Backend] = true
 	}
 	for _, configuration := range cluster.All[*cluster.WebhookConfiguration](snapshot) {
-		for _, webhook := range slices.Concat(configuration.Webhooks, configuration.OnPodCreation, configuration.OnControlPlane) {
+		for _, webhook := range configuration.AllWebhooks() {
 			called[webhook.Service()] = true
 		}
 	}

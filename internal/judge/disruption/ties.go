@@ -1,8 +1,6 @@
 package disruption
 
 import (
-	"slices"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -72,7 +70,7 @@ func (v *View) Ties() *Ties {
 		ties.Shared.Insert(pod.Namespace)
 	}
 	for _, configuration := range cluster.All[*cluster.WebhookConfiguration](v.Snapshot) {
-		for _, webhook := range slices.Concat(configuration.Webhooks, configuration.OnPodCreation, configuration.OnControlPlane) {
+		for _, webhook := range configuration.AllWebhooks() {
 			ties.Shared.Insert(webhook.ServiceNamespace)
 			backend, _ := v.backendOf(&webhook)
 			ties.share(backend)
