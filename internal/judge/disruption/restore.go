@@ -91,7 +91,7 @@ func (w *World) schedule(d *Departure) *cluster.Node {
 		return node
 	}
 	w.work++
-	if d.From != nil && w.upgraded[d.From.Name] && w.placement.Return(d.Successor, d.From) == placement.NoObstacle {
+	if d.From != nil && w.upgraded[d.From.Name] && w.placement.Fit(d.Successor).On(d.From) == placement.NoObstacle {
 		w.placement.Bind(d.Successor, d.From)
 	} else {
 		w.placement.Move(d.Successor)

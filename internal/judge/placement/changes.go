@@ -22,9 +22,6 @@ type change struct {
 type podChanges struct {
 	// moved has the pods that are not where the Snapshot has them. Nil is Pending.
 	moved map[types.NamespacedName]*boundPod
-	free  changedRoom
-	// taken is how much more of each supply the nodes have given, by id.
-	taken map[supply]map[uint]int64
 
 	changes []change
 	byLabel map[labelScope]*changesByValue
@@ -83,8 +80,7 @@ func (r *Rehearsal) record(c change) {
 	}
 	r.changes = append(r.changes, c)
 	r.index.note(c.resident, c.boundPod)
-	r.setFree(c.node, r.freeOn(c.node).minus(c.requests, c.delta))
-	r.takeSupplies(c)
+	r.setFree(c.node, r.freeAfter(c))
 	for _, term := range r.index.peerRulesOf(c.resident).antiAffinity {
 		if r.byTerm[term] == nil && r.index.antiAffinitiesOf(scopeOf(c.resident)).owners[term] == nil {
 			r.newTerms.add(term)

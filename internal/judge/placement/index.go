@@ -36,7 +36,6 @@ type Index struct {
 
 	hostPorts func() *hostPortUsers
 	room      func() *room
-	supplies  func() *supplies
 
 	// asked is nil outside NoteQuestions.
 	asked map[string]*Questions
@@ -72,7 +71,6 @@ func New(snapshot *cluster.Snapshot) *Index {
 func newIndex(snapshot *cluster.Snapshot, nodes *nodeIndex) *Index {
 	x := &Index{snapshot: snapshot, nodeIndex: nodes}
 	x.hostPorts = sync.OnceValue(x.findHostPortUsers)
-	x.supplies = sync.OnceValue(x.measureSupplies)
 	x.room = sync.OnceValue(x.measureRoom)
 	return x
 }

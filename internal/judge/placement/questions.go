@@ -2,18 +2,14 @@ package placement
 
 import (
 	"k8s.io/apimachinery/pkg/util/sets"
-
-	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
 // Questions are what the answers for one namespace's pods have read of other namespaces' pods.
 type Questions struct {
-	// requests are the sizes of pod for which every node was asked whether it has room.
-	requests sets.Set[cluster.Resources]
+	// demands are those of which every node was asked whether it meets them.
+	demands sets.Set[demand]
 	// nodes are the ids of those of which it mattered just how much they have left.
 	nodes sets.Set[uint]
-	// wantsSupplies is true of pods with volumes or extended resources.
-	wantsSupplies bool
 	// countsOthers is true of pods with host ports, or with rules about other namespaces.
 	countsOthers bool
 }
@@ -23,7 +19,7 @@ func (q *Questions) And(other *Questions) *Questions {
 	if other == nil {
 		return q
 	}
-	return &Questions{q.requests.Union(other.requests), q.nodes.Union(other.nodes), q.wantsSupplies || other.wantsSupplies, q.countsOthers || other.countsOthers}
+	return &Questions{q.demands.Union(other.demands), q.nodes.Union(other.nodes), q.countsOthers || other.countsOthers}
 }
 
 // NoteQuestions files what the Index is asked by namespace, until stop is called. It is
@@ -44,13 +40,12 @@ func (x *Index) note(pod resident, on *boundPod) {
 	}
 	q := x.asked[pod.namespace]
 	if q == nil {
-		q = &Questions{requests: sets.New[cluster.Resources](), nodes: sets.New[uint]()}
+		q = &Questions{demands: sets.New[demand](), nodes: sets.New[uint]()}
 		x.asked[pod.namespace] = q
 	}
-	q.requests.Insert(pod.requests)
+	q.demands.Insert(x.demandsOf(pod)...)
 	if on != nil {
 		q.nodes.Insert(on.node)
 	}
-	q.wantsSupplies = q.wantsSupplies || x.demandsOf(pod) != nil
 	q.countsOthers = q.countsOthers || pod.scheduling.Peers.SpanNamespaces || !pod.scheduling.Ports.IsZero() || pod.hostNetworkOwner != ""
 }

@@ -18,6 +18,7 @@ type Rehearsal struct {
 	index *Index
 	nodeChanges
 	podChanges
+	roomChanges
 	// journal is nil outside a Fork.
 	journal *[]whereabouts
 }
@@ -79,14 +80,6 @@ func (r *Rehearsal) Bind(c Candidate, node *cluster.Node) {
 	}
 }
 
-// Return says what would keep a candidate off a node once that node is Ready
-// and uncordoned again, or NoObstacle. It changes nothing.
-func (r *Rehearsal) Return(c Candidate, node *cluster.Node) Obstacle {
-	defer r.Fork()()
-	r.Uncordon(node)
-	return r.Fit(c).On(node)
-}
-
 // nodeChanges is what a Rehearsal has done to the nodes.
 type nodeChanges struct {
 	drained, reopened, removed bitset.BitSet
@@ -130,7 +123,7 @@ func (r *Rehearsal) AddNode(node *cluster.Node) {
 	id := r.size()
 	r.added = append(r.added, node)
 	r.addedIDs[node.Name] = id
-	r.setFree(id, capacityOf(node))
+	r.setFree(id, r.index.room().freeOn(r.index.snapshot, node))
 	for _, grown := range r.grownTopologies {
 		grown.add(id, node)
 	}

@@ -21,6 +21,12 @@ func describe(outlook placement.Outlook) string {
 	return outlook.Node.Name + " " + outlook.Obstacle.String()
 }
 
+func onceUncordoned(r *placement.Rehearsal, c placement.Candidate, node *cluster.Node) placement.Obstacle {
+	defer r.Fork()()
+	r.Uncordon(node)
+	return r.Fit(c).On(node)
+}
+
 func TestDrain(t *testing.T) {
 	for _, test := range []struct {
 		name  string
@@ -56,7 +62,7 @@ func TestDrain(t *testing.T) {
 			if have := describe(r.Move(v.candidate("db-1"))); have != test.second {
 				t.Errorf("db-1: %s; want: %s", have, test.second)
 			}
-			if have := r.Return(v.candidate("db-1"), v.Node("a")); have != test.back {
+			if have := onceUncordoned(r, v.candidate("db-1"), v.Node("a")); have != test.back {
 				t.Errorf("once uncordoned, a %s; want: %s", have, test.back)
 			}
 			if have := describe(r.Move(v.candidate("db-1"))); have != test.second {
@@ -177,7 +183,7 @@ func TestRehearsalsShareAnIndex(t *testing.T) {
 		r := v.Rehearse(v.Node(node))
 		for _, pod := range pods {
 			if c := v.candidate(pod); c.Replaces.Node == node {
-				outlooks = append(outlooks, describe(r.Move(c)), r.Return(c, v.Node(node)).String())
+				outlooks = append(outlooks, describe(r.Move(c)), onceUncordoned(r, c, v.Node(node)).String())
 			}
 		}
 		return outlooks

@@ -2,196 +2,201 @@ package placement
 
 import (
 	"cmp"
+	"maps"
+	"math"
 	"slices"
-	"sort"
 
 	"github.com/bits-and-blooms/bitset"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 )
 
-// capacity is what a node has left to give. It is negative on one that is overcommitted.
-type capacity struct{ milliCPU, memory, pods int64 }
+// amounts has a figure for each resource: the three that every node has, then a room's
+// extended resources, then the attachments of each of its CSI drivers.
+type amounts []int64
 
-// capacityOf takes an amount that the node does not report to suffice.
-func capacityOf(node *cluster.Node) capacity {
-	return capacity{cmp.Or(node.Allocatable.MilliCPU, unlimited), cmp.Or(node.Allocatable.Memory, unlimited), cmp.Or(node.MaxPods, unlimited)}
+const (
+	memory = iota
+	milliCPU
+	podCount
+	firstExtended
+)
+
+const unlimited = math.MaxInt64 / 2
+
+// demand is an amount of the resource that has this place among the amounts.
+type demand struct {
+	resource int
+	amount   int64
 }
 
-// minus returns what is left after some pods have come or, if negative, gone.
-func (c capacity) minus(requests cluster.Resources, pods int) capacity {
-	n := int64(pods)
-	return capacity{c.milliCPU - n*requests.MilliCPU, c.memory - n*requests.Memory, c.pods - n}
+func (d demand) isMetBy(free amounts) bool { return d.amount <= free[d.resource] }
+
+// room is what the Snapshot's nodes have left.
+type room struct {
+	// These lack what no node offers, as the scheduler leaves that to an extender or to nobody.
+	extended, drivers []string
+	// free is by id. A figure is negative on a node that is overcommitted.
+	free    []amounts
+	holders memo[demand, *bitset.BitSet]
 }
 
-func (c capacity) holds(requests cluster.Resources) bool {
-	enough := func(free, request int64) bool { return request == 0 || request <= free }
-	return c.pods > 0 && enough(c.milliCPU, requests.MilliCPU) && enough(c.memory, requests.Memory)
+func (x *Index) measureRoom() *room {
+	extended, drivers := sets.New[string](), sets.New[string]()
+	for _, node := range x.nodes {
+		for name := range node.Allocatable.EachExtended() {
+			extended.Insert(name)
+		}
+	}
+	for _, node := range cluster.All[*cluster.CSINode](x.snapshot) {
+		drivers.Insert(slices.Collect(maps.Keys(node.Limits))...)
+	}
+	r := &room{extended: sets.List(extended), drivers: sets.List(drivers)}
+	for _, node := range x.nodes {
+		r.free = append(r.free, r.freeOn(x.snapshot, node))
+	}
+	return r
 }
 
-func freeOn(snapshot *cluster.Snapshot, node *cluster.Node) capacity {
-	free := capacityOf(node)
+// freeOn takes processors, memory and pods that a node does not report to suffice.
+func (r *room) freeOn(snapshot *cluster.Snapshot, node *cluster.Node) amounts {
+	free := r.none()
+	r.add(free, snapshot, resident{requests: node.Allocatable}, +1)
+	free[memory], free[milliCPU], free[podCount] = cmp.Or(free[memory], unlimited), cmp.Or(free[milliCPU], unlimited), cmp.Or(node.MaxPods, unlimited)
+	registered := cluster.Find[*cluster.CSINode](snapshot, cluster.Ref{Kind: cluster.KindCSINode, Name: node.Name})
+	for i, driver := range r.drivers {
+		free[firstExtended+len(r.extended)+i] = attachments(registered, driver)
+	}
 	for _, pod := range snapshot.PodsOn(node.Name) {
-		free = free.minus(pod.Requests, 1)
+		r.add(free, snapshot, residentOf(pod), -1)
 	}
 	return free
 }
 
-// room is what the Snapshot's nodes have left.
-type room struct {
-	free                   []capacity
-	milliCPU, memory, pods ranking
-	holders                memo[cluster.Resources, *bitset.BitSet]
-}
-
-func (x *Index) measureRoom() *room {
-	free := make([]capacity, len(x.snapshot.Nodes))
-	for id, node := range x.snapshot.Nodes {
-		free[id] = freeOn(x.snapshot, node)
+// attachments is how many of a driver's volumes a node can mount. The kubelet lists
+// a driver in the CSINode for as long as its node plugin runs.
+func attachments(registered *cluster.CSINode, driver string) int64 {
+	if registered == nil {
+		return unlimited
 	}
-	return x.newRoom(free)
-}
-
-func (x *nodeIndex) newRoom(free []capacity) *room {
-	return &room{
-		free:     free,
-		milliCPU: x.rank(func(id uint) int64 { return free[id].milliCPU }),
-		memory:   x.rank(func(id uint) int64 { return free[id].memory }),
-		pods:     x.rank(func(id uint) int64 { return free[id].pods }),
+	limit, pluginRuns := registered.Limits[driver]
+	if pluginRuns && limit == 0 {
+		return unlimited
 	}
+	return limit
 }
 
-// holding returns the nodes whose capacity holds a pod. The caller must not change the result.
-func (r *room) holding(requests cluster.Resources) *bitset.BitSet {
-	return r.holders.get(requests, func() *bitset.BitSet {
-		nodes := r.pods.atLeast(1)
-		if requests.MilliCPU != 0 {
-			nodes.InPlaceIntersection(r.milliCPU.atLeast(requests.MilliCPU))
+func (r *room) none() amounts { return make(amounts, firstExtended+len(r.extended)+len(r.drivers)) }
+
+// add adds (+1) or subtracts (-1) what a pod takes of a node.
+func (r *room) add(to amounts, snapshot *cluster.Snapshot, pod resident, sign int64) {
+	to[memory] += sign * pod.requests.Memory
+	to[milliCPU] += sign * pod.requests.MilliCPU
+	to[podCount] += sign
+	for name, amount := range pod.requests.EachExtended() {
+		if i := slices.Index(r.extended, name); i >= 0 {
+			to[firstExtended+i] += sign * amount
 		}
-		if requests.Memory != 0 {
-			nodes.InPlaceIntersection(r.memory.atLeast(requests.Memory))
+	}
+	for _, claim := range pod.claims {
+		if volume := snapshot.VolumeOf(pod.namespace, claim); volume != nil && slices.Contains(r.drivers, volume.Driver) {
+			to[firstExtended+len(r.extended)+slices.Index(r.drivers, volume.Driver)] += sign
+		}
+	}
+}
+
+// demandsOf leaves out what a pod asks none of, since an overcommitted node has that much too.
+func (x *Index) demandsOf(pod resident) []demand {
+	requested := x.room().none()
+	x.room().add(requested, x.snapshot, pod, +1)
+	demands := make([]demand, 0, firstExtended)
+	for resource, amount := range requested {
+		if amount > 0 {
+			demands = append(demands, demand{resource, amount})
+		}
+	}
+	return demands
+}
+
+// holding returns the nodes that meet a demand. The caller must not change the result.
+func (r *room) holding(wanted demand) *bitset.BitSet {
+	return r.holders.get(wanted, func() *bitset.BitSet {
+		nodes := bitset.New(uint(len(r.free)))
+		for id, free := range r.free {
+			nodes.SetTo(uint(id), wanted.isMetBy(free))
 		}
 		return nodes
 	})
 }
 
-// rankingStride trades a ranking's memory against the bits that a look-up sets.
-const rankingStride = 64
-
-// ranking finds the nodes that have enough of one resource, without visiting them.
-type ranking struct {
-	free func(id uint) int64
-	// ids are in order of what is free, most first.
-	ids []uint
-	// leading[n] is the set of the first n*rankingStride ids.
-	leading []*bitset.BitSet
+// roomChanges is what is left on the nodes that a Rehearsal has added, or moved pods to or from.
+type roomChanges struct {
+	free map[uint]amounts
+	// touched has the node of each change. The holders catch up with it when they are asked for.
+	touched []uint
+	holders map[demand]*changedHolders
 }
 
-func (x *nodeIndex) rank(free func(id uint) int64) ranking {
-	r := ranking{free: free, ids: slices.Collect(x.all.bits.EachSet())}
-	slices.SortFunc(r.ids, func(a, b uint) int { return cmp.Compare(free(b), free(a)) })
-	nodes := x.noNodes()
-	r.leading = append(r.leading, nodes.Clone())
-	for chunk := range slices.Chunk(r.ids, rankingStride) {
-		for _, id := range chunk {
-			nodes.Set(id)
-		}
-		r.leading = append(r.leading, nodes.Clone())
-	}
-	return r
-}
-
-func (r *ranking) atLeast(amount int64) *bitset.BitSet {
-	count := sort.Search(len(r.ids), func(i int) bool { return r.free(r.ids[i]) < amount })
-	strides := count / rankingStride
-	nodes := r.leading[strides].Clone()
-	for _, id := range r.ids[strides*rankingStride : count] {
-		nodes.Set(id)
-	}
-	return nodes
-}
-
-// changedRoom is the capacity of the nodes that a Rehearsal has added, or
-// moved pods to or from.
-type changedRoom struct {
-	nodes    []nodeCapacity
-	position map[uint]int
-	// holders are brought up to date from the recent changes, when they are asked for.
-	holders map[need]*changedHolders
-	recent  []nodeCapacity
-}
-
-// need is either what a pod requests, or one of its demands.
-type need struct {
-	requests cluster.Resources
-	demand   demand
-}
-
-// changedHolders is the nodes that meet a need.
 type changedHolders struct {
 	nodes *bitset.BitSet
-	// applied is how many of the recent changes are in the set.
+	// applied is how many of the changes are in the set.
 	applied int
 }
 
-type nodeCapacity struct {
-	id uint
-	capacity
-}
-
-func (r *Rehearsal) freeOn(id uint) capacity {
-	if i, changed := r.free.position[id]; changed {
-		return r.free.nodes[i].capacity
+// freeOn returns figures that the caller must not change.
+func (r *Rehearsal) freeOn(id uint) amounts {
+	if free, changed := r.free[id]; changed {
+		return free
 	}
 	return r.index.room().free[id]
 }
 
-func (r *Rehearsal) setFree(id uint, free capacity) {
-	// By then it is no dearer to judge every changed node afresh.
-	if len(r.free.recent) > len(r.free.nodes) {
-		r.free.recent = r.free.recent[:0]
-		clear(r.free.holders)
-	}
-	r.free.recent = append(r.free.recent, nodeCapacity{id, free})
-	if i, changed := r.free.position[id]; changed {
-		r.free.nodes[i].capacity = free
-		return
-	}
-	if r.free.position == nil {
-		r.free.position, r.free.holders = map[uint]int{}, map[need]*changedHolders{}
-	}
-	r.free.position[id] = len(r.free.nodes)
-	r.free.nodes = append(r.free.nodes, nodeCapacity{id, free})
+// freeAfter returns what a pod's node has left once the pod has come (+1) or gone (-1).
+func (r *Rehearsal) freeAfter(c change) amounts {
+	free := slices.Clone(r.freeOn(c.node))
+	r.index.room().add(free, r.index.snapshot, c.resident, int64(-c.delta))
+	return free
 }
 
-// holdersOf returns a new set of the nodes that meet a need now, given those that did in
-// the Snapshot. It judges only the nodes that have changed since it was last asked.
-func (c *changedRoom) holdersOf(wanted need, atFirst *bitset.BitSet, meets func(nodeCapacity) bool) *bitset.BitSet {
-	if c.nodes == nil {
-		return atFirst.Clone()
+func (r *Rehearsal) setFree(id uint, free amounts) {
+	if r.free == nil {
+		r.free, r.holders = map[uint]amounts{}, map[demand]*changedHolders{}
 	}
-	holders, changed := c.holders[wanted], c.nodes
-	if holders != nil {
-		changed = c.recent[holders.applied:]
-	} else {
-		holders = &changedHolders{nodes: atFirst.Clone()}
-		c.holders[wanted] = holders
+	r.free[id], r.touched = free, append(r.touched, id)
+}
+
+// holding judges only the nodes that have changed since it was last asked. The caller
+// must not change the result.
+func (r *Rehearsal) holding(wanted demand) *bitset.BitSet {
+	if r.free == nil {
+		return r.index.room().holding(wanted)
 	}
-	for _, node := range changed {
-		holders.nodes.SetTo(node.id, meets(node))
+	holders := r.holders[wanted]
+	if holders == nil {
+		holders = &changedHolders{nodes: r.index.room().holding(wanted).Clone()}
+		r.holders[wanted] = holders
 	}
-	holders.applied = len(c.recent)
-	return holders.nodes.Clone()
+	changed := r.touched[holders.applied:]
+	if len(changed) > len(r.free) {
+		changed = slices.Collect(maps.Keys(r.free))
+	}
+	for _, id := range changed {
+		holders.nodes.SetTo(id, wanted.isMetBy(r.free[id]))
+	}
+	holders.applied = len(r.touched)
+	return holders.nodes
 }
 
 // withRoom returns the nodes that hold a pod once the old one, if any, is gone.
 func (r *Rehearsal) withRoom(pod resident, old *boundPod) *bitset.BitSet {
-	nodes := r.free.holdersOf(need{requests: pod.requests}, r.index.room().holding(pod.requests), func(node nodeCapacity) bool { return node.holds(pod.requests) })
-	if old != nil {
-		nodes.SetTo(old.node, r.freeOn(old.node).minus(old.requests, -1).holds(pod.requests))
+	nodes, demands := r.existing(), r.index.demandsOf(pod)
+	for _, wanted := range demands {
+		nodes.InPlaceIntersection(r.holding(wanted))
 	}
-	for _, wanted := range r.index.demandsOf(pod) {
-		nodes.InPlaceIntersection(r.supplying(wanted, old))
+	if old != nil {
+		free := r.freeAfter(change{old, -1})
+		nodes.SetTo(old.node, !slices.ContainsFunc(demands, func(wanted demand) bool { return !wanted.isMetBy(free) }))
 	}
 	return nodes
 }
@@ -200,16 +205,15 @@ func (r *Rehearsal) withRoom(pod resident, old *boundPod) *bitset.BitSet {
 func (r *Rehearsal) Lacking(c Candidate, node *cluster.Node) string {
 	id, _ := r.idOf(node.Name)
 	r.index.note(c.resident(), &boundPod{node: id})
-	for _, wanted := range r.index.demandsOf(c.resident()) {
-		if !r.supplying(wanted, r.current(c)).Test(id) {
-			return wanted.String()
+	names := append([]string{memory: "memory", milliCPU: "CPU", podCount: "room for pods"}, r.index.room().extended...)
+	for _, driver := range r.index.room().drivers {
+		names = append(names, "a running node plugin with attachments left for volumes of "+driver)
+	}
+	// What few nodes offer is the more telling.
+	for _, wanted := range slices.Backward(r.index.demandsOf(c.resident())) {
+		if !wanted.isMetBy(r.freeOn(id)) {
+			return names[wanted.resource]
 		}
 	}
-	switch free := r.freeOn(id); {
-	case free.pods <= 0:
-		return "room for pods"
-	case c.Requests.MilliCPU > max(free.milliCPU, 0):
-		return "CPU"
-	}
-	return "memory"
+	return ""
 }
