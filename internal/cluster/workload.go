@@ -50,8 +50,6 @@ type Workload struct {
 
 	// CannotSpare has a line for each member that says that the system can spare nobody.
 	CannotSpare []string
-	// Unguarded is true if a definition keeps the guard away from its pods.
-	Unguarded bool
 	// Queries are what Prometheus is asked of the workload.
 	Queries []Query
 

@@ -226,13 +226,13 @@ func (r *drain) noteOutages(gone []*Departure) {
 
 // leftIn returns the members of a group that this drain has taken down.
 func (r *drain) leftIn(g *cluster.Group) []*Departure {
-	return slices.DeleteFunc(slices.Clone(r.awayFrom[g]), func(d *Departure) bool { return d.Earlier })
+	return slices.DeleteFunc(slices.Clone(r.awayFrom(g)), func(d *Departure) bool { return d.Earlier })
 }
 
 func (r *drain) outageOf(workload *cluster.Workload, g *cluster.Group) (outage Harm, isDown bool) {
-	down := absenceOf(r.awayFrom[g])
+	down := absenceOf(r.awayFrom(g))
 	for _, member := range r.downBefore(workload, g) {
-		if !slices.ContainsFunc(r.awayFrom[g], func(d *Departure) bool { return d.Name == member.Name }) {
+		if !slices.ContainsFunc(r.awayFrom(g), func(d *Departure) bool { return d.Name == member.Name }) {
 			down = down.With(member)
 		}
 	}

@@ -26,7 +26,7 @@ func (v *View) Guardable(w *cluster.Workload) bool {
 func (v *View) GuardSuits(w *cluster.Workload) bool {
 	hasPeers := w.Stateful && max(w.Desired, len(w.Pods)) > 1
 	isExempt := v.OwnDrain == nil && platform.IsSystemNamespace(w.Namespace)
-	return hasPeers && !isExempt && !w.Unguarded
+	return hasPeers && !isExempt && !v.Systems.LeavesUnguarded(w)
 }
 
 // WaitsForPeers is false if the user lets a drain go ahead while members are down.

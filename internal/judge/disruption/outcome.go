@@ -91,7 +91,7 @@ func (r *drain) outcome() Outcome {
 // qualify leaves a harm certain only if it comes about in every World. The
 // scheduler's choices in this one are a guess, so the View's forecast has to say.
 func (r *drain) qualify(h *Harm) {
-	involved := r.awayFrom[h.Group]
+	involved := r.awayFrom(h.Group)
 	if h.Deadlock != nil {
 		involved = slices.Concat(h.Deadlock.Stranded, h.Deadlock.Left)
 	}
@@ -113,7 +113,7 @@ func (r *drain) qualify(h *Harm) {
 		case !foreseen.Certain || foreseen.Kind != h.Kind || foreseen.Group != h.Group || foreseen.Dependency != h.Dependency:
 			return false
 		case foreseen.Cause == Gathered:
-			return hasMoved && !slices.ContainsFunc(foreseen.Nodes, func(node string) bool { return !r.planned[node] })
+			return hasMoved && r.planned.HasAll(foreseen.Nodes...)
 		}
 		// Pods that have come to the node since then do not make it any better.
 		return slices.ContainsFunc(foreseen.Nodes, func(node string) bool { return slices.Contains(h.Nodes, node) })

@@ -11,12 +11,11 @@ import (
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 )
 
-// Restore ends the drain of some nodes. They come back, or go for good, and the
-// pods that waited for them start.
+// Restore ends the drain of some nodes of an Upgrade. They come back, or go for good,
+// and the pods that waited for them start.
 func (w *World) Restore(nodes ...*cluster.Node) {
 	for _, node := range nodes {
-		put(w, &w.residents, node.Name, nil)
-		put(w, &w.upgraded, node.Name, true)
+		w.residents[node.Name], w.upgraded[node.Name] = nil, true
 		if w.view.Replaces(node) {
 			w.placement.RemoveNode(node)
 		} else {
@@ -47,7 +46,7 @@ func (w *World) restart(d *Departure) {
 	}
 	next.Name, next.Labels, next.Scheduling = d.Name, d.Successor.Labels, d.Successor.Scheduling
 	next.Node, next.Phase, next.ReadyCondition, next.Deletion = "", corev1.PodRunning, false, nil
-	put(w, &w.successors, d.key(), next)
+	w.successors[d.key()] = next
 
 	isLost := d.losses != nil || d.bare()
 	var node *cluster.Node
@@ -62,7 +61,7 @@ func (w *World) restart(d *Departure) {
 	case node != nil:
 		next.Node, next.ReadyCondition = node.Name, recovers
 		if d.member.Pod != nil {
-			put(w, &w.residents, node.Name, append(slices.Clip(w.Residents(node.Name)), d.member))
+			w.residents[node.Name] = append(slices.Clip(w.Residents(node.Name)), d.member)
 		}
 	case !isLost && d.From != nil && w.view.poolGrows(d.Successor, d.From):
 		// An autoscaler adds a node for it, which needs no upgrade.
@@ -86,7 +85,7 @@ func (w *World) restart(d *Departure) {
 func (w *World) schedule(d *Departure) *cluster.Node {
 	node := w.placement.NodeOf(d.Successor)
 	// A pod that tolerates a cordon may have landed on a node that has now gone.
-	removed := node != nil && w.upgraded[node.Name] && w.view.Snapshot.Node(node.Name) != nil && w.view.Replaces(node)
+	removed := node != nil && w.upgraded[node.Name] && w.view.Replaces(node)
 	if node != nil && !removed {
 		return node
 	}
@@ -108,14 +107,14 @@ func (w *World) failOver(primary *Departure, evicted []*Departure) {
 			now := w.now(primary.Workload, member)
 			left := slices.ContainsFunc(evicted, func(d *Departure) bool { return d.key() == podKey{primary.Workload, member.Name} })
 			onlyVotes := !now.HoldsData && g.HasClaims()
-			if !left && !onlyVotes && !now.Primary && now.Healthy() && (heir == "" || w.upgraded[now.Node()]) {
+			if !left && !onlyVotes && !now.Primary && now.Healthy() && (heir == "" || w.Upgraded(now.Node())) {
 				heir = member.Name
 			}
 		}
 	}
 	if heir != "" {
-		put(w, &w.primary, primary.key(), false)
-		put(w, &w.primary, podKey{primary.Workload, heir}, true)
+		w.primary[primary.key()] = false
+		w.primary[podKey{primary.Workload, heir}] = true
 	}
 }
 
@@ -129,7 +128,6 @@ func (w *World) AddSurgeNodes(nodes ...*cluster.Node) []*cluster.Node {
 		surge := w.view.replacementOf(node)
 		w.placement.AddNode(surge)
 		w.placement.Uncordon(surge)
-		put(w, &w.upgraded, surge.Name, true)
 		added = append(added, surge)
 	}
 	return added

@@ -64,7 +64,7 @@ func budgetHolds(w *World, d *Departure) (*Hold, []*Departure) {
 	if b == nil || b == d.closed {
 		return nil, nil
 	}
-	away, slack := w.awayUnder[b], max(b.Slack, 1)
+	away, slack := w.awayUnder(b), max(b.Slack, 1)
 	if len(away) < slack {
 		return nil, nil
 	}
@@ -86,9 +86,9 @@ func closedBudgetHolds(w *World, d *Departure) (*Hold, []*Departure) {
 	if d.opening == "" {
 		return hold, nil
 	}
-	awaits := slices.Clip(w.awayUnder[d.closed])
+	awaits := slices.Clip(w.awayUnder(d.closed))
 	for _, g := range d.groups {
-		awaits = append(awaits, w.awayFrom[g]...)
+		awaits = append(awaits, w.awayFrom(g)...)
 	}
 	// Only a helper restarts the pods itself, and so waits for one that is Pending.
 	if d.opening != systems.OpensOnHelper {
@@ -102,7 +102,7 @@ func closedBudgetHolds(w *World, d *Departure) (*Hold, []*Departure) {
 
 func guardHolds(w *World, d *Departure) (*Hold, []*Departure) {
 	for _, g := range d.groups {
-		if away := w.awayFrom[g]; d.guarded && !g.Allows(absenceOf(away).With(d.Replica)) {
+		if away := w.awayFrom(g); d.guarded && !g.Allows(absenceOf(away).With(d.Replica)) {
 			return &Hold{By: ByGuard, Group: g}, away
 		}
 	}
@@ -114,7 +114,7 @@ func guardHolds(w *World, d *Departure) (*Hold, []*Departure) {
 func systemHolds(w *World, d *Departure) (*Hold, []*Departure) {
 	isProtected := func(d *Departure) bool { return d.protected }
 	for _, g := range d.groups {
-		if away := w.awayFrom[g]; d.protected && slices.ContainsFunc(away, isProtected) && !g.Survives(absenceOf(away).With(d.Replica)) {
+		if away := w.awayFrom(g); d.protected && slices.ContainsFunc(away, isProtected) && !g.Survives(absenceOf(away).With(d.Replica)) {
 			return &Hold{By: BySystem, Group: g}, away
 		}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // isUnserved reports whether the drains have taken every Ready pod of a Dependency.
-func (w *World) isUnserved(d *Dependency) bool { return d.ready > 0 && len(w.awayBehind[d]) >= d.ready }
+func (w *World) isUnserved(d *Dependency) bool { return d.ready > 0 && len(w.awayBehind(d)) >= d.ready }
 
 // awaitCreators keeps an evicted pod away for as long as what would create it is.
 func (w *World) awaitCreators(d *Departure) {
@@ -16,7 +16,7 @@ func (w *World) awaitCreators(d *Departure) {
 		if d.member.Pod == nil || !w.isUnserved(creator) || slices.Contains(d.dependencies, creator) {
 			continue
 		}
-		soonest := slices.MinFunc(w.awayBehind[creator], func(a, b *Departure) int { return int(a.Certainty - b.Certainty) })
+		soonest := slices.MinFunc(w.awayBehind(creator), func(a, b *Departure) int { return int(a.Certainty - b.Certainty) })
 		if soonest.Certainty > d.Certainty && creator.isNeededBy(w.view.Snapshot, d.member) {
 			d.Certainty, d.Needs = soonest.Certainty, soonest
 		}
@@ -38,7 +38,7 @@ func (r *drain) noteUnserved(gone []*Departure) {
 }
 
 func (r *drain) harmOfUnserved(dependency *Dependency) Harm {
-	away := r.awayBehind[dependency]
+	away := r.awayBehind(dependency)
 	h := Harm{
 		Kind: v1.CostDowntime, Cause: Unserved, Certain: true, Dependency: dependency, Workload: away[0].Workload,
 		Down: replicasOf(away), Lasts: away[0].timeToStart(), WaitsForNode: true,

@@ -89,7 +89,7 @@ func (wave *Wave) add(node *cluster.Node, departures []*Departure) {
 		for _, g := range d.groups {
 			away, known := wave.away[g]
 			if !known {
-				away = absenceOf(wave.world.awayFrom[g]).With(wave.world.downBefore(d.Workload, g)...)
+				away = absenceOf(wave.world.awayFrom(g)).With(wave.world.downBefore(d.Workload, g)...)
 			}
 			wave.away[g] = away.With(d.Replica)
 		}
@@ -136,12 +136,12 @@ func (wave *Wave) rehearse() {
 	w := wave.world
 	var pods []Member
 	for b, under := range wave.under {
-		if b.Slack > 0 && len(under)+len(w.awayUnder[b]) > b.Slack {
+		if b.Slack > 0 && len(under)+len(w.awayUnder(b)) > b.Slack {
 			pods = append(pods, under...)
 		}
 	}
 	if pods != nil {
-		defer w.Fork()()
+		defer w.fork()()
 		w.AddSurgeNodes(wave.nodes...)
 		slices.SortFunc(pods, compareMembers)
 		wave.stuck = slices.ContainsFunc(w.drainPods(Names(wave.nodes), pods).harms(), func(h Harm) bool { return h.Kind == v1.CostHang })

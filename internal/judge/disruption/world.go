@@ -2,7 +2,10 @@ package disruption
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
@@ -19,7 +22,7 @@ type World struct {
 	// atRest takes every member to be up at the start, and budgets to be as they are then.
 	atRest bool
 	// planned has the nodes that are to be drained in turn.
-	planned map[string]bool
+	planned sets.Set[string]
 
 	// successors stand in for the pods that have been evicted.
 	successors map[podKey]*cluster.Pod
@@ -27,12 +30,10 @@ type World struct {
 	primary map[podKey]bool
 	// residents holds what a drain would evict from each node that has changed.
 	residents map[string][]Member
-	// upgraded has the nodes that no later drain takes, the surge nodes among them.
+	// upgraded has the nodes that have been through their drain.
 	upgraded map[string]bool
-	// These three have the evicted pods that are not up again.
-	awayFrom   map[*cluster.Group][]*Departure
-	awayUnder  map[*Budget][]*Departure
-	awayBehind map[*Dependency][]*Departure
+	// away has the evicted pods that are not up again.
+	away map[missedBy][]*Departure
 	// evicted are the pods of the drain under way, and pending those of earlier
 	// drains that wait for a node.
 	evicted, pending []*Departure
@@ -42,9 +43,14 @@ type World struct {
 	guarded      answers[bool]
 	afterRestart answers[Cause]
 
-	// undo is nil outside a Fork.
-	undo *[]func()
 	work int
+}
+
+// missedBy is a group, a budget or a Dependency: whatever counts the pods that are away.
+type missedBy struct {
+	group      *cluster.Group
+	budget     *Budget
+	dependency *Dependency
 }
 
 type podKey struct {
@@ -69,51 +75,37 @@ func (a *answers[V]) of(workload *cluster.Workload, ask func(*cluster.Workload) 
 }
 
 // World starts from the cluster as it is.
-func (v *View) World() *World { return &World{view: v, placement: v.Placement.Rehearse()} }
+func (v *View) World() *World {
+	return &World{view: v, placement: v.Placement.Rehearse(), away: map[missedBy][]*Departure{}}
+}
 
-// Upgrade starts a World whose nodes will be drained in turn. choose picks among the
-// nodes that an evicted pod fits on.
+// Upgrade starts a World whose nodes will be drained and restored in turn. choose picks
+// among the nodes that an evicted pod fits on.
 func (v *View) Upgrade(nodes []*cluster.Node, choose func(placement.Candidate, *placement.Fit) *cluster.Node) *World {
 	w := v.World()
-	w.placement.Choose, w.planned, w.pending = choose, map[string]bool{}, v.awaitingCordons().all
-	for _, node := range nodes {
-		w.planned[node.Name] = true
-	}
+	w.placement.Choose, w.planned, w.pending = choose, sets.New(Names(nodes)...), v.awaitingCordons().all
+	w.successors, w.primary, w.residents, w.upgraded = map[podKey]*cluster.Pod{}, map[podKey]bool{}, map[string][]Member{}, map[string]bool{}
 	return w
 }
 
-// Fork returns a function that takes back all that is done until it is called.
-func (w *World) Fork() (discard func()) {
-	outer, undo, evicted, pending := w.undo, []func(){}, w.evicted, w.pending
-	discardPlacement := w.placement.Fork()
-	w.undo, w.evicted, w.pending = &undo, slices.Clip(evicted), slices.Clip(pending)
+// fork returns a function that takes back the drains and the surge nodes since. Nothing
+// may be restored meanwhile.
+func (w *World) fork() (discard func()) {
+	away, evicted, discardPlacement := w.away, w.evicted, w.placement.Fork()
+	w.away = maps.Clone(away)
 	return func() {
-		for _, step := range slices.Backward(undo) {
-			step()
-		}
 		discardPlacement()
-		w.undo, w.evicted, w.pending = outer, evicted, pending
+		w.away, w.evicted = away, evicted
 	}
-}
-
-// put is the only way in which a drain changes a World's maps, so that a Fork sees it.
-func put[K comparable, V any](w *World, entries *map[K]V, key K, value V) {
-	if *entries == nil {
-		*entries = map[K]V{}
-	}
-	if old, had := (*entries)[key]; w.undo != nil && had {
-		*w.undo = append(*w.undo, func() { (*entries)[key] = old })
-	} else if w.undo != nil {
-		*w.undo = append(*w.undo, func() { delete(*entries, key) })
-	}
-	(*entries)[key] = value
 }
 
 // Work counts the steps taken so far. Each is about as costly as finding one pod a node.
 func (w *World) Work() int { return w.work }
 
 // Upgraded reports whether a node is new, or has been through its drain.
-func (w *World) Upgraded(node string) bool { return w.upgraded[node] }
+func (w *World) Upgraded(node string) bool {
+	return w.upgraded[node] || w.view.Snapshot.Node(node) == nil
+}
 
 // Residents returns the pods that a drain of a node would evict now, in no order.
 // The caller must not change the result.
@@ -165,47 +157,42 @@ func (w *World) downBefore(workload *cluster.Workload, g *cluster.Group) []clust
 	return down
 }
 
-func (w *World) leave(d *Departure) {
+func (w *World) awayFrom(g *cluster.Group) []*Departure { return w.away[missedBy{group: g}] }
+func (w *World) awayUnder(b *Budget) []*Departure       { return w.away[missedBy{budget: b}] }
+func (w *World) awayBehind(d *Dependency) []*Departure  { return w.away[missedBy{dependency: d}] }
+
+func (d *Departure) missedBy() []missedBy {
+	var all []missedBy
+	if d.Budget != nil {
+		all = append(all, missedBy{budget: d.Budget})
+	}
 	for _, g := range d.groups {
-		put(w, &w.awayFrom, g, append(w.awayFrom[g], d))
+		all = append(all, missedBy{group: g})
 	}
 	for _, dependency := range d.dependencies {
-		put(w, &w.awayBehind, dependency, append(w.awayBehind[dependency], d))
+		all = append(all, missedBy{dependency: dependency})
 	}
-	if d.Budget != nil {
-		put(w, &w.awayUnder, d.Budget, append(w.awayUnder[d.Budget], d))
+	return all
+}
+
+func (w *World) leave(d *Departure) {
+	for _, by := range d.missedBy() {
+		w.away[by] = append(w.away[by], d)
 	}
 }
 
 // stopWaitingFor takes some pods off the lists of those that are away.
 func (w *World) stopWaitingFor(back []*Departure) {
-	isBack := make(map[podKey]bool, len(back))
+	isBack, lists := map[podKey]bool{}, sets.New[missedBy]()
 	for _, d := range back {
 		isBack[d.key()] = true
+		lists.Insert(d.missedBy()...)
 	}
-	groups, budgets, dependencies := map[*cluster.Group]bool{}, map[*Budget]bool{nil: true}, map[*Dependency]bool{}
-	for _, d := range back {
-		takeOff(w, &w.awayUnder, d.Budget, budgets, isBack)
-		for _, g := range d.groups {
-			takeOff(w, &w.awayFrom, g, groups, isBack)
-		}
-		for _, dependency := range d.dependencies {
-			takeOff(w, &w.awayBehind, dependency, dependencies, isBack)
+	for by := range lists {
+		// A deadlock or a fork may still hold the old list.
+		w.away[by] = slices.DeleteFunc(slices.Clone(w.away[by]), func(d *Departure) bool { return isBack[d.key()] })
+		if len(w.away[by]) == 0 {
+			delete(w.away, by)
 		}
 	}
-}
-
-// takeOff shortens one list, unless it is among those that are done.
-func takeOff[K comparable](w *World, away *map[K][]*Departure, key K, done map[K]bool, isBack map[podKey]bool) {
-	if done[key] {
-		return
-	}
-	done[key] = true
-	var others []*Departure
-	for _, d := range (*away)[key] {
-		if !isBack[d.key()] {
-			others = append(others, d)
-		}
-	}
-	put(w, away, key, others)
 }

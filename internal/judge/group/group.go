@@ -51,9 +51,8 @@ func Gather(snapshot *cluster.Snapshot, rules Rules) *cluster.Workloads {
 	name(unions)
 	workloads := make([]*cluster.Workload, len(unions))
 	for i, u := range unions {
-		w := g.build(u)
-		w.Queries, w.Unguarded = rules.queriesOf(w), w.Stateful && g.catalog.LeavesUnguarded(w)
-		workloads[i] = w
+		workloads[i] = g.build(u)
+		workloads[i].Queries = rules.queriesOf(workloads[i])
 	}
 	return cluster.NewWorkloads(workloads)
 }
