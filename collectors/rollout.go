@@ -28,7 +28,7 @@ func rollout() Collector {
 func collectRollout(in *Input) finding.Result {
 	var result finding.Result
 	for _, w := range in.Workloads {
-		if !w.Stateful || !judgeable(w, cluster.PartSets|cluster.PartPods|cluster.PartGroups, &result) {
+		if !w.Stateful || !judgeable(w, cluster.PartsOfMembers, &result) {
 			continue
 		}
 		for _, set := range w.Sets {

@@ -29,7 +29,7 @@ func collectSpread(in *Input) finding.Result {
 	// One node is a choice, and no spread could be better than the one it has.
 	oneNode := hasOneNode(in)
 	for _, w := range in.Workloads {
-		if !w.Stateful || !judgeable(w, cluster.PartSets|cluster.PartPods|cluster.PartGroups, &result) {
+		if !w.Stateful || !judgeable(w, cluster.PartsOfMembers, &result) {
 			continue
 		}
 		// Without its claims a workload cannot pass, but can still be seen to fail.

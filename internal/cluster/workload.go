@@ -124,6 +124,8 @@ const (
 	PartClaims
 	// PartGroups is what says how the replicas stand in for one another.
 	PartGroups
+	// PartsOfMembers are those without which it is not known who a group's members are.
+	PartsOfMembers = PartSets | PartPods | PartGroups
 )
 
 // Gap is a part of a workload that is malformed or not in the input.
@@ -236,8 +238,14 @@ func (w *Workload) Starting() bool {
 }
 
 // Lacks reports whether the Snapshot lacks any of these parts.
-func (w *Workload) Lacks(parts Part) bool {
-	return slices.ContainsFunc(w.Gaps, func(gap Gap) bool { return gap.Part&parts != 0 })
+func (w *Workload) Lacks(parts Part) bool { return w.GapIn(parts) != nil }
+
+// GapIn returns the first gap in any of these parts, or nil.
+func (w *Workload) GapIn(parts Part) *Gap {
+	if i := slices.IndexFunc(w.Gaps, func(gap Gap) bool { return gap.Part&parts != 0 }); i >= 0 {
+		return &w.Gaps[i]
+	}
+	return nil
 }
 
 // Nodes returns the sorted names of the nodes that hold the workload's pods.

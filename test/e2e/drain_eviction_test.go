@@ -51,7 +51,7 @@ func TestDrainEvictableNowAgreesWithTheAPIServer(t *testing.T) {
 	}
 	seen := map[eviction.Answer]int{}
 	for _, pod := range snapshot.Pods() {
-		answer := index.Ask(pod)
+		answer := eviction.Ask(pod, index.Selecting(pod))
 		if code := dryRunEviction(t, c, pod.Namespace, pod.Name); code != codes[answer] {
 			t.Errorf("%s/%s: the check says %q, the API server %d", pod.Namespace, pod.Name, answer, code)
 		}

@@ -1,58 +1,11 @@
 package disruption
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 )
-
-// Member is a pod with its workload.
-type Member struct {
-	*cluster.Pod
-	Workload *cluster.Workload
-	// overlapped is true when several budgets select the pod.
-	overlapped bool
-}
-
-// Replica returns the place that the pod fills, and whether its workload wants
-// that place filled. A stateless workload has no places.
-func (m Member) Replica() (replica cluster.Replica, wanted bool) {
-	if replica := m.Workload.Replica(m.Name); replica != nil && replica.Pod == m.Pod {
-		return *replica, true
-	}
-	return cluster.Replica{Name: m.Name, Pod: m.Pod, Claims: m.Claims}, false
-}
-
-// Bare reports whether the pod has no controller to create it again.
-func (m Member) Bare() bool { return m.Owner().Kind == "" }
-
-// keepsItsPlace is false of a pod that has been replaced, or scaled away.
-func (m Member) keepsItsPlace() bool {
-	if !m.Terminating() && !m.Finished() {
-		return true
-	}
-	// A ReplicaSet replaces a pod at once; StatefulSets and operators wait until it has gone.
-	_, wanted := m.Replica()
-	return wanted && m.Owner().Kind != cluster.KindReplicaSet
-}
-
-// ByWorkload yields the runs of members that belong to one workload.
-func ByWorkload(members []Member) iter.Seq2[*cluster.Workload, []Member] {
-	return func(yield func(*cluster.Workload, []Member) bool) {
-		for len(members) > 0 {
-			w, n := members[0].Workload, 1
-			for n < len(members) && members[n].Workload == w {
-				n++
-			}
-			if !yield(w, members[:n]) {
-				return
-			}
-			members = members[n:]
-		}
-	}
-}
 
 // MissingReplica is a replica that a budget would count if it were Ready.
 type MissingReplica struct {
@@ -71,21 +24,17 @@ type Budget struct {
 	Full, Needed, Slack int
 }
 
-// overlap is the pods of one workload that several budgets select. The API
-// server evicts none of them.
-type overlap struct {
-	pods []Member
-	// budgets are those of the first pod.
-	budgets []*cluster.Budget
-}
-
 type budgetSurvey struct {
 	all       []*Budget
-	overlaps  []overlap
-	index     *eviction.Index
-	of        map[*cluster.Budget]*Budget
 	ofPod     map[*cluster.Pod][]*Budget
 	ofMissing map[podKey]*Budget
+}
+
+// AskBudgets returns what the API server would say to a pod's eviction now, and the
+// budgets that select it. A manifest has no status to go by, and is left out.
+func (v *View) AskBudgets(pod *cluster.Pod) (eviction.Answer, []*cluster.Budget) {
+	budgets := slices.DeleteFunc(v.budgetIndex().Selecting(pod), eviction.Blank)
+	return eviction.Ask(pod, budgets), budgets
 }
 
 // Budgets returns the budgets that select a pod. The caller must not change them.
@@ -126,15 +75,15 @@ func (v *View) budgetOfReplicas(w *cluster.Workload) *Budget {
 }
 
 func (v *View) surveyBudgets() budgetSurvey {
-	survey := budgetSurvey{
-		index: eviction.NewIndex(v.Snapshot.Budgets()), of: make(map[*cluster.Budget]*Budget, len(v.Snapshot.Budgets())),
-		ofPod: map[*cluster.Pod][]*Budget{}, ofMissing: map[podKey]*Budget{},
-	}
-	if len(v.Snapshot.Budgets()) == 0 {
-		return survey
-	}
-	for _, w := range v.Workloads {
-		survey.add(w)
+	survey := budgetSurvey{ofPod: map[*cluster.Pod][]*Budget{}, ofMissing: map[podKey]*Budget{}}
+	surveyed := make(map[*cluster.Budget]*Budget, len(v.Snapshot.Budgets()))
+	for m, record := range selected(v.Workloads, v.budgetIndex()) {
+		if surveyed[record] == nil {
+			surveyed[record] = &Budget{Budget: record}
+			survey.all = append(survey.all, surveyed[record])
+		}
+		budget := surveyed[record]
+		budget.Members, survey.ofPod[m.Pod] = append(budget.Members, m), append(survey.ofPod[m.Pod], budget)
 	}
 	known := map[*cluster.Workload]readiness{}
 	for _, budget := range survey.all {
@@ -144,35 +93,6 @@ func (v *View) surveyBudgets() budgetSurvey {
 		}
 	}
 	return survey
-}
-
-func (s *budgetSurvey) add(w *cluster.Workload) {
-	var several overlap
-	var selecting []*cluster.Budget
-	for i, pod := range w.Pods {
-		if i == 0 || pod.Labels != w.Pods[i-1].Labels {
-			selecting = s.index.Selecting(pod)
-		}
-		m := Member{Pod: pod, Workload: w, overlapped: len(selecting) > 1}
-		if eviction.Drained(pod) && eviction.Ask(pod, selecting) == eviction.Overlap {
-			several.pods = append(several.pods, m)
-			if several.budgets == nil {
-				several.budgets = selecting
-			}
-		}
-		for _, record := range selecting {
-			budget := s.of[record]
-			if budget == nil {
-				budget = &Budget{Budget: record}
-				s.of[record] = budget
-				s.all = append(s.all, budget)
-			}
-			budget.Members, s.ofPod[pod] = append(budget.Members, m), append(s.ofPod[pod], budget)
-		}
-	}
-	if several.pods != nil {
-		s.overlaps = append(s.overlaps, several)
-	}
 }
 
 // readiness is how many of a workload's pods a budget would count as healthy,
@@ -285,21 +205,12 @@ func (b *Budget) expectedWithoutStatus() int {
 	return b.Full
 }
 
-// Growing is true while an operator asks for more pods than it has yet made.
-func (b *Budget) Growing() bool {
-	return b.Owner().Kind != "" && b.Needed > b.Full && len(b.Missing) > 0
+// isClosed reports whether the budget allows no eviction even when all its pods are Ready.
+func (b *Budget) isClosed() bool {
+	operatorIsAddingPods := b.Owner().Kind != "" && b.Needed > b.Full && len(b.Missing) > 0
+	return b.Slack <= 0 && !operatorIsAddingPods
 }
 
 func (b *Budget) refuses(m Member) bool {
 	return eviction.Ask(m.Pod, []*cluster.Budget{b.Budget}) != eviction.Allowed
-}
-
-func (b *Budget) evictedByDrain(keep func(Member) bool) []Member {
-	var kept []Member
-	for _, m := range b.Members {
-		if !m.overlapped && eviction.Drained(m.Pod) && keep(m) {
-			kept = append(kept, m)
-		}
-	}
-	return kept
 }

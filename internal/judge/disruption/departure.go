@@ -96,7 +96,7 @@ func (w *World) departureOf(workload *cluster.Workload, replica cluster.Replica)
 		d.groups = workload.GroupsOf(replica.Name)
 		d.guarded, d.protected = w.guarded.of(workload, v.Guards), v.isProtected(workload, replica)
 	}
-	if d.Budget != nil && d.Budget.Slack <= 0 && !d.Budget.Growing() {
+	if d.Budget != nil && d.Budget.isClosed() {
 		d.closed, d.opening = d.Budget, v.openingOf(d.Budget, d.member)
 	}
 	if d.opening == systems.OpensOnSwitchover {
@@ -125,9 +125,7 @@ func (w *World) departureFrom(m Member) *Departure {
 }
 
 // knowsGroups is false of a workload that the checks report as not judged.
-func knowsGroups(w *cluster.Workload) bool {
-	return !w.Lacks(cluster.PartSets | cluster.PartPods | cluster.PartGroups)
-}
+func knowsGroups(w *cluster.Workload) bool { return !w.Lacks(cluster.PartsOfMembers) }
 
 // foresee says what would keep a pod from another node if it were the first to leave.
 func (w *World) foresee(d *Departure) {

@@ -154,18 +154,10 @@ func roleOf(service *cluster.Service, besideData bool) Role {
 }
 
 func (x *dependencyIndex) addPods(services *cluster.SelectorIndex[*cluster.Service], workloads []*cluster.Workload) {
-	for _, w := range workloads {
-		var selecting []*cluster.Service
-		for i, pod := range w.Pods {
-			if i == 0 || pod.Labels != w.Pods[i-1].Labels {
-				selecting = services.Selecting(pod)
-			}
-			for _, service := range selecting {
-				// A chart's hooks run in Jobs that carry the same labels, and serve nothing.
-				if d := x.ofService[service.Ref()]; !pod.OfJob() {
-					d.Pods = append(d.Pods, Member{Pod: pod, Workload: w})
-				}
-			}
+	for m, service := range selected(workloads, services) {
+		// A chart's hooks run in Jobs that carry the same labels, and serve nothing.
+		if d := x.ofService[service.Ref()]; !m.OfJob() {
+			d.Pods = append(d.Pods, m)
 		}
 	}
 }
@@ -225,7 +217,7 @@ func (v *View) operators() []*Dependency {
 		}
 		d := &Dependency{Role: RoleOperator, Definition: definition}
 		for _, pod := range v.Health.PodsOfOperator(definition) {
-			if w := v.WorkloadOf(pod); w != nil {
+			if w := v.workloadOf(pod); w != nil {
 				d.Pods = append(d.Pods, Member{Pod: pod, Workload: w})
 			}
 		}
@@ -239,8 +231,8 @@ func (v *View) Operators() []*Dependency {
 	return slices.DeleteFunc(slices.Clone(v.dependencies().creators), func(d *Dependency) bool { return d.Definition == nil })
 }
 
-// WorkloadOf returns the workload of one of the Snapshot's pods, or nil.
-func (v *View) WorkloadOf(pod *cluster.Pod) *cluster.Workload {
+// workloadOf returns the workload of one of the Snapshot's pods, or nil.
+func (v *View) workloadOf(pod *cluster.Pod) *cluster.Workload {
 	first, _ := slices.BinarySearchFunc(v.Workloads, cluster.Ref{Namespace: pod.Namespace}, (*cluster.Workload).Compare)
 	for _, w := range v.Workloads[first:] {
 		if w.Namespace != pod.Namespace {

@@ -14,14 +14,19 @@ import (
 // hangsOfBudgets returns the hangs on budgets that let no pod go now.
 func (v *View) hangsOfBudgets() []Harm {
 	var hangs []Harm
-	for _, overlap := range v.budgets().overlaps {
-		hang := hangOf(Overlapping, true, overlap.pods...)
-		hang.Overlap = overlap.budgets
+	for _, pods := range ByWorkload(v.podsWhere(v.isOverlapped)) {
+		hang := hangOf(Overlapping, true, pods...)
+		hang.Overlap = v.budgetsOfPod(pods[0].Pod)
 		hangs = append(hangs, hang)
 	}
 	for _, b := range v.Budgets() {
-		cause, pods := b.whyItHolds()
-		if pods = slices.DeleteFunc(pods, func(m Member) bool { return v.Platform(m.Node).Skips(m.Pod) }); len(pods) > 0 {
+		cause := b.whyItHolds()
+		pods := slices.DeleteFunc(slices.Clone(b.Members), func(m Member) bool {
+			// A surge or a stale status may let a Ready pod past a closed budget, but only for a moment.
+			isHeld := b.refuses(m) || (cause == Closed && m.Healthy())
+			return !isHeld || !eviction.Drained(m.Pod) || v.isOverlapped(m) || v.Platform(m.Node).Skips(m.Pod)
+		})
+		if len(pods) > 0 {
 			hang := hangOf(cause, true, pods...)
 			hang.Budget, hang.AwaitsCordon = b, cause == Exhausted && v.cordonExplains(b)
 			hangs = append(hangs, v.unlessItOpens(hang)...)
@@ -30,18 +35,22 @@ func (v *View) hangsOfBudgets() []Harm {
 	return hangs
 }
 
-func (b *Budget) whyItHolds() (Cause, []Member) {
-	refused := b.evictedByDrain(b.refuses)
-	switch {
-	case refused != nil && b.SyncFailure != "":
-		return Uncomputable, refused
-	case refused != nil && !b.Observed:
-		return Unobserved, refused
-	case b.Slack <= 0 && !b.Growing():
-		// A surge or a stale status may let a Ready pod go, but only for a moment.
-		return Closed, b.evictedByDrain(func(m Member) bool { return m.Healthy() || b.refuses(m) })
+// isOverlapped reports whether a drain would evict a pod but that several budgets select it.
+func (v *View) isOverlapped(m Member) bool {
+	return len(v.budgetsOfPod(m.Pod)) > 1 && eviction.Drained(m.Pod) && eviction.Ask(m.Pod, v.budgetIndex().Selecting(m.Pod)) == eviction.Overlap
+}
+
+// whyItHolds says why the budget refuses an eviction, if it does.
+func (b *Budget) whyItHolds() Cause {
+	switch refusesAny := slices.ContainsFunc(b.Members, b.refuses); {
+	case refusesAny && b.SyncFailure != "":
+		return Uncomputable
+	case refusesAny && !b.Observed:
+		return Unobserved
+	case b.isClosed():
+		return Closed
 	}
-	return Exhausted, refused
+	return Exhausted
 }
 
 // cordonExplains reports whether a budget would allow an eviction but for the pods
@@ -63,19 +72,14 @@ func (v *View) hangsOfMachines() []Harm {
 		return nil
 	}
 	var hangs []Harm
-	for _, w := range v.Workloads {
-		for _, pod := range w.Pods {
-			machine := v.machines()[pod.OwnerRef()]
-			if machine == nil || machine.Terminating() || pod.Terminating() || pod.Phase != corev1.PodRunning || !eviction.Drained(pod) {
-				continue
-			}
-			if machine.OnEviction == cluster.AwaitsController {
-				hangs = append(hangs, hangOf(AwaitsController, false, Member{Pod: pod, Workload: w}))
-			} else if rule := v.Systems.ExplainMigration(pod); rule != nil {
-				if hang := v.afterOpening(hangOf(MustMigrate, true, Member{Pod: pod, Workload: w}), rule); hang != nil {
-					hangs = append(hangs, *hang)
-				}
-			}
+	for _, m := range v.podsWhere(func(m Member) bool { return v.machines()[m.OwnerRef()] != nil }) {
+		machine := v.machines()[m.OwnerRef()]
+		switch rule := v.Systems.ExplainMigration(m.Pod); {
+		case machine.Terminating() || m.Terminating() || m.Phase != corev1.PodRunning || !eviction.Drained(m.Pod):
+		case machine.OnEviction == cluster.AwaitsController:
+			hangs = append(hangs, hangOf(AwaitsController, false, m))
+		case rule != nil:
+			hangs = append(hangs, v.afterOpening(hangOf(MustMigrate, true, m), rule)...)
 		}
 	}
 	return hangs

@@ -5,7 +5,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
@@ -42,41 +41,41 @@ func (v *View) hangsOnDown(cause Cause, configuration *cluster.WebhookConfigurat
 		if !webhooks[i].FailsClosed || !known || slices.ContainsFunc(backend, Member.Healthy) {
 			continue
 		}
-		if hang := v.hangOn(cause, &BackedWebhook{AdmissionWebhook{&webhooks[i], configuration}, backend}); hang.Pods != nil {
-			hang.hold(hang.Pods)
-			hangs = append(hangs, hang)
+		pods, surely := v.heldBy(cause, &webhooks[i])
+		if pods == nil {
+			continue
 		}
+		hang := hangOf(cause, surely, pods...)
+		hang.Webhook, hang.Since = &BackedWebhook{AdmissionWebhook{&webhooks[i], configuration}, backend}, configuration.Created
+		for _, m := range backend {
+			hang.Since = cluster.Latest(hang.Since, m.LastChange())
+		}
+		hangs = append(hangs, hang)
 	}
 	return hangs
 }
 
-// hangOn holds the pods that a webhook surely covers or, if there are none, those that it may.
-func (v *View) hangOn(cause Cause, webhook *BackedWebhook) Harm {
-	hang := Harm{Kind: v1.CostHang, Cause: cause, Webhook: webhook, Since: webhook.Configuration.Created}
-	for _, m := range webhook.Backend {
-		hang.Since = cluster.Latest(hang.Since, m.LastChange())
-	}
-	var doubtful []Member
-	for _, w := range v.Workloads {
-		for _, pod := range w.Pods {
-			may, surely := webhook.Covers(v.Snapshot, w.Namespace)
-			if cause == DeadCreationWebhook {
-				may, surely = webhook.CoversPod(v.Snapshot, pod)
-				may = may && pod.Healthy() && pod.Owner().Kind != ""
-			}
-			switch m := (Member{Pod: pod, Workload: w}); {
-			case !may || !v.evicts(pod):
-			case surely:
-				hang.Pods, hang.Certain = append(hang.Pods, m), true
-			default:
-				doubtful = append(doubtful, m)
-			}
+// heldBy returns the pods that a webhook surely covers or, if there are none, those that it may.
+func (v *View) heldBy(cause Cause, webhook *cluster.Webhook) (pods []Member, surely bool) {
+	covers := func(m Member) (may, surely bool) {
+		if cause == DeadWebhook {
+			return webhook.Covers(v.Snapshot, m.Namespace)
 		}
+		may, surely = webhook.CoversPod(v.Snapshot, m.Pod)
+		return may && m.Healthy() && !m.Bare(), surely
 	}
-	if hang.Pods == nil {
-		hang.Pods = doubtful
+	possible := v.podsWhere(func(m Member) bool {
+		may, _ := covers(m)
+		return may && v.evicts(m.Pod)
+	})
+	certain := slices.DeleteFunc(slices.Clone(possible), func(m Member) bool {
+		_, surely := covers(m)
+		return !surely
+	})
+	if len(certain) > 0 {
+		return certain, true
 	}
-	return hang
+	return possible, false
 }
 
 // backendOf returns the pods that should answer a webhook, and whether that is known.
@@ -91,13 +90,7 @@ func (v *View) backendOf(webhook *cluster.Webhook) (pods []Member, known bool) {
 		return nil, false
 	}
 	// Without the Services, only a namespace in which nothing runs shows a webhook to be down.
-	for _, w := range v.Workloads {
-		for _, pod := range w.Pods {
-			if w.Namespace == webhook.ServiceNamespace {
-				pods = append(pods, Member{Pod: pod, Workload: w})
-			}
-		}
-	}
+	pods = v.podsWhere(func(m Member) bool { return m.Namespace == webhook.ServiceNamespace })
 	if !slices.ContainsFunc(pods, Member.Healthy) {
 		return pods, true
 	}
@@ -119,14 +112,10 @@ func (v *View) hasPodsOf(namespace string) bool {
 // there the lack of pods shows nothing.
 func (v *View) definedBackend(webhook *cluster.Webhook, defined *systems.Webhook) (pods []Member, known bool) {
 	byURL := webhook.ServiceName == ""
-	for _, w := range v.Workloads {
-		covered, _ := webhook.Covers(v.Snapshot, w.Namespace)
-		mayHoldBackend := w.Namespace == webhook.ServiceNamespace || (byURL && covered)
-		for _, pod := range w.Pods {
-			if mayHoldBackend && defined.AnsweredBy(pod) {
-				pods = append(pods, Member{Pod: pod, Workload: w})
-			}
-		}
+	mayHoldBackend := func(namespace string) bool {
+		covered, _ := webhook.Covers(v.Snapshot, namespace)
+		return namespace == webhook.ServiceNamespace || (byURL && covered)
 	}
+	pods = v.podsWhere(func(m Member) bool { return defined.AnsweredBy(m.Pod) && mayHoldBackend(m.Namespace) })
 	return pods, pods != nil || (!byURL && v.Snapshot.Sees(webhook.ServiceNamespace))
 }

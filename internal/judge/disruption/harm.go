@@ -38,7 +38,7 @@ type Harm struct {
 	// The rest is set as the cause calls for.
 	Group      *cluster.Group
 	Budget     *Budget
-	Overlap    []*cluster.Budget
+	Overlap    []*Budget
 	Opening    *Opening
 	Deadlock   *Deadlock
 	Webhook    *BackedWebhook

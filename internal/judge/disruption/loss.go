@@ -104,38 +104,22 @@ func (v *View) lostWithPod(w *cluster.Workload, replica cluster.Replica) []Loss 
 }
 
 func (v *View) lostWithNode(w *cluster.Workload, replica cluster.Replica) []Loss {
-	if replica.Node() != "" && !v.Replaces(v.Snapshot.Node(replica.Node())) {
+	node := v.Placement.Home(w.Namespace, replica)
+	if node == "" || !v.Replaces(v.Snapshot.Node(node)) {
 		return nil
 	}
 	var losses []Loss
 	for _, name := range replica.Claims {
-		volume := v.Snapshot.VolumeOf(w.Namespace, name)
-		if volume == nil {
-			continue
-		}
-		node := v.nodeUnder(replica, volume)
-		if node != "" && v.Replaces(v.Snapshot.Node(node)) && v.Placement.TiedToNode(volume) {
+		if volume := v.Snapshot.VolumeOf(w.Namespace, name); volume != nil && v.Placement.TiedToNode(volume) {
 			losses = append(losses, Loss{Cause: VolumeOnNode, Node: node, Claim: v.Snapshot.Claim(w.Namespace, name), Volume: volume})
 		}
 	}
-	if node := replica.Node(); node != "" && v.keepsDataInHostPath(w, replica) {
+	if replica.Node() != "" && v.keepsDataInHostPath(w, replica) {
 		for _, path := range replica.Pod.HostData {
 			losses = append(losses, Loss{Cause: HostPathOnNode, Node: node, Path: path})
 		}
 	}
 	return losses
-}
-
-// nodeUnder returns a replica's node or, while it has none, the only node that
-// its volume reaches. Otherwise it returns "".
-func (v *View) nodeUnder(replica cluster.Replica, volume *cluster.Volume) string {
-	if replica.Node() != "" || volume.Reach.IsZero() {
-		return replica.Node()
-	}
-	if reach := v.Placement.Reach(volume.Reach); reach.Len() == 1 {
-		return reach.Nodes()[0].Name
-	}
-	return ""
 }
 
 func (v *View) keepsDataInHostPath(w *cluster.Workload, replica cluster.Replica) bool {

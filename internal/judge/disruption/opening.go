@@ -133,18 +133,17 @@ func (v *View) unlessItOpens(hang Harm) []Harm {
 			if hang.Deadlock == nil {
 				part.hold(part.Pods)
 			}
-			if h := v.afterOpening(part, rule); h != nil {
-				left = append(left, *h)
-			}
+			left = append(left, v.afterOpening(part, rule)...)
 		}
 	}
 	return left
 }
 
-func (v *View) afterOpening(hang Harm, rule *systems.Budget) *Harm {
+// afterOpening returns the hang as an operator leaves it, or none.
+func (v *View) afterOpening(hang Harm, rule *systems.Budget) []Harm {
 	// No operator gets round a budget that cannot be computed.
 	if rule == nil || hang.Cause == Uncomputable || hang.Cause == Unobserved {
-		return &hang
+		return []Harm{hang}
 	}
 	// Where the machine's resource was read, that has the answer.
 	if hang.Cause != MustMigrate && v.machines()[hang.Pods[0].OwnerRef()] != nil {
@@ -152,11 +151,11 @@ func (v *View) afterOpening(hang Harm, rule *systems.Budget) *Harm {
 	}
 	conditions, applies := conditionsOf(rule.OpensOn, hang.Cause)
 	if !applies {
-		return &hang
+		return []Harm{hang}
 	}
 	for _, holds := range conditions {
 		if h := holds(v, hang, rule); h != nil {
-			return h
+			return []Harm{*h}
 		}
 	}
 	return nil

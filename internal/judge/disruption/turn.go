@@ -119,8 +119,8 @@ func (v *View) whyItWaits(turn *Turn, cordoned time.Time) string {
 	if !v.Guardable(w) {
 		return ""
 	}
-	if !knowsGroups(w) {
-		return "cannot be judged: " + w.Gaps[0].Detail
+	if gap := w.GapIn(cluster.PartsOfMembers); gap != nil {
+		return "cannot be judged: " + gap.Detail
 	}
 	if wait := v.MayEvict(w, turn.Name); wait != nil && v.WaitsForPeers(w) {
 		return "must wait: " + strings.Join(wait.Lines(), "; ")

@@ -56,6 +56,7 @@ type View struct {
 	Health *health.View
 
 	residents       func() map[string][]Member
+	budgetIndex     func() *cluster.SelectorIndex[*cluster.Budget]
 	budgets         func() budgetSurvey
 	machines        func() map[cluster.Ref]*cluster.VirtualMachine
 	hangs           func() hangIndex
@@ -83,6 +84,7 @@ func New(c Cluster) *View {
 	v.machines = sync.OnceValue(c.Snapshot.HeldMachines)
 	v.forecast = sync.OnceValue(v.makeForecast)
 	v.awaitingCordons = sync.OnceValue(v.findCordonWaiters)
+	v.budgetIndex = sync.OnceValue(func() *cluster.SelectorIndex[*cluster.Budget] { return eviction.NewIndex(c.Snapshot.Budgets()) })
 	v.budgets = sync.OnceValue(v.surveyBudgets)
 	v.hangs = sync.OnceValue(v.findHangs)
 	v.enforcingGuards = sync.OnceValue(v.findEnforcingGuards)

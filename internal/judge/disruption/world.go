@@ -1,7 +1,6 @@
 package disruption
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -124,10 +123,6 @@ func (w *World) PodsOn(nodes ...string) []Member {
 	}
 	slices.SortFunc(pods, compareMembers)
 	return pods
-}
-
-func compareMembers(a, b Member) int {
-	return cmp.Or(a.Workload.Compare(b.Workload.Ref), cmp.Compare(a.Name, b.Name))
 }
 
 // now returns one of the Snapshot's replicas as the drains have left it.

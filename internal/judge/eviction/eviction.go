@@ -28,6 +28,14 @@ const (
 // maxDisruptedPods is the API server's limit on status.disruptedPods.
 const maxDisruptedPods = 2000
 
+// maxBudgets bounds the budgets found for one pod. Two already refuse it.
+const maxBudgets = 6
+
+// NewIndex returns an index that finds the budgets which select a pod.
+func NewIndex(budgets []*cluster.Budget) *cluster.SelectorIndex[*cluster.Budget] {
+	return cluster.NewSelectorIndex(budgets, maxBudgets)
+}
+
 // Ask answers an eviction of a pod now, given the budgets that select it. Like
 // the API server, it believes a budget's status and counts no pods itself.
 func Ask(pod *cluster.Pod, budgets []*cluster.Budget) Answer {

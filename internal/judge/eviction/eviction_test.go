@@ -127,7 +127,7 @@ func TestIndexBoundsTheBudgetsOfOnePod(t *testing.T) {
 		budgets = append(budgets, &cluster.Budget{Meta: cluster.Meta{Name: fmt.Sprint(i)}, Selector: labels.Everything()})
 	}
 	index, pod := NewIndex(budgets), &cluster.Pod{Phase: corev1.PodRunning}
-	if got := len(index.Selecting(pod)); got != maxBudgets || index.Ask(pod) != Overlap {
-		t.Errorf("%d budgets, and %s", got, index.Ask(pod))
+	if got := len(index.Selecting(pod)); got != maxBudgets || Ask(pod, index.Selecting(pod)) != Overlap {
+		t.Errorf("%d budgets, and %s", got, Ask(pod, index.Selecting(pod)))
 	}
 }

@@ -155,8 +155,7 @@ func (p *Planner) budget(m *Move) string {
 	if m.Replica.Pod == nil {
 		return ""
 	}
-	budgets := slices.DeleteFunc(p.budgets().Selecting(m.Replica.Pod), eviction.Blank)
-	if answer := eviction.Ask(m.Replica.Pod, budgets); answer != eviction.Allowed {
+	if answer, budgets := p.view.AskBudgets(m.Replica.Pod); answer != eviction.Allowed {
 		return fmt.Sprintf("PodDisruptionBudget %s forbids the eviction: %s", budgets[0].Name, answer)
 	}
 	return ""

@@ -15,7 +15,6 @@ import (
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
-	"github.com/holdpoint/holdpoint/internal/judge/eviction"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 )
 
@@ -61,21 +60,13 @@ type Planner struct {
 	snapshot *cluster.Snapshot
 	index    *placement.Index
 	storage  func() *placement.Storage
-	budgets  func() *eviction.Index
 
 	lastMembership *membership
 }
 
 // New returns a Planner for the cluster that a View describes.
 func New(view *disruption.View) *Planner {
-	snapshot, index := view.Snapshot, view.Placement
-	return &Planner{
-		view:     view,
-		snapshot: snapshot,
-		index:    index,
-		storage:  sync.OnceValue(index.Storage),
-		budgets:  sync.OnceValue(func() *eviction.Index { return eviction.NewIndex(snapshot.Budgets()) }),
-	}
+	return &Planner{view: view, snapshot: view.Snapshot, index: view.Placement, storage: sync.OnceValue(view.Placement.Storage)}
 }
 
 // Moves returns a move, possible or not, for each replica that is badly

@@ -44,8 +44,8 @@ func decide(view *disruption.View, r request, c circumstances) (answer, reservat
 		// may be Ready before the eviction lands, and no peer must count on it then.
 		return answer{result: resultAllowed}, reserved.with(w, r, view.Now)
 	}
-	if err := whatIsLacking(w); err != nil {
-		return notJudged(r, err), nil
+	if gap := w.GapIn(cluster.PartsOfMembers); gap != nil {
+		return notJudged(r, errors.New(gap.Detail)), nil
 	}
 	c.objection = cmp.Or(c.objection, view.ObjectionOfMembers(w))
 	if !view.WaitsForPeers(w) {
@@ -123,20 +123,10 @@ func objected(r request, objection *disruption.Objection) answer {
 	return held(r, objection.Why)
 }
 
-func whatIsLacking(w *cluster.Workload) error {
-	for _, gap := range w.Gaps {
-		if gap.Part&(cluster.PartSets|cluster.PartPods|cluster.PartGroups) != 0 {
-			return errors.New(gap.Detail)
-		}
-	}
-	return nil
-}
-
 // askBudget returns why a PodDisruptionBudget would refuse the eviction for now,
 // or "". Waiting does not cure an overlap, so that is the API server's to report.
 func askBudget(view *disruption.View, pod *cluster.Pod) string {
-	budgets := eviction.NewIndex(view.Snapshot.Budgets()).Selecting(pod)
-	said := eviction.Ask(pod, budgets)
+	said, budgets := view.AskBudgets(pod)
 	if said == eviction.Allowed || said == eviction.Overlap {
 		return ""
 	}
