@@ -114,20 +114,16 @@ func (p *proposal) replaceOrChange(name string, spare int) finding.Remedy {
 // spare returns how many pods the budget should let go. That is one, unless a
 // node has more that cannot leave it: its drain ends only if they may all be away.
 func (p *proposal) spare() (spare int, caution finding.Remedy) {
-	crowds := byDomain(p.members, func(member cluster.Replica) string {
-		if pinningClaim(p.Input, p.workload, member) == nil {
-			return ""
-		}
-		return p.Placement.Home(p.workload.Namespace, member)
-	})
+	canLeave := func(member cluster.Replica) bool { return pinningClaim(p.Input, p.workload, member) == nil }
+	crowds := p.Placement.Crowds(p.workload.Namespace, slices.DeleteFunc(slices.Clone(p.members), canLeave))
 	if len(crowds) == 0 {
 		return 1, ""
 	}
-	most := len(crowds[0].replicas)
+	most := len(crowds[0].Replicas)
 	cannotSpare := func(g *cluster.Group) bool { return !g.UpWithoutAny(most) }
 	if most > 1 && slices.ContainsFunc(p.groups, cannotSpare) {
 		return 1, finding.Advise(fmt.Sprintf("Pods %s cannot leave node %s, so this budget will hang its drain until they are on different nodes.",
-			finding.List(replicaNames(crowds[0].replicas)), crowds[0].name))
+			finding.List(replicaNames(crowds[0].Replicas)), crowds[0].Node))
 	}
 	return most, ""
 }

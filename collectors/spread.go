@@ -1,7 +1,6 @@
 package collectors
 
 import (
-	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -64,38 +63,6 @@ func hasOneNode(in *Input) bool {
 	return !p.Drains()
 }
 
-// domain is a node or a zone, with the replicas in it.
-type domain struct {
-	name     string
-	replicas []cluster.Replica
-}
-
-// byDomain groups replicas, fullest domain first. Those in none are left out.
-func byDomain(replicas []cluster.Replica, domainOf func(cluster.Replica) string) []domain {
-	domains := make([]domain, 0, len(replicas))
-	index := map[string]int{}
-	for i, replica := range replicas {
-		name := domainOf(replica)
-		if known, ok := index[name]; ok {
-			domains[known].replicas = append(domains[known].replicas, replica)
-		} else if name != "" {
-			// Most domains hold one replica, which then needs no copy.
-			index[name], domains = len(domains), append(domains, domain{name, replicas[i : i+1 : i+1]})
-		}
-	}
-	slices.SortFunc(domains, func(a, b domain) int {
-		return cmp.Or(len(b.replicas)-len(a.replicas), cmp.Compare(a.name, b.name))
-	})
-	return domains
-}
-
-func zoneOf(snapshot *cluster.Snapshot, node string) string {
-	if n := snapshot.Node(node); n != nil {
-		return n.Zone()
-	}
-	return ""
-}
-
 // measureSpread counts the replicas that are running and staying.
 func measureSpread(in *Input, w *cluster.Workload, result *finding.Result) {
 	if w.Desired == 0 {
@@ -107,7 +74,7 @@ func measureSpread(in *Input, w *cluster.Workload, result *finding.Result) {
 		}
 		return r.Pod.Node
 	}
-	zone := func(r cluster.Replica) string { return zoneOf(in.Snapshot, node(r)) }
+	zone := func(r cluster.Replica) string { return in.Snapshot.ZoneOf(node(r)) }
 	result.Measurements.Spread = append(result.Measurements.Spread, countDomains(w, "node", node))
 	// Where nodes have no zones, no figure is truer than a zero.
 	if zones := countDomains(w, "zone", zone); zones.Domains > 0 {
@@ -115,7 +82,6 @@ func measureSpread(in *Input, w *cluster.Workload, result *finding.Result) {
 	}
 }
 
-// countDomains runs for every workload, so unlike byDomain it allocates nothing.
 func countDomains(w *cluster.Workload, topology string, domainOf func(cluster.Replica) string) v1.Spread {
 	m := v1.Spread{Workload: w.Address, Topology: topology}
 	counts := map[string]int{}

@@ -18,7 +18,7 @@ type concentration struct {
 	workload *cluster.Workload
 	group    *cluster.Group
 	// nodes has the node that the finding is about first.
-	nodes []domain
+	nodes []placement.Crowd
 	// outages are the nodes whose drain is sure to take the group down, and hangs
 	// those whose drain would not end.
 	outages, hangs []string
@@ -30,7 +30,7 @@ func judgeConcentration(in *Input, w *cluster.Workload, g *cluster.Group, result
 		return
 	}
 	c := concentration{Input: in, workload: w, group: g}
-	c.nodes = byDomain(g.Members, c.home)
+	c.nodes = in.Placement.Crowds(w.Namespace, g.Members)
 	if len(c.nodes) == 0 {
 		return
 	}
@@ -52,7 +52,7 @@ func judgeConcentration(in *Input, w *cluster.Workload, g *cluster.Group, result
 		result.Observe(o)
 	}
 	switch {
-	case len(c.nodes) == 1 && len(c.nodes[0].replicas) >= 2:
+	case len(c.nodes) == 1 && len(c.nodes[0].Replicas) >= 2:
 		result.Observe(c.singlePointOfFailure())
 	case g.Tolerates.Votes() && g.Desired == 2:
 		result.Observe(c.twoVoters())
@@ -65,21 +65,16 @@ func judgeConcentration(in *Input, w *cluster.Workload, g *cluster.Group, result
 	}
 }
 
-// home counts a replica that is away: a workload does not become safe by losing a pod.
-func (c *concentration) home(replica cluster.Replica) string {
-	return c.Placement.Home(c.workload.Namespace, replica)
-}
-
-func (c *concentration) isCrowded(node domain) bool { return c.group.Crowded(node.replicas) }
+func (c *concentration) isCrowded(node placement.Crowd) bool { return c.group.Crowded(node.Replicas) }
 
 func (c *concentration) singlePointOfFailure() finding.Observation {
 	o := c.crowded(finding.WorkloadSinglePointOfFailure)
 	crowd := c.nodes[0]
-	which := fmt.Sprintf("All %d replicas", len(crowd.replicas))
-	if len(crowd.replicas) < len(c.group.Members) {
-		which = fmt.Sprintf("All %d scheduled replicas", len(crowd.replicas))
+	which := fmt.Sprintf("All %d replicas", len(crowd.Replicas))
+	if len(crowd.Replicas) < len(c.group.Members) {
+		which = fmt.Sprintf("All %d scheduled replicas", len(crowd.Replicas))
 	}
-	o.Message = fmt.Sprintf("%s%s are on node %s, so draining it takes the workload down.", which, c.group.Of(), crowd.name)
+	o.Message = fmt.Sprintf("%s%s are on node %s, so draining it takes the workload down.", which, c.group.Of(), crowd.Node)
 	o.Advisory = !c.group.HasClaims() && c.outages == nil
 	return o
 }
@@ -90,8 +85,8 @@ func (c *concentration) twoVoters() finding.Observation {
 	o.Structural, o.Advisory = true, !c.group.HasClaims() && c.outages == nil
 	o.Message = fmt.Sprintf("The 2 replicas%s vote, so draining the node of either leaves no majority.", c.group.Of())
 	for _, node := range c.nodes {
-		o.Nodes = append(o.Nodes, node.name)
-		o.Evidence = append(o.Evidence, c.describe(node.replicas[0], node.name))
+		o.Nodes = append(o.Nodes, node.Node)
+		o.Evidence = append(o.Evidence, c.describe(node.Replicas[0], node.Node))
 	}
 	o.Remedy = finding.Advise("Add a third member, on a node of its own:", editCommand(c.workload, c.group.Members[0]))
 	return o
@@ -105,39 +100,39 @@ func (c *concentration) tooManyOnANode() finding.Observation {
 		if !c.isCrowded(node) {
 			continue
 		}
-		crowded = append(crowded, node.name)
+		crowded = append(crowded, node.Node)
 		if c.isFatal(node) {
-			fatal = append(fatal, node.name)
+			fatal = append(fatal, node.Node)
 		}
 	}
 	nodes := crowded
 	if fatal != nil {
 		nodes = fatal
 	}
-	worst := slices.IndexFunc(c.nodes, func(node domain) bool { return node.name == nodes[0] })
+	worst := slices.IndexFunc(c.nodes, func(node placement.Crowd) bool { return node.Node == nodes[0] })
 	c.nodes[0], c.nodes[worst] = c.nodes[worst], c.nodes[0]
 
 	crowd := c.nodes[0]
-	o := c.crowded(crowdReason(c.group, len(crowd.replicas), true))
+	o := c.crowded(crowdReason(c.group, len(crowd.Replicas), true))
 	o.Nodes = nodes
 	o.Message = fmt.Sprintf("%d of %d replicas%s are on node %s, %s.",
-		len(crowd.replicas), c.group.Desired, c.group.Of(), crowd.name, c.describeDrain(fatal != nil))
+		len(crowd.Replicas), c.group.Desired, c.group.Of(), crowd.Node, c.describeDrain(fatal != nil))
 	o.Advisory = c.outages == nil && (fatal == nil || !c.group.HasClaims() || c.group.Guessed())
 	return o
 }
 
 // isFatal is false of a node whose members the group can spare, or that a rule lets
 // leave in turn. It counts the members that are down, as they will be back.
-func (c *concentration) isFatal(node domain) bool {
-	if slices.Contains(c.outages, node.name) {
+func (c *concentration) isFatal(node placement.Crowd) bool {
+	if slices.Contains(c.outages, node.Node) {
 		return true
 	}
-	return !c.group.UpWithout(node.replicas) && (slices.Contains(c.hangs, node.name) || !c.LeaveInTurn(c.workload, c.group, node.replicas))
+	return !c.group.UpWithout(node.Replicas) && (slices.Contains(c.hangs, node.Node) || !c.LeaveInTurn(c.workload, c.group, node.Replicas))
 }
 
 // describeDrain speaks of a majority only where the members vote.
 func (c *concentration) describeDrain(fatal bool) string {
-	crowd := c.nodes[0].replicas
+	crowd := c.nodes[0].Replicas
 	switch {
 	case c.group.UpWithout(crowd):
 		return fmt.Sprintf("so draining it leaves only %d", c.group.Desired-len(crowd))
@@ -153,15 +148,15 @@ func (c *concentration) describeDrain(fatal bool) string {
 func (c *concentration) crowded(reason v1.Reason) finding.Observation {
 	crowd := c.nodes[0]
 	o := observe(c.workload, reason)
-	o.Structural, o.Nodes, o.Since = true, []string{crowd.name}, c.crowdedSince()
-	for _, replica := range crowd.replicas {
-		o.Evidence = append(o.Evidence, c.describe(replica, crowd.name))
+	o.Structural, o.Nodes, o.Since = true, []string{crowd.Node}, c.crowdedSince()
+	for _, replica := range crowd.Replicas {
+		o.Evidence = append(o.Evidence, c.describe(replica, crowd.Node))
 	}
 	if c.spareIsCordoned() {
 		o.Hold = v1.HeldByCordon
 	}
 	isPinned := func(replica cluster.Replica) bool { return pinningClaim(c.Input, c.workload, replica) != nil }
-	if o.Hold == v1.NotHeld && slices.Contains(c.outages, crowd.name) && !slices.ContainsFunc(crowd.replicas, func(r cluster.Replica) bool { return !isPinned(r) }) {
+	if o.Hold == v1.NotHeld && slices.Contains(c.outages, crowd.Node) && !slices.ContainsFunc(crowd.Replicas, func(r cluster.Replica) bool { return !isPinned(r) }) {
 		o.Grace = finding.GraceNone
 	}
 	if !c.hasSpare() {
@@ -170,7 +165,7 @@ func (c *concentration) crowded(reason v1.Reason) finding.Observation {
 			"Or waive this finding, which accepts the outage.", "kubectl get nodes --show-labels")
 		return o
 	}
-	o.Remedy = moveRemedy(c.Input, c.workload, crowd.replicas[len(crowd.replicas)-1])
+	o.Remedy = moveRemedy(c.Input, c.workload, crowd.Replicas[len(crowd.Replicas)-1])
 	return o
 }
 
@@ -178,7 +173,7 @@ func (c *concentration) crowded(reason v1.Reason) finding.Observation {
 // that is away but tied to it, that is when its claim was made.
 func (c *concentration) crowdedSince() time.Time {
 	var since time.Time
-	for _, replica := range c.nodes[0].replicas {
+	for _, replica := range c.nodes[0].Replicas {
 		if replica.Node() != "" {
 			since = cluster.Latest(since, replica.Pod.Created, replica.Pod.Scheduled)
 		} else if claim := pinningClaim(c.Input, c.workload, replica); claim != nil {
@@ -200,7 +195,7 @@ func (c *concentration) describe(replica cluster.Replica, node string) string {
 }
 
 func (c *concentration) holdsReplica(node *cluster.Node) bool {
-	return slices.ContainsFunc(c.nodes, func(d domain) bool { return d.name == node.Name })
+	return slices.ContainsFunc(c.nodes, func(d placement.Crowd) bool { return d.Node == node.Name })
 }
 
 // hasSpare reports whether a crowded replica has a node to go to, volumes
@@ -209,7 +204,7 @@ func (c *concentration) hasSpare() bool {
 	if !c.Snapshot.KnowsNodes() {
 		return true
 	}
-	return slices.ContainsFunc(c.nodes[0].replicas, func(replica cluster.Replica) bool {
+	return slices.ContainsFunc(c.nodes[0].Replicas, func(replica cluster.Replica) bool {
 		eligible := c.Placement.Eligible(replica.Scheduling().Nodes)
 		return eligible.Elastic() || slices.ContainsFunc(eligible.Nodes(), func(n *cluster.Node) bool { return !c.holdsReplica(n) })
 	})
@@ -220,23 +215,23 @@ func (c *concentration) hasSpare() bool {
 func (c *concentration) spareIsCordoned() bool {
 	occupied := make([]string, len(c.nodes))
 	for i, node := range c.nodes {
-		occupied[i] = node.name
+		occupied[i] = node.Node
 	}
-	crowd := make([]placement.Candidate, len(c.nodes[0].replicas))
-	for i, replica := range c.nodes[0].replicas {
+	crowd := make([]placement.Candidate, len(c.nodes[0].Replicas))
+	for i, replica := range c.nodes[0].Replicas {
 		crowd[i] = c.Placement.Successor(c.workload.Namespace, replica)
 	}
 	return c.Placement.FitOnlyCordoned(crowd, occupied...)
 }
 
 func (c *concentration) singleZone() (finding.Observation, bool) {
-	zone := zoneOf(c.Snapshot, c.nodes[0].name)
+	zone := c.Snapshot.ZoneOf(c.nodes[0].Node)
 	placed := 0
 	for _, node := range c.nodes {
-		if zone == "" || zoneOf(c.Snapshot, node.name) != zone {
+		if zone == "" || c.Snapshot.ZoneOf(node.Node) != zone {
 			return finding.Observation{}, false
 		}
-		placed += len(node.replicas)
+		placed += len(node.Replicas)
 	}
 	var others []string
 	for _, replica := range c.group.Members {
@@ -253,7 +248,7 @@ func (c *concentration) singleZone() (finding.Observation, bool) {
 	o.Structural = true
 	o.Message = fmt.Sprintf("All %d replicas%s are in zone %s, though they could also use %s.", placed, c.group.Of(), zone, finding.List(others))
 	for _, replica := range c.group.Members {
-		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is on node %s", replica.Name, c.home(replica)))
+		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is on node %s", replica.Name, c.Placement.Home(c.workload.Namespace, replica)))
 		if replica.Pod != nil {
 			o.Since = cluster.Latest(o.Since, replica.Pod.Created, replica.Pod.Scheduled)
 		}

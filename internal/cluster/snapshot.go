@@ -141,6 +141,14 @@ func (s *Snapshot) OneNode() bool { return len(s.Nodes) == 1 && s.KnowsNodes() }
 // Node returns the node with this name, or nil.
 func (s *Snapshot) Node(name string) *Node { return s.nodes[name] }
 
+// ZoneOf returns the zone of the node with this name, or "".
+func (s *Snapshot) ZoneOf(name string) string {
+	if node := s.Node(name); node != nil {
+		return node.Zone()
+	}
+	return ""
+}
+
 // Claim returns the claim with this name, or nil.
 func (s *Snapshot) Claim(namespace, name string) *Claim { return s.in(namespace).claimsByName[name] }
 

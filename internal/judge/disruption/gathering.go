@@ -69,31 +69,28 @@ func (v *View) unavoidableGathering(workload *cluster.Workload, g *cluster.Group
 	if len(g.Down) > 0 || g.Guessed() || !v.Snapshot.KnowsNodes() || !v.Snapshot.Coverage.Has(cluster.KindBudget) || len(g.Members) < 2 {
 		return nil
 	}
-	var onNode map[string][]Member
 	tried := map[string]bool{}
 	for _, member := range g.Members {
 		successor := v.Placement.Successor(workload.Namespace, member)
 		if count := v.Placement.CountHomes(successor); tried[member.Node()] || count < 2 || count > len(g.Members) || v.Exposure(g) == nil {
 			continue
 		}
-		if onNode == nil {
-			onNode = map[string][]Member{}
-			for _, peer := range g.Members {
-				onNode[peer.Node()] = append(onNode[peer.Node()], Member{Pod: peer.Pod, Workload: workload})
-			}
-		}
 		homes := slices.Collect(v.Placement.Homes(successor))
 		for _, node := range homes {
 			tried[node.Name] = true
 		}
-		if outage := v.gatheringAmong(g, homes, onNode); outage != nil {
+		if outage := v.gatheringAmong(workload, g, homes); outage != nil {
 			return outage
 		}
 	}
 	return nil
 }
 
-func (v *View) gatheringAmong(g *cluster.Group, homes []*cluster.Node, onNode map[string][]Member) *Harm {
+func (v *View) gatheringAmong(workload *cluster.Workload, g *cluster.Group, homes []*cluster.Node) *Harm {
+	onNode := map[string][]cluster.Replica{}
+	for _, member := range g.Members {
+		onNode[member.Node()] = append(onNode[member.Node()], member)
+	}
 	// A node without a member, or a surge node, takes the first to leave, and an upgraded node the rest.
 	if slices.ContainsFunc(homes, func(node *cluster.Node) bool { return onNode[node.Name] == nil || v.Replaces(node) }) {
 		return nil
@@ -101,7 +98,7 @@ func (v *View) gatheringAmong(g *cluster.Group, homes []*cluster.Node, onNode ma
 	slices.SortStableFunc(homes, func(a, b *cluster.Node) int { return len(onNode[a.Name]) - len(onNode[b.Name]) })
 	var outage *Harm
 	for _, first := range homes[:min(len(homes), mostTries)] {
-		if outage = v.gatheringAfter(g, first, homes, onNode); outage == nil {
+		if outage = v.gatheringAfter(workload, g, first, homes, onNode); outage == nil {
 			return nil
 		}
 	}
@@ -111,12 +108,12 @@ func (v *View) gatheringAmong(g *cluster.Group, homes []*cluster.Node, onNode ma
 
 // gatheringAfter gives each member of the first node the best place that it can
 // have, and returns the outage that even that leads to, or nil.
-func (v *View) gatheringAfter(g *cluster.Group, first *cluster.Node, homes []*cluster.Node, onNode map[string][]Member) *Harm {
+func (v *View) gatheringAfter(workload *cluster.Workload, g *cluster.Group, first *cluster.Node, homes []*cluster.Node, onNode map[string][]cluster.Replica) *Harm {
 	w := v.World()
 	w.placement.Cordon(first)
 	arrived := map[string][]cluster.Replica{}
-	for _, m := range onNode[first.Name] {
-		d := w.departureFrom(m)
+	for _, member := range onNode[first.Name] {
+		d := w.departureFrom(Member{member.Pod, workload})
 		fit, tries := w.placement.Fit(d.Successor), 0
 		var outage *Harm
 		for _, node := range homes {
@@ -124,11 +121,7 @@ func (v *View) gatheringAfter(g *cluster.Group, first *cluster.Node, homes []*cl
 				continue
 			}
 			tries++
-			crowd := append(slices.Clip(arrived[node.Name]), d.Replica)
-			for _, resident := range onNode[node.Name] {
-				crowd = append(crowd, *m.Workload.Replica(resident.Name))
-			}
-			harms := v.together(m.Workload, g, crowd, nil)
+			harms := v.together(workload, g, slices.Concat(arrived[node.Name], []cluster.Replica{member}, onNode[node.Name]), nil)
 			if len(harms) == 0 {
 				outage, arrived[node.Name] = nil, append(arrived[node.Name], d.Replica)
 				w.placement.Bind(d.Successor, node)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -52,18 +53,19 @@ func emptyGate(snapshot *cluster.Snapshot, gating NamespaceFilter) []v1.BlindSpo
 	return []v1.BlindSpot{{Message: "no pod is in the namespaces of --gate.namespaces; compare its globs with `kubectl get namespaces`"}}
 }
 
-// unmatchedGlobNotices names each glob of the gate that has no effect.
-func unmatchedGlobNotices(snapshot *cluster.Snapshot, workloads *cluster.Workloads, gating NamespaceFilter) []string {
-	// Without pods no glob can match, and the verdict says why there are none.
-	if snapshot.CountPods() == 0 || gating.globs() == nil {
-		return nil
-	}
-	var notices []string
-	namespaces := append(snapshot.MissingNamespaces(), workloads.Namespaces()...)
-	for _, glob := range gating.globs() {
-		if !slices.ContainsFunc(namespaces, func(namespace string) bool { return globMatches(glob, namespace) }) {
-			notices = append(notices, fmt.Sprintf("%q in --gate.namespaces matches no namespace that has a workload; correct or remove it", glob))
+// missingNamespaces returns a blind spot for each namespace that a dump lacks.
+func missingNamespaces(snapshot *cluster.Snapshot) []v1.BlindSpot {
+	var spots []v1.BlindSpot
+	for _, namespace := range snapshot.MissingNamespaces() {
+		// A name from a file goes into a command only if it is a valid one.
+		argument := namespace
+		if len(validation.IsDNS1123Label(namespace)) > 0 {
+			argument = "NAME"
 		}
+		spots = append(spots, v1.BlindSpot{Namespace: namespace, Message: fmt.Sprintf(
+			"the input lacks namespace %s, which has bound PersistentVolumes; add the output of "+
+				"`oc adm inspect ns/%[2]s` or `holdpoint snapshot -n %[2]s` with -f, or pass --gate.namespaces='!%[2]s'",
+			namespace, argument)})
 	}
-	return notices
+	return spots
 }

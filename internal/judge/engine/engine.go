@@ -83,7 +83,7 @@ func evaluate(checks []collectors.Collector, inputs Inputs, memory Memory, polic
 		report.Findings = append(report.Findings, policy.apply(f))
 	}
 	dateActions(report)
-	describeCluster(report, inputs.Snapshot, judged.judgement)
+	describeCluster(report, inputs.Snapshot, judged)
 	report.ApplyWaivers()
 	report.Decide()
 	return Evaluation{Report: report, Snapshot: inputs.Snapshot, Workloads: workloads, Disruption: judged.view, Policy: policy}, next

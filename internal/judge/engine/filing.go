@@ -6,6 +6,7 @@ import (
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 )
 
 // filer chooses the workload under which to file a cause that holds up several.
@@ -26,7 +27,7 @@ func (f filer) workloadFor(check string, o *finding.Observation) v1.Workload {
 	}
 	return slices.MinFunc(append([]v1.Workload{o.Workload}, o.AlsoHoldsUp...), func(a, b v1.Workload) int {
 		return cmp.Or(
-			falseFirst(!f.gating.Matches(a.Namespace), !f.gating.Matches(b.Namespace)),
+			disruption.FirstIf(f.gating.Matches(a.Namespace), f.gating.Matches(b.Namespace)),
 			cmp.Compare(reachOf(waiverOf(a)), reachOf(waiverOf(b))),
 		)
 	})

@@ -6,10 +6,11 @@ import (
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 )
 
 // describeCluster adds what the outputs need to know besides the findings.
-func describeCluster(report *finding.Report, snapshot *cluster.Snapshot, judged *judgement) {
+func describeCluster(report *finding.Report, snapshot *cluster.Snapshot, judged revision) {
 	report.Totals = v1.Totals{Pods: snapshot.CountPods(), Nodes: len(snapshot.Nodes)}
 	for _, totals := range judged.totals {
 		report.Totals = sum(report.Totals, totals)
@@ -20,7 +21,7 @@ func describeCluster(report *finding.Report, snapshot *cluster.Snapshot, judged 
 		address := report.Findings[i].Workload
 		w := judged.workloads.At(address)
 		if _, done := report.Layouts[address]; !done && w != nil && w.Stateful {
-			report.Layouts[address] = finding.Layout{Replicas: placeReplicas(snapshot, w), Racks: judged.racks[address]}
+			report.Layouts[address] = finding.Layout{Replicas: placeReplicas(judged.view, w), Racks: judged.racks[address]}
 		}
 	}
 }
@@ -43,40 +44,18 @@ func knownNodes(snapshot *cluster.Snapshot) []string {
 	return slices.Compact(names)
 }
 
-func placeReplicas(snapshot *cluster.Snapshot, w *cluster.Workload) []finding.PlacedReplica {
-	placed := make([]finding.PlacedReplica, len(w.Replicas))
-	crowded := crowdedReplicas(w)
+func placeReplicas(view *disruption.View, w *cluster.Workload) []finding.PlacedReplica {
+	placed, crowded := make([]finding.PlacedReplica, len(w.Replicas)), view.Placement.Crowded(w)
 	for i, replica := range w.Replicas {
-		placed[i] = finding.PlacedReplica{Name: replica.Name, Node: replica.Node(), Condition: conditionOf(replica), Outdated: replica.Outdated()}
-		placed[i].Crowded = crowded[replica.Name]
-		if node := snapshot.Node(replica.Node()); node != nil {
-			placed[i].Zone = node.Zone()
+		placed[i] = finding.PlacedReplica{
+			Name: replica.Name, Node: replica.Node(), Zone: view.Snapshot.ZoneOf(replica.Node()),
+			Condition: conditionOf(replica), Outdated: replica.Outdated(), Crowded: crowded[replica.Name] && replica.Node() != "",
 		}
 		if replica.Set != nil {
 			placed[i].Rack = replica.Set.Rack
 		}
 	}
 	return placed
-}
-
-// crowdedReplicas names the replicas whose node holds too many members of a group of theirs.
-func crowdedReplicas(w *cluster.Workload) map[string]bool {
-	crowded := map[string]bool{}
-	for i := range w.Groups {
-		byNode := map[string][]cluster.Replica{}
-		for _, member := range w.Groups[i].Members {
-			byNode[member.Node()] = append(byNode[member.Node()], member)
-		}
-		for node, members := range byNode {
-			if node == "" || !w.Groups[i].Crowded(members) {
-				continue
-			}
-			for _, member := range members {
-				crowded[member.Name] = true
-			}
-		}
-	}
-	return crowded
 }
 
 func conditionOf(replica cluster.Replica) string {

@@ -8,6 +8,7 @@ import (
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 )
 
 const (
@@ -65,22 +66,12 @@ func (o *observation) merge(policy Policy) {
 // compareGravity puts first the observation that weighs more on the verdict.
 func (p Policy) compareGravity(a, b *finding.Observation) int {
 	return cmp.Or(
-		falseFirst(a.Hold == v1.HeldOnPurpose, b.Hold == v1.HeldOnPurpose),
-		falseFirst(p.severity(a) == v1.Warning, p.severity(b) == v1.Warning),
-		falseFirst(a.Hold == v1.HeldByCordon, b.Hold == v1.HeldByCordon),
-		falseFirst(a.Advisory, b.Advisory),
-		falseFirst(a.Grace != finding.GraceNone, b.Grace != finding.GraceNone),
+		disruption.FirstIf(a.Hold != v1.HeldOnPurpose, b.Hold != v1.HeldOnPurpose),
+		disruption.FirstIf(p.severity(a) != v1.Warning, p.severity(b) != v1.Warning),
+		disruption.FirstIf(a.Hold != v1.HeldByCordon, b.Hold != v1.HeldByCordon),
+		disruption.FirstIf(!a.Advisory, !b.Advisory),
+		disruption.FirstIf(a.Grace == finding.GraceNone, b.Grace == finding.GraceNone),
 	)
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
 }
 
 // describe bounds the texts of a merged observation, and aims its remedies.

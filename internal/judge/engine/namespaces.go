@@ -5,11 +5,13 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
 // NamespaceFilter is globs to include and globs to exclude. The zero value,
 // like any with nothing to include, starts from every namespace.
-type NamespaceFilter struct{ include, exclude []string }
+type NamespaceFilter struct{ include, exclude []systems.Glob }
 
 // ParseNamespaceFilter reads "GLOB,!GLOB,...".
 func ParseNamespaceFilter(text string) (NamespaceFilter, error) {
@@ -23,9 +25,9 @@ func ParseNamespaceFilter(text string) (NamespaceFilter, error) {
 		case !validGlob(glob):
 			return filter, fmt.Errorf("%q is not a glob for namespaces; write it like 'prod-*,!prod-sandbox'", item)
 		case negated:
-			filter.exclude = append(filter.exclude, glob)
+			filter.exclude = append(filter.exclude, systems.Glob(glob))
 		default:
-			filter.include = append(filter.include, glob)
+			filter.include = append(filter.include, systems.Glob(glob))
 		}
 	}
 	return filter, nil
@@ -40,15 +42,9 @@ func validGlob(glob string) bool {
 
 // Matches reports whether a namespace is included and not excluded.
 func (f NamespaceFilter) Matches(namespace string) bool {
-	matches := func(glob string) bool { return globMatches(glob, namespace) }
+	matches := func(glob systems.Glob) bool { return glob.Allows(namespace) }
 	included := f.include == nil || slices.ContainsFunc(f.include, matches)
 	return included && !slices.ContainsFunc(f.exclude, matches)
 }
 
-func (f NamespaceFilter) globs() []string { return slices.Concat(f.include, f.exclude) }
-
-func globMatches(glob, namespace string) bool {
-	// ParseNamespaceFilter has refused the globs that would give an error.
-	matched, _ := path.Match(glob, namespace)
-	return matched
-}
+func (f NamespaceFilter) globs() []systems.Glob { return slices.Concat(f.include, f.exclude) }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -30,4 +31,33 @@ func guessablePathNotices(inputs Inputs) []string {
 	}
 	return []string{"the guard is called at the plain path /evictions, so anybody who reaches its port can hold drains; " +
 		"run `helm upgrade` again, or give its ValidatingWebhookConfiguration a path such as /evictions/RANDOM-TOKEN"}
+}
+
+// unreadFileNotices names the files of a dump that were passed over.
+func unreadFileNotices(snapshot *cluster.Snapshot) []string {
+	const most = 20
+	var notices []string
+	for i, name := range snapshot.UnreadFiles {
+		if i == most {
+			return append(notices, fmt.Sprintf("%d more files were passed over", len(snapshot.UnreadFiles)-most))
+		}
+		notices = append(notices, fmt.Sprintf("file %s was passed over, since it is empty, damaged or only an error message", name))
+	}
+	return notices
+}
+
+// unmatchedGlobNotices names each glob of the gate that has no effect.
+func unmatchedGlobNotices(snapshot *cluster.Snapshot, workloads *cluster.Workloads, gating NamespaceFilter) []string {
+	// Without pods no glob can match, and the verdict says why there are none.
+	if snapshot.CountPods() == 0 || gating.globs() == nil {
+		return nil
+	}
+	var notices []string
+	namespaces := append(snapshot.MissingNamespaces(), workloads.Namespaces()...)
+	for _, glob := range gating.globs() {
+		if !slices.ContainsFunc(namespaces, glob.Allows) {
+			notices = append(notices, fmt.Sprintf("%q in --gate.namespaces matches no namespace that has a workload; correct or remove it", glob))
+		}
+	}
+	return notices
 }

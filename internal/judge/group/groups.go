@@ -195,10 +195,7 @@ func (b *builder) domainOf(d *draft, replica *cluster.Replica) string {
 	case replica.Set != nil && (definedByDomain || len(d.controllers) > 1):
 		return cmp.Or(replica.Set.Rack, replica.Set.Name)
 	}
-	if node := b.snapshot.Node(replica.Node()); node != nil {
-		return node.Zone()
-	}
-	return ""
+	return b.snapshot.ZoneOf(replica.Node())
 }
 
 func (b *builder) desiredByResource(rule *systems.Group) int {

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -66,17 +67,48 @@ func (x *Index) Home(namespace string, replica cluster.Replica) string {
 	return ""
 }
 
-// Homes yields, in name order, the nodes that suit a candidate's selectors
-// and tolerations and that its volumes can be used from.
-func (x *Index) Homes(c Candidate) iter.Seq[*cluster.Node] {
-	return func(yield func(*cluster.Node) bool) {
-		for id := range x.homes(c).EachSet() {
-			if !yield(x.snapshot.Nodes[id]) {
-				return
+// Crowd is the replicas that have one node as their Home.
+type Crowd struct {
+	Node     string
+	Replicas []cluster.Replica
+}
+
+// Crowds sorts replicas by their Home, fullest first. That counts one that is away, as a
+// workload does not become safe by losing a pod.
+func (x *Index) Crowds(namespace string, replicas []cluster.Replica) []Crowd {
+	crowds, index := make([]Crowd, 0, len(replicas)), map[string]int{}
+	for i, replica := range replicas {
+		node := x.Home(namespace, replica)
+		if known, ok := index[node]; ok {
+			crowds[known].Replicas = append(crowds[known].Replicas, replica)
+		} else if node != "" {
+			// Most nodes hold one replica, which then needs no copy.
+			index[node], crowds = len(crowds), append(crowds, Crowd{node, replicas[i : i+1 : i+1]})
+		}
+	}
+	slices.SortFunc(crowds, func(a, b Crowd) int { return cmp.Or(len(b.Replicas)-len(a.Replicas), cmp.Compare(a.Node, b.Node)) })
+	return crowds
+}
+
+// Crowded names the replicas that share a node with too many of their group, or with
+// all of it that has a node.
+func (x *Index) Crowded(w *cluster.Workload) map[string]bool {
+	crowded := map[string]bool{}
+	for i := range w.Groups {
+		crowds := x.Crowds(w.Namespace, w.Groups[i].Members)
+		for _, crowd := range crowds {
+			isCrowded := w.Groups[i].Crowded(crowd.Replicas) || (len(crowds) == 1 && len(crowd.Replicas) >= 2)
+			for _, member := range crowd.Replicas {
+				crowded[member.Name] = crowded[member.Name] || isCrowded
 			}
 		}
 	}
+	return crowded
 }
+
+// Homes yields, in name order, the nodes that suit a candidate's selectors
+// and tolerations and that its volumes can be used from.
+func (x *Index) Homes(c Candidate) iter.Seq[*cluster.Node] { return x.Rehearse().each(x.homes(c)) }
 
 // HasHome reports whether Homes yields the node of this name.
 func (x *Index) HasHome(c Candidate, node string) bool {
@@ -89,17 +121,13 @@ func (x *Index) HasHome(c Candidate, node string) bool {
 }
 
 // CountHomes returns the number of nodes that Homes yields.
-func (x *Index) CountHomes(c Candidate) int { return int(x.homes(c).Count()) }
+func (x *Index) CountHomes(c Candidate) int {
+	eligible := x.Eligible(c.Scheduling.Nodes).bits
+	return int(eligible.IntersectionCardinality(x.Rehearse().reachedBy(c.Volumes)))
+}
 
-// homes returns a set that the caller must not change.
 func (x *Index) homes(c Candidate) *bitset.BitSet {
-	homes := x.Eligible(c.Scheduling.Nodes).bits
-	for _, volume := range c.Volumes {
-		if !volume.Reach.IsZero() {
-			homes = homes.Intersection(x.Reach(volume.Reach).bits)
-		}
-	}
-	return homes
+	return x.Eligible(c.Scheduling.Nodes).bits.Intersection(x.Rehearse().reachedBy(c.Volumes))
 }
 
 // Elastic reports whether an autoscaler could add a node for a candidate: one

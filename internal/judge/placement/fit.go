@@ -162,19 +162,19 @@ func (f *Fit) Nodes() iter.Seq[*cluster.Node] {
 	if obstacle != NoObstacle {
 		remaining.ClearAll()
 	}
-	return f.each(remaining)
+	return f.rehearsal.each(remaining)
 }
 
 // Suitable yields, in the same order, the nodes that suit the pod's selectors
 // and tolerations, whatever else may keep it off them.
 func (f *Fit) Suitable() iter.Seq[*cluster.Node] {
-	return f.each(f.considered.Intersection(f.clearOf[Unsuitable]))
+	return f.rehearsal.each(f.considered.Intersection(f.clearOf[Unsuitable]))
 }
 
-func (f *Fit) each(ids *bitset.BitSet) iter.Seq[*cluster.Node] {
+func (r *Rehearsal) each(ids *bitset.BitSet) iter.Seq[*cluster.Node] {
 	return func(yield func(*cluster.Node) bool) {
 		for id := range ids.EachSet() {
-			if !yield(f.rehearsal.node(id)) {
+			if !yield(r.node(id)) {
 				return
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/bits-and-blooms/bitset"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/systems/platform"
@@ -93,14 +94,11 @@ func (s *NodeSet) Has(name string) bool {
 func (s *NodeSet) Zones() []string { return s.zones() }
 
 func (s *NodeSet) listZones() []string {
-	var zones []string
+	zones := sets.New[string]()
 	for _, node := range s.nodes {
-		if zone := node.Zone(); zone != "" && !slices.Contains(zones, zone) {
-			zones = append(zones, zone)
-		}
+		zones.Insert(node.Zone())
 	}
-	slices.Sort(zones)
-	return zones
+	return sets.List(zones.Delete(""))
 }
 
 // Elastic reports whether an autoscaler could add more nodes like these.

@@ -207,18 +207,15 @@ func union(set, more *bitset.BitSet) *bitset.BitSet {
 	return set.Union(more)
 }
 
-// reachedBy returns the nodes that can use all of some volumes; nil means all.
+// reachedBy returns the nodes that can use all of some volumes. The caller must not change the result.
 func (r *Rehearsal) reachedBy(volumes []*cluster.Volume) *bitset.BitSet {
-	var nodes *bitset.BitSet
-	for _, volume := range volumes {
-		if volume.Reach.IsZero() {
-			continue
+	nodes := r.members(r.index.all)
+	for i, volume := range volumes {
+		if reach := r.members(r.index.Reach(volume.Reach)); i == 0 {
+			nodes = reach
+		} else {
+			nodes = nodes.Intersection(reach)
 		}
-		reach := r.members(r.index.Reach(volume.Reach))
-		if nodes != nil {
-			reach = reach.Intersection(nodes)
-		}
-		nodes = reach
 	}
 	return nodes
 }

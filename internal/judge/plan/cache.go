@@ -2,8 +2,9 @@ package plan
 
 import (
 	"context"
-	"slices"
 	"sync"
+
+	"k8s.io/utils/lru"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
@@ -20,36 +21,25 @@ type Cache struct {
 	words func() Words
 
 	mutex sync.Mutex
-	// made has the least recently asked for first.
-	made []madePlan
-}
-
-type madePlan struct {
-	options v1.PlanOptions
-	plan    *v1.Plan
+	made  *lru.Cache
 }
 
 // NewCache plans nothing yet.
 func NewCache(view *disruption.View, words func() Words) *Cache {
-	return &Cache{view: view, words: words}
+	return &Cache{view: view, words: words, made: lru.New(cachedPlans)}
 }
 
 // Plan is Make. The caller must not change the result.
 func (c *Cache) Plan(ctx context.Context, options v1.PlanOptions) (*v1.Plan, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if i := slices.IndexFunc(c.made, func(m madePlan) bool { return m.options == options }); i >= 0 {
-		made := c.made[i]
-		c.made = append(slices.Delete(c.made, i, i+1), made)
-		return made.plan, nil
+	if plan, isMade := c.made.Get(options); isMade {
+		return plan.(*v1.Plan), nil
 	}
 	plan, err := Make(ctx, c.view, c.words(), options)
 	if err != nil {
 		return nil, err
 	}
-	if len(c.made) == cachedPlans {
-		c.made = slices.Delete(c.made, 0, 1)
-	}
-	c.made = append(c.made, madePlan{options, plan})
+	c.made.Add(options, plan)
 	return plan, nil
 }

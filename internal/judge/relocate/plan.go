@@ -73,7 +73,7 @@ func New(view *disruption.View) *Planner {
 // placed. The one that should go comes first.
 func (p *Planner) Moves(w *cluster.Workload) []Move {
 	var moves []Move
-	crowded := p.crowded(w)
+	crowded := p.index.Crowded(w)
 	for _, replica := range w.Replicas {
 		if !crowded[replica.Name] && !p.displaced(w, replica) {
 			continue
@@ -125,35 +125,6 @@ func (m *Move) born() time.Time {
 		born = cluster.Earliest(born, claim.Created)
 	}
 	return born
-}
-
-// crowded returns the names of the replicas that share a node with too many of
-// their group, or with all of it that has a node.
-func (p *Planner) crowded(w *cluster.Workload) map[string]bool {
-	crowded := map[string]bool{}
-	for i := range w.Groups {
-		g := &w.Groups[i]
-		byHome := p.byHome(w, g.Members)
-		for _, members := range byHome {
-			if g.Crowded(members) || (len(byHome) == 1 && len(members) >= 2) {
-				for _, member := range members {
-					crowded[member.Name] = true
-				}
-			}
-		}
-	}
-	return crowded
-}
-
-// byHome sorts replicas by the node that they are on, or must come back to.
-func (p *Planner) byHome(w *cluster.Workload, replicas []cluster.Replica) map[string][]cluster.Replica {
-	byHome := map[string][]cluster.Replica{}
-	for _, replica := range replicas {
-		if node := p.index.Home(w.Namespace, replica); node != "" {
-			byHome[node] = append(byHome[node], replica)
-		}
-	}
-	return byHome
 }
 
 // displaced reports whether a replica that has volumes has no node, or one that

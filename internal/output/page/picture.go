@@ -63,7 +63,7 @@ func drawNodes(inZone []finding.PlacedReplica) some[node] {
 	var nodes []node
 	for name, replicas := range groups(inZone, func(r finding.PlacedReplica) string { return r.Node }) {
 		slices.SortStableFunc(replicas, byTrouble)
-		crowded := slices.ContainsFunc(replicas, func(r finding.PlacedReplica) bool { return r.Crowded })
+		crowded := len(replicas) > 1 && slices.ContainsFunc(replicas, func(r finding.PlacedReplica) bool { return r.Crowded })
 		nodes = append(nodes, node{Name: name, Count: len(replicas), Replicas: first(drawnReplicas, replicas), Crowded: crowded})
 	}
 	slices.SortStableFunc(nodes, func(a, b node) int {
