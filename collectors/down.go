@@ -24,9 +24,11 @@ func observeDown(in *Input, w *cluster.Workload, reason v1.Reason, down []cluste
 		}
 	}
 	// Draining the node that has the only replicas down costs nothing more.
-	if node := down[0].Node(); !slices.ContainsFunc(down, func(r cluster.Replica) bool { return r.Node() != node }) &&
-		!slices.ContainsFunc(w.Replicas, func(r cluster.Replica) bool { return r.Node() == node && r.Healthy() }) {
-		o.Nodes = append([]string{}, slices.DeleteFunc(w.Nodes(), func(n string) bool { return n == node })...)
+	isUpThere := func(r cluster.Replica) bool {
+		return r.Node() == down[0].Node() && r.Healthy() && !slices.Contains(o.Replicas, r.Name)
+	}
+	if !slices.ContainsFunc(down, func(r cluster.Replica) bool { return r.Node() != down[0].Node() }) && !slices.ContainsFunc(w.Replicas, isUpThere) {
+		o.Nodes = slices.DeleteFunc(w.Nodes(), func(node string) bool { return node == down[0].Node() })
 	}
 	return o
 }

@@ -47,22 +47,70 @@ func (in *Input) describeOtherHang(o *hangWords, hang *disruption.Harm) {
 		describeControlPlaneWebhook(o, hang)
 	case disruption.Unserved:
 		describeOwnWebhook(o, hang)
+	default:
+		in.describeRefusingPod(o, hang)
+	}
+}
+
+// describeRefusingPod words a hang that lies in how a pod is made, or in what its platform makes of that.
+func (in *Input) describeRefusingPod(o *hangWords, hang *disruption.Harm) {
+	first, p := hang.Pods[0], in.Platform(hang.Pods[0].Node)
+	each := func(clause string) []string {
+		return describePods(hang.Pods, func(disruption.Member) string { return clause })
+	}
+	switch hang.Cause {
 	case disruption.BarePod:
-		in.describeBarePod(o, hang.Pods[0])
+		o.Message = fmt.Sprintf("Pod %s has no controller: kubectl drain stops at node %s and leaves it cordoned, and a forced drain deletes the pod for good.", first.Name, first.Node)
+		if p.Drain.BarePods == platform.BarePodsDeleted {
+			o.Message = fmt.Sprintf("Pod %s has no controller: %s deletes it when it drains node %s, and nothing creates it again.", first.Name, p.Title, first.Node)
+		}
+		o.Remedy = finding.Advise("Run the pod under a Deployment or a Job, or delete it before the upgrade if it is not needed:",
+			finding.Kubectl(first.Namespace, "get", "pod", first.Name, "-o", "yaml"))
 	case disruption.ToleratesCordon:
-		describeToleration(o, hang)
+		o.why = fmt.Sprintf("pod %s tolerates the cordon, so its replacement can land on the same node again and again", first.Name)
+		o.Evidence = each("tolerates the taint " + corev1.TaintNodeUnschedulable)
+		o.Remedy = finding.Advise("Narrow the tolerations to the taints that the pods need, at their source:", editCommand(first.Workload, cluster.Replica{}))
 	case disruption.AwaitsController:
-		describeAwaitedController(o, hang.Pods[0])
+		machine := first.Owner()
+		o.Since, o.why = first.Created, fmt.Sprintf("a webhook refuses to evict virtual machine %s until another controller removes it", machine.Name)
+		o.Evidence = []string{"its evictionStrategy is External"}
+		o.Remedy = finding.Advise("Check that the controller which manages the machine is running, or stop the machine for the upgrade:",
+			finding.Kubectl(first.Namespace, "describe", machine.Kind.ForKubectl(), machine.Name))
 	case disruption.AwaitedToEnd:
-		in.describeAwaitedEnd(o, hang)
+		o.why = fmt.Sprintf("%s does not evict pod %s and waits for it to end, which it never does", p.Title, first.Name)
+		o.Evidence = each("has the label " + p.Drain.AwaitsEndOf.String())
+		o.Remedy = finding.Advise("Take the label out of the pod template, at its source:", editCommand(first.Workload, cluster.Replica{}))
 	case disruption.HelperRefuses:
-		describeRefusingHelper(o, hang)
-	case disruption.PodOptsOut, disruption.NodeOptsOut:
-		in.describeOptOut(o, hang)
+		o.why = fmt.Sprintf("a webhook answers the eviction of pod %s with an error while its operator restarts it, and kubectl drain gives up at that", first.Name)
+		o.Evidence = each("is restarted by its operator, and not evicted")
+		o.Remedy = finding.Advise("Repeat kubectl drain until it succeeds, or use holdpoint drain, which does.")
+		if hang.Certain {
+			o.why = fmt.Sprintf("a webhook refuses to evict pod %s so that its operator can restart it, and that is paused", first.Name)
+			o.Remedy, o.FollowsFrom = finding.Advise("End the pause before the upgrade."), []v1.Reason{finding.NotReconciled}
+		}
+	case disruption.NodeOptsOut:
+		node := in.Snapshot.Node(first.Node)
+		key := p.HoldsOff(node.Annotations, node.Created, in.Clock(node.Namespace))
+		o.Message = fmt.Sprintf("%s does not replace node %s while the node has the annotation %s.", p.Title, first.Node, key)
+		o.Remedy = finding.Advise("Remove the annotation when the node may be replaced:", finding.Command("kubectl", "annotate", "node", first.Node, key+"-"))
+	case disruption.PodOptsOut:
+		key := p.HoldsOff(first.Annotations, first.Created, in.Clock(first.Namespace))
+		o.why = fmt.Sprintf("%s does not evict pod %s while it has the annotation %s", p.Title, first.Name, key)
+		o.Evidence = each("has the annotation")
+		o.Remedy = finding.Advise("Remove the annotation from one pod at a time when it may move, or from the pod template for good:",
+			finding.Kubectl(first.Namespace, "annotate", "pod", first.Name, key+"-"))
 	case disruption.NeverBegins:
-		in.describeNeverBegins(o, hang)
+		o.why = fmt.Sprintf("PodDisruptionBudget %s lets pod %s go once a drain has begun, and %s begins none while a budget is closed",
+			hang.Budget.Name, first.Name, p.Title)
+		o.Evidence = each("is under the closed PodDisruptionBudget")
+		o.Remedy = finding.Advise("When the node is due to be replaced, begin the drain yourself, so that the pod's operator sees it:",
+			finding.Command("kubectl", "drain", first.Node, "--ignore-daemonsets", "--timeout=30m"))
 	case disruption.DaemonSetBudget:
-		in.describeDaemonSetBudget(o, hang)
+		b := budget{hang.Budget}
+		o.why = fmt.Sprintf("%s evicts pod %s of a DaemonSet too, and PodDisruptionBudget %s allows no eviction", p.Title, first.Name, b.Name)
+		o.Evidence = append([]string{b.describe()}, each("does not tolerate the taint "+p.Drain.Taints[0])...)
+		o.Remedy = finding.Advise("Let the DaemonSet tolerate the taint, so that its pods stay to the end:", editCommand(first.Workload, cluster.Replica{})).
+			Then("Or open the budget, which on a DaemonSet needs a whole number for minAvailable:", b.edit())
 	default:
 	}
 }
@@ -108,86 +156,4 @@ func describeStuck(o *hangWords, hang *disruption.Harm) {
 	})
 	o.Remedy = finding.Advise("Find what the pod waits for. Remove a finalizer only if its controller is gone for good:",
 		finding.Kubectl(first.Namespace, "describe", "pod", first.Name), finding.Kubectl(first.Namespace, "get", "pod", first.Name, "-o", "yaml"))
-}
-
-func (in *Input) describeBarePod(o *hangWords, m disruption.Member) {
-	switch p := in.Platform(m.Node); p.Drain.BarePods {
-	case platform.BarePodsDeleted:
-		o.Message = fmt.Sprintf("Pod %s has no controller: %s deletes it when it drains node %s, and nothing creates it again.", m.Name, p.Title, m.Node)
-	default:
-		o.Message = fmt.Sprintf("Pod %s has no controller: kubectl drain stops at node %s and leaves it cordoned, and a forced drain deletes the pod for good.", m.Name, m.Node)
-	}
-	o.Remedy = finding.Advise("Run the pod under a Deployment or a Job, or delete it before the upgrade if it is not needed:",
-		finding.Kubectl(m.Namespace, "get", "pod", m.Name, "-o", "yaml"))
-}
-
-func describeToleration(o *hangWords, hang *disruption.Harm) {
-	first := hang.Pods[0]
-	o.why = fmt.Sprintf("pod %s tolerates the cordon, so its replacement can land on the same node again and again", first.Name)
-	o.Evidence = describePods(hang.Pods, func(disruption.Member) string { return "tolerates the taint " + corev1.TaintNodeUnschedulable })
-	o.Remedy = finding.Advise("Narrow the tolerations to the taints that the pods need, at their source:", editCommand(first.Workload, cluster.Replica{}))
-}
-
-func describeAwaitedController(o *hangWords, m disruption.Member) {
-	machine := m.Owner()
-	o.Since, o.why = m.Created, fmt.Sprintf("a webhook refuses to evict virtual machine %s until another controller removes it", machine.Name)
-	o.Evidence = []string{"its evictionStrategy is External"}
-	o.Remedy = finding.Advise("Check that the controller which manages the machine is running, or stop the machine for the upgrade:",
-		finding.Kubectl(m.Namespace, "describe", machine.Kind.ForKubectl(), machine.Name))
-}
-
-func (in *Input) describeAwaitedEnd(o *hangWords, hang *disruption.Harm) {
-	first := hang.Pods[0]
-	p := in.Platform(first.Node)
-	o.why = fmt.Sprintf("%s does not evict pod %s and waits for it to end, which it never does", p.Title, first.Name)
-	o.Evidence = describePods(hang.Pods, func(disruption.Member) string { return "has the label " + p.Drain.AwaitsEndOf.String() })
-	o.Remedy = finding.Advise("Take the label out of the pod template, at its source:", editCommand(first.Workload, cluster.Replica{}))
-}
-
-func describeRefusingHelper(o *hangWords, hang *disruption.Harm) {
-	first := hang.Pods[0]
-	o.why = fmt.Sprintf("a webhook answers the eviction of pod %s with an error while its operator restarts it, and kubectl drain gives up at that", first.Name)
-	o.Evidence = describePods(hang.Pods, func(disruption.Member) string { return "is restarted by its operator, and not evicted" })
-	o.Remedy = finding.Advise("Repeat kubectl drain until it succeeds, or use holdpoint drain, which does.")
-	if hang.Certain {
-		o.why = fmt.Sprintf("a webhook refuses to evict pod %s so that its operator can restart it, and that is paused", first.Name)
-		o.Remedy, o.FollowsFrom = finding.Advise("End the pause before the upgrade."), []v1.Reason{finding.NotReconciled}
-	}
-}
-
-func (in *Input) describeOptOut(o *hangWords, hang *disruption.Harm) {
-	first := hang.Pods[0]
-	p := in.Platform(first.Node)
-	if hang.Cause == disruption.NodeOptsOut {
-		node := in.Snapshot.Node(first.Node)
-		key := p.HoldsOff(node.Annotations, node.Created, in.Clock(node.Namespace))
-		o.Message = fmt.Sprintf("%s does not replace node %s while the node has the annotation %s.", p.Title, first.Node, key)
-		o.Remedy = finding.Advise("Remove the annotation when the node may be replaced:", finding.Command("kubectl", "annotate", "node", first.Node, key+"-"))
-		return
-	}
-	key := p.HoldsOff(first.Annotations, first.Created, in.Clock(first.Namespace))
-	o.why = fmt.Sprintf("%s does not evict pod %s while it has the annotation %s", p.Title, first.Name, key)
-	o.Evidence = describePods(hang.Pods, func(disruption.Member) string { return "has the annotation" })
-	o.Remedy = finding.Advise("Remove the annotation from one pod at a time when it may move, or from the pod template for good:",
-		finding.Kubectl(first.Namespace, "annotate", "pod", first.Name, key+"-"))
-}
-
-func (in *Input) describeNeverBegins(o *hangWords, hang *disruption.Harm) {
-	first := hang.Pods[0]
-	o.why = fmt.Sprintf("PodDisruptionBudget %s lets pod %s go once a drain has begun, and %s begins none while a budget is closed",
-		hang.Budget.Name, first.Name, in.Platform(first.Node).Title)
-	o.Evidence = describePods(hang.Pods, func(disruption.Member) string { return "is under the closed PodDisruptionBudget" })
-	o.Remedy = finding.Advise("When the node is due to be replaced, begin the drain yourself, so that the pod's operator sees it:",
-		finding.Command("kubectl", "drain", first.Node, "--ignore-daemonsets", "--timeout=30m"))
-}
-
-func (in *Input) describeDaemonSetBudget(o *hangWords, hang *disruption.Harm) {
-	first, b := hang.Pods[0], budget{hang.Budget}
-	p := in.Platform(first.Node)
-	o.why = fmt.Sprintf("%s evicts pod %s of a DaemonSet too, and PodDisruptionBudget %s allows no eviction", p.Title, first.Name, b.Name)
-	o.Evidence = append([]string{b.describe()}, describePods(hang.Pods, func(disruption.Member) string {
-		return "does not tolerate the taint " + p.Drain.Taints[0]
-	})...)
-	o.Remedy = finding.Advise("Let the DaemonSet tolerate the taint, so that its pods stay to the end:", editCommand(first.Workload, cluster.Replica{})).
-		Then("Or open the budget, which on a DaemonSet needs a whole number for minAvailable:", b.edit())
 }

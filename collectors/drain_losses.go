@@ -55,16 +55,8 @@ func (in *Input) describeLoss(w *cluster.Workload, l loss) finding.Observation {
 		return claimTerminating(w, l)
 	case disruption.VolumeDeleted:
 		return volumeTerminating(w, l)
-	case disruption.NoController:
-		return withoutController(w, l)
-	case disruption.NamedNodesReplaced:
-		return in.withoutNamedNodes(w, l)
-	case disruption.SpreadBars:
-		return barredBySpread(w, l)
-	case disruption.EmptyPrimary:
-		return emptyPrimary(w, l)
 	default:
-		return withoutNode(w, l)
+		return in.cannotReturn(w, l)
 	}
 }
 
@@ -112,67 +104,49 @@ func keepDataRemedy(l loss) finding.Remedy {
 }
 
 // cannotReturn is only a warning where an autoscaler may make a place for the pod.
-func cannotReturn(w *cluster.Workload, l loss) finding.Observation {
+func (in *Input) cannotReturn(w *cluster.Workload, l loss) finding.Observation {
 	o := l.observe(w, finding.ReplicaCannotReturn)
 	o.Since, o.Grace, o.Advisory = l.replica.Pod.Created, finding.GraceNone, l.PoolGrows
 	if l.PoolGrows {
 		o.Grace, o.Evidence = finding.GraceNormal, []string{"the autoscaler may add a node that suits it; Holdpoint does not read what it can add"}
 	}
-	return o
-}
-
-func barredBySpread(w *cluster.Workload, l loss) finding.Observation {
-	o := cannotReturn(w, l)
-	o.Message = fmt.Sprintf("Once evicted from node %s, pod %s would stay Pending: its topology spread constraint allows no node that it can use, not even its own.", l.Node, l.replica.Name)
-	o.Evidence = append(o.Evidence, "the constraint has whenUnsatisfiable: DoNotSchedule, and another domain has fewer of the pods")
-	o.Remedy = finding.Advise("Make the constraint ScheduleAnyway, raise its maxSkew, or keep the pods to the domains that have their volumes with a node affinity:",
-		editCommand(w, l.replica))
-	return o
-}
-
-func emptyPrimary(w *cluster.Workload, l loss) finding.Observation {
-	o := cannotReturn(w, l)
-	o.Message = fmt.Sprintf("Pod %s is the primary and has no volume. It comes back empty once node %s is drained, and its replicas copy that over their data.", l.replica.Name, l.Node)
-	o.Evidence = append(o.Evidence, "the replicas keep data on volumes, and nothing promotes one of them")
-	o.Remedy = finding.Advise("Back the data up, and then give the primary a volume too, at its source. That restarts it, so restore the data afterwards:", editCommand(w, l.replica))
-	return o
-}
-
-func withoutController(w *cluster.Workload, l loss) finding.Observation {
-	o := cannotReturn(w, l)
-	o.Message = fmt.Sprintf("Pod %s has no controller, so nothing creates it again once node %s is drained.", l.replica.Name, l.Node)
-	o.Evidence = []string{"kubectl drain stops at such a pod, unless --force lets it delete the pod for good"}
-	if len(l.replica.Claims) > 0 {
-		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s uses claim %s", l.replica.Name, finding.List(l.replica.Claims)))
+	switch l.Cause {
+	case disruption.NoController:
+		o.Message = fmt.Sprintf("Pod %s has no controller, so nothing creates it again once node %s is drained.", l.replica.Name, l.Node)
+		o.Evidence = []string{"kubectl drain stops at such a pod, unless --force lets it delete the pod for good"}
+		if len(l.replica.Claims) > 0 {
+			o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s uses claim %s", l.replica.Name, finding.List(l.replica.Claims)))
+		}
+		o.Remedy = finding.Advise("Save the pod's manifest. Then run it under a StatefulSet or a Deployment, or create it again after the drain:",
+			finding.Kubectl(w.Namespace, "get", "pod", l.replica.Name, "-o", "yaml"))
+	case disruption.NamedNodesReplaced:
+		o.Message = fmt.Sprintf("Pod %s asks for its nodes by name, so it would stay Pending once the upgrade has replaced them.", l.replica.Name)
+		o.Evidence = []string{fmt.Sprintf("pod %s is on node %s%s", l.replica.Name, l.Node, in.whyReplaced(l.Node))}
+		o.Remedy = finding.Advise("If the nodes keep their names through an upgrade, run Holdpoint with --upgrade.strategy=in-place. "+
+			"If not, select them by a label that their successors will have, such as the pool's:", editCommand(w, l.replica))
+	case disruption.SpreadBars:
+		o.Message = fmt.Sprintf("Once evicted from node %s, pod %s would stay Pending: its topology spread constraint allows no node that it can use, not even its own.", l.Node, l.replica.Name)
+		o.Evidence = append(o.Evidence, "the constraint has whenUnsatisfiable: DoNotSchedule, and another domain has fewer of the pods")
+		o.Remedy = finding.Advise("Make the constraint ScheduleAnyway, raise its maxSkew, or keep the pods to the domains that have their volumes with a node affinity:",
+			editCommand(w, l.replica))
+	case disruption.EmptyPrimary:
+		o.Message = fmt.Sprintf("Pod %s is the primary and has no volume. It comes back empty once node %s is drained, and its replicas copy that over their data.", l.replica.Name, l.Node)
+		o.Evidence = append(o.Evidence, "the replicas keep data on volumes, and nothing promotes one of them")
+		o.Remedy = finding.Advise("Back the data up, and then give the primary a volume too, at its source. That restarts it, so restore the data afterwards:", editCommand(w, l.replica))
+	default:
+		o.Message = fmt.Sprintf("Once evicted from node %s, pod %s would stay Pending: no node suits it any more, not even its own.", l.Node, l.replica.Name)
+		cause := "no node suits its selectors and tolerations"
+		if l.Cause == disruption.VolumesOutOfReach {
+			cause = "its volumes cannot be used from any node that suits its selectors and tolerations"
+		}
+		o.Evidence = append([]string{cause}, o.Evidence...)
+		if selector := l.replica.Scheduling().Nodes.Spec().NodeSelector; len(selector) > 0 {
+			o.Evidence = append(o.Evidence, "its nodeSelector is "+labels.Set(selector).String())
+		}
+		o.Remedy = finding.Advise("Give the node back the label that the pod asks for, or lift the taint that it does not tolerate:",
+			finding.Command("kubectl", "describe", "node", l.Node)).
+			Then("Or add a node that suits the pod and can use its volumes, or change the pod's selectors and tolerations:", editCommand(w, l.replica))
 	}
-	o.Remedy = finding.Advise("Save the pod's manifest. Then run it under a StatefulSet or a Deployment, or create it again after the drain:",
-		finding.Kubectl(w.Namespace, "get", "pod", l.replica.Name, "-o", "yaml"))
-	return o
-}
-
-func (in *Input) withoutNamedNodes(w *cluster.Workload, l loss) finding.Observation {
-	o := cannotReturn(w, l)
-	o.Message = fmt.Sprintf("Pod %s asks for its nodes by name, so it would stay Pending once the upgrade has replaced them.", l.replica.Name)
-	o.Evidence = []string{fmt.Sprintf("pod %s is on node %s%s", l.replica.Name, l.Node, in.whyReplaced(l.Node))}
-	o.Remedy = finding.Advise("If the nodes keep their names through an upgrade, run Holdpoint with --upgrade.strategy=in-place. "+
-		"If not, select them by a label that their successors will have, such as the pool's:", editCommand(w, l.replica))
-	return o
-}
-
-func withoutNode(w *cluster.Workload, l loss) finding.Observation {
-	o := cannotReturn(w, l)
-	o.Message = fmt.Sprintf("Once evicted from node %s, pod %s would stay Pending: no node suits it any more, not even its own.", l.Node, l.replica.Name)
-	cause := "no node suits its selectors and tolerations"
-	if l.Cause == disruption.VolumesOutOfReach {
-		cause = "its volumes cannot be used from any node that suits its selectors and tolerations"
-	}
-	o.Evidence = append([]string{cause}, o.Evidence...)
-	if selector := l.replica.Scheduling().Nodes.Spec().NodeSelector; len(selector) > 0 {
-		o.Evidence = append(o.Evidence, "its nodeSelector is "+labels.Set(selector).String())
-	}
-	o.Remedy = finding.Advise("Give the node back the label that the pod asks for, or lift the taint that it does not tolerate:",
-		finding.Command("kubectl", "describe", "node", l.Node)).
-		Then("Or add a node that suits the pod and can use its volumes, or change the pod's selectors and tolerations:", editCommand(w, l.replica))
 	return o
 }
 

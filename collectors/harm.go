@@ -73,13 +73,7 @@ func describeCrowd(h *disruption.Harm) finding.Observation {
 			elsewhere = true
 		}
 	}
-	o := observe(h.Workload, crowdReason(g, onNodes, elsewhere))
-	o.Nodes = h.Nodes
-	o.Message = fmt.Sprintf("Draining node %s takes %d of the %d replicas%s down at once, and the group %s.",
-		finding.List(h.Nodes), len(h.Down), g.Desired, g.Of(), g.DescribeNeed())
-	for _, member := range h.Down {
-		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is on node %s", member.Name, member.Node()))
-	}
+	o := observeCrowd(h, crowdReason(g, onNodes, elsewhere), "the group "+g.DescribeNeed())
 	o.Remedy = finding.Advise("Move a replica to another node first, adding a node that suits it if there is none:",
 		finding.Command("holdpoint", "explain", string(o.Reason)))
 	if !g.UpWithoutAny(1) {
@@ -92,16 +86,27 @@ func describeCrowd(h *disruption.Harm) finding.Observation {
 
 // doubtGuess is for an outage that comes about only if a guess is right.
 func doubtGuess(h *disruption.Harm) finding.Observation {
-	g := h.Group
-	o := observe(h.Workload, finding.NotJudged)
-	o.Message = fmt.Sprintf("Draining node %s takes %d of the %d replicas%s down at once, and nothing says whether they can be spared.",
-		finding.List(h.Nodes), len(h.Down), g.Desired, g.Of())
-	o.Nodes, o.Structural, o.Remedy = h.Nodes, true, toleranceRemedy(h.Workload, g)
+	o := observeCrowd(h, finding.NotJudged, "nothing says whether they can be spared")
+	o.Structural, o.Remedy = true, toleranceRemedy(h.Workload, h.Group)
 	for _, member := range h.Down {
-		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is on node %s", member.Name, member.Node()))
 		o.Since = cluster.Latest(o.Since, member.Pod.Created, member.Pod.Scheduled)
 	}
 	return o
+}
+
+func observeCrowd(h *disruption.Harm, reason v1.Reason, why string) finding.Observation {
+	o := observe(h.Workload, reason)
+	o.Nodes, o.Evidence = h.Nodes, describePlaces(h.Down)
+	o.Message = fmt.Sprintf("Draining node %s takes %d of the %d replicas%s down at once, and %s.", finding.List(h.Nodes), len(h.Down), h.Group.Desired, h.Group.Of(), why)
+	return o
+}
+
+func describePlaces(replicas []cluster.Replica) []string {
+	lines := make([]string, len(replicas))
+	for i, replica := range replicas {
+		lines[i] = "pod " + replica.Name + " is on node " + replica.Node()
+	}
+	return lines
 }
 
 // toleranceRemedy has the owner say what a group tolerates.

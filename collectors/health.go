@@ -50,7 +50,7 @@ func judgeReconciliation(s *health.System, result *finding.Result) {
 		}
 		o.Message += "."
 		o.Evidence, o.Remedy = s.Operator.Evidence, reviveRemedy(s.Operator)
-		o.Nodes = nodesOfPods(s.Refused(systems.Refusal{Selector: operator.Refuses}))
+		o.Nodes = cluster.NodesOf(s.Refused(systems.Refusal{Selector: operator.Refuses}))
 		result.Observe(o)
 	}
 	if s.Paused() {
@@ -100,7 +100,7 @@ func doubtFrozenStatus(s *health.System) finding.Observation {
 	}
 	o := notJudged(s.Lead(), remedy, append([]string{health.WhyFrozenMatters}, s.Data.Evidence...)...)
 	// An operator is away for a moment whenever its own node is drained.
-	o.Grace, o.Since, o.Nodes = finding.GraceNormal, s.Operator.Since, nodesOfPods(s.Pods())
+	o.Grace, o.Since, o.Nodes = finding.GraceNormal, s.Operator.Since, cluster.NodesOf(s.Pods())
 	return o
 }
 
@@ -109,18 +109,6 @@ func doubtStatus(s *health.System, match systems.Match) finding.Observation {
 	resource := s.Record.Metadata()
 	o := notJudged(s.Lead(), finding.Advise("Look at the resource. Either its operator has not run yet, or it is of a version that writes another status:",
 		finding.Kubectl(resource.Namespace, "get", resource.Kind.ForKubectl(), resource.Name, "-o", "yaml")), match.Evidence...)
-	o.Grace, o.Nodes = finding.GraceNormal, nodesOfPods(s.Pods())
+	o.Grace, o.Nodes = finding.GraceNormal, cluster.NodesOf(s.Pods())
 	return o
-}
-
-// nodesOfPods never returns nil, which would stand for the nodes of one workload.
-func nodesOfPods(pods []*cluster.Pod) []string {
-	nodes := []string{}
-	for _, pod := range pods {
-		if pod.Node != "" && !pod.Finished() {
-			nodes = append(nodes, pod.Node)
-		}
-	}
-	slices.Sort(nodes)
-	return slices.Compact(nodes)
 }

@@ -18,7 +18,7 @@ func observeState(s *health.System, match systems.Match, reason v1.Reason) findi
 	o := observe(s.Lead(), reason)
 	o.Message, o.Evidence, o.Remedy = match.Message, slices.Clip(match.Evidence), stateRemedy(s, match)
 	o.Since, o.Advisory = match.Began, match.Severity == systems.Warning
-	o.Nodes = nodesOfPods(s.Refused(match.Refuses))
+	o.Nodes = cluster.NodesOf(s.Refused(match.Refuses))
 	return o
 }
 

@@ -27,7 +27,8 @@ func platformCheck() Collector {
 func collectPlatform(in *Input) finding.Result {
 	var result finding.Result
 	judgePools(in, &result)
-	current := in.currentRelease()
+	kubelets := kubeletReleases(in.Snapshot.Nodes)
+	current := cmp.Or(cluster.ParseRelease(in.ServerVersion), newest(kubelets))
 	next := in.UpgradeTo
 	if next == nil && current != nil {
 		next = version.MajorMinor(current.Major(), current.Minor()+1)
@@ -36,23 +37,19 @@ func collectPlatform(in *Input) finding.Result {
 		return result
 	}
 	result.Note = fmt.Sprintf("judged for Kubernetes %d.%d", next.Major(), next.Minor())
-	judgeKubelets(in, next, &result)
+	judgeKubelets(in, kubelets, next, &result)
 	judgeRemovedAPIs(in, current, next, &result)
 	return result
 }
 
-// currentRelease is the API server's or else the newest kubelet's. It is nil if neither is known.
-func (in *Input) currentRelease() *version.Version {
-	if server := cluster.ParseRelease(in.ServerVersion); server != nil {
-		return server
-	}
-	var newest *version.Version
-	for _, kubelet := range kubeletReleases(in.Snapshot.Nodes) {
-		if kubelet != nil && (newest == nil || kubelet.GreaterThan(newest)) {
-			newest = kubelet
+// newest returns nil if no release is known.
+func newest(releases map[string]*version.Version) (found *version.Version) {
+	for _, release := range releases {
+		if release != nil && (found == nil || release.GreaterThan(found)) {
+			found = release
 		}
 	}
-	return newest
+	return found
 }
 
 // kubeletReleases parses each version once, as thousands of nodes have the same.
@@ -90,7 +87,7 @@ func judgePools(in *Input, result *finding.Result) {
 	}
 }
 
-func judgeKubelets(in *Input, next *version.Version, result *finding.Result) {
+func judgeKubelets(in *Input, releases map[string]*version.Version, next *version.Version, result *finding.Result) {
 	// Kubernetes' policy on version skew has allowed a third minor release since 1.28.
 	const widenedIn = 28
 	skew := uint(3)
@@ -98,7 +95,6 @@ func judgeKubelets(in *Input, next *version.Version, result *finding.Result) {
 		skew = 2
 	}
 	o := observePlatform("Cluster", "kubelets", finding.PlatformDegraded)
-	releases := kubeletReleases(in.Snapshot.Nodes)
 	for _, node := range in.Snapshot.Nodes {
 		if kubelet := releases[node.Kubelet]; kubelet != nil && kubelet.Minor()+skew < next.Minor() {
 			o.Evidence, o.Since = append(o.Evidence, "node "+node.Name+" runs "+node.Kubelet), cluster.Earliest(o.Since, node.Created)

@@ -45,13 +45,14 @@ func collectRollout(in *Input) finding.Result {
 
 // judgeRevisions observes a set whose pods are not all on its update revision.
 func judgeRevisions(in *Input, w *cluster.Workload, set *cluster.Set, result *finding.Result) {
-	var outdated, down []cluster.Replica
+	var outdated []*cluster.Pod
+	var down []cluster.Replica
 	heldBack := true
 	system := in.Health.Of(w)
 	operatorRolls := system != nil && system.Definition.Rolls == systems.RolledByOperator
 	for _, replica := range w.Replicas {
 		if replica.Set == set && replica.Outdated() {
-			outdated = append(outdated, replica)
+			outdated = append(outdated, replica.Pod)
 			heldBack = heldBack && (set.OnDelete || set.HoldsBack(replica.Ordinal))
 		}
 		// An operator rolls one StatefulSet after another, and waits for the pods of all.
@@ -68,8 +69,8 @@ func judgeRevisions(in *Input, w *cluster.Workload, set *cluster.Set, result *fi
 		o.FollowsFrom = unfinishedWork()
 	}
 	behind := fmt.Sprintf("StatefulSet %s has %d of %s on an old revision", set.Name, len(outdated), finding.Plural(set.Replicas, "pod"))
-	for _, replica := range outdated {
-		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is on revision %s, not %s", replica.Name, replica.Pod.Revision(), set.UpdateRevision))
+	for _, pod := range outdated {
+		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is on revision %s, not %s", pod.Name, pod.Revision(), set.UpdateRevision))
 	}
 	switch {
 	case heldBack && operatorRolls && system.WaitsForPerson(set):
@@ -78,9 +79,9 @@ func judgeRevisions(in *Input, w *cluster.Workload, set *cluster.Set, result *fi
 	case heldBack && !operatorRolls:
 		// A replica that is down meanwhile is reported as that, and does block.
 		o.Hold = v1.HeldOnPurpose
-		o.Message, o.Remedy = explainHeldBack(set, behind, outdated[len(outdated)-1])
+		o.Message, o.Remedy = explainHeldBack(set, behind, outdated[len(outdated)-1].Name)
 		if set.OnDelete && in.OnDeleteBlocks {
-			o.Hold, o.Nodes = v1.NotHeld, nodesOf(outdated)
+			o.Hold, o.Nodes = v1.NotHeld, cluster.NodesOf(outdated)
 		}
 	case down != nil:
 		waiting := observeDown(in, w, finding.RolloutStuck, down)
@@ -99,7 +100,7 @@ func judgeRevisions(in *Input, w *cluster.Workload, set *cluster.Set, result *fi
 	result.Observe(o)
 }
 
-func explainHeldBack(set *cluster.Set, behind string, next cluster.Replica) (string, finding.Remedy) {
+func explainHeldBack(set *cluster.Set, behind, next string) (string, finding.Remedy) {
 	if set.OnDelete {
 		return behind + ": its strategy is OnDelete, so a drain would apply the change unwatched.", onDeleteRemedy(set, next)
 	}
@@ -112,25 +113,14 @@ func explainHeldBack(set *cluster.Set, behind string, next cluster.Replica) (str
 		finding.Kubectl(set.Namespace, "patch", "statefulset", set.Name, "-p", `{"spec":{"updateStrategy":{"rollingUpdate":{"partition":0}}}}`))
 }
 
-func onDeleteRemedy(set *cluster.Set, next cluster.Replica) finding.Remedy {
-	evict := finding.Evict(set.Namespace, next.Name)
+func onDeleteRemedy(set *cluster.Set, next string) finding.Remedy {
+	evict := finding.Evict(set.Namespace, next)
 	owner := set.Owner()
 	if owner.Kind == "" {
 		return finding.Advise("Finish the rollout before the upgrade, one pod at a time and each once the last is Ready:", evict)
 	}
 	return finding.Advise("See whether the set's owner will finish the rollout:", finding.Kubectl(set.Namespace, "describe", owner.Kind.ForKubectl(), owner.Name)).
 		Then("If it leaves that to you, evict one pod at a time, each once the last is Ready:", evict)
-}
-
-// nodesOf returns the nodes that some replicas are on, and never nil.
-func nodesOf(replicas []cluster.Replica) []string {
-	nodes := []string{}
-	for _, replica := range replicas {
-		if replica.Node() != "" {
-			nodes = append(nodes, replica.Node())
-		}
-	}
-	return nodes
 }
 
 func unwedgeRemedy(w *cluster.Workload, down []cluster.Replica) finding.Remedy {

@@ -17,11 +17,8 @@ func describeUnserved(h *disruption.Harm) finding.Observation {
 		disruption.RoleWebhook: "a webhook without which pods cannot be created", disruption.RoleOwnWebhook: "a webhook without which pods cannot be created",
 	}[h.Dependency.Role]
 	o := observe(h.Workload, finding.WorkloadSinglePointOfFailure)
-	o.Structural, o.Nodes, o.Since = true, h.Nodes, h.Since
+	o.Structural, o.Nodes, o.Since, o.Evidence = true, h.Nodes, h.Since, describePlaces(h.Down)
 	o.Message = fmt.Sprintf("Draining node %s leaves no Ready pod for Service %s, which is %s.", finding.List(h.Nodes), service.Name, what)
-	for _, m := range h.Pods {
-		o.Evidence = append(o.Evidence, fmt.Sprintf("pod %s is on node %s", m.Name, m.Node))
-	}
 	o.Remedy = finding.Advise("Run a second replica on another node, with a PodDisruptionBudget.")
 	if len(h.Pods) > 1 {
 		o.Remedy = finding.Advise("Have its pods leave one at a time:", finding.Kubectl(service.Namespace, "create", "poddisruptionbudget", h.Workload.Name,

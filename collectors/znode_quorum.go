@@ -136,12 +136,6 @@ func (z *ensemble) notServing(down []cluster.Replica) finding.Observation {
 		o.Evidence = append(o.Evidence, line)
 	}
 	o.Grace, o.Remedy = finding.GracePrompt, z.rejoinRemedy("Find out why the member does not join", down[0].Name)
-
-	// Draining the node that has the only members down costs nothing more.
-	node := down[0].Node()
-	if !slices.ContainsFunc(z.w.Replicas, func(r cluster.Replica) bool { return (r.Node() == node) != slices.Contains(o.Replicas, r.Name) }) {
-		o.Nodes = append([]string{}, slices.DeleteFunc(z.w.Nodes(), func(n string) bool { return n == node })...)
-	}
 	return o
 }
 

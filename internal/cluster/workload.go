@@ -249,9 +249,13 @@ func (w *Workload) GapIn(parts Part) *Gap {
 }
 
 // Nodes returns the sorted names of the nodes that hold the workload's pods.
-func (w *Workload) Nodes() []string {
-	var nodes []string
-	for _, pod := range w.Pods {
+func (w *Workload) Nodes() []string { return NodesOf(w.Pods) }
+
+// NodesOf returns the sorted names of the nodes that hold some pods. It is never nil,
+// which in an observation would stand for all the nodes of a workload.
+func NodesOf(pods []*Pod) []string {
+	nodes := []string{}
+	for _, pod := range pods {
 		if pod.Node != "" && !pod.Finished() {
 			nodes = append(nodes, pod.Node)
 		}
