@@ -45,7 +45,7 @@ func describeControlPlaneWebhook(o *hangWords, hang *disruption.Harm) {
 	webhook := hang.Webhook
 	o.Message = fmt.Sprintf("Admission webhook %s fails closed on the control plane's own writes, so a new API server cannot start while its pods are away.", webhook.Name)
 	o.Evidence = []string{fmt.Sprintf("%s %s matches ConfigMaps or Leases in kube-system", webhook.Configuration.Kind.Name(), webhook.Configuration.Name)}
-	o.Remedy = exemptRemedy("kube-system", webhook.AdmissionWebhook)
+	o.Remedy = exemptRemedy("kube-system", *webhook)
 }
 
 func describeOwnWebhook(o *hangWords, hang *disruption.Harm) {

@@ -70,7 +70,8 @@ func (s *scheduler) place(f *family, pod *corev1.Pod, siblings tally) {
 	if !ok {
 		return
 	}
-	candidate := placement.Candidate{Namespace: pod.Namespace, Name: pod.Name, Labels: pending.Labels, Scheduling: pending.Scheduling, Requests: pending.Requests}
+	candidate := placement.Candidate{Name: pod.Name}
+	candidate.Namespace, candidate.Labels, candidate.Scheduling, candidate.Requests = pod.Namespace, pending.Labels, pending.Scheduling, pending.Requests
 	for _, name := range pending.Claims {
 		if volume := s.volumeOf(claimRef(pod.Namespace, name)); volume != nil {
 			candidate.Volumes = append(candidate.Volumes, volume)

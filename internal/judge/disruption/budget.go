@@ -85,9 +85,9 @@ func (v *View) surveyBudgets() budgetSurvey {
 		budget := surveyed[record]
 		budget.Members, survey.ofPod[m.Pod] = append(budget.Members, m), append(survey.ofPod[m.Pod], budget)
 	}
-	known := map[*cluster.Workload]readiness{}
+	var known answers[readiness]
 	for _, budget := range survey.all {
-		budget.count(known, v.Snapshot.FromFiles)
+		budget.count(&known, v.Snapshot.FromFiles)
 		for _, missing := range budget.Missing {
 			survey.ofMissing[podKey{missing.Workload, missing.Name}] = budget
 		}
@@ -102,11 +102,8 @@ type readiness struct {
 	down    []cluster.Replica
 }
 
-func readinessOf(w *cluster.Workload, known map[*cluster.Workload]readiness) readiness {
-	r, ok := known[w]
-	if ok {
-		return r
-	}
+func readinessOf(w *cluster.Workload) readiness {
+	var r readiness
 	for _, pod := range w.Pods {
 		if eviction.Counts(pod) {
 			r.healthy++
@@ -117,13 +114,12 @@ func readinessOf(w *cluster.Workload, known map[*cluster.Workload]readiness) rea
 			r.down = append(r.down, replica)
 		}
 	}
-	known[w] = r
 	return r
 }
 
 // count works out what the budget allows at best. That takes the spec and the
 // workloads, since the status forgets a pod as soon as it is missing.
-func (b *Budget) count(known map[*cluster.Workload]readiness, fromFiles bool) {
+func (b *Budget) count(known *answers[readiness], fromFiles bool) {
 	healthy, retired, selectsWholeWorkloads := 0, 0, true
 	for w, members := range ByWorkload(b.Members) {
 		counted := 0
@@ -138,7 +134,7 @@ func (b *Budget) count(known map[*cluster.Workload]readiness, fromFiles bool) {
 				b.Missing = append(b.Missing, MissingReplica{replica, w})
 			}
 		}
-		r := readinessOf(w, known)
+		r := known.of(w, readinessOf)
 		b.addUnselected(w, r.down, counted == r.healthy)
 		healthy += counted
 		selectsWholeWorkloads = selectsWholeWorkloads && counted == r.healthy

@@ -44,6 +44,8 @@ type Dependency struct {
 type AdmissionWebhook struct {
 	*cluster.Webhook
 	Configuration *cluster.WebhookConfiguration
+	// Backend is the pods that should answer it.
+	Backend []Member
 }
 
 // Critical reports whether the whole cluster suffers without it.
@@ -171,11 +173,11 @@ func (x *dependencyIndex) addClients(snapshot *cluster.Snapshot, whole *Ties) {
 	}
 	for _, configuration := range cluster.All[*cluster.WebhookConfiguration](snapshot) {
 		for i := range configuration.OnPodCreation {
-			webhook := AdmissionWebhook{&configuration.OnPodCreation[i], configuration}
-			d := x.ofService[webhook.Service()]
+			d := x.ofService[configuration.OnPodCreation[i].Service()]
 			if d == nil {
 				continue
 			}
+			webhook := AdmissionWebhook{&configuration.OnPodCreation[i], configuration, d.Pods}
 			trait := podUnder(webhook)
 			x.covered[trait] = webhook.coveredNamespaces(snapshot)
 			// A webhook that no pod has opted in to holds nothing up.

@@ -9,13 +9,6 @@ import (
 	"github.com/holdpoint/holdpoint/internal/systems"
 )
 
-// BackedWebhook is a webhook that fails closed, with the pods that should answer it.
-type BackedWebhook struct {
-	AdmissionWebhook
-	// Backend is empty if there are none.
-	Backend []Member
-}
-
 func (v *View) hangsOfWebhooks() []Harm {
 	var hangs []Harm
 	for _, configuration := range cluster.All[*cluster.WebhookConfiguration](v.Snapshot) {
@@ -26,7 +19,7 @@ func (v *View) hangsOfWebhooks() []Harm {
 			backend, _ := v.backendOf(webhook)
 			if _, surely := webhook.Covers(v.Snapshot, metav1.NamespaceSystem); surely && backend != nil {
 				hang := hangOf(ControlPlaneWebhook, false, backend[0])
-				hang.Webhook, hang.Since = &BackedWebhook{AdmissionWebhook{webhook, configuration}, backend}, configuration.Created
+				hang.Webhook, hang.Since = &AdmissionWebhook{webhook, configuration, backend}, configuration.Created
 				hangs = append(hangs, hang)
 			}
 		}
@@ -46,7 +39,7 @@ func (v *View) hangsOnDown(cause Cause, configuration *cluster.WebhookConfigurat
 			continue
 		}
 		hang := hangOf(cause, surely, pods...)
-		hang.Webhook, hang.Since = &BackedWebhook{AdmissionWebhook{&webhooks[i], configuration}, backend}, configuration.Created
+		hang.Webhook, hang.Since = &AdmissionWebhook{&webhooks[i], configuration, backend}, configuration.Created
 		for _, m := range backend {
 			hang.Since = cluster.Latest(hang.Since, m.LastChange())
 		}

@@ -41,7 +41,7 @@ type Harm struct {
 	Overlap    []*Budget
 	Opening    *Opening
 	Deadlock   *Deadlock
-	Webhook    *BackedWebhook
+	Webhook    *AdmissionWebhook
 	Objection  *Objection
 	Dependency *Dependency
 	// Loss is also set for an outage or a hang that follows from one.

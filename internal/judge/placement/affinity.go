@@ -85,10 +85,10 @@ type antiAffinities struct {
 
 // scopeOf returns the namespace of the pods that a pod's rules are about, or allNamespaces.
 func scopeOf(pod resident) string {
-	if pod.scheduling.Peers.SpanNamespaces {
+	if pod.Scheduling.Peers.SpanNamespaces {
 		return allNamespaces
 	}
-	return pod.namespace
+	return pod.Namespace
 }
 
 func (x *Index) antiAffinitiesOf(scope string) *antiAffinities {
@@ -127,9 +127,9 @@ func (t termsByLabel) selecting(pod resident) []*antiAffinityTerm {
 		return nil
 	}
 	var terms []*antiAffinityTerm
-	for _, namespace := range [...]string{pod.namespace, allNamespaces} {
+	for _, namespace := range [...]string{pod.Namespace, allNamespaces} {
 		terms = append(terms, t[label{labelKey: labelKey{namespace: namespace}}]...)
-		for key, value := range pod.labels.All() {
+		for key, value := range pod.Labels.All() {
 			terms = append(terms, t[label{labelKey{namespace, key}, value}]...)
 		}
 	}
@@ -152,7 +152,7 @@ func (r *Rehearsal) antiAffinityConflicts(pod resident, rules peerRules, old *bo
 	keepAwayFrom := func(owners *podSet, term *antiAffinityTerm) {
 		conflicts = append(conflicts, conflict{owners, r.count(owners, r.byTerm[term], old), r.topology(term.topologyKey)})
 	}
-	for _, scope := range [...]string{pod.namespace, allNamespaces} {
+	for _, scope := range [...]string{pod.Namespace, allNamespaces} {
 		existing := r.index.antiAffinitiesOf(scope)
 		for _, term := range existing.terms.selecting(pod) {
 			keepAwayFrom(existing.owners[term], term)
@@ -183,11 +183,11 @@ func (r *Rehearsal) freeOf(conflicts []conflict) *bitset.BitSet {
 // AntiAffinityWith returns a pod whose presence keeps a candidate off a node
 // under anti-affinity, or nil. It serves to explain that Obstacle.
 func (x *Index) AntiAffinityWith(c Candidate, node *cluster.Node) *cluster.Pod {
-	x.note(c.resident(), nil)
+	x.note(c.resident, nil)
 	r := x.Rehearse()
 	here := x.noNodes().Set(x.ids[node.Name])
 	var pods []*cluster.Pod
-	for _, conflict := range r.antiAffinityConflicts(c.resident(), x.peerRulesOf(c.resident()), r.current(c)) {
+	for _, conflict := range r.antiAffinityConflicts(c.resident, x.peerRulesOf(c.resident), r.current(c)) {
 		id, found := conflict.topology.domainsOf(here).Intersection(conflict.counts.moreThan(0)).NextSet(0)
 		if !found {
 			continue
@@ -209,8 +209,8 @@ func (x *Index) AntiAffinityWith(c Candidate, node *cluster.Node) *cluster.Pod {
 // apart from other, which may be c itself.
 func (x *Index) Separations(c, other Candidate) []string {
 	var keys []string
-	for _, term := range x.peerRulesOf(c.resident()).antiAffinity {
-		if term.selected.includes(other.resident()) && !slices.Contains(keys, term.topologyKey) {
+	for _, term := range x.peerRulesOf(c.resident).antiAffinity {
+		if term.selected.includes(other.resident) && !slices.Contains(keys, term.topologyKey) {
 			keys = append(keys, term.topologyKey)
 		}
 	}

@@ -17,18 +17,13 @@ import (
 // Candidate is a pod that is yet to be scheduled. A Rehearsal knows it by its
 // namespace and name, however often it moves.
 type Candidate struct {
-	Namespace  string
-	Name       string
-	Labels     cluster.Labels
-	Scheduling cluster.Scheduling
-	Requests   cluster.Resources
+	resident
+	Name string
 	// Volumes are the bound volumes that it must reach.
 	Volumes []*cluster.Volume
 	// Replaces is the Snapshot's pod whose place it takes, which is out of the
 	// way by then. It may be nil.
 	Replaces *cluster.Pod
-
-	claims []string
 }
 
 func (c *Candidate) key() types.NamespacedName {
@@ -37,7 +32,9 @@ func (c *Candidate) key() types.NamespacedName {
 
 // Successor returns the pod that would take a replica's place.
 func (x *Index) Successor(namespace string, replica cluster.Replica) Candidate {
-	c := Candidate{Namespace: namespace, Name: replica.Name, Labels: replica.Labels(), Scheduling: replica.Scheduling(), Replaces: replica.Pod, claims: replica.Claims}
+	c := Candidate{Name: replica.Name, Replaces: replica.Pod, resident: resident{
+		Namespace: namespace, Labels: replica.Labels(), Scheduling: replica.Scheduling(), claims: replica.Claims, hostNetworkOwner: hostNetworkOwner(replica.Pod),
+	}}
 	switch {
 	case replica.Pod != nil:
 		c.Name, c.Requests = replica.Pod.Name, replica.Pod.Requests

@@ -104,7 +104,7 @@ func (r *Rehearsal) changesTo(wanted label) []change {
 		r.byLabel[scope] = file
 	}
 	for _, c := range r.changes[file.filed:] {
-		has := label{labelKey{c.namespace, scope.key}, c.labels.Get(scope.key)}
+		has := label{labelKey{c.Namespace, scope.key}, c.Labels.Get(scope.key)}
 		if scope.allNamespaces {
 			has.namespace = allNamespaces
 		}

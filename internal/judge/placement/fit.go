@@ -62,9 +62,9 @@ func (x *Index) Fit(c Candidate) *Fit { return x.Rehearse().Fit(c) }
 // Fit judges a candidate against the cluster as the rehearsal has left it, but
 // without the pod that the candidate replaces. It moves nothing.
 func (r *Rehearsal) Fit(c Candidate) *Fit {
-	nodes, peers := r.index.nodeRulesOf(c.Scheduling.Nodes), r.index.peerRulesOf(c.resident())
+	nodes, peers := r.index.nodeRulesOf(c.Scheduling.Nodes), r.index.peerRulesOf(c.resident)
 	old := r.current(c)
-	r.index.note(c.resident(), old)
+	r.index.note(c.resident, old)
 	f := &Fit{rehearsal: r, considered: r.existing()}
 	if !nodes.toleratesCordon {
 		f.considered.InPlaceDifference(&r.drained)
@@ -73,12 +73,12 @@ func (r *Rehearsal) Fit(c Candidate) *Fit {
 	f.clearOf = [...]*bitset.BitSet{
 		Unsuitable:     r.members(nodes.eligible),
 		VolumeAffinity: r.reachedBy(c.Volumes),
-		PodAffinity:    r.satisfyAffinity(c.resident(), peers.affinity, old),
-		AntiAffinity:   r.freeOf(r.antiAffinityConflicts(c.resident(), peers, old)),
-		TopologySpread: r.satisfySpread(c.resident(), peers.spread, nodes, open, old),
-		HostPort:       r.freeOf(r.hostPortConflicts(c.resident(), old)),
+		PodAffinity:    r.satisfyAffinity(c.resident, peers.affinity, old),
+		AntiAffinity:   r.freeOf(r.antiAffinityConflicts(c.resident, peers, old)),
+		TopologySpread: r.satisfySpread(c.resident, peers.spread, nodes, open, old),
+		HostPort:       r.freeOf(r.hostPortConflicts(c.resident, old)),
 		NotReady:       r.openOrDraining(nodes),
-		NoRoom:         r.withRoom(c.resident(), old),
+		NoRoom:         r.withRoom(c.resident, old),
 		Cordoned:       open,
 	}
 	return f

@@ -32,9 +32,10 @@ type Index struct {
 	peerSpecs      memo[cluster.PeerRules, *peerSpec]
 	peerRules      memo[peerRulesKey, peerRules]
 	counts         memo[*podSet, podCounts]
+	portUsers      memo[hostPort, *podSet]
 	antiAffinities memo[string, *antiAffinities]
 
-	hostPorts func() *hostPortUsers
+	hostPorts func() map[hostPort][]*cluster.Pod
 	room      func() *room
 
 	// asked is nil outside NoteQuestions.

@@ -50,12 +50,12 @@ type peerRulesKey struct {
 }
 
 func (x *Index) peerRulesOf(pod resident) peerRules {
-	packed := pod.scheduling.Peers
+	packed := pod.Scheduling.Peers
 	if packed.IsZero() {
 		return peerRules{}
 	}
 	spec := x.peerSpecs.get(packed, func() *peerSpec { return decodePeerSpec(packed) })
-	key := peerRulesKey{packed, pod.namespace, onlyKeys(pod.labels, spec.ownKeys)}
+	key := peerRulesKey{packed, pod.Namespace, onlyKeys(pod.Labels, spec.ownKeys)}
 	return x.peerRules.get(key, func() peerRules {
 		rules := peerRules{affinity: x.newPodAffinity(pod, spec.affinity)}
 		for i := range spec.antiAffinity {

@@ -10,10 +10,10 @@ import (
 // resident is what the scheduler needs to know of a pod on a node, whether it
 // is the Snapshot's or a candidate.
 type resident struct {
-	namespace   string
-	labels      cluster.Labels
-	scheduling  cluster.Scheduling
-	requests    cluster.Resources
+	Namespace   string
+	Labels      cluster.Labels
+	Scheduling  cluster.Scheduling
+	Requests    cluster.Resources
 	claims      []string
 	terminating bool
 	// hostNetworkOwner is the controller of a pod that uses the host's network.
@@ -22,15 +22,8 @@ type resident struct {
 
 func residentOf(pod *cluster.Pod) resident {
 	return resident{
-		namespace: pod.Namespace, labels: pod.Labels, scheduling: pod.Scheduling, requests: pod.Requests, claims: pod.Claims,
+		Namespace: pod.Namespace, Labels: pod.Labels, Scheduling: pod.Scheduling, Requests: pod.Requests, claims: pod.Claims,
 		terminating: pod.Terminating(), hostNetworkOwner: hostNetworkOwner(pod),
-	}
-}
-
-func (c *Candidate) resident() resident {
-	return resident{
-		namespace: c.Namespace, labels: c.Labels, scheduling: c.Scheduling, requests: c.Requests, claims: c.claims,
-		hostNetworkOwner: hostNetworkOwner(c.Replaces),
 	}
 }
 

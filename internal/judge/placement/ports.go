@@ -34,9 +34,9 @@ func hostNetworkOwner(pod *cluster.Pod) types.UID {
 	return pod.Owner().UID
 }
 
-func (p *resident) hostPorts() []hostPort {
+func (p resident) hostPorts() []hostPort {
 	var ports []hostPort
-	for _, port := range p.scheduling.Ports.List() {
+	for _, port := range p.Scheduling.Ports.List() {
 		address := port.HostIP
 		if address == "0.0.0.0" {
 			address = everyAddress
@@ -55,7 +55,7 @@ func (p hostPort) on(address string) hostPort {
 }
 
 // portsTaken returns the keys under which a pod's ports are filed, each once.
-func (p *resident) portsTaken() []hostPort {
+func (p resident) portsTaken() []hostPort {
 	var taken []hostPort
 	for _, port := range p.hostPorts() {
 		for _, key := range [...]hostPort{port, port.on(someAddress)} {
@@ -75,34 +75,24 @@ func (p hostPort) rivals() []hostPort {
 	return []hostPort{p, p.on(everyAddress)}
 }
 
-// hostPortUsers is the Snapshot's pods by the ports that they take.
-type hostPortUsers struct {
-	pods map[hostPort][]*cluster.Pod
-	sets memo[hostPort, *podSet]
-}
-
-func (x *Index) findHostPortUsers() *hostPortUsers {
-	users := &hostPortUsers{pods: map[hostPort][]*cluster.Pod{}}
+// findHostPortUsers sorts the Snapshot's pods by the ports that they take.
+func (x *Index) findHostPortUsers() map[hostPort][]*cluster.Pod {
+	users := map[hostPort][]*cluster.Pod{}
 	for _, pod := range x.snapshot.Pods() {
-		user := residentOf(pod)
-		for _, port := range user.portsTaken() {
-			users.pods[port] = append(users.pods[port], pod)
+		for _, port := range residentOf(pod).portsTaken() {
+			users[port] = append(users[port], pod)
 		}
 	}
 	return users
-}
-
-func (u *hostPortUsers) of(port hostPort) *podSet {
-	return u.sets.get(port, func() *podSet {
-		return &podSet{among: u.pods[port], includes: func(pod resident) bool { return slices.Contains(pod.portsTaken(), port) }}
-	})
 }
 
 func (r *Rehearsal) hostPortConflicts(pod resident, old *boundPod) []conflict {
 	var conflicts []conflict
 	for _, port := range pod.hostPorts() {
 		for _, rival := range port.rivals() {
-			users := r.index.hostPorts().of(rival)
+			users := r.index.portUsers.get(rival, func() *podSet {
+				return &podSet{among: r.index.hostPorts()[rival], includes: func(pod resident) bool { return slices.Contains(pod.portsTaken(), rival) }}
+			})
 			conflicts = append(conflicts, conflict{pods: users, counts: r.count(users, r.byPort[rival], old)})
 		}
 	}

@@ -38,14 +38,14 @@ func (x *Index) note(pod resident, on *boundPod) {
 	if x.asked == nil {
 		return
 	}
-	q := x.asked[pod.namespace]
+	q := x.asked[pod.Namespace]
 	if q == nil {
 		q = &Questions{demands: sets.New[demand](), nodes: sets.New[uint]()}
-		x.asked[pod.namespace] = q
+		x.asked[pod.Namespace] = q
 	}
 	q.demands.Insert(x.demandsOf(pod)...)
 	if on != nil {
 		q.nodes.Insert(on.node)
 	}
-	q.countsOthers = q.countsOthers || pod.scheduling.Peers.SpanNamespaces || !pod.scheduling.Ports.IsZero() || pod.hostNetworkOwner != ""
+	q.countsOthers = q.countsOthers || pod.Scheduling.Peers.SpanNamespaces || !pod.Scheduling.Ports.IsZero() || pod.hostNetworkOwner != ""
 }

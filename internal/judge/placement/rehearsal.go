@@ -74,7 +74,7 @@ func (r *Rehearsal) Evict(c Candidate) {
 func (r *Rehearsal) Bind(c Candidate, node *cluster.Node) {
 	r.Evict(c)
 	if id, exists := r.idOf(node.Name); exists {
-		bound := &boundPod{c.resident(), id}
+		bound := &boundPod{c.resident, id}
 		r.setCurrent(c, bound)
 		r.record(change{bound, +1})
 	}

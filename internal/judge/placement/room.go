@@ -62,7 +62,7 @@ func (x *Index) measureRoom() *room {
 // freeOn takes processors, memory and pods that a node does not report to suffice.
 func (r *room) freeOn(snapshot *cluster.Snapshot, node *cluster.Node) amounts {
 	free := r.none()
-	r.add(free, snapshot, resident{requests: node.Allocatable}, +1)
+	r.add(free, snapshot, resident{Requests: node.Allocatable}, +1)
 	free[memory], free[milliCPU], free[podCount] = cmp.Or(free[memory], unlimited), cmp.Or(free[milliCPU], unlimited), cmp.Or(node.MaxPods, unlimited)
 	registered := cluster.Find[*cluster.CSINode](snapshot, cluster.Ref{Kind: cluster.KindCSINode, Name: node.Name})
 	for i, driver := range r.drivers {
@@ -91,16 +91,16 @@ func (r *room) none() amounts { return make(amounts, firstExtended+len(r.extende
 
 // add adds (+1) or subtracts (-1) what a pod takes of a node.
 func (r *room) add(to amounts, snapshot *cluster.Snapshot, pod resident, sign int64) {
-	to[memory] += sign * pod.requests.Memory
-	to[milliCPU] += sign * pod.requests.MilliCPU
+	to[memory] += sign * pod.Requests.Memory
+	to[milliCPU] += sign * pod.Requests.MilliCPU
 	to[podCount] += sign
-	for name, amount := range pod.requests.EachExtended() {
+	for name, amount := range pod.Requests.EachExtended() {
 		if i := slices.Index(r.extended, name); i >= 0 {
 			to[firstExtended+i] += sign * amount
 		}
 	}
 	for _, claim := range pod.claims {
-		if volume := snapshot.VolumeOf(pod.namespace, claim); volume != nil && slices.Contains(r.drivers, volume.Driver) {
+		if volume := snapshot.VolumeOf(pod.Namespace, claim); volume != nil && slices.Contains(r.drivers, volume.Driver) {
 			to[firstExtended+len(r.extended)+slices.Index(r.drivers, volume.Driver)] += sign
 		}
 	}
@@ -204,13 +204,13 @@ func (r *Rehearsal) withRoom(pod resident, old *boundPod) *bitset.BitSet {
 // Lacking names what a node has too little of for a candidate. It serves to explain NoRoom.
 func (r *Rehearsal) Lacking(c Candidate, node *cluster.Node) string {
 	id, _ := r.idOf(node.Name)
-	r.index.note(c.resident(), &boundPod{node: id})
+	r.index.note(c.resident, &boundPod{node: id})
 	names := append([]string{memory: "memory", milliCPU: "CPU", podCount: "room for pods"}, r.index.room().extended...)
 	for _, driver := range r.index.room().drivers {
 		names = append(names, "a running node plugin with attachments left for volumes of "+driver)
 	}
 	// What few nodes offer is the more telling.
-	for _, wanted := range slices.Backward(r.index.demandsOf(c.resident())) {
+	for _, wanted := range slices.Backward(r.index.demandsOf(c.resident)) {
 		if !wanted.isMetBy(r.freeOn(id)) {
 			return names[wanted.resource]
 		}

@@ -38,10 +38,10 @@ func (x *Index) selectPods(owner resident, term *corev1.PodAffinityTerm, assumeA
 	// The API server merges these keys into a pod's selector, but not into a template's.
 	selector = requireOwners(selector, owner, term.MatchLabelKeys, selection.In)
 	selector = requireOwners(selector, owner, term.MismatchLabelKeys, selection.NotIn)
-	scope, covers := namespacesOf(owner.namespace, term, assumeAll)
+	scope, covers := namespacesOf(owner.Namespace, term, assumeAll)
 
 	var selected selectedPods
-	selected.includes = func(pod resident) bool { return covers(pod.namespace) && selector.Matches(pod.labels) }
+	selected.includes = func(pod resident) bool { return covers(pod.Namespace) && selector.Matches(pod.Labels) }
 	selected.label, selected.among = x.rarestLabel(scope, selector)
 	return selected
 }
@@ -91,7 +91,7 @@ func parseSelector(selector *metav1.LabelSelector) labels.Selector {
 // requireOwners narrows a selector by the owner's own values for some keys.
 func requireOwners(selector labels.Selector, owner resident, keys []string, operator selection.Operator) labels.Selector {
 	for _, key := range keys {
-		value, has := owner.labels.Lookup(key)
+		value, has := owner.Labels.Lookup(key)
 		if !has {
 			continue
 		}

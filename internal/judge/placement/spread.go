@@ -22,7 +22,7 @@ func (x *Index) newSpreadConstraint(owner resident, spec *corev1.TopologySpreadC
 	selected := x.selectPods(owner, &corev1.PodAffinityTerm{LabelSelector: spec.LabelSelector, MatchLabelKeys: spec.MatchLabelKeys}, false)
 	matches := selected.includes
 	// Here, unlike in an affinity term, the scheduler takes an empty selector to match no pod.
-	empty := parseSelector(spec.LabelSelector).Empty() && onlyKeys(owner.labels, spec.MatchLabelKeys) == ""
+	empty := parseSelector(spec.LabelSelector).Empty() && onlyKeys(owner.Labels, spec.MatchLabelKeys) == ""
 	selected.includes = func(pod resident) bool { return !empty && !pod.terminating && matches(pod) }
 	return &spreadConstraint{
 		selected:       selected,
@@ -99,4 +99,4 @@ func (t *topology) over(limit int, counts podCounts, counted *bitset.BitSet) *bi
 }
 
 // Spreads reports whether a candidate has a topology spread constraint with DoNotSchedule.
-func (x *Index) Spreads(c Candidate) bool { return len(x.peerRulesOf(c.resident()).spread) > 0 }
+func (x *Index) Spreads(c Candidate) bool { return len(x.peerRulesOf(c.resident).spread) > 0 }
