@@ -32,16 +32,20 @@ func collectDrain(in *Input) finding.Result {
 		if w.Stateful {
 			// What is known of a workload can still be seen to fail.
 			judgeable(w, cluster.PartSets|cluster.PartPods|cluster.PartClaims, &result)
-			judgeLosses(in, w, &result)
 			judgeExposure(in, w, &result)
-			if cause := in.AfterRestart(w); cause != "" {
-				result.Observe(in.describeRestart(w, cause))
+		}
+		var pinned []*disruption.Loss
+		for _, h := range in.Forecast(w) {
+			switch {
+			case h.Loss != nil && reasonOfLoss(h.Loss.Cause) == finding.VolumePinned:
+				pinned = append(pinned, h.Loss)
+			case h.Kind == v1.CostHang, h.Kind == v1.CostLost, h.Cause == disruption.Sealed:
+				_, o := in.Describe(&h)
+				result.Observe(o)
 			}
 		}
-		for _, h := range in.Forecast(w) {
-			if h.Kind == v1.CostHang {
-				result.Observe(in.describeHang(&h))
-			}
+		if pinned != nil {
+			result.Observe(in.volumePinned(w, pinned...))
 		}
 	}
 	for _, hang := range in.Hangs() {

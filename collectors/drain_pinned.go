@@ -28,15 +28,15 @@ func (in *Input) describeStrategy() string {
 }
 
 // volumePinned is about the data that would go with the nodes of a workload.
-func (in *Input) volumePinned(w *cluster.Workload, pinned []loss) finding.Observation {
+func (in *Input) volumePinned(w *cluster.Workload, pinned ...*disruption.Loss) finding.Observation {
 	o := observe(w, finding.VolumePinned)
 	for _, l := range pinned {
 		var what string
 		if l.Cause == disruption.HostPathOnNode {
-			what = fmt.Sprintf("pod %s keeps data in hostPath %s", l.replica.Name, l.Path)
-			o.Since = cluster.Earliest(o.Since, l.replica.Pod.Created)
+			what = fmt.Sprintf("pod %s keeps data in hostPath %s", l.Replica.Name, l.Path)
+			o.Since = cluster.Earliest(o.Since, l.Replica.Pod.Created)
 		} else {
-			what = fmt.Sprintf("claim %s of pod %s is on volume %s", l.Claim.Name, l.replica.Name, l.Volume.Name)
+			what = fmt.Sprintf("claim %s of pod %s is on volume %s", l.Claim.Name, l.Replica.Name, l.Volume.Name)
 			o.Since = cluster.Earliest(o.Since, l.Claim.Created)
 		}
 		o.Nodes = append(o.Nodes, l.Node)

@@ -22,7 +22,7 @@ func (in *Input) Describe(h *disruption.Harm) (check string, o finding.Observati
 	case h.Cause == disruption.Emptied, h.Cause == disruption.Sealed:
 		check, o = finding.CheckDrain, in.describeRestart(h.Workload, h.Cause)
 	case h.Kind == v1.CostLost:
-		check, o = finding.CheckDrain, in.describeLoss(h.Workload, loss{*h.Loss, h.Down[0]})
+		check, o = finding.CheckDrain, in.describeLoss(h)
 	case h.Cause == disruption.Gathered:
 		check, o = finding.CheckDrain, in.describeGathering(h)
 	case h.Kind == v1.CostHang:

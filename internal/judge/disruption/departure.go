@@ -58,7 +58,7 @@ type Departure struct {
 	serves bool
 	// guarded and protected say that Holdpoint's guard, or the pod's own system, may hold it.
 	guarded, protected bool
-	losses             []Loss
+	losses             []Harm
 	// begins is how long into the drain the pod is let go.
 	begins time.Duration
 }
@@ -148,7 +148,7 @@ func (w *World) evict(d *Departure) {
 		w.awaitCreators(d)
 	}
 	if d.wanted && d.From != nil && d.Workload.Stateful {
-		d.losses = w.view.Losses(d.Workload, d.Replica)
+		d.losses = w.view.losses(d.Workload, d.Replica)
 	}
 	w.evicted = append(w.evicted, d)
 }

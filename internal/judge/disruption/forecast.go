@@ -30,15 +30,26 @@ func (v *View) makeForecast() map[*cluster.Workload][]Harm {
 		}
 	}
 	for _, w := range v.Workloads {
-		for i := range w.Groups {
-			g := &w.Groups[i]
-			isCrowded := slices.ContainsFunc(harms[w], func(h Harm) bool { return h.Group == g && h.Kind == v1.CostOutage })
-			if outage := v.unavoidableGathering(w, g); outage != nil && !isCrowded {
-				harms[w] = append(harms[w], *outage)
-			}
+		if w.Stateful {
+			harms[w] = v.addHarmsOfUpgrade(w, harms[w])
 		}
 	}
 	return harms
+}
+
+// addHarmsOfUpgrade adds those that no one drain decides.
+func (v *View) addHarmsOfUpgrade(w *cluster.Workload, harms []Harm) []Harm {
+	for i := range w.Groups {
+		g := &w.Groups[i]
+		isCrowded := slices.ContainsFunc(harms, func(h Harm) bool { return h.Group == g && h.Kind == v1.CostOutage })
+		if outage := v.unavoidableGathering(w, g); outage != nil && !isCrowded {
+			harms = append(harms, *outage)
+		}
+	}
+	for _, replica := range w.Replicas {
+		harms = append(harms, v.losses(w, replica)...)
+	}
+	return append(harms, v.afterRestart(w)...)
 }
 
 // namespaceOnNode is pods whose evictions can bear on one another, since neither a
@@ -105,14 +116,13 @@ func (v *View) Tally(w *cluster.Workload) Tally {
 		tally.Downtime = tally.Downtime || !h.Grave()
 		tally.PossibleHarm = tally.PossibleHarm || (h.Grave() && !h.Certain)
 	}
-	tally.PossibleHarm = tally.PossibleHarm || v.AfterRestart(w) != ""
 	for _, replica := range w.Replicas {
 		if cause := v.CauseOfDowntime(w, replica); cause != "" && replica.Healthy() {
 			tally.Downtime, tally.SingleReplica = true, tally.SingleReplica || cause == OnlyReplica
 		}
 	}
 	for i := range w.Groups {
-		tally.PossibleHarm = tally.PossibleHarm || v.mayGather(w, &w.Groups[i])
+		tally.PossibleHarm = tally.PossibleHarm || v.drifterOf(w, &w.Groups[i]).mayGather()
 	}
 	return tally
 }

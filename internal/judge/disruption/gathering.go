@@ -209,9 +209,9 @@ func (d *drifter) worstOn(nodes []string, hasLeft func(cluster.Replica) bool) []
 	return harms
 }
 
-// mayGather reports whether some order of the nodes, one at a time, can do a group harm.
-func (v *View) mayGather(w *cluster.Workload, g *cluster.Group) bool {
-	d := v.drifterOf(w, g)
+// mayGather reports whether some order of the nodes, one at a time, can do the group harm.
+// It is false of nil.
+func (d *drifter) mayGather() bool {
 	if d == nil || d.apart {
 		return false
 	}
@@ -220,8 +220,8 @@ func (v *View) mayGather(w *cluster.Workload, g *cluster.Group) bool {
 		pinned bool
 	}
 	tried := map[kindOfNode]bool{}
-	for i, member := range g.Members {
-		node := v.Snapshot.Node(member.Node())
+	for i, member := range d.group.Members {
+		node := d.Snapshot.Node(member.Node())
 		if node == nil || tried[kindOfNode{node.Zone(), d.homes[i] < 2}] {
 			continue
 		}
@@ -253,8 +253,7 @@ func (v *View) Risks(waves [][]string) []Risk {
 	var risks []Risk
 	for _, w := range v.Workloads {
 		for i := range w.Groups {
-			g := &w.Groups[i]
-			if d := v.drifterOf(w, g); d != nil && (largest > 1 || v.mayGather(w, g)) {
+			if d := v.drifterOf(w, &w.Groups[i]); d != nil && (largest > 1 || d.mayGather()) {
 				risks = append(risks, d.firstRisks(waves, waveOf)...)
 			}
 		}

@@ -25,7 +25,7 @@ type Harm struct {
 	// Pods are those that a hang keeps on their nodes, in workload order. They
 	// belong to one workload, unless the cause is a node or a webhook.
 	Pods []Member
-	// Down are the replicas that are lost, or down at one time, or that a hang waits for.
+	// Down are the replicas that are down at one time, or that a hang waits for.
 	Down []cluster.Replica
 	// Nodes are those whose drain brings it about, sorted.
 	Nodes []string

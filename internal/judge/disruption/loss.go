@@ -1,8 +1,10 @@
 package disruption
 
 import (
+	"cmp"
 	"slices"
 
+	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/systems"
@@ -38,7 +40,8 @@ const (
 
 // Loss is one reason why a replica or its data would not come back.
 type Loss struct {
-	Cause LossCause
+	Cause   LossCause
+	Replica cluster.Replica
 	// Node is the one whose drain or replacement brings it about.
 	Node string
 	// Claim and Volume are set for the causes about them. Volume is nil if the
@@ -47,15 +50,11 @@ type Loss struct {
 	Volume *cluster.Volume
 	// Path is the hostPath.
 	Path string
-	// PoolGrows is true if an autoscaler may add a node that the pod can use.
-	PoolGrows bool
 }
 
-func (l Loss) certain() bool { return !l.PoolGrows }
-
-// Losses returns all that an upgrade would cost a replica for good. Both the
-// findings and the effect "lost" come from here.
-func (v *View) Losses(w *cluster.Workload, replica cluster.Replica) []Loss {
+// losses returns all that an upgrade would cost a replica for good. One is only possible
+// if an autoscaler may add a node that the pod can use.
+func (v *View) losses(w *cluster.Workload, replica cluster.Replica) []Harm {
 	losses := v.lostWithNode(w, replica)
 	// Once a pod is on its way out, a drain has nothing left to bring about.
 	if replica.Node() == "" || replica.Pod.Terminating() {
@@ -63,18 +62,24 @@ func (v *View) Losses(w *cluster.Workload, replica cluster.Replica) []Loss {
 	}
 	// A pod whose data is on its machine asks for that machine because of the data.
 	if losses == nil && v.namesOnlyReplacedNodes(replica) {
-		losses = append(losses, Loss{Cause: NamedNodesReplaced, Node: replica.Node()})
+		losses = append(losses, lossOf(w, replica, Loss{Cause: NamedNodesReplaced}))
 	}
 	losses = append(losses, v.lostWithPod(w, replica)...)
 	if cause, lost := v.whyNoReturn(w, replica); lost {
-		node := v.Snapshot.Node(replica.Node())
+		h, node := lossOf(w, replica, Loss{Cause: cause}), v.Snapshot.Node(replica.Node())
 		mayGetNode := cause != NoController && node != nil && platform.Grows(node) && v.Placement.SuitsNewNode(v.Placement.Successor(w.Namespace, replica), node)
-		losses = append(losses, Loss{Cause: cause, Node: replica.Node(), PoolGrows: mayGetNode})
+		h.Certain = !mayGetNode
+		losses = append(losses, h)
 	}
 	if replica.Fixed && !replica.KeepsData() && slices.ContainsFunc(w.GroupsOf(replica.Name), (*cluster.Group).KeepsData) {
-		losses = append(losses, Loss{Cause: EmptyPrimary, Node: replica.Node()})
+		losses = append(losses, lossOf(w, replica, Loss{Cause: EmptyPrimary}))
 	}
 	return losses
+}
+
+func lossOf(w *cluster.Workload, replica cluster.Replica, loss Loss) Harm {
+	loss.Replica, loss.Node = replica, cmp.Or(loss.Node, replica.Node())
+	return Harm{Kind: v1.CostLost, Cause: NoReturn, Certain: true, Workload: w, Nodes: []string{loss.Node}, Loss: &loss}
 }
 
 func (v *View) namesOnlyReplacedNodes(replica cluster.Replica) bool {
@@ -86,10 +91,10 @@ func (v *View) namesOnlyReplacedNodes(replica cluster.Replica) bool {
 	return v.Placement.EligibleByName(rules) && !slices.ContainsFunc(v.Placement.Eligible(rules).Nodes(), isKept)
 }
 
-func (v *View) lostWithPod(w *cluster.Workload, replica cluster.Replica) []Loss {
-	var losses []Loss
+func (v *View) lostWithPod(w *cluster.Workload, replica cluster.Replica) []Harm {
+	var losses []Harm
 	for _, name := range replica.Claims {
-		loss := Loss{Node: replica.Node(), Claim: v.Snapshot.Claim(w.Namespace, name), Volume: v.Snapshot.VolumeOf(w.Namespace, name)}
+		loss := Loss{Claim: v.Snapshot.Claim(w.Namespace, name), Volume: v.Snapshot.VolumeOf(w.Namespace, name)}
 		switch {
 		case loss.Claim != nil && loss.Claim.Terminating():
 			loss.Cause = ClaimDeleted
@@ -98,25 +103,25 @@ func (v *View) lostWithPod(w *cluster.Workload, replica cluster.Replica) []Loss 
 		default:
 			continue
 		}
-		losses = append(losses, loss)
+		losses = append(losses, lossOf(w, replica, loss))
 	}
 	return losses
 }
 
-func (v *View) lostWithNode(w *cluster.Workload, replica cluster.Replica) []Loss {
+func (v *View) lostWithNode(w *cluster.Workload, replica cluster.Replica) []Harm {
 	node := v.Placement.Home(w.Namespace, replica)
 	if node == "" || !v.Replaces(v.Snapshot.Node(node)) {
 		return nil
 	}
-	var losses []Loss
+	var losses []Harm
 	for _, name := range replica.Claims {
 		if volume := v.Snapshot.VolumeOf(w.Namespace, name); volume != nil && v.Placement.TiedToNode(volume) {
-			losses = append(losses, Loss{Cause: VolumeOnNode, Node: node, Claim: v.Snapshot.Claim(w.Namespace, name), Volume: volume})
+			losses = append(losses, lossOf(w, replica, Loss{Cause: VolumeOnNode, Node: node, Claim: v.Snapshot.Claim(w.Namespace, name), Volume: volume}))
 		}
 	}
 	if replica.Node() != "" && v.keepsDataInHostPath(w, replica) {
 		for _, path := range replica.Pod.HostData {
-			losses = append(losses, Loss{Cause: HostPathOnNode, Node: node, Path: path})
+			losses = append(losses, lossOf(w, replica, Loss{Cause: HostPathOnNode, Node: node, Path: path}))
 		}
 	}
 	return losses
@@ -154,18 +159,18 @@ func (v *View) whyNoReturn(w *cluster.Workload, replica cluster.Replica) (cause 
 		!slices.ContainsFunc(w.Replicas, isAway)
 }
 
-// AfterRestart returns Emptied or Sealed for a workload whose pods do not come back as
-// they were, and otherwise "".
-func (v *View) AfterRestart(w *cluster.Workload) Cause {
+// afterRestart returns the harm to a workload whose pods do not come back as they were, or none.
+// It is only possible: the owner may not care about the data, and may have the keys at hand.
+func (v *View) afterRestart(w *cluster.Workload) []Harm {
 	definition := v.Systems.Named(w.Definition)
 	for _, set := range w.Sets {
 		switch {
 		case set.Replicas == 0:
 		case definition != nil && definition.StaysSealed(v.Snapshot, set):
-			return Sealed
+			return []Harm{{Kind: v1.CostOutage, Cause: Sealed, Workload: w}}
 		case len(set.ClaimTemplates) == 0 && systems.IsDatabaseInEmptyDir(set) && !slices.ContainsFunc(w.Replicas, cluster.Replica.KeepsData):
-			return Emptied
+			return []Harm{{Kind: v1.CostLost, Cause: Emptied, Workload: w}}
 		}
 	}
-	return ""
+	return nil
 }

@@ -97,8 +97,8 @@ func (r *drain) qualify(h *Harm) {
 	}
 	hasMoved := h.Cause == Gathered
 	for _, d := range involved {
-		if i := slices.IndexFunc(d.losses, Loss.certain); i >= 0 && d.Earlier {
-			h.Loss = &d.losses[i]
+		if i := slices.IndexFunc(d.losses, func(loss Harm) bool { return loss.Certain }); i >= 0 && d.Earlier {
+			h.Loss = d.losses[i].Loss
 			return
 		}
 		hasMoved = hasMoved || r.successors[d.key()] != nil
@@ -125,40 +125,29 @@ func (r *drain) qualify(h *Harm) {
 
 // harmsToPod returns what a pod's eviction does whenever it happens.
 func (w *World) harmsToPod(d *Departure) []Harm {
-	v := w.view
-	var harms []Harm
-	harm := func(kind v1.CostKind, cause Cause) *Harm {
-		harms = append(harms, Harm{
-			Kind: kind, Cause: cause, Certain: true, Workload: d.Workload, Down: []cluster.Replica{d.Replica}, Nodes: []string{d.Node()},
-			Lasts: d.timeToStart(), WaitsForNode: d.stranded(),
-		})
-		return &harms[len(harms)-1]
-	}
-	for i, loss := range d.losses {
-		h := harm(v1.CostLost, NoReturn)
-		h.Loss, h.Certain = &d.losses[i], loss.certain()
-	}
+	v, harms := w.view, slices.Clone(d.losses)
 	if d.groups == nil {
 		return harms
 	}
+	harm := func(kind v1.CostKind, cause Cause) Harm {
+		return Harm{
+			Kind: kind, Cause: cause, Certain: true, Workload: d.Workload, Down: []cluster.Replica{d.Replica}, Nodes: []string{d.Node()},
+			Lasts: d.timeToStart(), WaitsForNode: d.stranded(),
+		}
+	}
 	switch cause := v.CauseOfDowntime(d.Workload, d.Replica); {
 	case cause != "":
-		harm(v1.CostDowntime, cause)
+		harms = append(harms, harm(v1.CostDowntime, cause))
 	case d.Primary && !v.Snapshot.OneNode():
-		harm(v1.CostFailover, Primary)
+		harms = append(harms, harm(v1.CostFailover, Primary))
 	}
-	switch cause := w.afterRestart.of(d.Workload, v.AfterRestart); cause {
-	case Emptied:
-		harm(v1.CostLost, cause).Certain = false
-	case Sealed:
-		harm(v1.CostOutage, cause).Certain = false
-	default:
-	}
+	harms = append(harms, w.afterRestart.of(d.Workload, v.afterRestart)...)
 	objections := v.Objections(d.Workload, d.Name)
 	if i := slices.IndexFunc(objections, func(o Objection) bool { return o.Reason == finding.SystemDegraded && !o.Advisory }); i >= 0 {
 		// The system may have recovered by the time of the drain.
 		h := harm(v1.CostOutage, Degraded)
 		h.Objection, h.Certain = &objections[i], false
+		harms = append(harms, h)
 	}
 	return harms
 }

@@ -40,7 +40,7 @@ type World struct {
 	// These three hold of the Snapshot, whatever is drained.
 	healthyPods  answers[int]
 	guarded      answers[bool]
-	afterRestart answers[Cause]
+	afterRestart answers[[]Harm]
 
 	work int
 }

@@ -258,6 +258,7 @@ func disagreements(report *finding.Report, made *v1.Plan) (faults []string) {
 			faults = append(faults, "a cost is listed twice")
 		}
 	}
+	faults = append(faults, uncounted(report, made)...)
 	for _, node := range report.KnownNodes {
 		answer, _ := report.ForNode(node)
 		alone, _ := report.Plan(context.Background(), v1.PlanOptions{Selector: corev1.LabelHostname + "=" + node})
@@ -269,6 +270,33 @@ func disagreements(report *finding.Report, made *v1.Plan) (faults []string) {
 		}
 	}
 	return faults
+}
+
+// uncounted compares the summary of a safe cluster with its plan for one node at a time.
+func uncounted(report *finding.Report, made *v1.Plan) (faults []string) {
+	if report.Verdict != v1.Safe || made.MaxParallel > 1 {
+		return nil
+	}
+	atRisk, surelyDown, down := map[v1.Workload]bool{}, 0, 0
+	for _, cost := range made.Costs {
+		switch {
+		case isGrave(cost):
+			atRisk[cost.Workload] = true
+		case cost.Kind == v1.CostDowntime && cost.Possible:
+			down++
+		case cost.Kind == v1.CostDowntime:
+			down, surelyDown = down+1, surelyDown+1
+		}
+	}
+	for _, w := range report.Workloads {
+		if strings.Contains(strings.Join(made.Notes, ""), w.Workload.String()) {
+			atRisk[w.Workload] = true
+		}
+	}
+	if totals := report.Totals; totals.PossibleHarms != len(atRisk) || totals.Downtimes < surelyDown || totals.Downtimes > down {
+		return []string{fmt.Sprintf("the summary counts %d possible harms and %d downtimes", totals.PossibleHarms, totals.Downtimes)}
+	}
+	return nil
 }
 
 // surprises upgrades the cluster a few times, and compares what happens with the plan.
@@ -323,5 +351,16 @@ func TestTheFirstNodeIsAllowedThoughAWorkerIsCordoned(t *testing.T) {
 	s.Node("a").Labels["node-role.kubernetes.io/control-plane"], s.Node("c").Spec.Unschedulable = "", true
 	if waves := wavesOf(s.plan(t, v1.PlanOptions{})); waves != "c a b" {
 		t.Errorf("waves %q", waves)
+	}
+}
+
+func TestTheSummaryCountsALossThatAnAutoscalerMayPrevent(t *testing.T) {
+	for pool, want := range map[string]int{"karpenter.sh/nodepool": 1, "example.com/pool": 0} {
+		s := newScene("ab")
+		s.Node("a").Labels[pool] = "db"
+		s.EachPodSpec(s.StatefulSet("db", fixture.NetworkVolumes, "a"), func(spec *corev1.PodSpec) { spec.NodeSelector = map[string]string{"ssd": "yes"} })
+		if report := s.evaluate().Report; report.Totals.PossibleHarms != want || (report.Verdict == v1.Safe) != (want == 1) {
+			t.Errorf("under %s: %s", pool, report.Summary)
+		}
 	}
 }

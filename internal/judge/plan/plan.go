@@ -87,7 +87,7 @@ func makeWithin(ctx context.Context, work int, view *disruption.View, words Word
 		plan.Unplanned = append(plan.Unplanned, next.node.Name)
 	}
 	plan.OtherServices = len(p.otherServices)
-	plan.Costs, plan.Notes = p.costs.list(), notes(plan, view.Snapshot, work)
+	plan.Costs, plan.Notes = p.costs.list(), p.notes(plan, work)
 	return plan, nil
 }
 
@@ -138,14 +138,30 @@ func (p *planner) rehearse(number int, nodes []*cluster.Node) v1.Wave {
 	return wave
 }
 
+// spared names the workloads that the verdict counts as at risk, and that come through this plan.
+func (p *planner) spared() []string {
+	var spared []string
+	for _, w := range p.view.Workloads {
+		hasCost := func(kind v1.CostKind) bool { return p.costs.found[costKey{kind, w.Address}] != nil }
+		if !hasCost(v1.CostLost) && !hasCost(v1.CostOutage) && !hasCost(v1.CostHang) && p.view.Tally(w).PossibleHarm {
+			spared = append(spared, w.Address.String())
+		}
+	}
+	return spared
+}
+
 func seconds(d time.Duration) int64 { return int64(d.Round(time.Second) / time.Second) }
 
 // notes says what a plan assumes, and what it could not see.
-func notes(plan *v1.Plan, snapshot *cluster.Snapshot, work int) []string {
+func (p *planner) notes(plan *v1.Plan, work int) []string {
+	snapshot := p.view.Snapshot
 	if len(snapshot.Nodes) == 0 {
 		return []string{"There are no waves, as no Node was read. Allow Holdpoint to list them, or add `kubectl get nodes -o yaml` to the files."}
 	}
 	var notes []string
+	if spared := p.spared(); spared != nil {
+		notes = append(notes, finding.Printable("These waves spare "+finding.List(spared)+". Other nodes, another order or the lack of a surge node may not."))
+	}
 	if plan.Upgraded > 0 {
 		notes = append(notes, "The plan leaves out "+finding.Plural(plan.Upgraded, "node")+" on the version of --upgrade.to.")
 	}
