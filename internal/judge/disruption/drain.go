@@ -28,7 +28,9 @@ type drain struct {
 	// waiting are those that have not been let go yet.
 	waiting []line
 	// together has, for each group, the members that left before any had to wait.
-	together  map[*cluster.Group][]cluster.Replica
+	together map[*cluster.Group][]cluster.Replica
+	// settling has the members that are Ready again, and that no rule gives the time to settle.
+	settling  map[*cluster.Group][]*Departure
 	outages   []Harm
 	deadlocks []*Deadlock
 	// unserved are the Services that have been without a Ready pod.
@@ -90,7 +92,7 @@ func (w *World) drainPods(nodes []string, pods []Member) *drain {
 // no pod is left. It takes somebody to get off the pods that are held for good.
 func (w *World) run(queue []*Departure) *drain {
 	inWorstOrder(queue)
-	r := &drain{World: w, waiting: w.lineUp(queue), together: map[*cluster.Group][]cluster.Replica{}}
+	r := &drain{World: w, waiting: w.lineUp(queue), together: map[*cluster.Group][]cluster.Replica{}, settling: map[*cluster.Group][]*Departure{}}
 	for len(r.waiting) > 0 {
 		gone := r.evictAllowed()
 		r.noteOutages(gone)
@@ -99,9 +101,22 @@ func (w *World) run(queue []*Departure) *drain {
 			r.breakDeadlocks()
 			continue
 		}
-		w.stopWaitingFor(slices.DeleteFunc(gone, (*Departure).stranded))
+		r.turnReady(slices.DeleteFunc(gone, (*Departure).stranded))
 	}
 	return r
+}
+
+// turnReady is all that a budget waits for. The guard, an operator and a system's own
+// protection also wait for a member to settle.
+func (r *drain) turnReady(back []*Departure) {
+	r.stopWaitingFor(back)
+	for _, d := range back {
+		for _, g := range d.groups {
+			if g.Settles && !d.Earlier && !d.guarded && !d.protected && d.closed == nil && !slices.Contains(r.settling[g], d) {
+				r.settling[g] = append(r.settling[g], d)
+			}
+		}
+	}
 }
 
 func (r *drain) evictAllowed() (gone []*Departure) {
@@ -187,7 +202,7 @@ func (r *drain) breakDeadlocks() {
 			r.evict(l.next())
 		}
 	}
-	r.stopWaitingFor(doubtful)
+	r.turnReady(doubtful)
 }
 
 // noteDeadlock replaces a less certain one under the same rule.
@@ -226,11 +241,11 @@ func (r *drain) noteOutages(gone []*Departure) {
 
 // leftIn returns the members of a group that this drain has taken down.
 func (r *drain) leftIn(g *cluster.Group) []*Departure {
-	return slices.DeleteFunc(slices.Clone(r.awayFrom(g)), func(d *Departure) bool { return d.Earlier })
+	return slices.DeleteFunc(slices.Concat(r.settling[g], r.awayFrom(g)), func(d *Departure) bool { return d.Earlier })
 }
 
 func (r *drain) outageOf(workload *cluster.Workload, g *cluster.Group) (outage Harm, isDown bool) {
-	down := absenceOf(r.awayFrom(g))
+	down := absenceOf(slices.Concat(r.settling[g], r.awayFrom(g)))
 	for _, member := range r.downBefore(workload, g) {
 		if !slices.ContainsFunc(r.awayFrom(g), func(d *Departure) bool { return d.Name == member.Name }) {
 			down = down.With(member)

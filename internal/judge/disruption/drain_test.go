@@ -93,6 +93,15 @@ func refusedNodes(t *testing.T, report *finding.Report) string {
 
 func TestWhichNodesAreRefused(t *testing.T) {
 	oneAtATime := func(s *scene) { s.budget("group", "db", 1) }
+	// Every node is left with less than the group's pods ask for.
+	withoutRoom := func(s *scene) {
+		for _, node := range strings.Split("abcdef", "") {
+			s.Node(node).Status.Allocatable[corev1.ResourceCPU] = resource.MustParse("100m")
+		}
+		s.EachPodSpec(s.sets[0], func(spec *corev1.PodSpec) {
+			spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}}}}
+		})
+	}
 	down := func(pod string) func(*scene) { return func(s *scene) { s.down(pod) } }
 	waive := func(reason v1.Reason) func(*scene) {
 		return func(s *scene) { s.policy.Waivers = []v1.Waiver{{Reason: reason, Why: "accepted"}} }
@@ -125,6 +134,10 @@ func TestWhichNodesAreRefused(t *testing.T) {
 		{name: "no budget waits for a settle time", tolerates: "minority", layout: "aab", refused: "a", changes: []func(*scene){
 			oneAtATime, func(s *scene) { s.sets[0].Annotations[cluster.SettleAnnotation] = "1m" },
 		}},
+		{name: "nor after a pod has had to wait for room", tolerates: "minority", layout: "aab", refused: "a", changes: []func(*scene){
+			oneAtATime, withoutRoom, func(s *scene) { s.sets[0].Annotations[cluster.SettleAnnotation] = "1m" },
+		}},
+		{name: "which alone is only a possible hang", tolerates: "minority", layout: "aab", changes: []func(*scene){oneAtATime, withoutRoom}},
 		{name: "no spare node", tolerates: "minority", layout: "aaa", refused: "a", changes: []func(*scene){func(s *scene) {
 			s.EachPodSpec(s.sets[0], func(spec *corev1.PodSpec) { spec.NodeSelector = map[string]string{corev1.LabelHostname: "a"} })
 		}}},

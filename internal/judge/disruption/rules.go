@@ -57,8 +57,6 @@ func (w *World) holdOn(d *Departure) (*Hold, []*Departure) {
 	return nil, nil
 }
 
-// budgetHolds counts a pod as back once it is Ready, so it does not make the members
-// of a group that needs time to settle take turns.
 func budgetHolds(w *World, d *Departure) (*Hold, []*Departure) {
 	b := d.Budget
 	if b == nil || b == d.closed {
@@ -69,7 +67,7 @@ func budgetHolds(w *World, d *Departure) (*Hold, []*Departure) {
 		return nil, nil
 	}
 	// A surge or a stale status lets more go than the spec would, for a moment.
-	isSpent := (w.atRest || len(away) >= b.DisruptionsAllowed) && !slices.ContainsFunc(d.groups, func(g *cluster.Group) bool { return g.Settles })
+	isSpent := w.atRest || len(away) >= b.DisruptionsAllowed
 	if isSpent || len(strandedAmong(away)) >= slack {
 		return &Hold{By: ByBudget, Budget: b}, away
 	}

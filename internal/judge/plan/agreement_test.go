@@ -11,6 +11,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
@@ -226,7 +228,7 @@ func TestTheVerdictTheNodesAndThePlanAgree(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			for _, fault := range slices.Concat(disagreements(report, made), c.surprises(seed, made, seen)) {
+			for _, fault := range slices.Concat(disagreements(report, made), uncounted(report, made), c.surprises(seed, made, seen)) {
 				t.Errorf("seed %d, %d at a time: %s\n%s; waves %q; costs %q; guard %t; groups %+v", seed, parallel, fault, report.Summary, wavesOf(made), costsOf(made), c.guarded, c.describe())
 			}
 			for _, cost := range made.Costs {
@@ -239,6 +241,55 @@ func TestTheVerdictTheNodesAndThePlanAgree(t *testing.T) {
 		if seen[what] < 10 {
 			t.Errorf("the seeds give only %d of %q", seen[what], what)
 		}
+	}
+}
+
+// tighten makes the workloads compete for the nodes, which the upgrade above cannot follow.
+func (c *seededCluster) tighten(random *rand.Rand) {
+	var places string
+	for range 1 + random.IntN(4) {
+		places += string(c.nodes[random.IntN(len(c.nodes))])
+	}
+	c.stateless("web", places)
+	if random.IntN(2) == 0 {
+		c.budget("web", "web", 1)
+	}
+	spreads, used := random.IntN(3) == 0, map[string]int64{}
+	for _, object := range c.Objects {
+		pod, isPod := object.(*corev1.Pod)
+		if !isPod {
+			continue
+		}
+		used[pod.Spec.NodeName]++
+		if spreads && pod.Labels["group"] == "x" {
+			pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
+				MaxSkew: 1, TopologyKey: corev1.LabelHostname, WhenUnsatisfiable: corev1.DoNotSchedule,
+				LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"group": "x"}},
+			}}
+		}
+	}
+	for _, node := range strings.Split(c.nodes, "") {
+		c.Node(node).Status.Allocatable[corev1.ResourcePods] = *resource.NewQuantity(max(used[node], 1)+random.Int64N(3), resource.DecimalSI)
+	}
+}
+
+func TestTheyAlsoAgreeWhereRoomIsShort(t *testing.T) {
+	seen := map[v1.Verdict]int{}
+	for seed := range uint64(800) {
+		c := newSeededCluster(seed)
+		c.tighten(rand.New(rand.NewPCG(seed, 5)))
+		report := c.evaluate().Report
+		made, err := report.Plan(t.Context(), v1.PlanOptions{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, fault := range disagreements(report, made) {
+			t.Errorf("seed %d: %s\n%s; waves %q; costs %q; guard %t; groups %+v", seed, fault, report.Summary, wavesOf(made), costsOf(made), c.guarded, c.describe())
+		}
+		seen[report.Verdict]++
+	}
+	if seen[v1.Safe] < 100 || seen[v1.Blocked] < 100 {
+		t.Errorf("the seeds give only %v", seen)
 	}
 }
 
@@ -258,7 +309,6 @@ func disagreements(report *finding.Report, made *v1.Plan) (faults []string) {
 			faults = append(faults, "a cost is listed twice")
 		}
 	}
-	faults = append(faults, uncounted(report, made)...)
 	for _, node := range report.KnownNodes {
 		answer, _ := report.ForNode(node)
 		alone, _ := report.Plan(context.Background(), v1.PlanOptions{Selector: corev1.LabelHostname + "=" + node})
