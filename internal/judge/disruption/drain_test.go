@@ -95,7 +95,7 @@ func TestWhichNodesAreRefused(t *testing.T) {
 	oneAtATime := func(s *scene) { s.budget("group", "db", 1) }
 	// Every node is left with less than the group's pods ask for.
 	withoutRoom := func(s *scene) {
-		for _, node := range strings.Split("abcdef", "") {
+		for node := range strings.SplitSeq("abcdef", "") {
 			s.Node(node).Status.Allocatable[corev1.ResourceCPU] = resource.MustParse("100m")
 		}
 		s.EachPodSpec(s.sets[0], func(spec *corev1.PodSpec) {

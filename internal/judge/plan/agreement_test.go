@@ -246,11 +246,11 @@ func TestTheVerdictTheNodesAndThePlanAgree(t *testing.T) {
 
 // tighten makes the workloads compete for the nodes, which the upgrade above cannot follow.
 func (c *seededCluster) tighten(random *rand.Rand) {
-	var places string
+	var places []byte
 	for range 1 + random.IntN(4) {
-		places += string(c.nodes[random.IntN(len(c.nodes))])
+		places = append(places, c.nodes[random.IntN(len(c.nodes))])
 	}
-	c.stateless("web", places)
+	c.stateless("web", string(places))
 	if random.IntN(2) == 0 {
 		c.budget("web", "web", 1)
 	}
@@ -268,7 +268,7 @@ func (c *seededCluster) tighten(random *rand.Rand) {
 			}}
 		}
 	}
-	for _, node := range strings.Split(c.nodes, "") {
+	for node := range strings.SplitSeq(c.nodes, "") {
 		c.Node(node).Status.Allocatable[corev1.ResourcePods] = *resource.NewQuantity(max(used[node], 1)+random.Int64N(3), resource.DecimalSI)
 	}
 }
