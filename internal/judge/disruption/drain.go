@@ -27,8 +27,8 @@ type drain struct {
 	*World
 	// waiting are those that have not been let go yet.
 	waiting []line
-	// together has, for each group, the members that left before any had to wait.
-	together map[*cluster.Group][]cluster.Replica
+	// absences has, for each group, the members that were down after each round that took one.
+	absences map[*cluster.Group][][]*Departure
 	// settling has the members that are Ready again, and that no rule gives the time to settle.
 	settling  map[*cluster.Group][]*Departure
 	outages   []Harm
@@ -85,14 +85,43 @@ func (w *World) drainPods(nodes []string, pods []Member) *drain {
 			w.foresee(d)
 		}
 	}
-	return w.run(queue)
+	r := w.run(queue)
+	r.repeatForEachGroup(queue)
+	return r
+}
+
+// repeatForEachGroup evicts each group's members again, by themselves. No one order is the
+// worst for all the groups under a budget: the pods of the others may always come last.
+func (r *drain) repeatForEachGroup(queue []*Departure) {
+	var groups []*cluster.Group
+	members := map[*cluster.Group][]*Departure{}
+	for _, d := range queue {
+		for _, g := range d.groups {
+			if members[g] = append(members[g], d); len(members[g]) == 2 && !r.isDown(g) {
+				groups = append(groups, g)
+			}
+		}
+	}
+	for _, g := range groups {
+		w := r.view.World()
+		w.atRest, w.successors = true, r.successors
+		var again []*Departure
+		for _, d := range members[g] {
+			// Without a node it goes nowhere in particular.
+			alone := *d
+			alone.From, alone.groups, alone.dependencies = nil, []*cluster.Group{g}, nil
+			again = append(again, &alone)
+		}
+		repeated := w.run(again)
+		r.outages, r.absences[g] = append(r.outages, repeated.outages...), append(r.absences[g], repeated.absences[g]...)
+	}
 }
 
 // run evicts what the rules allow, lets the successors start, and asks again, until
 // no pod is left. It takes somebody to get off the pods that are held for good.
 func (w *World) run(queue []*Departure) *drain {
 	inWorstOrder(queue)
-	r := &drain{World: w, waiting: w.lineUp(queue), together: map[*cluster.Group][]cluster.Replica{}, settling: map[*cluster.Group][]*Departure{}}
+	r := &drain{World: w, waiting: w.lineUp(queue), absences: map[*cluster.Group][][]*Departure{}, settling: map[*cluster.Group][]*Departure{}}
 	for len(r.waiting) > 0 {
 		gone := r.evictAllowed()
 		r.noteOutages(gone)
@@ -225,11 +254,8 @@ func (r *drain) noteOutages(gone []*Departure) {
 			if seen[g] || g.Desired < 2 {
 				continue
 			}
-			seen[g] = true
-			if r.together[g] == nil {
-				r.together[g] = replicasOf(r.leftIn(g))
-			}
-			if slices.ContainsFunc(r.outages, func(h Harm) bool { return h.Group == g }) {
+			seen[g], r.absences[g] = true, append(r.absences[g], r.leftIn(g))
+			if r.isDown(g) {
 				continue
 			}
 			if outage, isDown := r.outageOf(d.Workload, g); isDown {
@@ -237,6 +263,10 @@ func (r *drain) noteOutages(gone []*Departure) {
 			}
 		}
 	}
+}
+
+func (r *drain) isDown(g *cluster.Group) bool {
+	return slices.ContainsFunc(r.outages, func(h Harm) bool { return h.Group == g })
 }
 
 // leftIn returns the members of a group that this drain has taken down.

@@ -102,6 +102,13 @@ func TestWhichNodesAreRefused(t *testing.T) {
 			spec.Containers = []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}}}}
 		})
 	}
+	sharedBudget := func(maxUnavailable int32) func(*scene) {
+		return func(s *scene) {
+			s.ReplicaSetPods("web", "a")
+			s.Pod("web-0").Labels["group"] = "db"
+			s.budget("group", "db", maxUnavailable)
+		}
+	}
 	down := func(pod string) func(*scene) { return func(s *scene) { s.down(pod) } }
 	waive := func(reason v1.Reason) func(*scene) {
 		return func(s *scene) { s.policy.Waivers = []v1.Waiver{{Reason: reason, Why: "accepted"}} }
@@ -128,6 +135,8 @@ func TestWhichNodesAreRefused(t *testing.T) {
 		{name: "a budget takes them in turn", tolerates: "minority", layout: "ab a", changes: []func(*scene){oneAtATime}},
 		{name: "but they cannot come up elsewhere", tolerates: "minority", layout: "ab a", changes: []func(*scene){oneAtATime}, pinned: true, refused: "a"},
 		{name: "a budget that is too loose", tolerates: "minority", layout: "aab", changes: []func(*scene){func(s *scene) { s.budget("group", "db", 2) }}, refused: "a"},
+		{name: "a loose budget that other pods may come last under", tolerates: "minority", layout: "aab", refused: "a", changes: []func(*scene){sharedBudget(2)}},
+		{name: "and a tight one", tolerates: "minority", layout: "aab", changes: []func(*scene){sharedBudget(1)}},
 		{name: "a budget for each set", tolerates: "minority", layout: "ab a", refused: "a", changes: []func(*scene){
 			func(s *scene) { s.budget("app", "x", 1); s.budget("app", "y", 1) },
 		}},
@@ -147,6 +156,12 @@ func TestWhichNodesAreRefused(t *testing.T) {
 		{name: "a number lets a second go", tolerates: "2", layout: "abcde", changes: []func(*scene){down("x-0")}},
 		{name: "and no third", tolerates: "2", layout: "abcde", changes: []func(*scene){down("x-0"), down("x-1")}, refused: "cde"},
 		{name: "a domain goes together", tolerates: "one-domain", layout: "ab cd ef", changes: []func(*scene){down("x-0")}, refused: "cdef"},
+		{name: "but no other domain after it", tolerates: "one-domain", layout: "ab bc de", refused: "bcde", changes: []func(*scene){
+			down("x-0"), func(s *scene) { s.Guard("f") },
+		}},
+		{name: "nor a second that follows while the first settles", tolerates: "2", layout: "aa b", refused: "a", changes: []func(*scene){
+			down("y-0"), func(s *scene) { s.budget("app", "x", 1); s.sets[0].Annotations[cluster.SettleAnnotation] = "1m" },
+		}},
 		{name: "a peer is not yet available", tolerates: "minority", layout: "abc", refused: "bc", changes: []func(*scene){func(s *scene) {
 			s.sets[0].Spec.MinReadySeconds = 600
 			fixture.SetReady(s.Pod("x-0"), true, fixture.At(now-time.Minute))

@@ -37,12 +37,12 @@ func (v *View) Drain(node string) Outcome {
 				continue
 			}
 			asked[g] = true
-			leaving := r.together[g]
-			if leaving == nil {
-				leaving = []cluster.Replica{d.Replica}
-			}
-			if wait := v.waitFor(d.Workload, g, leaving); wait != nil {
-				outcome.Waits = append(outcome.Waits, wait)
+			// A member that is held for good is in no absence.
+			for _, absent := range append(r.absences[g], []*Departure{d}) {
+				if wait := v.waitFor(d.Workload, g, replicasOf(absent)); wait != nil {
+					outcome.Waits = append(outcome.Waits, wait)
+					break
+				}
 			}
 		}
 	}
