@@ -148,9 +148,25 @@ func (w *World) evict(d *Departure) {
 		w.awaitCreators(d)
 	}
 	if d.wanted && d.From != nil && d.Workload.Stateful {
-		d.losses = w.view.losses(d.Workload, d.Replica)
+		d.losses = w.lossesOf(d)
 	}
 	w.evicted = append(w.evicted, d)
+}
+
+// lossesOf doubts what it finds for a pod that has moved, as its node is a guess unless
+// its volume chose it. The Snapshot cannot say what its spread constraint allows by now.
+func (w *World) lossesOf(d *Departure) []Harm {
+	losses := w.view.losses(d.Workload, d.Replica)
+	if w.successors[d.key()] == nil {
+		return losses
+	}
+	var remaining []Harm
+	for _, h := range losses {
+		if h.Certain = h.Loss.Cause == VolumeOnNode; h.Loss.Cause != SpreadBars {
+			remaining = append(remaining, h)
+		}
+	}
+	return remaining
 }
 
 // weigh decides how surely an obstacle keeps a pod away.

@@ -8,7 +8,9 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -244,6 +246,14 @@ func TestTheVerdictTheNodesAndThePlanAgree(t *testing.T) {
 	}
 }
 
+// spreadOverNodes gives a pod a hard topology spread constraint over group x.
+func spreadOverNodes(spec *corev1.PodSpec) {
+	spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
+		MaxSkew: 1, TopologyKey: corev1.LabelHostname, WhenUnsatisfiable: corev1.DoNotSchedule,
+		LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"group": "x"}},
+	}}
+}
+
 // tighten makes the workloads compete for the nodes, which the upgrade above cannot follow.
 func (c *seededCluster) tighten(random *rand.Rand) {
 	var places []byte
@@ -262,10 +272,7 @@ func (c *seededCluster) tighten(random *rand.Rand) {
 		}
 		used[pod.Spec.NodeName]++
 		if spreads && pod.Labels["group"] == "x" {
-			pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
-				MaxSkew: 1, TopologyKey: corev1.LabelHostname, WhenUnsatisfiable: corev1.DoNotSchedule,
-				LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"group": "x"}},
-			}}
+			spreadOverNodes(&pod.Spec)
 		}
 	}
 	for node := range strings.SplitSeq(c.nodes, "") {
@@ -290,6 +297,66 @@ func TestTheyAlsoAgreeWhereRoomIsShort(t *testing.T) {
 	}
 	if seen[v1.Safe] < 100 || seen[v1.Blocked] < 100 {
 		t.Errorf("the seeds give only %v", seen)
+	}
+}
+
+// unsettle adds what a cluster has on an ordinary day: budgets that span workloads, a
+// cordon, a pod that is down, and rules that set one workload against another.
+func (c *seededCluster) unsettle(random *rand.Rand) {
+	pickSet := func() *appsv1.StatefulSet {
+		members := c.groups[random.IntN(len(c.groups))].members
+		return fixture.Get[*appsv1.StatefulSet](c.Cluster, members[random.IntN(len(members))].set)
+	}
+	set, other := pickSet(), pickSet()
+	changes := []func(){
+		func() {
+			c.Objects = slices.DeleteFunc(c.Objects, func(o fixture.Object) bool {
+				_, isBudget := o.(*policyv1.PodDisruptionBudget)
+				return isBudget
+			})
+			c.budget("all", "", 1+random.Int32N(2))
+			fixture.Get[*policyv1.PodDisruptionBudget](c.Cluster, "all").Spec.Selector.MatchLabels = nil
+		},
+		func() { c.Node(string(c.nodes[random.IntN(len(c.nodes))])).Spec.Unschedulable = true },
+		func() { fixture.SetReady(c.Pod(set.Name+"-0"), false, fixture.At(time.Minute)) },
+		func() { fixture.Unschedule(c.Pod(other.Name+"-0"), fixture.At(time.Minute)) },
+		func() {
+			c.EachPodSpec(set, func(spec *corev1.PodSpec) { spec.Affinity = fixture.Apart(other.Name, corev1.LabelTopologyZone) })
+		},
+	}
+	for _, change := range changes {
+		if random.IntN(4) == 0 {
+			change()
+		}
+	}
+}
+
+func TestSafeStandsOverNoCertainHarmInAnUnsettledCluster(t *testing.T) {
+	safeNodes := 0
+	for seed := range uint64(1600) {
+		c, random := newSeededCluster(seed), rand.New(rand.NewPCG(seed, 6))
+		c.tighten(random)
+		c.unsettle(random)
+		report := c.evaluate().Report
+		check := func(selector string, verdict v1.Verdict) {
+			made, err := report.Plan(t.Context(), v1.PlanOptions{Selector: selector})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if verdict == v1.Safe && slices.ContainsFunc(made.Costs, isCertainHarm) {
+				t.Errorf("seed %d: nodes %q are safe, and cost %q; groups %+v", seed, selector, costsOf(made), c.describe())
+			}
+		}
+		check("", report.Verdict)
+		for _, node := range report.KnownNodes {
+			answer, _ := report.ForNode(node)
+			if check(corev1.LabelHostname+"="+node, answer.Verdict); answer.Verdict == v1.Safe {
+				safeNodes++
+			}
+		}
+	}
+	if safeNodes < 1000 {
+		t.Errorf("the seeds give only %d safe nodes", safeNodes)
 	}
 }
 
@@ -401,6 +468,24 @@ func TestTheFirstNodeIsAllowedThoughAWorkerIsCordoned(t *testing.T) {
 	s.Node("a").Labels["node-role.kubernetes.io/control-plane"], s.Node("c").Spec.Unschedulable = "", true
 	if waves := wavesOf(s.plan(t, v1.PlanOptions{})); waves != "c a b" {
 		t.Errorf("waves %q", waves)
+	}
+}
+
+func TestAPodThatHasMovedIsNotLostToItsOldPlace(t *testing.T) {
+	s := newScene("abc")
+	s.Zone("1", "a", "c")
+	s.Zone("2", "b")
+	s.Node("a").Spec.Unschedulable = true
+	s.Label(s.StatefulSet("peer", fixture.LocalVolumes, "b"), "group=x")
+	set := s.StatefulSet("db", fixture.NetworkVolumes, "a")
+	s.Label(set, "group=x")
+	s.EachPodSpec(set, func(spec *corev1.PodSpec) {
+		spreadOverNodes(spec)
+		spec.Affinity = fixture.Apart("db", corev1.LabelTopologyZone)
+	})
+	made := s.plan(t, v1.PlanOptions{})
+	if costs := costsOf(made); made.Verdict != v1.Safe || !slices.Equal(costs, []string{"downtime db [1 2]", "downtime peer [3]"}) {
+		t.Errorf("%s, with waves %q and costs %q", made.Verdict, wavesOf(made), costs)
 	}
 }
 
