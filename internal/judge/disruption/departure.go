@@ -162,7 +162,8 @@ func (w *World) lossesOf(d *Departure) []Harm {
 	}
 	var remaining []Harm
 	for _, h := range losses {
-		if h.Certain = h.Loss.Cause == VolumeOnNode; h.Loss.Cause != SpreadBars {
+		if h.Loss.Cause != SpreadBars {
+			h.Certain = h.Loss.Cause == VolumeOnNode
 			remaining = append(remaining, h)
 		}
 	}

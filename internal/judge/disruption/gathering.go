@@ -69,28 +69,31 @@ func (v *View) unavoidableGathering(workload *cluster.Workload, g *cluster.Group
 	if len(g.Down) > 0 || g.Guessed() || !v.Snapshot.KnowsNodes() || !v.Snapshot.Coverage.Has(cluster.KindBudget) || len(g.Members) < 2 {
 		return nil
 	}
+	var onNode map[string][]cluster.Replica
 	tried := map[string]bool{}
 	for _, member := range g.Members {
 		successor := v.Placement.Successor(workload.Namespace, member)
 		if count := v.Placement.CountHomes(successor); tried[member.Node()] || count < 2 || count > len(g.Members) || v.Exposure(g) == nil {
 			continue
 		}
+		if onNode == nil {
+			onNode = map[string][]cluster.Replica{}
+			for _, peer := range g.Members {
+				onNode[peer.Node()] = append(onNode[peer.Node()], peer)
+			}
+		}
 		homes := slices.Collect(v.Placement.Homes(successor))
 		for _, node := range homes {
 			tried[node.Name] = true
 		}
-		if outage := v.gatheringAmong(workload, g, homes); outage != nil {
+		if outage := v.gatheringAmong(workload, g, homes, onNode); outage != nil {
 			return outage
 		}
 	}
 	return nil
 }
 
-func (v *View) gatheringAmong(workload *cluster.Workload, g *cluster.Group, homes []*cluster.Node) *Harm {
-	onNode := map[string][]cluster.Replica{}
-	for _, member := range g.Members {
-		onNode[member.Node()] = append(onNode[member.Node()], member)
-	}
+func (v *View) gatheringAmong(workload *cluster.Workload, g *cluster.Group, homes []*cluster.Node, onNode map[string][]cluster.Replica) *Harm {
 	// A node without a member, or a surge node, takes the first to leave, and an upgraded node the rest.
 	if slices.ContainsFunc(homes, func(node *cluster.Node) bool { return onNode[node.Name] == nil || v.Replaces(node) }) {
 		return nil

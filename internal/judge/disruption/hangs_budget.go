@@ -21,6 +21,9 @@ func (v *View) hangsOfBudgets() []Harm {
 	}
 	for _, b := range v.Budgets() {
 		cause := b.whyItHolds()
+		if cause == "" {
+			continue
+		}
 		pods := slices.DeleteFunc(slices.Clone(b.Members), func(m Member) bool {
 			// A surge or a stale status may let a Ready pod past a closed budget, but only for a moment.
 			isHeld := b.refuses(m) || (cause == Closed && m.Healthy())
@@ -40,7 +43,7 @@ func (v *View) isOverlapped(m Member) bool {
 	return len(v.budgetsOfPod(m.Pod)) > 1 && eviction.Drained(m.Pod) && eviction.Ask(m.Pod, v.budgetIndex().Selecting(m.Pod)) == eviction.Overlap
 }
 
-// whyItHolds says why the budget refuses an eviction, if it does.
+// whyItHolds says why the budget refuses an eviction, or returns "".
 func (b *Budget) whyItHolds() Cause {
 	switch refusesAny := slices.ContainsFunc(b.Members, b.refuses); {
 	case refusesAny && b.SyncFailure != "":
@@ -49,8 +52,10 @@ func (b *Budget) whyItHolds() Cause {
 		return Unobserved
 	case b.isClosed():
 		return Closed
+	case refusesAny:
+		return Exhausted
 	}
-	return Exhausted
+	return ""
 }
 
 // cordonExplains reports whether a budget would allow an eviction but for the pods
