@@ -499,3 +499,25 @@ func TestTheSummaryCountsALossThatAnAutoscalerMayPrevent(t *testing.T) {
 		}
 	}
 }
+
+// A want of room may be mended, so it hangs a drain only possibly. Behind it here is a
+// spread constraint, which the last pods on the node cannot meet however much room there is.
+func TestAWantOfRoomDoesNotHideACertainHangFromThePlan(t *testing.T) {
+	for spreads, want := range map[bool]string{true: "hang db [1]", false: "hang? db [1]"} {
+		s := newScene("ab")
+		set := s.group("db", "1", "abaaa", fixture.NetworkVolumes)
+		s.Label(set, "group=x")
+		if spreads {
+			s.EachPodSpec(set, spreadOverNodes)
+		}
+		s.budget("db", "db", 1)
+		// By its name this pod leaves first, and takes the last room.
+		s.stateless("api", "a")
+		s.Node("b").Status.Allocatable[corev1.ResourcePods] = resource.MustParse("2")
+
+		costs := costsOf(s.plan(t, v1.PlanOptions{Selector: corev1.LabelHostname + "=a"}))
+		if !slices.Equal(costs, []string{want}) {
+			t.Errorf("with a spread constraint %t: the costs are %q, want %q", spreads, costs, want)
+		}
+	}
+}
