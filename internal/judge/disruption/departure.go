@@ -144,7 +144,11 @@ func (w *World) evict(d *Departure) {
 		d.Certainty = StaysAway
 	default:
 		w.work++
-		w.weigh(d, w.placement.Move(d.Successor))
+		outlook := w.placement.Move(d.Successor)
+		// Room may be found for it, and the pods that follow must then reckon with it there.
+		if w.weigh(d, outlook); outlook.Obstacle == placement.NoRoom && d.stranded() {
+			w.placement.Nominate(d.Successor, outlook.Node)
+		}
 		w.awaitCreators(d)
 	}
 	if d.wanted && d.From != nil && d.Workload.Stateful {

@@ -118,10 +118,7 @@ func (r *drain) qualify(h *Harm) {
 		// Pods that have come to the node since then do not make it any better.
 		return slices.ContainsFunc(foreseen.Nodes, func(node string) bool { return slices.Contains(h.Nodes, node) })
 	})
-	// The first wave starts where the forecast does, so a lesser obstacle that it meets
-	// on the way, such as a want of room, takes nothing from what is certain there.
-	isFirstWave := len(r.upgraded) == 0
-	if h.Certain = i >= 0 && (h.Certain || isFirstWave); h.Certain {
+	if h.Certain = h.Certain && i >= 0; h.Certain {
 		h.Cause = forecast[i].Cause
 	}
 }

@@ -22,6 +22,7 @@ func (w *World) Restore(nodes ...*cluster.Node) {
 			w.placement.Uncordon(node)
 		}
 	}
+	w.dropNominations()
 	evicted, all := w.evicted, slices.Concat(w.pending, w.evicted)
 	w.evicted, w.pending = nil, nil
 	w.stopWaitingFor(all)
@@ -33,6 +34,15 @@ func (w *World) Restore(nodes ...*cluster.Node) {
 	for _, d := range evicted {
 		if d.Primary && !d.Fixed {
 			w.failOver(d, evicted)
+		}
+	}
+}
+
+// dropNominations lets the pods that waited for room choose among all the nodes again.
+func (w *World) dropNominations() {
+	for _, d := range w.evicted {
+		if d.Obstacle == placement.NoRoom {
+			w.placement.Evict(d.Successor)
 		}
 	}
 }

@@ -16,6 +16,8 @@ type resident struct {
 	Requests    cluster.Resources
 	claims      []string
 	terminating bool
+	// nominated is true of a pod that waits for room on the node, and takes none yet.
+	nominated bool
 	// hostNetworkOwner is the controller of a pod that uses the host's network.
 	hostNetworkOwner types.UID
 }

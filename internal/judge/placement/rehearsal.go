@@ -50,7 +50,7 @@ func (r *Rehearsal) Move(c Candidate) Outlook {
 
 // NodeOf returns where the rehearsal has a candidate, or nil if it has no node.
 func (r *Rehearsal) NodeOf(c Candidate) *cluster.Node {
-	if pod := r.current(c); pod != nil {
+	if pod := r.current(c); pod != nil && !pod.nominated {
 		return r.node(pod.node)
 	}
 	return nil
@@ -78,6 +78,13 @@ func (r *Rehearsal) Bind(c Candidate, node *cluster.Node) {
 		r.setCurrent(c, bound)
 		r.record(change{bound, +1})
 	}
+}
+
+// Nominate has a candidate wait for room on a node, as preemption does. It stays Pending,
+// but the rules of other pods count it there until it is evicted or moved.
+func (r *Rehearsal) Nominate(c Candidate, node *cluster.Node) {
+	c.nominated = true
+	r.Bind(c, node)
 }
 
 // nodeChanges is what a Rehearsal has done to the nodes.

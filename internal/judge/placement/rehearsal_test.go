@@ -72,6 +72,29 @@ func TestDrain(t *testing.T) {
 	}
 }
 
+func TestANominatedPodCountsInItsDomainAndTakesNoRoom(t *testing.T) {
+	c := fixture.New("a", "b")
+	c.EachPodSpec(c.StatefulSet("db", fixture.NetworkVolumes, "a", "a"), func(spec *corev1.PodSpec) {
+		request(spec, corev1.ResourceCPU, "3")
+		spec.Affinity = fixture.Apart("db", host)
+	})
+	c.EachPodSpec(c.StatefulSet("web", fixture.NoClaims, "a"), func(spec *corev1.PodSpec) { request(spec, corev1.ResourceCPU, "3") })
+	v := viewOf(c)
+	r, b := v.Rehearse(v.Node("a")), v.Node("b")
+
+	r.Nominate(v.candidate("db-0"), b)
+	if node := r.NodeOf(v.candidate("db-0")); node != nil {
+		t.Errorf("the nominated pod is on node %s", node.Name)
+	}
+	if peer, stranger := r.Fit(v.candidate("db-1")).On(b), r.Fit(v.candidate("web-0")).On(b); peer != placement.AntiAffinity || stranger != fits {
+		t.Errorf("for its peer, b %s; for another pod, b %s", peer, stranger)
+	}
+	r.Evict(v.candidate("db-0"))
+	if first, second := describe(r.Move(v.candidate("db-1"))), describe(r.Move(v.candidate("web-0"))); first != "b can take the pod" || second != "b has no room" {
+		t.Errorf("once the nomination is dropped: %s, and then %s", first, second)
+	}
+}
+
 func randomNode(random *rand.Rand, name string) *corev1.Node {
 	node := fixture.New(name).Node(name)
 	for _, key := range [...]string{zone, fixture.RackLabel} {

@@ -155,7 +155,9 @@ func (r *Rehearsal) freeOn(id uint) amounts {
 // freeAfter returns what a pod's node has left once the pod has come (+1) or gone (-1).
 func (r *Rehearsal) freeAfter(c change) amounts {
 	free := slices.Clone(r.freeOn(c.node))
-	r.index.room().add(free, r.index.snapshot, c.resident, int64(-c.delta))
+	if !c.nominated {
+		r.index.room().add(free, r.index.snapshot, c.resident, int64(-c.delta))
+	}
 	return free
 }
 

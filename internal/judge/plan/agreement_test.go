@@ -32,6 +32,8 @@ type seededGroup struct {
 	budget                    string
 	slack                     int
 	settles, apart, keepsData bool
+	// spreadsOver is the topology key of a hard spread constraint with a skew of one, or "".
+	spreadsOver string
 }
 
 type seededMember struct {
@@ -175,37 +177,70 @@ func (c *seededCluster) upgrade(random *rand.Rand, g *seededGroup, waves []v1.Wa
 	return ""
 }
 
-func (c *seededCluster) drain(random *rand.Rand, g *seededGroup, at []byte, nodes string) v1.CostKind {
-	refuges := func(i int) []byte {
-		return slices.DeleteFunc([]byte(g.members[i].homes), func(node byte) bool {
-			return strings.IndexByte(nodes, node) >= 0 || (g.apart && slices.Contains(at, node))
-		})
+// noNode is the place of a member that is Pending.
+const noNode = 0
+
+// refuges returns the nodes on which a member could start while some are cordoned.
+func (c *seededCluster) refuges(g *seededGroup, at []byte, i int, cordoned string) []byte {
+	peers := slices.Delete(slices.Clone(at), i, i+1)
+	return slices.DeleteFunc([]byte(g.members[i].homes), func(node byte) bool {
+		return strings.IndexByte(cordoned, node) >= 0 || (g.apart && slices.Contains(peers, node)) || c.skews(g, peers, node)
+	})
+}
+
+// skews reports whether a node's domain has more of some peers than another. A cordoned node still makes a domain.
+func (c *seededCluster) skews(g *seededGroup, peers []byte, node byte) bool {
+	beside := func(node byte) (count int) {
+		for _, peer := range peers {
+			if peer == node || (g.spreadsOver == corev1.LabelTopologyZone && peer != noNode && peer%2 == node%2) {
+				count++
+			}
+		}
+		return count
 	}
+	return g.spreadsOver != "" && slices.ContainsFunc([]byte(c.nodes), func(other byte) bool { return beside(other) < beside(node) })
+}
+
+// schedule gives nodes to the members that are Pending, for as long as any fits, and returns those.
+func (c *seededCluster) schedule(random *rand.Rand, g *seededGroup, at []byte, cordoned string) []int {
+	for _, i := range random.Perm(len(at)) {
+		if places := c.refuges(g, at, i, cordoned); at[i] == noNode && len(places) > 0 {
+			at[i] = places[random.IntN(len(places))]
+			return append(c.schedule(random, g, at, cordoned), i)
+		}
+	}
+	return nil
+}
+
+func (c *seededCluster) drain(random *rand.Rand, g *seededGroup, at []byte, nodes string) v1.CostKind {
 	waiting := slices.DeleteFunc(random.Perm(len(at)), func(i int) bool { return strings.IndexByte(nodes, at[i]) < 0 })
 	if c.guarded {
-		slices.SortStableFunc(waiting, func(a, b int) int { return min(len(refuges(b)), 1) - min(len(refuges(a)), 1) })
+		moves := func(i int) int { return min(len(c.refuges(g, at, i, nodes)), 1) }
+		slices.SortStableFunc(waiting, func(a, b int) int { return moves(b) - moves(a) })
 	}
-	var pending, settling []int
+	var away, settling []int
 	for len(waiting) > 0 {
 		var starting, held []int
 		for _, i := range waiting {
-			if c.holds(g, i, slices.Concat(pending, starting)) {
+			if c.holds(g, i, away) {
 				held = append(held, i)
-			} else if places := refuges(i); len(places) > 0 {
-				at[i], starting = places[random.IntN(len(places))], append(starting, i)
-			} else {
-				pending = append(pending, i)
+				continue
 			}
+			at[i], away = noNode, append(away, i)
+			starting = append(starting, c.schedule(random, g, at, nodes)...)
 		}
 		switch {
 		case len(held) == len(waiting):
 			return v1.CostHang
-		case len(g.members) > 1 && !g.staysUp(slices.Concat(pending, starting, settling)):
+		case len(g.members) > 1 && !g.staysUp(slices.Concat(away, settling)):
 			return v1.CostOutage
 		case g.settles && !c.guarded:
 			settling = append(settling, starting...)
 		}
-		waiting = held
+		waiting, away = held, slices.DeleteFunc(away, func(i int) bool { return at[i] != noNode })
+	}
+	if c.schedule(random, g, at, ""); slices.Contains(at, noNode) {
+		return v1.CostLost
 	}
 	return ""
 }
@@ -503,8 +538,10 @@ func TestTheSummaryCountsALossThatAnAutoscalerMayPrevent(t *testing.T) {
 // A want of room may be mended, so it hangs a drain only possibly. Behind it here is a
 // spread constraint, which the last pods on the node cannot meet however much room there is.
 func TestAWantOfRoomDoesNotHideACertainHangFromThePlan(t *testing.T) {
-	for spreads, want := range map[bool]string{true: "hang db [1]", false: "hang? db [1]"} {
-		s := newScene("ab")
+	for spreads, want := range map[bool]string{true: "hang db [2]", false: "hang? db [2]"} {
+		s := newScene("abc")
+		// This node goes first, and neither takes a pod nor counts as a domain.
+		s.Node("c").Labels, s.Node("c").Spec.Taints = nil, []corev1.Taint{{Key: "reserved", Effect: corev1.TaintEffectNoSchedule}}
 		set := s.group("db", "1", "abaaa", fixture.NetworkVolumes)
 		s.Label(set, "group=x")
 		if spreads {
@@ -515,7 +552,7 @@ func TestAWantOfRoomDoesNotHideACertainHangFromThePlan(t *testing.T) {
 		s.stateless("api", "a")
 		s.Node("b").Status.Allocatable[corev1.ResourcePods] = resource.MustParse("2")
 
-		costs := costsOf(s.plan(t, v1.PlanOptions{Selector: corev1.LabelHostname + "=a"}))
+		costs := costsOf(s.plan(t, v1.PlanOptions{Selector: corev1.LabelHostname + "!=b"}))
 		if !slices.Equal(costs, []string{want}) {
 			t.Errorf("with a spread constraint %t: the costs are %q, want %q", spreads, costs, want)
 		}
