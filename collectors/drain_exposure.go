@@ -65,7 +65,7 @@ func (in *Input) describeGathering(h *disruption.Harm) finding.Observation {
 	o := observe(h.Workload, finding.BudgetMissing)
 	if h.Kind == v1.CostHang {
 		o.Reason = finding.DrainBlocked
-		o.Message = fmt.Sprintf("From this wave on, the scheduler may have put pod %s beside pod %s, which cannot leave its node. If that goes first, the other waits for it.",
+		o.Message = fmt.Sprintf("From this wave on, the scheduler may have put pod %s beside pod %s, which can have nowhere else to go. If that goes first, the other waits for it.",
 			h.Pods[0].Name, h.Deadlock.Stranded[0].Name)
 		o.Remedy = finding.Advise("Give the pods anti-affinity, so that no node comes to hold several:", editCommand(h.Workload, h.Deadlock.Left[0].Replica))
 		return o

@@ -25,6 +25,7 @@ func TestDrainsLoseWhatIsForecast(t *testing.T) {
 	for name, trial := range map[string]func(*testing.T, lossTrial){
 		"claim": testDeletedClaimGoesWithItsPod, "bare": testBarePodNeverReturns,
 		"relabelled": testPodWithoutANodeNeverReturns, "quorum": testPrintedBudgetKeepsAQuorumUp,
+		"skewed": testSpreadBarsTheLastPodToReturn, "evened": testPeerEvensTheSpreadOut,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -109,12 +110,87 @@ func testBarePodNeverReturns(t *testing.T, l lossTrial) {
 func testPodWithoutANodeNeverReturns(t *testing.T, l lossTrial) {
 	l.start(t, "a")
 	l.loseNodeA(t, finding.ReplicaCannotReturn, func() { l.Kubectl(t, "label", "node", l.node("a"), drainPool+"-") })
-	// A pod that is made after the uncordon is refused for the label alone. kubectl could wait for ever for a name that comes back.
-	l.Kubectl(t, "-n", l.name, "delete", "pod", "db-0", "--ignore-not-found", "--wait=false")
+	l.expectUnschedulable(t, "db-0")
+}
+
+// expectUnschedulable has a pod made again, so that no cordon of the past is why it is refused.
+func (l lossTrial) expectUnschedulable(t *testing.T, name string) {
+	t.Helper()
+	// kubectl could wait for ever for a name that comes back.
+	l.Kubectl(t, "-n", l.name, "delete", "pod", name, "--ignore-not-found", "--wait=false")
 	lab.Eventually(t, "the scheduler to refuse the new pod", func() error {
-		pod, err := l.Client.CoreV1().Pods(l.name).Get(t.Context(), "db-0", metav1.GetOptions{})
+		pod, err := l.Client.CoreV1().Pods(l.name).Get(t.Context(), name, metav1.GetOptions{})
 		if err == nil && !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable }) {
 			return errors.New(pod.Status.String())
+		}
+		return err
+	})
+}
+
+// drainSpreadPods starts a pod for each volume on node a, under a hard spread over the nodes. Then more
+// nodes join, and a is drained. A volume is in a zone, or in none for "". It returns how many pods were forecast lost.
+func (l lossTrial) drainSpreadPods(t *testing.T, joining string, zones ...string) (lost int) {
+	t.Helper()
+	l.createNodes(t, l.Cluster, "a/east", false)
+	for i, zone := range zones {
+		l.Create(t, lab.ZonalVolume(fmt.Sprint(l.name, "-", i), l.node(zone), func(pv *corev1.PersistentVolume) {
+			pv.Spec.ClaimRef = &corev1.ObjectReference{Namespace: l.name, Name: fmt.Sprint("data-db-", i)}
+			if zone == "" {
+				pv.Spec.NodeAffinity = nil
+			}
+		}))
+	}
+	set := l.set(len(zones), lab.Claims("data"))
+	set.Spec.Template.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
+		MaxSkew: 1, TopologyKey: corev1.LabelHostname, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: set.Spec.Selector,
+	}}
+	l.Create(t, set)
+	l.WaitReady(t, l.name, "db")
+	l.createNodes(t, l.Cluster, joining, false)
+
+	answer := l.check(t, "--node", l.node("a"))
+	for _, effect := range answer.Effects {
+		if effect.Effect == v1.EffectLost {
+			lost++
+		}
+	}
+	if found := slices.ContainsFunc(answer.Findings, func(f v1.Finding) bool { return f.Reason == finding.ReplicaCannotReturn }); found != (lost > 0) {
+		t.Errorf("the effects are %+v, and the findings %+v", answer.Effects, answer.Findings)
+	}
+	l.Kubectl(t, "drain", l.node("a"))
+	l.Kubectl(t, "uncordon", l.node("a"))
+	return lost
+}
+
+// Each pod alone could move to c. But once c and a have one, the third is too many beside an empty b.
+func testSpreadBarsTheLastPodToReturn(t *testing.T, l lossTrial) {
+	if lost := l.drainSpreadPods(t, "b/west c/east", "east", "east", "east"); lost != 1 {
+		t.Errorf("%d pods were forecast lost", lost)
+	}
+	var pending []corev1.Pod
+	lab.Eventually(t, "all but one pod to have a node", func() error {
+		pods, err := l.Client.CoreV1().Pods(l.name).List(t.Context(), metav1.ListOptions{})
+		if err != nil {
+			return err
+		}
+		all := len(pods.Items)
+		if pending = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName != "" }); all != 3 || len(pending) != 1 {
+			return fmt.Errorf("%d of %d have none", len(pending), all)
+		}
+		return nil
+	})
+	l.expectUnschedulable(t, pending[0].Name)
+}
+
+// The zonal pod alone could not come back beside an empty b, but its peer goes there.
+func testPeerEvensTheSpreadOut(t *testing.T, l lossTrial) {
+	if lost := l.drainSpreadPods(t, "b/west", "east", ""); lost != 0 {
+		t.Errorf("%d pods were forecast lost", lost)
+	}
+	lab.Eventually(t, "both pods to have a node", func() error {
+		pods, err := l.Client.CoreV1().Pods(l.name).List(t.Context(), metav1.ListOptions{FieldSelector: "spec.nodeName!="})
+		if err == nil && len(pods.Items) < 2 {
+			return fmt.Errorf("%d have", len(pods.Items))
 		}
 		return err
 	})

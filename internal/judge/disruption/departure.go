@@ -152,26 +152,15 @@ func (w *World) evict(d *Departure) {
 		w.awaitCreators(d)
 	}
 	if d.wanted && d.From != nil && d.Workload.Stateful {
-		d.losses = w.lossesOf(d)
+		d.losses = w.view.losses(d.Workload, d.Replica)
 	}
-	w.evicted = append(w.evicted, d)
-}
-
-// lossesOf doubts what it finds for a pod that has moved, as its node is a guess unless
-// its volume chose it. The Snapshot cannot say what its spread constraint allows by now.
-func (w *World) lossesOf(d *Departure) []Harm {
-	losses := w.view.losses(d.Workload, d.Replica)
-	if w.successors[d.key()] == nil {
-		return losses
-	}
-	var remaining []Harm
-	for _, h := range losses {
-		if h.Loss.Cause != SpreadBars {
-			h.Certain = h.Loss.Cause == VolumeOnNode
-			remaining = append(remaining, h)
+	// The node of a pod that has moved is a guess, unless its volume chose it.
+	for i := range d.losses {
+		if w.successors[d.key()] != nil {
+			d.losses[i].Certain = d.losses[i].Loss.Cause == VolumeOnNode
 		}
 	}
-	return remaining
+	w.evicted = append(w.evicted, d)
 }
 
 // weigh decides how surely an obstacle keeps a pod away.

@@ -35,6 +35,8 @@ type drain struct {
 	deadlocks []*Deadlock
 	// unserved are the Services that have been without a Ready pod.
 	unserved []*Dependency
+	// barred are the pods that are lost to their topology spread constraint.
+	barred []*Departure
 }
 
 // line is pods that follow one another, and that the rules treat alike. While the first
@@ -69,9 +71,11 @@ func (l *line) next() *Departure {
 
 // drainPods cordons some nodes, and evicts some of their pods.
 func (w *World) drainPods(nodes []string, pods []Member) *drain {
+	var cordoned []*cluster.Node
 	for _, name := range nodes {
 		if node := w.view.Snapshot.Node(name); node != nil {
 			w.placement.Cordon(node)
+			cordoned = append(cordoned, node)
 		}
 		for _, earlier := range w.view.awaitingCordons().byNode[name] {
 			w.leave(earlier)
@@ -87,6 +91,7 @@ func (w *World) drainPods(nodes []string, pods []Member) *drain {
 	}
 	r := w.run(queue)
 	r.repeatForEachGroup(queue)
+	r.noteBarred(cordoned)
 	return r
 }
 

@@ -22,7 +22,12 @@ func (v *View) makeForecast() map[*cluster.Workload][]Harm {
 	}) {
 		w := v.World()
 		pods := slices.DeleteFunc(w.PodsOn(at.node), func(m Member) bool { return !suspects[at][m.Workload] && !v.IsOnlyCreator(m.Pod) })
-		for _, h := range w.drainPods([]string{at.node}, pods).harms() {
+		r := w.drainPods([]string{at.node}, pods)
+		found := r.harms()
+		for _, d := range r.barred {
+			found = append(found, d.losses...)
+		}
+		for _, h := range found {
 			// That a peer is down is no forecast: the rollout check sees it.
 			if h.Cause != PeersDown && h.Workload.Namespace == at.namespace {
 				harms[h.Workload] = append(harms[h.Workload], h)
@@ -77,6 +82,14 @@ func (v *View) findSuspects() suspects {
 		for _, replica := range w.Replicas {
 			if onNode[replica.Node()]++; replica.Node() != "" && (onNode[replica.Node()] > 1 || needsEveryMember) {
 				found.add(w, replica.Node())
+			}
+			if v.isOverSkew(w, replica) {
+				// Its constraint may count the pods of other workloads too.
+				for _, m := range v.residents()[replica.Node()] {
+					if m.Namespace == w.Namespace {
+						found.add(m.Workload, m.Node)
+					}
+				}
 			}
 		}
 	}

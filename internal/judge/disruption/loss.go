@@ -6,7 +6,6 @@ import (
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
-	"github.com/holdpoint/holdpoint/internal/judge/placement"
 	"github.com/holdpoint/holdpoint/internal/systems"
 	"github.com/holdpoint/holdpoint/internal/systems/platform"
 )
@@ -52,8 +51,7 @@ type Loss struct {
 	Path string
 }
 
-// losses returns all that an upgrade would cost a replica for good. One is only possible
-// if an autoscaler may add a node that the pod can use.
+// losses returns all that an upgrade would cost a replica for good, whatever its peers do.
 func (v *View) losses(w *cluster.Workload, replica cluster.Replica) []Harm {
 	losses := v.lostWithNode(w, replica)
 	// Once a pod is on its way out, a drain has nothing left to bring about.
@@ -66,15 +64,20 @@ func (v *View) losses(w *cluster.Workload, replica cluster.Replica) []Harm {
 	}
 	losses = append(losses, v.lostWithPod(w, replica)...)
 	if cause, lost := v.whyNoReturn(w, replica); lost {
-		h, node := lossOf(w, replica, Loss{Cause: cause}), v.Snapshot.Node(replica.Node())
-		mayGetNode := cause != NoController && node != nil && platform.Grows(node) && v.Placement.SuitsNewNode(v.Placement.Successor(w.Namespace, replica), node)
-		h.Certain = !mayGetNode
-		losses = append(losses, h)
+		losses = append(losses, v.pendingForGood(w, replica, cause))
 	}
 	if replica.Fixed && !replica.KeepsData() && slices.ContainsFunc(w.GroupsOf(replica.Name), (*cluster.Group).KeepsData) {
 		losses = append(losses, lossOf(w, replica, Loss{Cause: EmptyPrimary}))
 	}
 	return losses
+}
+
+// pendingForGood is only possible if an autoscaler may add a node that the pod can use.
+func (v *View) pendingForGood(w *cluster.Workload, replica cluster.Replica, cause LossCause) Harm {
+	h, node := lossOf(w, replica, Loss{Cause: cause}), v.Snapshot.Node(replica.Node())
+	mayGetNode := cause != NoController && node != nil && platform.Grows(node) && v.Placement.SuitsNewNode(v.Placement.Successor(w.Namespace, replica), node)
+	h.Certain = !mayGetNode
+	return h
 }
 
 func lossOf(w *cluster.Workload, replica cluster.Replica, loss Loss) Harm {
@@ -150,13 +153,7 @@ func (v *View) whyNoReturn(w *cluster.Workload, replica cluster.Replica) (cause 
 	}
 	// Nearly every pod can return to its own node, which is the cheapest to ask about.
 	successor := v.Placement.Successor(w.Namespace, replica)
-	if !v.Placement.HasHome(successor, replica.Node()) && v.Placement.CountHomes(successor) == 0 {
-		return VolumesOutOfReach, true
-	}
-	// A peer that is away leaves its domain emptier than it will be.
-	isAway := func(r cluster.Replica) bool { return r.Node() == "" || r.Pod.Terminating() }
-	return SpreadBars, v.Placement.Spreads(successor) && v.Placement.Fit(successor).Outlook().Obstacle == placement.TopologySpread &&
-		!slices.ContainsFunc(w.Replicas, isAway)
+	return VolumesOutOfReach, !v.Placement.HasHome(successor, replica.Node()) && v.Placement.CountHomes(successor) == 0
 }
 
 // afterRestart returns the harm to a workload whose pods do not come back as they were, or none.

@@ -65,6 +65,9 @@ func (r *drain) outcome() Outcome {
 			outcome.OtherServices = append(outcome.OtherServices, dependency.Service)
 		}
 	}
+	for _, d := range r.barred {
+		d.losses[0].Certain = r.isSurelyBarred(d)
+	}
 	takesDown := map[podKey]*Harm{}
 	for i := range outcome.Harms {
 		h := &outcome.Harms[i]

@@ -16,11 +16,7 @@ import (
 func (w *World) Restore(nodes ...*cluster.Node) {
 	for _, node := range nodes {
 		w.residents[node.Name], w.upgraded[node.Name] = nil, true
-		if w.view.Replaces(node) {
-			w.placement.RemoveNode(node)
-		} else {
-			w.placement.Uncordon(node)
-		}
+		w.endDrainOf(node)
 	}
 	w.dropNominations()
 	evicted, all := w.evicted, slices.Concat(w.pending, w.evicted)
@@ -35,6 +31,15 @@ func (w *World) Restore(nodes ...*cluster.Node) {
 		if d.Primary && !d.Fixed {
 			w.failOver(d, evicted)
 		}
+	}
+}
+
+// endDrainOf lets a replaced node stand in for its successor outside an Upgrade, which alone adds surge nodes.
+func (w *World) endDrainOf(node *cluster.Node) {
+	if w.planned != nil && w.view.Replaces(node) {
+		w.placement.RemoveNode(node)
+	} else {
+		w.placement.Uncordon(node)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -32,8 +31,10 @@ type seededGroup struct {
 	budget                    string
 	slack                     int
 	settles, apart, keepsData bool
-	// spreadsOver is the topology key of a hard spread constraint with a skew of one, or "".
-	spreadsOver string
+	// spreadsOver is the topology key of a hard spread constraint, or "".
+	spreadsOver  string
+	maxSkew      int
+	honorsTaints bool
 }
 
 type seededMember struct {
@@ -133,127 +134,11 @@ func (c *seededCluster) addSet(g *seededGroup, name, layout string, storage fixt
 	}
 }
 
-// domainOf is a member's StatefulSet if the group has several, and else its zone.
-func (g *seededGroup) domainOf(i int) string {
-	if g.members[0].set != g.members[len(g.members)-1].set {
-		return g.members[i].set
-	}
-	return fmt.Sprint(g.members[i].node % 2)
-}
-
-func (g *seededGroup) staysUp(down []int) bool {
-	size := len(g.members)
-	switch g.tolerates {
-	case "minority":
-		return 2*len(down) < size
-	case "all-but-one":
-		return len(down) < size
-	case "one-domain":
-		all, hit := map[string]bool{}, map[string]bool{}
-		for i := range g.members {
-			all[g.domainOf(i)] = true
-		}
-		for _, i := range down {
-			hit[g.domainOf(i)] = true
-		}
-		return len(down) < size && (len(down) <= 1 || (len(all) >= 3 && len(hit) == 1))
-	}
-	most, _ := strconv.Atoi(g.tolerates)
-	return len(down) <= most && len(down) < size
-}
-
-// upgrade follows some waves in place, with a scheduler and an order of evictions that
-// are random, and returns the first harm that comes to the group.
-func (c *seededCluster) upgrade(random *rand.Rand, g *seededGroup, waves []v1.Wave) v1.CostKind {
-	at := make([]byte, len(g.members))
-	for i, member := range g.members {
-		at[i] = member.node
-	}
-	for _, wave := range waves {
-		if harm := c.drain(random, g, at, strings.Join(wave.Nodes, "")); harm != "" {
-			return harm
-		}
-	}
-	return ""
-}
-
-// noNode is the place of a member that is Pending.
-const noNode = 0
-
-// refuges returns the nodes on which a member could start while some are cordoned.
-func (c *seededCluster) refuges(g *seededGroup, at []byte, i int, cordoned string) []byte {
-	peers := slices.Delete(slices.Clone(at), i, i+1)
-	return slices.DeleteFunc([]byte(g.members[i].homes), func(node byte) bool {
-		return strings.IndexByte(cordoned, node) >= 0 || (g.apart && slices.Contains(peers, node)) || c.skews(g, peers, node)
-	})
-}
-
-// skews reports whether a node's domain has more of some peers than another. A cordoned node still makes a domain.
-func (c *seededCluster) skews(g *seededGroup, peers []byte, node byte) bool {
-	beside := func(node byte) (count int) {
-		for _, peer := range peers {
-			if peer == node || (g.spreadsOver == corev1.LabelTopologyZone && peer != noNode && peer%2 == node%2) {
-				count++
-			}
-		}
-		return count
-	}
-	return g.spreadsOver != "" && slices.ContainsFunc([]byte(c.nodes), func(other byte) bool { return beside(other) < beside(node) })
-}
-
-// schedule gives nodes to the members that are Pending, for as long as any fits, and returns those.
-func (c *seededCluster) schedule(random *rand.Rand, g *seededGroup, at []byte, cordoned string) []int {
-	for _, i := range random.Perm(len(at)) {
-		if places := c.refuges(g, at, i, cordoned); at[i] == noNode && len(places) > 0 {
-			at[i] = places[random.IntN(len(places))]
-			return append(c.schedule(random, g, at, cordoned), i)
-		}
-	}
-	return nil
-}
-
-func (c *seededCluster) drain(random *rand.Rand, g *seededGroup, at []byte, nodes string) v1.CostKind {
-	waiting := slices.DeleteFunc(random.Perm(len(at)), func(i int) bool { return strings.IndexByte(nodes, at[i]) < 0 })
-	if c.guarded {
-		moves := func(i int) int { return min(len(c.refuges(g, at, i, nodes)), 1) }
-		slices.SortStableFunc(waiting, func(a, b int) int { return moves(b) - moves(a) })
-	}
-	var away, settling []int
-	for len(waiting) > 0 {
-		var starting, held []int
-		for _, i := range waiting {
-			if c.holds(g, i, away) {
-				held = append(held, i)
-				continue
-			}
-			at[i], away = noNode, append(away, i)
-			starting = append(starting, c.schedule(random, g, at, nodes)...)
-		}
-		switch {
-		case len(held) == len(waiting):
-			return v1.CostHang
-		case len(g.members) > 1 && !g.staysUp(slices.Concat(away, settling)):
-			return v1.CostOutage
-		case g.settles && !c.guarded:
-			settling = append(settling, starting...)
-		}
-		waiting, away = held, slices.DeleteFunc(away, func(i int) bool { return at[i] != noNode })
-	}
-	if c.schedule(random, g, at, ""); slices.Contains(at, noNode) {
-		return v1.CostLost
-	}
-	return ""
-}
-
-func (c *seededCluster) holds(g *seededGroup, i int, away []int) bool {
-	underBudget := slices.DeleteFunc(slices.Clone(away), func(j int) bool { return g.budget == "set" && g.members[j].set != g.members[i].set })
-	leaveTogether := g.tolerates != "minority" && g.tolerates != "all-but-one" && g.staysUp(append(slices.Clone(away), i))
-	return (g.budget != "" && len(underBudget) >= g.slack) || (c.guarded && len(away) > 0 && !leaveTogether)
-}
-
 func isGrave(cost v1.Cost) bool { return cost.Kind != v1.CostDowntime && cost.Kind != v1.CostFailover }
 
 func isCertainHarm(cost v1.Cost) bool { return isGrave(cost) && !cost.Possible }
+
+func isCertainLoss(cost v1.Cost) bool { return cost.Kind == v1.CostLost && !cost.Possible }
 
 func TestTheVerdictTheNodesAndThePlanAgree(t *testing.T) {
 	seen := map[string]int{}
@@ -453,7 +338,7 @@ func uncounted(report *finding.Report, made *v1.Plan) (faults []string) {
 
 // surprises upgrades the cluster a few times, and compares what happens with the plan.
 func (c *seededCluster) surprises(seed uint64, made *v1.Plan, seen map[string]int) (faults []string) {
-	if c.replaces || len(c.nodes) == 1 {
+	if len(c.nodes) == 1 {
 		return nil
 	}
 	random := rand.New(rand.NewPCG(seed, 4))
@@ -462,6 +347,9 @@ func (c *seededCluster) surprises(seed uint64, made *v1.Plan, seen map[string]in
 		// Where only some members can move, the order of the evictions decides a hang.
 		dependsOnOrder := slices.ContainsFunc(g.members, func(m seededMember) bool { return len(m.homes) == 1 }) &&
 			slices.ContainsFunc(g.members, func(m seededMember) bool { return len(m.homes) > 1 })
+		// Under topology spread it does so wherever some have fewer homes than others.
+		hasOtherHomes := func(m seededMember) bool { return m.homes != g.members[0].homes }
+		dependsOnOrder = dependsOnOrder || (g.spreadsOver != "" && slices.ContainsFunc(g.members, hasOtherHomes) && !slices.ContainsFunc(costs, isCertainLoss))
 		for range 8 {
 			harm := c.upgrade(random, g, made.Waves)
 			seen["real "+string(harm)]++

@@ -1,0 +1,155 @@
+package plan_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	v1 "github.com/holdpoint/holdpoint/api/v1"
+	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/fixture"
+)
+
+// spread gives the first group a hard topology spread constraint.
+func (c *seededCluster) spread(random *rand.Rand) {
+	g := c.groups[0]
+	g.spreadsOver = []string{corev1.LabelHostname, corev1.LabelTopologyZone}[random.IntN(2)]
+	g.maxSkew, g.honorsTaints = 1+random.IntN(4)/3, random.IntN(4) == 0
+	for _, member := range g.members {
+		c.EachPodSpec(fixture.Get[*appsv1.StatefulSet](c.Cluster, member.set), func(spec *corev1.PodSpec) {
+			spreadOverNodes(spec)
+			constraint := &spec.TopologySpreadConstraints[0]
+			constraint.TopologyKey, constraint.MaxSkew = g.spreadsOver, int32(g.maxSkew)
+			if g.honorsTaints {
+				constraint.NodeTaintsPolicy = new(corev1.NodeInclusionPolicyHonor)
+			}
+		})
+	}
+}
+
+func TestTheyAlsoAgreeUnderHardTopologySpread(t *testing.T) {
+	seen := map[string]int{}
+	for seed := range uint64(1600) {
+		c := newSeededCluster(seed)
+		c.spread(rand.New(rand.NewPCG(seed, 7)))
+		report := c.evaluate().Report
+		for _, parallel := range []int{1, 3} {
+			made, err := report.Plan(t.Context(), v1.PlanOptions{MaxParallel: parallel})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, fault := range slices.Concat(disagreements(report, made), uncounted(report, made), c.surprises(seed, made, seen)) {
+				t.Errorf("seed %d, %d at a time: %s; %s; waves %q; costs %q; guard %t; group %+v", seed, parallel, fault, report.Verdict, wavesOf(made), costsOf(made), c.guarded, c.describe()[0])
+			}
+		}
+		seen[string(report.Verdict)]++
+	}
+	for _, what := range []string{"safe", "blocked", "real outage", "real hang", "real lost"} {
+		if seen[what] < 10 {
+			t.Errorf("the seeds give only %d of %q", seen[what], what)
+		}
+	}
+}
+
+// spreadSet adds a StatefulSet to group x, whose pods are under one hard spread over the nodes.
+func (s *scene) spreadSet(name, tolerates, nodes string, storage fixture.Storage, maxSkew int32) {
+	set := s.group(name, tolerates, nodes, storage)
+	set.Annotations[cluster.GroupAnnotation] = "x"
+	s.Label(set, "group=x")
+	s.EachPodSpec(set, func(spec *corev1.PodSpec) {
+		spreadOverNodes(spec)
+		spec.TopologySpreadConstraints[0].MaxSkew = maxSkew
+	})
+}
+
+// groupBudget covers all the pods of group x.
+func (s *scene) groupBudget(maxUnavailable int32) {
+	s.budget("x", "", maxUnavailable)
+	fixture.Get[*policyv1.PodDisruptionBudget](s.Cluster, "x").Spec.Selector.MatchLabels = map[string]string{"group": "x"}
+}
+
+func TestWhatTopologySpreadCosts(t *testing.T) {
+	zonal := func(nodes string) func(*scene) {
+		return func(s *scene) {
+			s.spreadSet("db", "all-but-one", nodes, fixture.ZonalVolumes, 1)
+			s.groupBudget(2)
+		}
+	}
+	pinnedBeside := func(storage fixture.Storage, nodes string) func(*scene) {
+		return func(s *scene) {
+			s.spreadSet("pinned", "2", "d", fixture.LocalVolumes, 1)
+			s.spreadSet("other", "2", nodes, storage, 1)
+			s.groupBudget(2)
+		}
+	}
+	zonalPairBeside := func(storage fixture.Storage) func(*scene) {
+		return func(s *scene) {
+			s.spreadSet("pair", "2", "dd", fixture.ZonalVolumes, 1)
+			s.spreadSet("other", "2", "ac", storage, 1)
+			s.groupBudget(1)
+		}
+	}
+	voters := func(maxSkew int32) func(*scene) {
+		return func(s *scene) { s.spreadSet("db", "minority", "abc", fixture.NetworkVolumes, maxSkew) }
+	}
+	for name, test := range map[string]struct {
+		nodes    string
+		build    func(*scene)
+		parallel int
+		cost     v1.CostKind
+		want     string
+	}{
+		"the third pod to return is one too many":         {"abc", zonal("aaa"), 1, v1.CostLost, "certain"},
+		"of two, one moves and one returns":               {"abc", zonal("aa"), 1, v1.CostLost, "none"},
+		"a pinned pod stays out beside a pinned peer":     {"cd", pinnedBeside(fixture.LocalVolumes, "d"), 1, v1.CostLost, "certain"},
+		"a peer that leaves with it evens the nodes out":  {"cd", pinnedBeside(fixture.NetworkVolumes, "d"), 1, v1.CostLost, "none"},
+		"a peer may take its node when two come back":     {"abcd", pinnedBeside(fixture.NetworkVolumes, "bc"), 2, v1.CostLost, "possible"},
+		"one node at a time, it has its node to itself":   {"abcd", pinnedBeside(fixture.NetworkVolumes, "bc"), 1, v1.CostLost, "none"},
+		"a peer may fill the only refuge of a zonal pair": {"abcde", zonalPairBeside(fixture.NetworkVolumes), 1, v1.CostHang, "possible"},
+		"no peer can reach that refuge":                   {"abcde", zonalPairBeside(fixture.ZonalVolumes), 1, v1.CostHang, "none"},
+		"a skew of two lets voters gather":                {"abcd", voters(2), 1, v1.CostOutage, "possible"},
+		"a skew of one keeps them apart":                  {"abcd", voters(1), 1, v1.CostOutage, "none"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(test.nodes)
+			for i, node := range strings.Split(test.nodes, "") {
+				s.Zone(fmt.Sprint(i%2), node)
+			}
+			test.build(s)
+			made, have := s.plan(t, v1.PlanOptions{MaxParallel: test.parallel}), "none"
+			for _, cost := range made.Costs {
+				if cost.Kind == test.cost {
+					have = map[bool]string{false: "certain", true: "possible"}[cost.Possible]
+				}
+			}
+			if have != test.want {
+				t.Errorf("%s is %s, want %s; waves %q, costs %q", test.cost, have, test.want, wavesOf(made), costsOf(made))
+			}
+		})
+	}
+}
+
+func TestWhicheverMembersKeepApartMayShareAWave(t *testing.T) {
+	for storage, want := range map[fixture.Storage]bool{fixture.LocalVolumes: true, fixture.NetworkVolumes: false} {
+		s := newScene("abcdefgh")
+		for name, set := range map[string]*appsv1.StatefulSet{"free": s.group("free", "2", "ef", fixture.NetworkVolumes), "last": s.group("last", "2", "h", storage)} {
+			set.Annotations[cluster.GroupAnnotation] = "x"
+			s.Label(set, "group=x")
+			s.EachPodSpec(set, func(spec *corev1.PodSpec) {
+				spec.Affinity = fixture.Apart(name, corev1.LabelHostname)
+				spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].LabelSelector.MatchLabels = map[string]string{"group": "x"}
+			})
+		}
+		s.groupBudget(1)
+		risks := s.evaluate().Disruption.Risks([][]string{{"e"}, {"f"}, {"a", "h"}})
+		if hangs := len(risks) == 1 && risks[0].Kind == v1.CostHang; hangs != want {
+			t.Errorf("with storage %v for the last member, the risks are %+v", storage, risks)
+		}
+	}
+}
