@@ -15,7 +15,7 @@ import (
 // without waiting for one another, or when drains have put their members together.
 func judgeExposure(in *Input, w *cluster.Workload, result *finding.Result) {
 	forecast := in.Forecast(w)
-	gathering := slices.IndexFunc(forecast, func(h disruption.Harm) bool { return h.Cause == disruption.Gathered })
+	gathering := slices.IndexFunc(forecast, func(h disruption.Harm) bool { return h.Cause == disruption.Gathered && h.Loss == nil })
 	var exposures []*disruption.Harm
 	for i := range w.Groups {
 		g := &w.Groups[i]

@@ -90,6 +90,11 @@ func (in *Input) cannotReturn(h *disruption.Harm) finding.Observation {
 			"If not, select them by a label that their successors will have, such as the pool's:", editCommand(w, l.Replica))
 	case disruption.SpreadBars:
 		o.Message = fmt.Sprintf("Once evicted from node %s, pod %s would stay Pending: its topology spread constraint allows no node that it can use, not even its own.", l.Node, l.Replica.Name)
+		if h.Cause == disruption.Gathered {
+			// It refuses no node, as the first drains still find places.
+			o.Nodes, o.Message = []string{}, fmt.Sprintf("Once its peers have been evicted too, a pod such as %s can stay Pending: "+
+				"they fill every domain that it can use, as far as its topology spread constraint allows.", l.Replica.Name)
+		}
 		o.Evidence = append(o.Evidence, "the constraint has whenUnsatisfiable: DoNotSchedule, and another domain has fewer of the pods")
 		o.Remedy = finding.Advise("Make the constraint ScheduleAnyway, raise its maxSkew, or keep the pods to the domains that have their volumes with a node affinity:",
 			editCommand(w, l.Replica))

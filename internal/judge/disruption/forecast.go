@@ -50,6 +50,9 @@ func (v *View) addHarmsOfUpgrade(w *cluster.Workload, harms []Harm) []Harm {
 		if outage := v.unavoidableGathering(w, g); outage != nil && !isCrowded {
 			harms = append(harms, *outage)
 		}
+		if loss := v.unavoidableBar(w, g); loss != nil && !slices.ContainsFunc(harms, Harm.isBarred) {
+			harms = append(harms, *loss)
+		}
 	}
 	for _, replica := range w.Replicas {
 		harms = append(harms, v.losses(w, replica)...)

@@ -27,10 +27,9 @@ func (v *View) drifterOf(w *cluster.Workload, g *cluster.Group) *drifter {
 	if g.Desired < 2 || !knowsGroups(w) || v.Snapshot.OneNode() {
 		return nil
 	}
-	d := &drifter{View: v, workload: w, group: g}
-	for _, member := range g.Members {
-		successor := v.Placement.Successor(w.Namespace, member)
-		d.successors, d.homes = append(d.successors, successor), append(d.homes, v.Placement.CountHomes(successor))
+	d := &drifter{View: v, workload: w, group: g, successors: v.successorsOf(w, g)}
+	for _, successor := range d.successors {
+		d.homes = append(d.homes, v.Placement.CountHomes(successor))
 	}
 	d.spread = v.Placement.SpreadLimits(d.successors)
 	if !slices.ContainsFunc(d.homes, func(homes int) bool { return homes > 1 }) || (!d.mayHaveStuckPod() && v.Exposure(g) == nil) {
@@ -38,6 +37,14 @@ func (v *View) drifterOf(w *cluster.Workload, g *cluster.Group) *drifter {
 	}
 	d.apart = !slices.ContainsFunc(d.successors, func(c placement.Candidate) bool { return !d.keepsApart(c) })
 	return d
+}
+
+func (v *View) successorsOf(w *cluster.Workload, g *cluster.Group) []placement.Candidate {
+	successors := make([]placement.Candidate, len(g.Members))
+	for i, member := range g.Members {
+		successors[i] = v.Placement.Successor(w.Namespace, member)
+	}
+	return successors
 }
 
 func (d *drifter) mayHaveStuckPod() bool { return d.spread != nil || slices.Min(d.homes) < 2 }

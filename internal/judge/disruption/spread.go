@@ -11,7 +11,7 @@ import (
 // isOverSkew reports whether a replica's topology spread constraint would keep it off
 // every node, its own included, if it alone were evicted.
 func (v *View) isOverSkew(w *cluster.Workload, replica cluster.Replica) bool {
-	if replica.Node() == "" || replica.Scheduling().Peers.IsZero() {
+	if replica.Node() == "" || !hasPeerRules(replica) {
 		return false
 	}
 	successor := v.Placement.Successor(w.Namespace, replica)
@@ -45,13 +45,41 @@ func (r *drain) noteBarred(nodes []*cluster.Node) {
 	}
 }
 
-// isSurelyBarred is false once the scheduler could have given a peer another domain.
-func (w *World) isSurelyBarred(d *Departure) bool {
-	isForeseen := func(h Harm) bool {
-		return h.Certain && h.Kind == v1.CostLost && h.Loss != nil && h.Loss.Cause == SpreadBars && slices.Contains(h.Nodes, d.Node())
+// unavoidableBar returns the loss to a group whose members do not all fit their constraint
+// again. Each node alone may be safe, as its pods take the last places.
+func (v *View) unavoidableBar(w *cluster.Workload, g *cluster.Group) *Harm {
+	if len(g.Down) > 0 || !v.Snapshot.KnowsNodes() || !slices.ContainsFunc(g.Members, hasPeerRules) {
+		return nil
 	}
+	successors := v.successorsOf(w, g)
+	last := v.Placement.SpreadLimits(successors).MustBar()
+	if last < 0 {
+		return nil
+	}
+	h := v.pendingForGood(w, g.Members[last], SpreadBars)
+	h.Cause, h.Nodes = Gathered, Names(slices.Collect(v.Placement.Homes(successors[last])))
+	return &h
+}
+
+func hasPeerRules(replica cluster.Replica) bool { return !replica.Scheduling().Peers.IsZero() }
+
+// isBarred is true of the loss of a pod to its topology spread constraint.
+func (h Harm) isBarred() bool {
+	return h.Kind == v1.CostLost && h.Loss != nil && h.Loss.Cause == SpreadBars
+}
+
+// isSurelyBarred reports whether the forecast has the loss, whatever the scheduler has chosen since.
+func (w *World) isSurelyBarred(d *Departure) bool {
 	mayHaveCrossed := func(peer cluster.Replica) bool {
 		return w.successors[podKey{d.Workload, peer.Name}] != nil && w.view.Placement.CrossesDomains(w.view.Placement.Successor(d.Workload.Namespace, peer))
 	}
-	return slices.ContainsFunc(w.view.Forecast(d.Workload), isForeseen) && !slices.ContainsFunc(d.Workload.Replicas, mayHaveCrossed)
+	return slices.ContainsFunc(w.view.Forecast(d.Workload), func(foreseen Harm) bool {
+		switch {
+		case !foreseen.Certain || !foreseen.isBarred():
+			return false
+		case foreseen.Cause == Gathered:
+			return w.planned.HasAll(foreseen.Nodes...)
+		}
+		return slices.Contains(foreseen.Nodes, d.Node()) && !slices.ContainsFunc(d.Workload.Replicas, mayHaveCrossed)
+	})
 }

@@ -39,21 +39,10 @@ func (r *Rehearsal) satisfySpread(pod resident, constraints []*spreadConstraint,
 	if len(constraints) == 0 {
 		return nil
 	}
-	// A node that lacks the label of one constraint takes part in none.
-	labelled := r.existing()
-	for _, constraint := range constraints {
-		labelled.InPlaceIntersection(&r.topology(constraint.topologyKey).labelled)
-	}
+	labelled := r.labelledFor(constraints)
 	allowed := labelled.Clone()
 	for _, constraint := range constraints {
-		counted := labelled.Clone()
-		if constraint.honorsAffinity {
-			counted.InPlaceIntersection(r.members(rules.selected))
-		}
-		if constraint.honorsTaints {
-			counted.InPlaceIntersection(r.members(rules.tolerated()))
-			counted.InPlaceIntersection(open)
-		}
+		counted := r.counted(constraint, labelled, rules, open)
 		topology, counts := r.topology(constraint.topologyKey), r.countSelected(&constraint.selected, old)
 		limit := constraint.globalMinimum(topology, counts, counted) + constraint.maxSkew
 		if constraint.selected.includes(pod) {
@@ -62,6 +51,28 @@ func (r *Rehearsal) satisfySpread(pod resident, constraints []*spreadConstraint,
 		allowed.InPlaceDifference(topology.over(limit, counts, counted))
 	}
 	return allowed
+}
+
+// labelledFor leaves out a node that lacks the label of one constraint, as it takes part in none.
+func (r *Rehearsal) labelledFor(constraints []*spreadConstraint) *bitset.BitSet {
+	labelled := r.existing()
+	for _, constraint := range constraints {
+		labelled.InPlaceIntersection(&r.topology(constraint.topologyKey).labelled)
+	}
+	return labelled
+}
+
+// counted returns a new set of the nodes that make a constraint's domains.
+func (r *Rehearsal) counted(s *spreadConstraint, labelled *bitset.BitSet, rules *nodeRules, open *bitset.BitSet) *bitset.BitSet {
+	counted := labelled.Clone()
+	if s.honorsAffinity {
+		counted.InPlaceIntersection(r.members(rules.selected))
+	}
+	if s.honorsTaints {
+		counted.InPlaceIntersection(r.members(rules.tolerated()))
+		counted.InPlaceIntersection(open)
+	}
+	return counted
 }
 
 // globalMinimum returns the number of pods in the emptiest domain of the

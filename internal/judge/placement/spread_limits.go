@@ -7,7 +7,7 @@ import (
 )
 
 // SpreadLimits says what the topology spread constraints of a group's members can come to,
-// wherever the scheduler puts them. It only counts pods and domains, and so errs towards "may".
+// wherever the scheduler puts them. It only counts pods and domains, so a "may" need not be within reach.
 type SpreadLimits struct {
 	index   *Index
 	members []Candidate
@@ -17,7 +17,7 @@ type SpreadLimits struct {
 
 type sharedHomes struct {
 	nodes   *bitset.BitSet
-	members int
+	members []int
 }
 
 func (h sharedHomes) hasAnyOf(nodes *bitset.BitSet) bool {
@@ -31,13 +31,13 @@ func (x *Index) SpreadLimits(members []Candidate) *SpreadLimits {
 		return nil
 	}
 	limits := &SpreadLimits{index: x, members: members}
-	for _, c := range members {
+	for member, c := range members {
 		homes := x.homes(c)
 		i := slices.IndexFunc(limits.kinds, func(kind sharedHomes) bool { return kind.nodes.Equal(homes) })
 		if i < 0 {
 			i, limits.kinds = len(limits.kinds), append(limits.kinds, sharedHomes{nodes: homes})
 		}
-		limits.kinds[i].members++
+		limits.kinds[i].members = append(limits.kinds[i].members, member)
 	}
 	return limits
 }
@@ -96,6 +96,32 @@ func (l *SpreadLimits) MayBar(c Candidate, nodesAtATime int) bool {
 	})
 }
 
+// MustBar returns the index of a member that shares its domains with more members than their
+// constraint lets in again, as too few pods can be in the other domains. Otherwise it returns -1.
+func (l *SpreadLimits) MustBar() int {
+	if l == nil {
+		return -1
+	}
+	x := l.index
+	for _, kind := range l.kinds {
+		c := l.members[kind.members[0]]
+		isOverfilled := func(s *spreadConstraint) bool {
+			confined, left := 0, x.domains(s, kind.nodes)
+			for _, i := range kind.members {
+				if slices.Contains(x.peerRulesOf(l.members[i].resident).spread, s) && s.selected.includes(l.members[i].resident) {
+					confined++
+				}
+			}
+			others := x.domains(s, l.counted(s, c)) - left
+			return !s.honorsTaints && left > 0 && others > 0 && confined > left*((l.pods(s)-confined)/others+s.maxSkew)
+		}
+		if x.anyConstraint(c, isOverfilled) {
+			return kind.members[len(kind.members)-1]
+		}
+	}
+	return -1
+}
+
 // pods counts the members that are missing too, as they will be back.
 func (l *SpreadLimits) pods(s *spreadConstraint) int {
 	return max(l.index.count(&s.selected.podSet).sum(l.index.all.bits), len(l.members))
@@ -106,18 +132,16 @@ func (l *SpreadLimits) rivals(s *spreadConstraint, homes *bitset.BitSet) int {
 	rivals, domains := l.pods(s)-1, l.index.topology(s.topologyKey).domainsOf(homes)
 	for _, kind := range l.kinds {
 		if !kind.hasAnyOf(domains) {
-			rivals -= kind.members
+			rivals -= len(kind.members)
 		}
 	}
 	return rivals
 }
 
-// counted returns the nodes that make a constraint's domains. The caller must not change them.
+// counted returns the nodes that make a constraint's domains while none is drained.
 func (l *SpreadLimits) counted(s *spreadConstraint, c Candidate) *bitset.BitSet {
-	if s.honorsAffinity {
-		return l.index.nodeRulesOf(c.Scheduling.Nodes).selected.bits
-	}
-	return l.index.all.bits
+	r, rules := l.index.Rehearse(), l.index.nodeRulesOf(c.Scheduling.Nodes)
+	return r.counted(s, r.labelledFor(l.index.peerRulesOf(c.resident).spread), rules, l.index.all.bits)
 }
 
 func (x *Index) domains(s *spreadConstraint, nodes *bitset.BitSet) int {

@@ -106,6 +106,8 @@ func TestWhatTopologySpreadCosts(t *testing.T) {
 		want     string
 	}{
 		"the third pod to return is one too many":         {"abc", zonal("aaa"), 1, v1.CostLost, "certain"},
+		"four pods do not fit three nodes again":          {"abcdef", zonal("ddff"), 1, v1.CostLost, "certain"},
+		"three do":                                        {"abcdef", zonal("ddf"), 1, v1.CostLost, "none"},
 		"of two, one moves and one returns":               {"abc", zonal("aa"), 1, v1.CostLost, "none"},
 		"a pinned pod stays out beside a pinned peer":     {"cd", pinnedBeside(fixture.LocalVolumes, "d"), 1, v1.CostLost, "certain"},
 		"a peer that leaves with it evens the nodes out":  {"cd", pinnedBeside(fixture.NetworkVolumes, "d"), 1, v1.CostLost, "none"},
@@ -128,8 +130,8 @@ func TestWhatTopologySpreadCosts(t *testing.T) {
 					have = map[bool]string{false: "certain", true: "possible"}[cost.Possible]
 				}
 			}
-			if have != test.want {
-				t.Errorf("%s is %s, want %s; waves %q, costs %q", test.cost, have, test.want, wavesOf(made), costsOf(made))
+			if have != test.want || (have == "certain" && made.Verdict != v1.Blocked) {
+				t.Errorf("%s is %s, want %s; %s, waves %q, costs %q", test.cost, have, test.want, made.Verdict, wavesOf(made), costsOf(made))
 			}
 		})
 	}
