@@ -108,18 +108,22 @@ func (r *drain) repeatForEachGroup(queue []*Departure) {
 		}
 	}
 	for _, g := range groups {
-		w := r.view.World()
-		w.atRest, w.successors = true, r.successors
-		var again []*Departure
-		for _, d := range members[g] {
-			// Without a node it goes nowhere in particular.
-			alone := *d
-			alone.From, alone.groups, alone.dependencies = nil, []*cluster.Group{g}, nil
-			again = append(again, &alone)
-		}
-		repeated := w.run(again)
+		w := r.view.worldAtRest()
+		w.successors = r.successors
+		repeated := w.runAlone(g, members[g])
 		r.outages, r.absences[g] = append(r.outages, repeated.outages...), append(r.absences[g], repeated.absences[g]...)
 	}
+}
+
+// runAlone evicts some members of a group, and nobody else. They go nowhere in particular.
+func (w *World) runAlone(g *cluster.Group, members []*Departure) *drain {
+	queue := make([]*Departure, len(members))
+	for i, d := range members {
+		alone := *d
+		alone.From, alone.groups, alone.dependencies = nil, []*cluster.Group{g}, nil
+		queue[i] = &alone
+	}
+	return w.run(queue)
 }
 
 // run evicts what the rules allow, lets the successors start, and asks again, until

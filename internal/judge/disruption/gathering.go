@@ -13,12 +13,10 @@ import (
 // together evicts some members of a group at once while all is well, wherever they
 // are. stranded has the names of those that have nowhere to go.
 func (v *View) together(workload *cluster.Workload, g *cluster.Group, members []cluster.Replica, stranded map[string]bool) []Harm {
-	w := v.World()
-	w.atRest = true
+	w := v.worldAtRest()
 	var queue []*Departure
 	for _, member := range members {
 		d := w.departureOf(workload, member)
-		d.groups = []*cluster.Group{g}
 		if stranded[member.Name] {
 			d.Certainty, d.Obstacle = StaysAway, placement.VolumeAffinity
 		}
@@ -27,7 +25,7 @@ func (v *View) together(workload *cluster.Workload, g *cluster.Group, members []
 			queue = append(queue, d)
 		}
 	}
-	return w.run(queue).harms()
+	return w.runAlone(g, queue).harms()
 }
 
 // LeaveInTurn reports whether the rules keep a group up when some members that can

@@ -181,8 +181,7 @@ func (v *View) findCordonWaiters() cordonWaiters {
 	if !v.Nodes.AnyDraining {
 		return waiters
 	}
-	w := v.World()
-	w.atRest = true
+	w := v.worldAtRest()
 	for _, workload := range v.Workloads {
 		for _, replica := range withoutNode(workload) {
 			d := w.departureOf(workload, replica)

@@ -78,6 +78,12 @@ func (v *View) World() *World {
 	return &World{view: v, placement: v.Placement.Rehearse(), away: map[missedBy][]*Departure{}}
 }
 
+func (v *View) worldAtRest() *World {
+	w := v.World()
+	w.atRest = true
+	return w
+}
+
 // Upgrade starts a World whose nodes will be drained and restored in turn. choose picks
 // among the nodes that an evicted pod fits on.
 func (v *View) Upgrade(nodes []*cluster.Node, choose func(placement.Candidate, *placement.Fit) *cluster.Node) *World {
