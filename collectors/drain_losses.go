@@ -66,7 +66,7 @@ func keepDataRemedy(l *disruption.Loss) finding.Remedy {
 		finding.Command("kubectl", "patch", "pv", l.Claim.Volume, "-p", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`))
 }
 
-// cannotReturn is only a warning where an autoscaler may make a place for the pod.
+// cannotReturn is only a warning where an autoscaler or the scheduler may make a place for the pod.
 func (in *Input) cannotReturn(h *disruption.Harm) finding.Observation {
 	w, l := h.Workload, h.Loss
 	o := observe(w, finding.ReplicaCannotReturn)
@@ -98,6 +98,13 @@ func (in *Input) cannotReturn(h *disruption.Harm) finding.Observation {
 		o.Evidence = append(o.Evidence, "the constraint has whenUnsatisfiable: DoNotSchedule, and another domain has fewer of the pods")
 		o.Remedy = finding.Advise("Make the constraint ScheduleAnyway, raise its maxSkew, or keep the pods to the domains that have their volumes with a node affinity:",
 			editCommand(w, l.Replica))
+	case disruption.LeftBehind:
+		o.Message = fmt.Sprintf("Once node %s is drained, pod %s would stay Pending: it requires other pods beside it, and cannot follow where they go.", l.Node, l.Replica.Name)
+		o.Evidence = []string{"its required pod affinity is then met on no node that it can use, not even its own"}
+		if !h.Certain {
+			o.Message = fmt.Sprintf("Once node %s is drained, pod %s may stay Pending: it requires other pods beside it, and cannot follow them everywhere.", l.Node, l.Replica.Name)
+		}
+		o.Remedy = finding.Advise("Make the pod affinity preferred instead of required, or keep the other pods to this one's nodes with a node affinity:", editCommand(w, l.Replica))
 	case disruption.EmptyPrimary:
 		o.Message = fmt.Sprintf("Pod %s is the primary and has no volume. It comes back empty once node %s is drained, and its replicas copy that over their data.", l.Replica.Name, l.Node)
 		o.Evidence = append(o.Evidence, "the replicas keep data on volumes, and nothing promotes one of them")

@@ -91,6 +91,27 @@ func apartFrom(app string) *corev1.Affinity {
 	}}}}
 }
 
+// besideWeb returns a StatefulSet called web, and has the pods of another require its pod on their node.
+func (d drainTrial) besideWeb(set *appsv1.StatefulSet) *appsv1.StatefulSet {
+	web := lab.StatefulSet(d.name, "web", 1)
+	web.Spec.Template.Spec.NodeSelector = map[string]string{drainPool: d.name}
+	set.Spec.Template.Spec.Affinity = &corev1.Affinity{PodAffinity: &corev1.PodAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{TopologyKey: corev1.LabelHostname, LabelSelector: web.Spec.Selector}},
+	}}
+	return web
+}
+
+func following(webStays bool) func(drainTrial) []runtime.Object {
+	return func(d drainTrial) []runtime.Object {
+		set := d.set(2)
+		web := d.besideWeb(set)
+		if webStays {
+			web.Spec.Template.Spec.NodeSelector[corev1.LabelHostname] = d.node("a")
+		}
+		return []runtime.Object{web, set}
+	}
+}
+
 func drainTrials() []drainTrial {
 	spread := func(policy corev1.NodeInclusionPolicy) func(drainTrial) []runtime.Object {
 		return withoutVolumes(4, func(spec *corev1.PodSpec) {
@@ -119,6 +140,8 @@ func drainTrials() []drainTrial {
 		{name: "repelled", hangs: true, before: "a", after: "b", maxUnavailable: 1, workload: shy},
 		{name: "repelled-spare", before: "a", after: "b c", maxUnavailable: 1, workload: shy},
 		{name: "apart", before: "a b", maxUnavailable: 1, workload: withoutVolumes(2, func(spec *corev1.PodSpec) { spec.Affinity = apartFrom("db") })},
+		{name: "following", before: "a", after: "b", maxUnavailable: 1, workload: following(false)},
+		{name: "following-stuck", hangs: true, before: "a", after: "b", maxUnavailable: 1, workload: following(true)},
 		{name: "spread", hangs: true, before: "a b", maxUnavailable: 1, workload: spread(corev1.NodeInclusionPolicyIgnore)},
 		{name: "spread-honor", before: "a b", maxUnavailable: 1, workload: spread(corev1.NodeInclusionPolicyHonor)},
 	}

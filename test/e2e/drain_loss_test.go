@@ -25,7 +25,7 @@ func TestDrainsLoseWhatIsForecast(t *testing.T) {
 	for name, trial := range map[string]func(*testing.T, lossTrial){
 		"claim": testDeletedClaimGoesWithItsPod, "bare": testBarePodNeverReturns,
 		"relabelled": testPodWithoutANodeNeverReturns, "quorum": testPrintedBudgetKeepsAQuorumUp,
-		"skewed": testSpreadBarsTheLastPodToReturn, "evened": testPeerEvensTheSpreadOut,
+		"skewed": testSpreadBarsTheLastPodToReturn, "evened": testPeerEvensTheSpreadOut, "behind": testPinnedPodIsLeftBehind,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -110,6 +110,17 @@ func testBarePodNeverReturns(t *testing.T, l lossTrial) {
 func testPodWithoutANodeNeverReturns(t *testing.T, l lossTrial) {
 	l.start(t, "a")
 	l.loseNodeA(t, finding.ReplicaCannotReturn, func() { l.Kubectl(t, "label", "node", l.node("a"), drainPool+"-") })
+	l.expectUnschedulable(t, "db-0")
+}
+
+func testPinnedPodIsLeftBehind(t *testing.T, l lossTrial) {
+	l.createNodes(t, l.Cluster, "a", false)
+	set := l.set(1, lab.Claims("data"))
+	l.Create(t, l.besideWeb(set), set, lab.LocalVolume(l.name, l.node("a"), func(pv *corev1.PersistentVolume) {
+		pv.Spec.ClaimRef = &corev1.ObjectReference{Namespace: l.name, Name: "data-db-0"}
+	}))
+	l.WaitReady(t, l.name, "db")
+	l.loseNodeA(t, finding.ReplicaCannotReturn, func() { l.createNodes(t, l.Cluster, "b", false) })
 	l.expectUnschedulable(t, "db-0")
 }
 

@@ -143,13 +143,7 @@ func (w *World) evict(d *Departure) {
 		w.placement.Evict(d.Successor)
 		d.Certainty = StaysAway
 	default:
-		w.work++
-		outlook := w.placement.Move(d.Successor)
-		// Room may be found for it, and the pods that follow must then reckon with it there.
-		if w.weigh(d, outlook); outlook.Obstacle == placement.NoRoom && d.stranded() {
-			w.placement.Nominate(d.Successor, outlook.Node)
-		}
-		w.awaitCreators(d)
+		w.place(d)
 	}
 	if d.wanted && d.From != nil && d.Workload.Stateful {
 		d.losses = w.view.losses(d.Workload, d.Replica)
@@ -161,6 +155,16 @@ func (w *World) evict(d *Departure) {
 		}
 	}
 	w.evicted = append(w.evicted, d)
+}
+
+func (w *World) place(d *Departure) {
+	w.work++
+	outlook := w.placement.Move(d.Successor)
+	// Room may be found for it, and the pods that follow must then reckon with it there.
+	if w.weigh(d, outlook); outlook.Obstacle == placement.NoRoom && d.stranded() {
+		w.placement.Nominate(d.Successor, outlook.Node)
+	}
+	w.awaitCreators(d)
 }
 
 // weigh decides how surely an obstacle keeps a pod away.
@@ -178,6 +182,9 @@ func (w *World) weigh(d *Departure, outlook placement.Outlook) {
 		d.Certainty = AwaitsOtherNode
 	case d.Obstacle == placement.NoRoom:
 		d.Certainty, d.Lacks = MayComeBack, w.placement.Lacking(d.Successor, outlook.Node)
+	case d.Obstacle == placement.PodAffinity && d.Successor.Scheduling.Peers.SpanNamespaces:
+		// The forecast drains one namespace at a time, and so does not see the pods that it follows move.
+		d.Certainty = MayComeBack
 	case v.Replaces(d.From) && v.Placement.SuitsNewNode(d.Successor, d.From):
 		d.Certainty = MayComeBack
 	}

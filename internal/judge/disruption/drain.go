@@ -35,8 +35,8 @@ type drain struct {
 	deadlocks []*Deadlock
 	// unserved are the Services that have been without a Ready pod.
 	unserved []*Dependency
-	// barred are the pods that are lost to their topology spread constraint.
-	barred []*Departure
+	// awaiting are the evicted pods that other pods' moves may give a node, and barred those that are lost for want of that.
+	awaiting, barred []*Departure
 }
 
 // line is pods that follow one another, and that the rules treat alike. While the first
@@ -133,13 +133,14 @@ func (w *World) run(queue []*Departure) *drain {
 	r := &drain{World: w, waiting: w.lineUp(queue), absences: map[*cluster.Group][][]*Departure{}, settling: map[*cluster.Group][]*Departure{}}
 	for len(r.waiting) > 0 {
 		gone := r.evictAllowed()
+		placed := r.retry()
 		r.noteOutages(gone)
 		r.noteUnserved(gone)
-		if len(gone) == 0 {
+		if len(gone)+len(placed) == 0 {
 			r.breakDeadlocks()
 			continue
 		}
-		r.turnReady(slices.DeleteFunc(gone, (*Departure).stranded))
+		r.turnReady(append(placed, slices.DeleteFunc(gone, (*Departure).stranded)...))
 	}
 	return r
 }
@@ -186,7 +187,9 @@ func (r *drain) evictUntilHeld(l *line) (gone []*Departure) {
 			break
 		}
 		d := l.next()
-		r.evict(d)
+		if r.evict(d); d.From != nil && !d.bare() && d.stranded() && awaitsOtherPods(d.Obstacle) {
+			r.awaiting = append(r.awaiting, d)
+		}
 		// A budget does not miss a pod that was not Ready, unless it now cannot turn Ready.
 		if d.serves || d.stranded() {
 			r.leave(d)

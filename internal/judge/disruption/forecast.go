@@ -20,9 +20,7 @@ func (v *View) makeForecast() map[*cluster.Workload][]Harm {
 	for _, at := range slices.SortedFunc(maps.Keys(suspects), func(a, b namespaceOnNode) int {
 		return cmp.Or(cmp.Compare(a.node, b.node), cmp.Compare(a.namespace, b.namespace))
 	}) {
-		w := v.World()
-		pods := slices.DeleteFunc(w.PodsOn(at.node), func(m Member) bool { return !suspects[at][m.Workload] && !v.IsOnlyCreator(m.Pod) })
-		r := w.drainPods([]string{at.node}, pods)
+		r := v.World().drainPods([]string{at.node}, v.podsThatMatter(at, suspects[at]))
 		found := r.harms()
 		for _, d := range r.barred {
 			found = append(found, d.losses...)
@@ -40,6 +38,22 @@ func (v *View) makeForecast() map[*cluster.Workload][]Harm {
 		}
 	}
 	return harms
+}
+
+// podsThatMatter returns those of a node that can bear on what its drain does to some workloads.
+func (v *View) podsThatMatter(at namespaceOnNode, suspected map[*cluster.Workload]bool) []Member {
+	pods := v.World().PodsOn(at.node)
+	withNeighbours := slices.ContainsFunc(pods, func(m Member) bool {
+		if !suspected[m.Workload] {
+			return false
+		}
+		replica, _ := m.Replica()
+		return v.restsOnNeighbours(m.Namespace, replica)
+	})
+	return slices.DeleteFunc(pods, func(m Member) bool {
+		isNeighbour := withNeighbours && m.Namespace == at.namespace
+		return !suspected[m.Workload] && !isNeighbour && !v.IsOnlyCreator(m.Pod)
+	})
 }
 
 // addHarmsOfUpgrade adds those that no one drain decides.
@@ -86,13 +100,8 @@ func (v *View) findSuspects() suspects {
 			if onNode[replica.Node()]++; replica.Node() != "" && (onNode[replica.Node()] > 1 || needsEveryMember) {
 				found.add(w, replica.Node())
 			}
-			if v.isOverSkew(w, replica) {
-				// Its constraint may count the pods of other workloads too.
-				for _, m := range v.residents()[replica.Node()] {
-					if m.Namespace == w.Namespace {
-						found.add(m.Workload, m.Node)
-					}
-				}
+			if v.restsOnNeighbours(w.Namespace, replica) {
+				found.add(w, replica.Node())
 			}
 		}
 	}

@@ -57,6 +57,17 @@ func (r *Rehearsal) satisfyAffinity(pod resident, affinity *podAffinity, old *bo
 	return near
 }
 
+// HasPodAffinity reports whether a candidate requires other pods beside it.
+func (x *Index) HasPodAffinity(c Candidate) bool { return x.peerRulesOf(c.resident).affinity != nil }
+
+// NeedsPodsOn reports whether a candidate's affinity can be met only by pods on these nodes.
+func (x *Index) NeedsPodsOn(c Candidate, nodes []string) bool {
+	affinity := x.peerRulesOf(c.resident).affinity
+	return affinity != nil && slices.ContainsFunc(affinity.topologyKeys, func(key string) bool {
+		return x.Named(nodes...).bits.IsSuperSet(x.topology(key).domainsOf(x.homes(c)))
+	})
+}
+
 // occupied returns a new set of the existing nodes that have any of some pods.
 func (r *Rehearsal) occupied(counts podCounts) *bitset.BitSet {
 	return counts.moreThan(0).Difference(&r.removed)
