@@ -90,14 +90,18 @@ func (in *Input) cannotReturn(h *disruption.Harm) finding.Observation {
 			"If not, select them by a label that their successors will have, such as the pool's:", editCommand(w, l.Replica))
 	case disruption.SpreadBars:
 		o.Message = fmt.Sprintf("Once evicted from node %s, pod %s would stay Pending: its topology spread constraint allows no node that it can use, not even its own.", l.Node, l.Replica.Name)
-		if h.Cause == disruption.Gathered {
-			// It refuses no node, as the first drains still find places.
-			o.Nodes, o.Message = []string{}, fmt.Sprintf("Once its peers have been evicted too, a pod such as %s can stay Pending: "+
-				"they fill every domain that it can use, as far as its topology spread constraint allows.", l.Replica.Name)
-		}
 		o.Evidence = append(o.Evidence, "the constraint has whenUnsatisfiable: DoNotSchedule, and another domain has fewer of the pods")
 		o.Remedy = finding.Advise("Make the constraint ScheduleAnyway, raise its maxSkew, or keep the pods to the domains that have their volumes with a node affinity:",
 			editCommand(w, l.Replica))
+		if h.Cause == disruption.Gathered {
+			// It refuses no node, as the first drains still find places.
+			o.Nodes, o.Message = []string{}, fmt.Sprintf("Once its peers have been evicted too, a pod such as %s stays Pending: "+
+				"they fill every domain that it can use, as far as its topology spread constraint allows.", l.Replica.Name)
+		}
+	case disruption.Displaced:
+		o.Message = fmt.Sprintf("Once pod %s is evicted, its peers may take every place that its topology spread or anti-affinity allows it.", l.Replica.Name)
+		o.Evidence = []string{"some of them can use more nodes than it can, and the scheduler does not keep its places for it"}
+		o.Remedy = finding.Advise("Add a node that the pod can use, or make the rule a preference:", editCommand(w, l.Replica))
 	case disruption.LeftBehind:
 		o.Message = fmt.Sprintf("Once node %s is drained, pod %s would stay Pending: it requires other pods beside it, and cannot follow where they go.", l.Node, l.Replica.Name)
 		o.Evidence = []string{"its required pod affinity is then met on no node that it can use, not even its own"}

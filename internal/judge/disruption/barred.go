@@ -3,7 +3,6 @@ package disruption
 import (
 	"slices"
 
-	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/judge/placement"
 )
@@ -68,6 +67,10 @@ func (r *drain) lossOfBarred(d *Departure, drained []string) *Harm {
 	v := r.view
 	// A peer that is away leaves its domain emptier than it will be.
 	isAway := func(r cluster.Replica) bool { return r.Node() == "" || r.Pod.Terminating() }
+	// Whether such a peer takes the pod's place or makes way for it is the scheduler's choice.
+	hasMoreHomes := func(peer *Departure) bool {
+		return peer.Workload == d.Workload && v.Placement.CrossesDomains(peer.Successor) && v.Placement.CountHomes(peer.Successor) > v.Placement.CountHomes(d.Successor)
+	}
 	switch {
 	case !d.Workload.Stateful:
 	case r.placement.Fit(d.Successor).Outlook().Obstacle == placement.PodAffinity:
@@ -76,7 +79,12 @@ func (r *drain) lossOfBarred(d *Departure, drained []string) *Harm {
 		h := lossOf(d.Workload, d.Replica, Loss{Cause: LeftBehind})
 		h.Certain = hasThemNow && v.Placement.NeedsPodsOn(d.Successor, drained)
 		return &h
-	case !slices.ContainsFunc(d.Workload.Replicas, isAway):
+	case slices.ContainsFunc(d.Workload.Replicas, isAway):
+	case slices.ContainsFunc(r.evicted, hasMoreHomes):
+		h := lossOf(d.Workload, d.Replica, Loss{Cause: Displaced})
+		h.Certain = false
+		return &h
+	default:
 		return new(v.pendingForGood(d.Workload, d.Replica, SpreadBars))
 	}
 	return nil
@@ -89,8 +97,8 @@ func (v *View) unavoidableBar(w *cluster.Workload, g *cluster.Group) *Harm {
 		return nil
 	}
 	successors := v.successorsOf(w, g)
-	last := v.Placement.SpreadLimits(successors).MustBar()
-	if last < 0 {
+	last, isBarred := v.Placement.SpreadLimits(successors, 1).MustBar()
+	if !isBarred {
 		return nil
 	}
 	h := v.pendingForGood(w, g.Members[last], SpreadBars)
@@ -100,11 +108,6 @@ func (v *View) unavoidableBar(w *cluster.Workload, g *cluster.Group) *Harm {
 
 func hasPeerRules(replica cluster.Replica) bool { return !replica.Scheduling().Peers.IsZero() }
 
-// isBarred is true of the loss of a pod to its topology spread constraint or its affinity.
-func (h Harm) isBarred() bool {
-	return h.Kind == v1.CostLost && h.Loss != nil && (h.Loss.Cause == SpreadBars || h.Loss.Cause == LeftBehind)
-}
-
 // isSurelyBarred reports whether the forecast has the loss, whatever the scheduler has chosen since.
 func (w *World) isSurelyBarred(d *Departure) bool {
 	mayHaveCrossed := func(peer cluster.Replica) bool {
@@ -112,7 +115,7 @@ func (w *World) isSurelyBarred(d *Departure) bool {
 	}
 	return slices.ContainsFunc(w.view.Forecast(d.Workload), func(foreseen Harm) bool {
 		switch {
-		case !foreseen.Certain || !foreseen.isBarred():
+		case !foreseen.Certain || foreseen.Loss == nil || foreseen.Loss.Cause != d.losses[0].Loss.Cause:
 			return false
 		case foreseen.Cause == Gathered:
 			return w.planned.HasAll(foreseen.Nodes...)

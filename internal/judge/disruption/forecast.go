@@ -58,18 +58,20 @@ func (v *View) podsThatMatter(at namespaceOnNode, suspected map[*cluster.Workloa
 
 // addHarmsOfUpgrade adds those that no one drain decides.
 func (v *View) addHarmsOfUpgrade(w *cluster.Workload, harms []Harm) []Harm {
+	for _, replica := range w.Replicas {
+		harms = append(harms, v.losses(w, replica)...)
+	}
 	for i := range w.Groups {
 		g := &w.Groups[i]
 		isCrowded := slices.ContainsFunc(harms, func(h Harm) bool { return h.Group == g && h.Kind == v1.CostOutage })
 		if outage := v.unavoidableGathering(w, g); outage != nil && !isCrowded {
 			harms = append(harms, *outage)
 		}
-		if loss := v.unavoidableBar(w, g); loss != nil && !slices.ContainsFunc(harms, Harm.isBarred) {
+		// A member that is lost anyway leaves its place to another.
+		losesOne := slices.ContainsFunc(harms, func(h Harm) bool { return h.Kind == v1.CostLost && h.Loss.Cause != Displaced })
+		if loss := v.unavoidableBar(w, g); loss != nil && !losesOne {
 			harms = append(harms, *loss)
 		}
-	}
-	for _, replica := range w.Replicas {
-		harms = append(harms, v.losses(w, replica)...)
 	}
 	return append(harms, v.afterRestart(w)...)
 }
@@ -97,10 +99,8 @@ func (v *View) findSuspects() suspects {
 		clear(onNode)
 		needsEveryMember := slices.ContainsFunc(w.Groups, func(g cluster.Group) bool { return g.Desired > 1 && !g.UpWithoutAny(1) })
 		for _, replica := range w.Replicas {
-			if onNode[replica.Node()]++; replica.Node() != "" && (onNode[replica.Node()] > 1 || needsEveryMember) {
-				found.add(w, replica.Node())
-			}
-			if v.restsOnNeighbours(w.Namespace, replica) {
+			onNode[replica.Node()]++
+			if replica.Node() != "" && (onNode[replica.Node()] > 1 || needsEveryMember || v.restsOnNeighbours(w.Namespace, replica)) {
 				found.add(w, replica.Node())
 			}
 		}
@@ -147,7 +147,7 @@ func (v *View) Tally(w *cluster.Workload) Tally {
 		}
 	}
 	for i := range w.Groups {
-		tally.PossibleHarm = tally.PossibleHarm || v.drifterOf(w, &w.Groups[i]).mayGather()
+		tally.PossibleHarm = tally.PossibleHarm || v.drifterOf(w, &w.Groups[i], 1).mayGather()
 	}
 	return tally
 }

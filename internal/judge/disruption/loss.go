@@ -32,6 +32,8 @@ const (
 	NamedNodesReplaced
 	// SpreadBars is a pod that its own topology spread constraint keeps off every node.
 	SpreadBars
+	// Displaced is a pod whose peers may come to take every place that it is allowed.
+	Displaced
 	// LeftBehind is a pod whose required affinity is for pods that go where it cannot follow.
 	LeftBehind
 	// EmptyPrimary is a fixed primary without a volume, whose replicas copy it when it

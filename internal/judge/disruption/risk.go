@@ -15,7 +15,7 @@ type drifter struct {
 	group      *cluster.Group
 	successors []placement.Candidate
 	homes      []int
-	// spread may be nil.
+	// spread is nil unless it can keep a member from a node for long.
 	spread *placement.SpreadLimits
 	// apart is true if anti-affinity or topology spread keeps each member off the nodes of its peers.
 	apart bool
@@ -23,7 +23,7 @@ type drifter struct {
 
 // drifterOf returns nil for a group that has no member that can move, or that is safe
 // wherever they are: its rules keep it up, and none can wait for a pod that is stuck.
-func (v *View) drifterOf(w *cluster.Workload, g *cluster.Group) *drifter {
+func (v *View) drifterOf(w *cluster.Workload, g *cluster.Group, nodesAtATime int) *drifter {
 	if g.Desired < 2 || !knowsGroups(w) || v.Snapshot.OneNode() {
 		return nil
 	}
@@ -31,11 +31,17 @@ func (v *View) drifterOf(w *cluster.Workload, g *cluster.Group) *drifter {
 	for _, successor := range d.successors {
 		d.homes = append(d.homes, v.Placement.CountHomes(successor))
 	}
-	d.spread = v.Placement.SpreadLimits(d.successors)
-	if !slices.ContainsFunc(d.homes, func(homes int) bool { return homes > 1 }) || (!d.mayHaveStuckPod() && v.Exposure(g) == nil) {
+	if !slices.ContainsFunc(d.homes, func(homes int) bool { return homes > 1 }) {
 		return nil
 	}
-	d.apart = !slices.ContainsFunc(d.successors, func(c placement.Candidate) bool { return !d.keepsApart(c) })
+	spread := v.Placement.SpreadLimits(d.successors, nodesAtATime)
+	if spread.IsTight() {
+		d.spread = spread
+	}
+	if !d.mayHaveStuckPod() && v.Exposure(g) == nil {
+		return nil
+	}
+	d.apart = !slices.ContainsFunc(d.successors, func(c placement.Candidate) bool { return !d.keepsApart(c, spread) })
 	return d
 }
 
@@ -50,11 +56,11 @@ func (v *View) successorsOf(w *cluster.Workload, g *cluster.Group) []placement.C
 func (d *drifter) mayHaveStuckPod() bool { return d.spread != nil || slices.Min(d.homes) < 2 }
 
 // keepsApart goes by the Snapshot's places, as the rules move with the pods.
-func (d *drifter) keepsApart(member placement.Candidate) bool {
+func (d *drifter) keepsApart(member placement.Candidate, spread *placement.SpreadLimits) bool {
 	if member.Scheduling.Peers.IsZero() {
 		return false
 	}
-	fit, staysSpread := d.Placement.Fit(member), d.spread.OnlyEntersEmptyDomain(member)
+	fit, staysSpread := d.Placement.Fit(member), spread.OnlyEntersEmptyDomain(member)
 	return !slices.ContainsFunc(d.group.Members[:min(len(d.group.Members), mostTries)], func(peer cluster.Replica) bool {
 		node := d.Snapshot.Node(peer.Node())
 		if peer.Name == member.Name || node == nil || fit.Meets(placement.AntiAffinity, node) {
@@ -86,20 +92,34 @@ func (d *drifter) worstOn(nodes []string, hasLeft func(cluster.Replica) bool) []
 		hasSurgeNode, mayFindNoDomain := d.Replaces(d.Snapshot.Node(member.Node())), d.spread.MayStrand(successor, nodes)
 		stranded[member.Name] = !hasSurgeNode && (homesDrained == d.homes[i] || mayFindNoDomain)
 		crowd, restsOnChoice = append(crowd, member), restsOnChoice || came || mayFindNoDomain
-		if harms == nil && d.spread.MayBar(successor, len(nodes)) {
-			harms = append(harms, lossOf(d.workload, member, Loss{Cause: SpreadBars}))
+		if harms == nil && d.spread.MayBar(successor, nodes) {
+			harms = append(harms, lossOf(d.workload, member, Loss{Cause: Displaced}))
 		}
 	}
-	if restsOnChoice && len(crowd) > 1 && (!d.apart || len(nodes) > 1) {
-		harms = append(harms, d.together(d.workload, d.group, crowd, stranded)...)
+	if restsOnChoice {
+		harms = append(harms, d.harmsOfCrowd(crowd, stranded, len(nodes))...)
 	}
-	// Of members that keep apart, any may be on the nodes, but no more than one on each.
-	survivesAnyCrowd := d.apart && d.group.UpWithoutAny(len(nodes))
-	harms = slices.DeleteFunc(harms, func(h Harm) bool { return !h.Grave() || (h.Kind == v1.CostOutage && survivesAnyCrowd) })
 	for i := range harms {
 		harms[i].Cause, harms[i].Certain, harms[i].Nodes = Gathered, false, nodes
-		if d.apart {
-			harms[i].Down = harms[i].Down[:min(len(harms[i].Down), len(nodes))]
+	}
+	return harms
+}
+
+// harmsOfCrowd evicts the members that can be on a number of nodes. Of those that keep
+// apart any may be there, but no more than one on each node.
+func (d *drifter) harmsOfCrowd(crowd []cluster.Replica, stranded map[string]bool, nodes int) []Harm {
+	most := len(crowd)
+	if d.apart {
+		most = min(most, nodes)
+	}
+	if most < 2 {
+		return nil
+	}
+	var harms []Harm
+	for _, h := range d.together(d.workload, d.group, crowd, stranded) {
+		if h.Kind == v1.CostHang || (h.Kind == v1.CostOutage && !d.group.UpWithoutAny(most)) {
+			h.Down = h.Down[:min(len(h.Down), most)]
+			harms = append(harms, h)
 		}
 	}
 	return harms
@@ -149,7 +169,7 @@ func (v *View) Risks(waves [][]string) []Risk {
 	var risks []Risk
 	for _, w := range v.Workloads {
 		for i := range w.Groups {
-			if d := v.drifterOf(w, &w.Groups[i]); d != nil && (largest > 1 || d.mayGather()) {
+			if d := v.drifterOf(w, &w.Groups[i], largest); d != nil && (largest > 1 || d.mayGather()) {
 				risks = append(risks, d.firstRisks(waves, waveOf)...)
 			}
 		}

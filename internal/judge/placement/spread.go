@@ -10,7 +10,7 @@ import (
 
 // spreadConstraint is a topology spread constraint with DoNotSchedule.
 type spreadConstraint struct {
-	selected            selectedPods
+	selected            *selectedPods
 	topologyKey         string
 	maxSkew, minDomains int
 	// honorsAffinity and honorsTaints say which nodes count as domains. By
@@ -25,7 +25,7 @@ func (x *Index) newSpreadConstraint(owner resident, spec *corev1.TopologySpreadC
 	empty := parseSelector(spec.LabelSelector).Empty() && onlyKeys(owner.Labels, spec.MatchLabelKeys) == ""
 	selected.includes = func(pod resident) bool { return !empty && !pod.terminating && matches(pod) }
 	return &spreadConstraint{
-		selected:       selected,
+		selected:       &selected,
 		topologyKey:    spec.TopologyKey,
 		maxSkew:        max(int(spec.MaxSkew), 1),
 		minDomains:     max(int(ptr.Deref(spec.MinDomains, 1)), 1),
@@ -43,7 +43,7 @@ func (r *Rehearsal) satisfySpread(pod resident, constraints []*spreadConstraint,
 	allowed := labelled.Clone()
 	for _, constraint := range constraints {
 		counted := r.counted(constraint, labelled, rules, open)
-		topology, counts := r.topology(constraint.topologyKey), r.countSelected(&constraint.selected, old)
+		topology, counts := r.topology(constraint.topologyKey), r.countSelected(constraint.selected, old)
 		limit := constraint.globalMinimum(topology, counts, counted) + constraint.maxSkew
 		if constraint.selected.includes(pod) {
 			limit--

@@ -1,16 +1,20 @@
 package placement
 
 import (
+	"math"
 	"slices"
 
 	"github.com/bits-and-blooms/bitset"
 )
 
-// SpreadLimits says what the topology spread constraints of a group's members can come to,
-// wherever the scheduler puts them. It only counts pods and domains, so a "may" need not be within reach.
+// SpreadLimits says what the rules that spread a group's members can come to, wherever the
+// scheduler puts them. It only counts pods and domains, so a "may" need not be within reach.
+// Its methods are false of nil.
 type SpreadLimits struct {
 	index   *Index
 	members []Candidate
+	// nodesAtATime is the most that are drained together.
+	nodesAtATime int
 	// kinds has each set of homes once, as nearly all the members of a group have the same.
 	kinds []sharedHomes
 }
@@ -24,44 +28,75 @@ func (h sharedHomes) hasAnyOf(nodes *bitset.BitSet) bool {
 	return h.nodes.IntersectionCardinality(nodes) > 0
 }
 
-// SpreadLimits returns nil if the members' places make no difference to their constraints.
-func (x *Index) SpreadLimits(members []Candidate) *SpreadLimits {
-	honorsTaints := func(s *spreadConstraint) bool { return s.honorsTaints }
-	if !slices.ContainsFunc(members, func(c Candidate) bool { return x.CrossesDomains(c) || x.anyConstraint(c, honorsTaints) }) {
+// SpreadLimits returns nil if the members have no such rules.
+func (x *Index) SpreadLimits(members []Candidate, nodesAtATime int) *SpreadLimits {
+	l := &SpreadLimits{index: x, members: members, nodesAtATime: nodesAtATime}
+	if !slices.ContainsFunc(members, func(c Candidate) bool { return l.constraintsOf(c) != nil }) {
 		return nil
 	}
-	limits := &SpreadLimits{index: x, members: members}
 	for member, c := range members {
 		homes := x.homes(c)
-		i := slices.IndexFunc(limits.kinds, func(kind sharedHomes) bool { return kind.nodes.Equal(homes) })
+		i := slices.IndexFunc(l.kinds, func(kind sharedHomes) bool { return kind.nodes.Equal(homes) })
 		if i < 0 {
-			i, limits.kinds = len(limits.kinds), append(limits.kinds, sharedHomes{nodes: homes})
+			i, l.kinds = len(l.kinds), append(l.kinds, sharedHomes{nodes: homes})
 		}
-		limits.kinds[i].members = append(limits.kinds[i].members, member)
+		l.kinds[i].members = append(l.kinds[i].members, member)
 	}
-	return limits
+	return l
 }
 
-// CrossesDomains reports whether a candidate has homes in several domains of one of its constraints.
+// constraintsOf takes anti-affinity among the members for a constraint that never has domains
+// enough. They compete under it only when several are evicted from different nodes.
+func (l *SpreadLimits) constraintsOf(c Candidate) []*spreadConstraint {
+	rules := l.index.peerRulesOf(c.resident)
+	constraints := slices.Clip(rules.spread)
+	for _, term := range rules.antiAffinity {
+		if l.nodesAtATime > 1 && term.selected.includes(c.resident) {
+			constraints = append(constraints, &spreadConstraint{
+				selected: &term.selected, topologyKey: term.topologyKey, maxSkew: 1, minDomains: math.MaxInt, honorsAffinity: true,
+			})
+		}
+	}
+	return constraints
+}
+
+func (l *SpreadLimits) anyConstraint(c Candidate, holds func(*spreadConstraint) bool) bool {
+	return l != nil && slices.ContainsFunc(l.constraintsOf(c), holds)
+}
+
+// CrossesDomains reports whether a candidate has homes in several domains of one of its topology spread constraints.
 func (x *Index) CrossesDomains(c Candidate) bool {
-	return x.anyConstraint(c, func(s *spreadConstraint) bool { return x.domains(s, x.homes(c)) > 1 })
+	return slices.ContainsFunc(x.peerRulesOf(c.resident).spread, func(s *spreadConstraint) bool { return x.domains(s, x.homes(c)) > 1 })
 }
 
 // OnlyEntersEmptyDomain is true of a member whose constraint has no more pods than domains.
 func (l *SpreadLimits) OnlyEntersEmptyDomain(c Candidate) bool {
-	return l != nil && l.index.anyConstraint(c, func(s *spreadConstraint) bool {
+	return l.anyConstraint(c, func(s *spreadConstraint) bool {
 		return s.maxSkew == 1 && !s.honorsTaints && s.selected.includes(c.resident) && l.pods(s) <= l.index.domains(s, l.counted(s, c))
+	})
+}
+
+// IsTight is false if neither MayStrand nor MayBar holds of any member and any nodes. That
+// spares a large cluster the questions for each wave.
+func (l *SpreadLimits) IsTight() bool {
+	return l != nil && slices.ContainsFunc(l.kinds, func(kind sharedHomes) bool {
+		c := l.members[kind.members[0]]
+		return l.MayBar(c, nil) || l.anyConstraint(c, func(s *spreadConstraint) bool {
+			lost := min(l.index.topology(s.topologyKey).countWithAtMost(l.nodesAtATime, kind.nodes), l.nodesAtATime)
+			mayLoseOwnDomain := lost > 0 || (s.honorsTaints && l.nodesAtATime > 1)
+			return mayLoseOwnDomain && l.rivals(s, kind.nodes) >= (l.index.domains(s, kind.nodes)-lost)*s.maxSkew
+		})
 	})
 }
 
 // MayStrand reports whether other pods can fill every domain that is left to a member while
 // some nodes are drained, with a peer still on those nodes.
 func (l *SpreadLimits) MayStrand(c Candidate, nodes []string) bool {
-	return l != nil && l.index.anyConstraint(c, func(s *spreadConstraint) bool {
+	return l.anyConstraint(c, func(s *spreadConstraint) bool {
 		x := l.index
 		drained, counted := x.Named(nodes...).bits, l.counted(s, c)
 		if s.honorsTaints {
-			counted = counted.Difference(drained)
+			counted.InPlaceDifference(drained)
 		}
 		refuges := x.homes(c).Difference(drained)
 		left, all, full := x.domains(s, refuges), x.domains(s, counted), s.maxSkew
@@ -84,23 +119,28 @@ func (l *SpreadLimits) MayStrand(c Candidate, nodes []string) bool {
 }
 
 // MayBar reports whether peers can come to fill every domain that a member can use, its own
-// included. Under a skew of one they go only to the emptiest, unless a drain hides that from them.
-func (l *SpreadLimits) MayBar(c Candidate, nodesAtATime int) bool {
-	return l != nil && l.index.anyConstraint(c, func(s *spreadConstraint) bool {
+// included, by the time that some nodes are back from their drain.
+func (l *SpreadLimits) MayBar(c Candidate, nodes []string) bool {
+	return l.anyConstraint(c, func(s *spreadConstraint) bool {
+		// Otherwise peers go only to the emptiest domain, unless they too have had to wait for the nodes.
+		maySkew := s.maxSkew > 1 || s.honorsTaints
+		if !maySkew && len(nodes) < 2 {
+			return false
+		}
 		x, homes := l.index, l.index.homes(c)
-		own := x.topology(s.topologyKey).domainsOf(homes)
-		mayCome := func(kind sharedHomes) bool { return kind.hasAnyOf(own) && x.domains(s, kind.nodes) > 1 }
-		maySkew := s.maxSkew > 1 || s.honorsTaints || nodesAtATime > 1
-		left := x.domains(s, homes)
-		return maySkew && left < x.domains(s, l.counted(s, c)) && slices.ContainsFunc(l.kinds, mayCome) && l.rivals(s, homes) >= left*s.maxSkew
+		left, own := x.domains(s, homes), x.topology(s.topologyKey).domainsOf(homes)
+		mayCome := func(kind sharedHomes) bool {
+			return kind.hasAnyOf(own) && x.domains(s, kind.nodes) > 1 && (maySkew || l.MayStrand(l.members[kind.members[0]], nodes))
+		}
+		return l.rivals(s, homes) >= left*s.maxSkew && left < x.domains(s, l.counted(s, c)) && slices.ContainsFunc(l.kinds, mayCome)
 	})
 }
 
 // MustBar returns the index of a member that shares its domains with more members than their
-// constraint lets in again, as too few pods can be in the other domains. Otherwise it returns -1.
-func (l *SpreadLimits) MustBar() int {
+// constraint lets in again, as too few pods can be in the other domains.
+func (l *SpreadLimits) MustBar() (member int, found bool) {
 	if l == nil {
-		return -1
+		return 0, false
 	}
 	x := l.index
 	for _, kind := range l.kinds {
@@ -108,18 +148,18 @@ func (l *SpreadLimits) MustBar() int {
 		isOverfilled := func(s *spreadConstraint) bool {
 			confined, left := 0, x.domains(s, kind.nodes)
 			for _, i := range kind.members {
-				if slices.Contains(x.peerRulesOf(l.members[i].resident).spread, s) && s.selected.includes(l.members[i].resident) {
+				if slices.Contains(l.constraintsOf(l.members[i]), s) && s.selected.includes(l.members[i].resident) {
 					confined++
 				}
 			}
 			others := x.domains(s, l.counted(s, c)) - left
 			return !s.honorsTaints && left > 0 && others > 0 && confined > left*((l.pods(s)-confined)/others+s.maxSkew)
 		}
-		if x.anyConstraint(c, isOverfilled) {
-			return kind.members[len(kind.members)-1]
+		if l.anyConstraint(c, isOverfilled) {
+			return kind.members[len(kind.members)-1], true
 		}
 	}
-	return -1
+	return 0, false
 }
 
 // pods counts the members that are missing too, as they will be back.
@@ -138,16 +178,12 @@ func (l *SpreadLimits) rivals(s *spreadConstraint, homes *bitset.BitSet) int {
 	return rivals
 }
 
-// counted returns the nodes that make a constraint's domains while none is drained.
+// counted returns a new set of the nodes that make a constraint's domains while none is drained.
 func (l *SpreadLimits) counted(s *spreadConstraint, c Candidate) *bitset.BitSet {
 	r, rules := l.index.Rehearse(), l.index.nodeRulesOf(c.Scheduling.Nodes)
 	return r.counted(s, r.labelledFor(l.index.peerRulesOf(c.resident).spread), rules, l.index.all.bits)
 }
 
 func (x *Index) domains(s *spreadConstraint, nodes *bitset.BitSet) int {
-	return int(x.topology(s.topologyKey).firstNodes(nodes).Count())
-}
-
-func (x *Index) anyConstraint(c Candidate, holds func(*spreadConstraint) bool) bool {
-	return slices.ContainsFunc(x.peerRulesOf(c.resident).spread, holds)
+	return x.topology(s.topologyKey).countWithAtMost(math.MaxInt, nodes)
 }

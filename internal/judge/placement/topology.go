@@ -95,3 +95,14 @@ func (t *topology) firstNodes(nodes *bitset.BitSet) *bitset.BitSet {
 	}
 	return first
 }
+
+// countWithAtMost returns how many domains have any of some nodes, and no more than a number of them.
+func (t *topology) countWithAtMost(most int, nodes *bitset.BitSet) int {
+	count := int(t.single.IntersectionCardinality(nodes))
+	for _, domain := range t.shared {
+		if size := int(domain.IntersectionCardinality(nodes)); size > 0 && size <= most {
+			count++
+		}
+	}
+	return count
+}

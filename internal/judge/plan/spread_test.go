@@ -13,7 +13,9 @@ import (
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
 	"github.com/holdpoint/holdpoint/internal/cluster"
+	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
+	"github.com/holdpoint/holdpoint/internal/judge/disruption"
 )
 
 // spread gives the first group a hard topology spread constraint.
@@ -111,8 +113,8 @@ func TestWhatTopologySpreadCosts(t *testing.T) {
 		"of two, one moves and one returns":               {"abc", zonal("aa"), 1, v1.CostLost, "none"},
 		"a pinned pod stays out beside a pinned peer":     {"cd", pinnedBeside(fixture.LocalVolumes, "d"), 1, v1.CostLost, "certain"},
 		"a peer that leaves with it evens the nodes out":  {"cd", pinnedBeside(fixture.NetworkVolumes, "d"), 1, v1.CostLost, "none"},
-		"a peer may take its node when two come back":     {"abcd", pinnedBeside(fixture.NetworkVolumes, "bc"), 2, v1.CostLost, "possible"},
-		"one node at a time, it has its node to itself":   {"abcd", pinnedBeside(fixture.NetworkVolumes, "bc"), 1, v1.CostLost, "none"},
+		"a peer may take its node when two come back":     {"abcd", pinnedBeside(fixture.NetworkVolumes, "abc"), 2, v1.CostLost, "possible"},
+		"one node at a time, it has its node to itself":   {"abcd", pinnedBeside(fixture.NetworkVolumes, "abc"), 1, v1.CostLost, "none"},
 		"a peer may fill the only refuge of a zonal pair": {"abcde", zonalPairBeside(fixture.NetworkVolumes), 1, v1.CostHang, "possible"},
 		"no peer can reach that refuge":                   {"abcde", zonalPairBeside(fixture.ZonalVolumes), 1, v1.CostHang, "none"},
 		"a skew of two lets voters gather":                {"abcd", voters(2), 1, v1.CostOutage, "possible"},
@@ -137,17 +139,50 @@ func TestWhatTopologySpreadCosts(t *testing.T) {
 	}
 }
 
+// The peer can go to b, and then both zonal pods fit again. On a it leaves a place for only one.
+func TestALossThatRestsOnWhereAPeerGoesIsOnlyAWarning(t *testing.T) {
+	for storage, want := range map[fixture.Storage]v1.Severity{fixture.NetworkVolumes: v1.Warning, fixture.ZonalVolumes: v1.Blocker} {
+		s := newScene("abc")
+		s.Zone("east", "a", "c")
+		s.Zone("west", "b")
+		s.spreadSet("peer", "2", "c", storage, 1)
+		s.spreadSet("zonal", "2", "cc", fixture.ZonalVolumes, 1)
+		findings := s.evaluate().Report.Findings
+		i := slices.IndexFunc(findings, func(f v1.Finding) bool { return f.Reason == finding.ReplicaCannotReturn })
+		if i < 0 || findings[i].Severity != want {
+			t.Errorf("want ReplicaCannotReturn as a %s; have %+v", want, findings)
+		}
+	}
+}
+
+func TestAPeerMayTakeAPinnedPodsNodeOnlyIfItFindsNoOther(t *testing.T) {
+	for nodes, want := range map[string]bool{"abcd": true, "abcde": false} {
+		s := newScene(nodes)
+		s.apartInGroup(s.group("free", "2", "abc", fixture.NetworkVolumes), s.group("pinned", "2", "d", fixture.LocalVolumes))
+		s.groupBudget(2)
+		risks := s.evaluate().Disruption.Risks([][]string{{"c", "d"}})
+		if loses := slices.ContainsFunc(risks, func(r disruption.Risk) bool { return r.Kind == v1.CostLost }); loses != want {
+			t.Errorf("on nodes %s the risks are %+v", nodes, risks)
+		}
+	}
+}
+
+// apartInGroup makes group x of some StatefulSets, with anti-affinity among all their pods.
+func (s *scene) apartInGroup(sets ...*appsv1.StatefulSet) {
+	for _, set := range sets {
+		set.Annotations[cluster.GroupAnnotation] = "x"
+		s.Label(set, "group=x")
+		s.EachPodSpec(set, func(spec *corev1.PodSpec) {
+			spec.Affinity = fixture.Apart("", corev1.LabelHostname)
+			spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].LabelSelector.MatchLabels = map[string]string{"group": "x"}
+		})
+	}
+}
+
 func TestWhicheverMembersKeepApartMayShareAWave(t *testing.T) {
 	for storage, want := range map[fixture.Storage]bool{fixture.LocalVolumes: true, fixture.NetworkVolumes: false} {
 		s := newScene("abcdefgh")
-		for name, set := range map[string]*appsv1.StatefulSet{"free": s.group("free", "2", "ef", fixture.NetworkVolumes), "last": s.group("last", "2", "h", storage)} {
-			set.Annotations[cluster.GroupAnnotation] = "x"
-			s.Label(set, "group=x")
-			s.EachPodSpec(set, func(spec *corev1.PodSpec) {
-				spec.Affinity = fixture.Apart(name, corev1.LabelHostname)
-				spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].LabelSelector.MatchLabels = map[string]string{"group": "x"}
-			})
-		}
+		s.apartInGroup(s.group("free", "2", "ef", fixture.NetworkVolumes), s.group("last", "2", "h", storage))
 		s.groupBudget(1)
 		risks := s.evaluate().Disruption.Risks([][]string{{"e"}, {"f"}, {"a", "h"}})
 		if hangs := len(risks) == 1 && risks[0].Kind == v1.CostHang; hangs != want {
