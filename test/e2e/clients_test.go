@@ -30,7 +30,8 @@ func fourNodes() []string { return []string{"a", "b", "c", "d"} }
 // client writes four times a second, and remembers what it was told.
 type client struct {
 	*database
-	stop func()
+	cluster *lab.Cluster
+	stop    func()
 
 	acknowledged []int
 	longestGap   time.Duration
@@ -57,7 +58,7 @@ func install(t *testing.T, c *lab.Cluster, db *database, namespace *corev1.Names
 	}
 	lab.Eventually(t, db.name+" to take a write", func() error { return db.write(0) })
 
-	writer := &client{database: db}
+	writer := &client{database: db, cluster: c}
 	ctx, cancel := context.WithCancel(t.Context())
 	var writing sync.WaitGroup
 	writing.Go(func() {
@@ -82,6 +83,10 @@ func install(t *testing.T, c *lab.Cluster, db *database, namespace *corev1.Names
 func (c *client) lost(t *testing.T) int {
 	t.Helper()
 	c.stop()
+	// The last node's pods may still be starting, which the end of the test would interrupt.
+	for _, set := range c.sets {
+		c.cluster.WaitReady(t, c.name, set.Name)
+	}
 	lab.Eventually(t, c.name+" to take a write again", func() error { return c.write(0) })
 	missing := slices.DeleteFunc(slices.Clone(c.acknowledged), func(key int) bool { return c.has(t, key) })
 	t.Logf("%s: %d writes acknowledged, %d lost, longest gap %s", c.name, len(c.acknowledged), len(missing), c.longestGap.Round(100*time.Millisecond))
