@@ -140,24 +140,29 @@ func isCertainHarm(cost v1.Cost) bool { return isGrave(cost) && !cost.Possible }
 
 func isCertainLoss(cost v1.Cost) bool { return cost.Kind == v1.CostLost && !cost.Possible }
 
+// expectAgreement compares the verdict, the nodes, two plans and some upgrades, and counts what it has seen.
+func (c *seededCluster) expectAgreement(t *testing.T, seed uint64, seen map[string]int) {
+	t.Helper()
+	report := c.evaluate().Report
+	for _, parallel := range []int{1, 3} {
+		made, err := report.Plan(t.Context(), v1.PlanOptions{MaxParallel: parallel})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, fault := range slices.Concat(disagreements(report, made), uncounted(report, made), c.surprises(seed, made, seen)) {
+			t.Errorf("seed %d, %d at a time: %s\n%s; waves %q; costs %q; guard %t; groups %+v", seed, parallel, fault, report.Summary, wavesOf(made), costsOf(made), c.guarded, c.describe())
+		}
+		for _, cost := range made.Costs {
+			seen[fmt.Sprint(cost.Kind, " ", cost.Possible)]++
+		}
+	}
+	seen[string(report.Verdict)]++
+}
+
 func TestTheVerdictTheNodesAndThePlanAgree(t *testing.T) {
 	seen := map[string]int{}
 	for seed := range uint64(1600) {
-		c := newSeededCluster(seed)
-		report := c.evaluate().Report
-		for _, parallel := range []int{1, 3} {
-			made, err := report.Plan(t.Context(), v1.PlanOptions{MaxParallel: parallel})
-			if err != nil {
-				t.Fatal(err)
-			}
-			for _, fault := range slices.Concat(disagreements(report, made), uncounted(report, made), c.surprises(seed, made, seen)) {
-				t.Errorf("seed %d, %d at a time: %s\n%s; waves %q; costs %q; guard %t; groups %+v", seed, parallel, fault, report.Summary, wavesOf(made), costsOf(made), c.guarded, c.describe())
-			}
-			for _, cost := range made.Costs {
-				seen[fmt.Sprint(cost.Kind, " ", cost.Possible)]++
-			}
-		}
-		seen[string(report.Verdict)]++
+		newSeededCluster(seed).expectAgreement(t, seed, seen)
 	}
 	for _, what := range []string{"safe", "blocked", "lost false", "outage false", "outage true", "hang false", "hang true", "downtime false", "real outage", "real hang"} {
 		if seen[what] < 10 {

@@ -40,17 +40,7 @@ func TestTheyAlsoAgreeUnderHardTopologySpread(t *testing.T) {
 	for seed := range uint64(1600) {
 		c := newSeededCluster(seed)
 		c.spread(rand.New(rand.NewPCG(seed, 7)))
-		report := c.evaluate().Report
-		for _, parallel := range []int{1, 3} {
-			made, err := report.Plan(t.Context(), v1.PlanOptions{MaxParallel: parallel})
-			if err != nil {
-				t.Fatal(err)
-			}
-			for _, fault := range slices.Concat(disagreements(report, made), uncounted(report, made), c.surprises(seed, made, seen)) {
-				t.Errorf("seed %d, %d at a time: %s; %s; waves %q; costs %q; guard %t; group %+v", seed, parallel, fault, report.Verdict, wavesOf(made), costsOf(made), c.guarded, c.describe()[0])
-			}
-		}
-		seen[string(report.Verdict)]++
+		c.expectAgreement(t, seed, seen)
 	}
 	for _, what := range []string{"safe", "blocked", "real outage", "real hang", "real lost"} {
 		if seen[what] < 10 {
