@@ -14,7 +14,7 @@ import (
 // nodes cannot satisfy, even if the running pods predate it. It returns the
 // replicas that it has already left Pending.
 func judgeSeparation(in *Input, w *cluster.Workload, result *finding.Result) (stranded []string) {
-	if len(w.Replicas) < 2 || !slices.ContainsFunc(w.Replicas, func(r cluster.Replica) bool { return !r.Scheduling().Peers.IsZero() }) {
+	if len(w.Replicas) < 2 || !slices.ContainsFunc(w.Replicas, cluster.Replica.HasPeerRules) {
 		return nil
 	}
 	for _, group := range separatedGroups(in, w) {

@@ -202,6 +202,9 @@ func (r Replica) Scheduling() Scheduling {
 	return Scheduling{}
 }
 
+// HasPeerRules reports whether the next pod will have required pod affinity, anti-affinity or topology spread.
+func (r Replica) HasPeerRules() bool { return !r.Scheduling().Peers.IsZero() }
+
 // Labels returns the labels that the replica's next pod will have.
 func (r Replica) Labels() Labels {
 	switch {

@@ -10,7 +10,7 @@ import (
 // restsOnNeighbours reports whether a pod's return depends on where the other pods of its
 // node go: it requires some beside it, or it is too many for its domain unless they leave that.
 func (v *View) restsOnNeighbours(namespace string, replica cluster.Replica) bool {
-	if replica.Node() == "" || !hasPeerRules(replica) {
+	if replica.Node() == "" || !replica.HasPeerRules() {
 		return false
 	}
 	c := v.Placement.Successor(namespace, replica)
@@ -93,7 +93,7 @@ func (r *drain) lossOfBarred(d *Departure, drained []string) *Harm {
 // unavoidableBar returns the loss to a group whose members do not all fit their constraint
 // again. Each node alone may be safe, as its pods take the last places.
 func (v *View) unavoidableBar(w *cluster.Workload, g *cluster.Group) *Harm {
-	if len(g.Down) > 0 || !v.Snapshot.KnowsNodes() || !slices.ContainsFunc(g.Members, hasPeerRules) {
+	if len(g.Down) > 0 || !v.Snapshot.KnowsNodes() || !slices.ContainsFunc(g.Members, cluster.Replica.HasPeerRules) {
 		return nil
 	}
 	successors := v.successorsOf(w, g)
@@ -105,8 +105,6 @@ func (v *View) unavoidableBar(w *cluster.Workload, g *cluster.Group) *Harm {
 	h.Cause, h.Nodes = Gathered, Names(slices.Collect(v.Placement.Homes(successors[last])))
 	return &h
 }
-
-func hasPeerRules(replica cluster.Replica) bool { return !replica.Scheduling().Peers.IsZero() }
 
 // isSurelyBarred reports whether the forecast has the loss, whatever the scheduler has chosen since.
 func (w *World) isSurelyBarred(d *Departure) bool {

@@ -149,8 +149,8 @@ func (w *World) evict(d *Departure) {
 		d.losses = w.view.losses(d.Workload, d.Replica)
 	}
 	// The node of a pod that has moved is a guess, unless its volume chose it.
-	for i := range d.losses {
-		if w.successors[d.key()] != nil {
+	if w.successors[d.key()] != nil {
+		for i := range d.losses {
 			d.losses[i].Certain = d.losses[i].Loss.Cause == VolumeOnNode
 		}
 	}

@@ -110,20 +110,23 @@ func (r *drain) repeatForEachGroup(queue []*Departure) {
 	for _, g := range groups {
 		w := r.view.worldAtRest()
 		w.successors = r.successors
-		repeated := w.runAlone(g, members[g])
+		var again []*Departure
+		for _, d := range members[g] {
+			again = append(again, new(*d))
+		}
+		repeated := w.runAlone(g, again)
 		r.outages, r.absences[g] = append(r.outages, repeated.outages...), append(r.absences[g], repeated.absences[g]...)
 	}
 }
 
 // runAlone evicts some members of a group, and nobody else. They go nowhere in particular.
+// It changes the Departures.
 func (w *World) runAlone(g *cluster.Group, members []*Departure) *drain {
-	queue := make([]*Departure, len(members))
-	for i, d := range members {
-		alone := *d
-		alone.From, alone.groups, alone.dependencies = nil, []*cluster.Group{g}, nil
-		queue[i] = &alone
+	only := []*cluster.Group{g}
+	for _, d := range members {
+		d.From, d.groups, d.dependencies = nil, only, nil
 	}
-	return w.run(queue)
+	return w.run(members)
 }
 
 // run evicts what the rules allow, lets the successors start, and asks again, until

@@ -102,7 +102,8 @@ const (
 const (
 	// Crowded: more members leave together than their group can spare.
 	Crowded Cause = "crowded"
-	// Gathered: the same, after earlier drains have put them together.
+	// Gathered: the same, after earlier drains have put them together. It is also the cause of
+	// a hang or a loss that no one drain brings about.
 	Gathered Cause = "gathered"
 	// Unserved: a Service has no Ready pod left. It is also the cause of a hang.
 	Unserved Cause = "unserved"

@@ -93,15 +93,15 @@ func (l *SpreadLimits) IsTight() bool {
 // some nodes are drained, with a peer still on those nodes.
 func (l *SpreadLimits) MayStrand(c Candidate, nodes []string) bool {
 	return l.anyConstraint(c, func(s *spreadConstraint) bool {
-		x := l.index
+		x, homes := l.index, l.index.homes(c)
 		drained, counted := x.Named(nodes...).bits, l.counted(s, c)
 		if s.honorsTaints {
 			counted.InPlaceDifference(drained)
 		}
-		refuges := x.homes(c).Difference(drained)
+		refuges := homes.Difference(drained)
 		left, all, full := x.domains(s, refuges), x.domains(s, counted), s.maxSkew
 		// Under nodeTaintsPolicy: Honor, a peer on a drained node leaves its domain emptier at once.
-		mayLoseOwnDomain := left < x.domains(s, x.homes(c)) || (s.honorsTaints && x.domains(s, drained) > 1)
+		mayLoseOwnDomain := left < x.domains(s, homes) || (s.honorsTaints && x.domains(s, drained) > 1)
 		switch {
 		case !mayLoseOwnDomain, all == left && all >= s.minDomains:
 			return false
