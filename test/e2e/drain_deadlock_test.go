@@ -64,14 +64,19 @@ func (d drainTrial) set(replicas int, mutators ...func(*appsv1.StatefulSet)) *ap
 	return set
 }
 
+// forReplica reserves a volume for the claim of one of db's pods.
+func (d drainTrial) forReplica(ordinal int) func(*corev1.PersistentVolume) {
+	return func(pv *corev1.PersistentVolume) {
+		pv.Spec.ClaimRef = &corev1.ObjectReference{Namespace: d.name, Name: fmt.Sprint("data-db-", ordinal)}
+	}
+}
+
 // onVolumes gives each replica a volume on the node or in the zone named for it.
 func onVolumes(volume func(string, string, ...func(*corev1.PersistentVolume)) *corev1.PersistentVolume, places ...string) func(drainTrial) []runtime.Object {
 	return func(d drainTrial) []runtime.Object {
 		var objects []runtime.Object
 		for i, place := range places {
-			objects = append(objects, volume(fmt.Sprint(d.name, "-", i), d.node(place), func(pv *corev1.PersistentVolume) {
-				pv.Spec.ClaimRef = &corev1.ObjectReference{Namespace: d.name, Name: fmt.Sprint("data-db-", i)}
-			}))
+			objects = append(objects, volume(fmt.Sprint(d.name, "-", i), d.node(place), d.forReplica(i)))
 		}
 		return append(objects, d.set(len(places), lab.Claims("data")))
 	}

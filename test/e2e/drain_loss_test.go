@@ -47,9 +47,7 @@ func (l lossTrial) start(t *testing.T, nodes string, mutators ...func(*appsv1.St
 	l.createNodes(t, l.Cluster, nodes, false)
 	replicas := len(strings.Fields(nodes))
 	for i := range replicas {
-		l.Create(t, lab.ZonalVolume(fmt.Sprint(l.name, "-", i), l.node("zone"), func(pv *corev1.PersistentVolume) {
-			pv.Spec.ClaimRef = &corev1.ObjectReference{Namespace: l.name, Name: fmt.Sprint("data-db-", i)}
-		}))
+		l.Create(t, lab.ZonalVolume(fmt.Sprint(l.name, "-", i), l.node("zone"), l.forReplica(i)))
 	}
 	set := l.set(replicas, append(mutators, lab.Claims("data"))...)
 	set.Spec.Template.Spec.Affinity = apartFrom("db")
@@ -116,9 +114,7 @@ func testPodWithoutANodeNeverReturns(t *testing.T, l lossTrial) {
 func testPinnedPodIsLeftBehind(t *testing.T, l lossTrial) {
 	l.createNodes(t, l.Cluster, "a", false)
 	set := l.set(1, lab.Claims("data"))
-	l.Create(t, l.besideWeb(set), set, lab.LocalVolume(l.name, l.node("a"), func(pv *corev1.PersistentVolume) {
-		pv.Spec.ClaimRef = &corev1.ObjectReference{Namespace: l.name, Name: "data-db-0"}
-	}))
+	l.Create(t, l.besideWeb(set), set, lab.LocalVolume(l.name, l.node("a"), l.forReplica(0)))
 	l.WaitReady(t, l.name, "db")
 	l.loseNodeA(t, finding.ReplicaCannotReturn, func() { l.createNodes(t, l.Cluster, "b", false) })
 	l.expectUnschedulable(t, "db-0")
@@ -144,8 +140,7 @@ func (l lossTrial) drainSpreadPods(t *testing.T, joining string, zones ...string
 	t.Helper()
 	l.createNodes(t, l.Cluster, "a/east", false)
 	for i, zone := range zones {
-		l.Create(t, lab.ZonalVolume(fmt.Sprint(l.name, "-", i), l.node(zone), func(pv *corev1.PersistentVolume) {
-			pv.Spec.ClaimRef = &corev1.ObjectReference{Namespace: l.name, Name: fmt.Sprint("data-db-", i)}
+		l.Create(t, lab.ZonalVolume(fmt.Sprint(l.name, "-", i), l.node(zone), l.forReplica(i), func(pv *corev1.PersistentVolume) {
 			if zone == "" {
 				pv.Spec.NodeAffinity = nil
 			}
@@ -198,13 +193,7 @@ func testPeerEvensTheSpreadOut(t *testing.T, l lossTrial) {
 	if lost := l.drainSpreadPods(t, "b/west", "east", ""); lost != 0 {
 		t.Errorf("%d pods were forecast lost", lost)
 	}
-	lab.Eventually(t, "both pods to have a node", func() error {
-		pods, err := l.Client.CoreV1().Pods(l.name).List(t.Context(), metav1.ListOptions{FieldSelector: "spec.nodeName!="})
-		if err == nil && len(pods.Items) < 2 {
-			return fmt.Errorf("%d have", len(pods.Items))
-		}
-		return err
-	})
+	l.waitForScheduled(t, 2)
 }
 
 func testPrintedBudgetKeepsAQuorumUp(t *testing.T, l lossTrial) {
@@ -241,6 +230,17 @@ func testPrintedBudgetKeepsAQuorumUp(t *testing.T, l lossTrial) {
 	}
 }
 
+func (l lossTrial) waitForScheduled(t *testing.T, count int) {
+	t.Helper()
+	lab.Eventually(t, "the new pods to have nodes", func() error {
+		pods, err := l.Client.CoreV1().Pods(l.name).List(t.Context(), metav1.ListOptions{FieldSelector: "spec.nodeName!="})
+		if err == nil && len(pods.Items) < count {
+			return fmt.Errorf("%d have", len(pods.Items))
+		}
+		return err
+	})
+}
+
 // drainTogether drains nodes in parallel, and uncordons them when all are empty.
 func (l lossTrial) drainTogether(t *testing.T, nodes ...string) {
 	t.Helper()
@@ -256,13 +256,7 @@ func (l lossTrial) drainTogether(t *testing.T, nodes ...string) {
 			t.Fatalf("a drain ended with %d:\n%s", code, drain.Log())
 		}
 	}
-	lab.Eventually(t, "the new pods to have nodes", func() error {
-		pods, err := l.Client.CoreV1().Pods(l.name).List(t.Context(), metav1.ListOptions{FieldSelector: "spec.nodeName!="})
-		if err == nil && len(pods.Items) < len(nodes) {
-			return fmt.Errorf("%d have", len(pods.Items))
-		}
-		return err
-	})
+	l.waitForScheduled(t, len(nodes))
 	for _, node := range nodes {
 		setCordon(t, l.Cluster, l.node(node), false)
 	}

@@ -56,9 +56,7 @@ func newSeededCluster(seed uint64) *seededCluster {
 	random := rand.New(rand.NewPCG(seed, 3))
 	nodes := allNodes[:1+seed%8]
 	c := &seededCluster{scene: newScene(nodes), nodes: nodes, guarded: random.IntN(5) == 0, replaces: random.IntN(5) == 0}
-	for i, node := range strings.Split(nodes, "") {
-		c.Zone(fmt.Sprint(i%2), node)
-	}
+	c.alternateZones(nodes)
 	for _, name := range []string{"x", "y"}[:1+random.IntN(2)] {
 		c.addGroup(random, name)
 	}
@@ -101,8 +99,7 @@ func (c *seededCluster) addGroup(random *rand.Rand, name string) {
 		c.addSet(g, setName, layout, storage)
 	}
 	if g.budget == "group" {
-		c.budget(name, "", int32(g.slack))
-		fixture.Get[*policyv1.PodDisruptionBudget](c.Cluster, name).Spec.Selector.MatchLabels = map[string]string{"group": name}
+		c.groupBudget(name, int32(g.slack))
 	}
 	c.groups = append(c.groups, g)
 }
@@ -118,20 +115,40 @@ func (c *seededCluster) homes(storage fixture.Storage, place int) (homes string)
 
 func (c *seededCluster) addSet(g *seededGroup, name, layout string, storage fixture.Storage) {
 	set := c.group(name, g.tolerates, layout, storage)
-	set.Annotations[cluster.GroupAnnotation] = g.name
-	c.Label(set, "group="+g.name)
+	c.join(set, g.name)
 	if g.settles {
 		set.Annotations[cluster.SettleAnnotation] = "5m"
 	}
 	if g.apart {
-		c.EachPodSpec(set, func(spec *corev1.PodSpec) {
-			spec.Affinity = fixture.Apart("", corev1.LabelHostname)
-			spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].LabelSelector.MatchLabels = map[string]string{"group": g.name}
-		})
+		c.keepApartInGroup(set, g.name)
 	}
 	if g.budget == "set" {
 		c.budget(name, name, int32(g.slack))
 	}
+}
+
+func (s *scene) alternateZones(nodes string) {
+	for i, node := range strings.Split(nodes, "") {
+		s.Zone(fmt.Sprint(i%2), node)
+	}
+}
+
+// join puts a StatefulSet in a group, and gives its pods the group's label.
+func (s *scene) join(set *appsv1.StatefulSet, group string) {
+	set.Annotations[cluster.GroupAnnotation] = group
+	s.Label(set, "group="+group)
+}
+
+func (s *scene) keepApartInGroup(set *appsv1.StatefulSet, group string) {
+	s.EachPodSpec(set, func(spec *corev1.PodSpec) {
+		spec.Affinity = fixture.Apart("", corev1.LabelHostname)
+		spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].LabelSelector.MatchLabels = map[string]string{"group": group}
+	})
+}
+
+func (s *scene) groupBudget(group string, maxUnavailable int32) {
+	s.budget(group, "", maxUnavailable)
+	fixture.Get[*policyv1.PodDisruptionBudget](s.Cluster, group).Spec.Selector.MatchLabels = map[string]string{"group": group}
 }
 
 func isGrave(cost v1.Cost) bool { return cost.Kind != v1.CostDowntime && cost.Kind != v1.CostFailover }

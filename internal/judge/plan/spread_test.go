@@ -1,18 +1,14 @@
 package plan_test
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 
 	v1 "github.com/holdpoint/holdpoint/api/v1"
-	"github.com/holdpoint/holdpoint/internal/cluster"
 	"github.com/holdpoint/holdpoint/internal/finding"
 	"github.com/holdpoint/holdpoint/internal/fixture"
 	"github.com/holdpoint/holdpoint/internal/judge/disruption"
@@ -52,39 +48,32 @@ func TestTheyAlsoAgreeUnderHardTopologySpread(t *testing.T) {
 // spreadSet adds a StatefulSet to group x, whose pods are under one hard spread over the nodes.
 func (s *scene) spreadSet(name, tolerates, nodes string, storage fixture.Storage, maxSkew int32) {
 	set := s.group(name, tolerates, nodes, storage)
-	set.Annotations[cluster.GroupAnnotation] = "x"
-	s.Label(set, "group=x")
+	s.join(set, "x")
 	s.EachPodSpec(set, func(spec *corev1.PodSpec) {
 		spreadOverNodes(spec)
 		spec.TopologySpreadConstraints[0].MaxSkew = maxSkew
 	})
 }
 
-// groupBudget covers all the pods of group x.
-func (s *scene) groupBudget(maxUnavailable int32) {
-	s.budget("x", "", maxUnavailable)
-	fixture.Get[*policyv1.PodDisruptionBudget](s.Cluster, "x").Spec.Selector.MatchLabels = map[string]string{"group": "x"}
-}
-
 func TestWhatTopologySpreadCosts(t *testing.T) {
 	zonal := func(nodes string) func(*scene) {
 		return func(s *scene) {
 			s.spreadSet("db", "all-but-one", nodes, fixture.ZonalVolumes, 1)
-			s.groupBudget(2)
+			s.groupBudget("x", 2)
 		}
 	}
 	pinnedBeside := func(storage fixture.Storage, nodes string) func(*scene) {
 		return func(s *scene) {
 			s.spreadSet("pinned", "2", "d", fixture.LocalVolumes, 1)
 			s.spreadSet("other", "2", nodes, storage, 1)
-			s.groupBudget(2)
+			s.groupBudget("x", 2)
 		}
 	}
 	zonalPairBeside := func(storage fixture.Storage) func(*scene) {
 		return func(s *scene) {
 			s.spreadSet("pair", "2", "dd", fixture.ZonalVolumes, 1)
 			s.spreadSet("other", "2", "ac", storage, 1)
-			s.groupBudget(1)
+			s.groupBudget("x", 1)
 		}
 	}
 	voters := func(maxSkew int32) func(*scene) {
@@ -112,9 +101,7 @@ func TestWhatTopologySpreadCosts(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(test.nodes)
-			for i, node := range strings.Split(test.nodes, "") {
-				s.Zone(fmt.Sprint(i%2), node)
-			}
+			s.alternateZones(test.nodes)
 			test.build(s)
 			made, have := s.plan(t, v1.PlanOptions{MaxParallel: test.parallel}), "none"
 			for _, cost := range made.Costs {
@@ -149,7 +136,7 @@ func TestAPeerMayTakeAPinnedPodsNodeOnlyIfItFindsNoOther(t *testing.T) {
 	for nodes, want := range map[string]bool{"abcd": true, "abcde": false} {
 		s := newScene(nodes)
 		s.apartInGroup(s.group("free", "2", "abc", fixture.NetworkVolumes), s.group("pinned", "2", "d", fixture.LocalVolumes))
-		s.groupBudget(2)
+		s.groupBudget("x", 2)
 		risks := s.evaluate().Disruption.Risks([][]string{{"c", "d"}})
 		if loses := slices.ContainsFunc(risks, func(r disruption.Risk) bool { return r.Kind == v1.CostLost }); loses != want {
 			t.Errorf("on nodes %s the risks are %+v", nodes, risks)
@@ -160,12 +147,8 @@ func TestAPeerMayTakeAPinnedPodsNodeOnlyIfItFindsNoOther(t *testing.T) {
 // apartInGroup makes group x of some StatefulSets, with anti-affinity among all their pods.
 func (s *scene) apartInGroup(sets ...*appsv1.StatefulSet) {
 	for _, set := range sets {
-		set.Annotations[cluster.GroupAnnotation] = "x"
-		s.Label(set, "group=x")
-		s.EachPodSpec(set, func(spec *corev1.PodSpec) {
-			spec.Affinity = fixture.Apart("", corev1.LabelHostname)
-			spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].LabelSelector.MatchLabels = map[string]string{"group": "x"}
-		})
+		s.join(set, "x")
+		s.keepApartInGroup(set, "x")
 	}
 }
 
@@ -173,7 +156,7 @@ func TestWhicheverMembersKeepApartMayShareAWave(t *testing.T) {
 	for storage, want := range map[fixture.Storage]bool{fixture.LocalVolumes: true, fixture.NetworkVolumes: false} {
 		s := newScene("abcdefgh")
 		s.apartInGroup(s.group("free", "2", "ef", fixture.NetworkVolumes), s.group("last", "2", "h", storage))
-		s.groupBudget(1)
+		s.groupBudget("x", 1)
 		risks := s.evaluate().Disruption.Risks([][]string{{"e"}, {"f"}, {"a", "h"}})
 		if hangs := len(risks) == 1 && risks[0].Kind == v1.CostHang; hangs != want {
 			t.Errorf("with storage %v for the last member, the risks are %+v", storage, risks)
